@@ -1,0 +1,9 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, misspell, nolintlint, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,37 @@
+// Package tools holds what the agent can do. File tools read and write a
+// draft, never the user's files.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+
+	"pillion/engines/llm"
+)
+
+// Tool is one function offered to the model.
+type Tool struct {
+	llm.Tool
+	// ReadOnly tools change nothing, so they run side by side and are offered
+	// while planning.
+	ReadOnly bool
+	// Asks is set when Run puts every call to the gate itself. Other tools are
+	// put to it by the loop, which matters only under review-mode always.
+	Asks bool
+	// Subject names what a call acts on, for status lines and questions: a
+	// path, a query, a command. It tolerates malformed arguments.
+	Subject func(args json.RawMessage) string
+	// Run carries out one call. The model reads an error and may try again,
+	// unless the error is policy.ErrCancelled or ctx is done.
+	Run func(ctx context.Context, args json.RawMessage) (Result, error)
+}
+
+// Result is what a call produced.
+type Result struct {
+	Text   string      // for the model
+	Images []llm.Image // for the model
+	Note   string      // a few words for the user, such as "exit 0"
+	// Final is the model's summary of its work. When every call of a reply
+	// succeeds and one has a Final, the turn ends without another request.
+	Final string
+}

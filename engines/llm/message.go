@@ -1,0 +1,94 @@
+// Package llm speaks the wire protocols of chat models behind one set of types.
+// It holds no history and runs no tools.
+package llm
+
+import "encoding/json"
+
+// Role says who a message is from.
+type Role string
+
+// The roles of a conversation. The system prompt is part of the Request.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one turn. Its JSON form is what sessions store.
+type Message struct {
+	Role   Role    `json:"role"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+	// Calls are an assistant's requests to run tools, in order.
+	Calls []Call `json:"calls,omitempty"`
+	// Results answer every call of the message before, in the same order.
+	// They belong to a user message and precede its Text and Images.
+	Results []Result `json:"results,omitempty"`
+	Replay  *Replay  `json:"replay,omitempty"`
+}
+
+// Image is a picture that is ready to send.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
+
+// Call asks for one tool to be run. ID is never empty. Arguments is the text
+// that the model wrote, which need not be valid JSON.
+type Call struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// Result is the outcome of a Call.
+type Result struct {
+	CallID string `json:"callId"`
+	Name   string `json:"name"`
+	Text   string `json:"text"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Replay is reasoning state that a vendor needs back unchanged. It is sent
+// only to the provider that Origin names.
+type Replay struct {
+	Origin string          `json:"origin"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// Tool describes a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // JSON Schema of the arguments
+}
+
+// Request is everything that one model call sends.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []Tool
+	JSON     bool // the answer must be a JSON object
+}
+
+// Reply is a complete answer. A stream that was cut is an error, not a Reply.
+type Reply struct {
+	Message   Message
+	Reasoning string
+	Usage     Usage
+	// Truncated reports that the output limit ended the answer, so its text
+	// and its last call may be incomplete.
+	Truncated bool
+}
+
+// Usage counts tokens. Input includes Cached.
+type Usage struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+	Cached int `json:"cached,omitempty"`
+}
+
+// Delta is a piece of an answer, delivered as it arrives.
+type Delta struct {
+	Text      string
+	Reasoning string
+}
