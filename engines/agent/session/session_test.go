@@ -1,0 +1,151 @@
+package session
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pillion/engines/llm"
+)
+
+var conversation = []llm.Message{
+	{Role: llm.User, Text: "read a.go", Images: []llm.Image{{MediaType: "image/png", Data: []byte{0xff, 0}}}},
+	{Role: llm.Assistant, Calls: []llm.Call{{ID: "c1", Name: "fs_read_file", Arguments: `{"path":"a.go"}`}},
+		Replay: &llm.Replay{Origin: "google", Data: []byte(`{"signature":"c2ln<"}`)}},
+	{Role: llm.User, Results: []llm.Result{{CallID: "c1", Name: "fs_read_file", Text: "package a"}}},
+	{Role: llm.Assistant, Text: "It is empty."},
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func save(t testing.TB, st *Store, prompt string) string {
+	s := must(st.Create())
+	defer s.Close()
+	if err := s.Begin(prompt, "/w"); err != nil {
+		t.Error(err)
+	}
+	for _, m := range conversation {
+		if err := s.Add(m); err != nil {
+			t.Error(err)
+		}
+	}
+	return s.ID
+}
+
+func TestFind(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	save(t, st, "same title")
+	newer := save(t, st, "same  title\nwith a second line")
+	other := save(t, st, "other")
+	for ref, want := range map[string]string{other: other, other[:8]: other, "same title": newer, other[:3]: "", "../x": "", "": ""} {
+		if got, err := st.Find(ref); got != want || (err != nil) != (want == "") {
+			t.Errorf("Find(%q) = %q, %v; want %q", ref, got, err, want)
+		}
+	}
+	if got := must(st.Last()); got != other {
+		t.Errorf("Last = %s, want %s", got, other)
+	}
+}
+
+func TestATornRecordLosesOnlyItself(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	id := save(t, st, "p")
+	whole := must(os.ReadFile(st.path(id)))
+	next := llm.Message{Role: llm.User, Text: "go on"}
+	for cut := 0; cut <= len(whole); cut += 7 {
+		if err := os.WriteFile(st.path(id), whole[:cut], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := must(st.Resume(id))
+		if err := s.Add(next); err != nil {
+			t.Fatal(err)
+		}
+		s.Close()
+		got := must(st.Read(id)).Messages
+		intact := max(strings.Count(string(whole[:min(cut+1, len(whole))]), "\n")-2, 0)
+		if diff := cmp.Diff(conversation[:intact], got[:intact]); diff != "" || got[len(got)-1].Text != next.Text {
+			t.Fatalf("cut at %d: %s\n%+v", cut, diff, got)
+		}
+		checkPaired(t, got)
+	}
+}
+
+func checkPaired(t *testing.T, messages []llm.Message) {
+	open := 0
+	for _, m := range messages {
+		if len(m.Results) != open {
+			t.Fatalf("calls and results are not paired: %+v", messages)
+		}
+		open = len(m.Calls)
+	}
+	if open > 0 {
+		t.Fatalf("the last calls have no results: %+v", messages)
+	}
+}
+
+func TestOneJobAtATime(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	id := save(t, st, "p")
+	s := must(st.Resume(id))
+	if _, err := st.Resume(id); err == nil || !strings.Contains(err.Error(), "in use") {
+		t.Errorf("second Resume: %v", err)
+	}
+	s.Close()
+	must(st.Resume(id)).Close()
+}
+
+func TestListSurvivesParallelWritersAndALostIndex(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	var wg sync.WaitGroup
+	for i := range 20 {
+		wg.Go(func() { save(t, st, fmt.Sprint("prompt ", i)) })
+	}
+	wg.Wait()
+	must(st.Delete("prompt 7"))
+	index := filepath.Join(st.dir, indexName)
+	if strings.Contains(string(must(os.ReadFile(index))), "prompt 7") {
+		t.Error("the title of a deleted session is still stored")
+	}
+	with := must(st.List())
+	os.Remove(index)
+	if diff := cmp.Diff(with, must(st.List())); diff != "" || len(with) != 19 {
+		t.Errorf("%d sessions listed\n%s", len(with), diff)
+	}
+}
+
+// Every later release must open this file whole.
+func TestFormat1Opens(t *testing.T) {
+	s := must(OpenStore("testdata/format1").Read("0123"))
+	if diff := cmp.Diff(conversation, s.Messages); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff(State{Root: "/w", Rules: []string{"rule"}, Proposal: "ab12"}, s.State); diff != "" || s.Info().Title != "read a.go" {
+		t.Errorf("%+v\n%s", s.Info(), diff)
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	if err := new(Session).decode([]byte(`{"format":99}`)); err == nil {
+		t.Error("no error")
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(must(os.ReadFile(must(filepath.Glob("testdata/format1/*"))[0])))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var s Session
+		if s.decode(data) == nil {
+			checkPaired(t, s.Messages)
+		}
+	})
+}

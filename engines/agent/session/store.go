@@ -1,0 +1,173 @@
+package session
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	idLength  = 40
+	minPrefix = 4
+	extension = ".jsonl"
+)
+
+// Store is a folder of sessions, shared between processes.
+type Store struct{ dir string }
+
+// OpenStore returns the store in dir, which is made on the first write.
+func OpenStore(dir string) *Store { return &Store{dir} }
+
+// Short abbreviates an id for display.
+func Short(id string) string { return id[:min(len(id), 7)] }
+
+// Create starts a new session. The caller closes it.
+func (st *Store) Create() (*Session, error) {
+	if err := os.MkdirAll(st.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("saving the session: %w", err)
+	}
+	var id [idLength / 2]byte
+	rand.Read(id[:])
+	s := &Session{ID: hex.EncodeToString(id[:]), store: st}
+	if err := s.open(os.O_CREATE | os.O_EXCL); err != nil {
+		return nil, err
+	}
+	if err := s.write(record{Format: format}); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Resume opens a session to add to it, which one job may do at a time. The
+// caller closes it.
+func (st *Store) Resume(ref string) (*Session, error) {
+	id, err := st.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{ID: id, store: st}
+	if err := s.open(0); err != nil {
+		return nil, err
+	}
+	if err := s.load(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Read returns a copy of a session, which saves nothing.
+func (st *Store) Read(ref string) (*Session, error) {
+	id, err := st.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{ID: id, store: st}
+	return s, s.load()
+}
+
+// Delete removes a session and its title.
+func (st *Store) Delete(ref string) (id string, err error) {
+	if id, err = st.Find(ref); err != nil {
+		return "", err
+	}
+	s := &Session{ID: id, store: st}
+	if err := s.open(0); err != nil {
+		return "", err
+	}
+	if err := errors.Join(s.Close(), os.Remove(st.path(id)), os.Remove(s.lock.Path())); err != nil {
+		return "", err
+	}
+	return id, st.forget(id)
+}
+
+// Find returns the id of the session that ref names: an id, a prefix of four
+// or more characters, or an exact title. Of equal titles the newest wins.
+func (st *Store) Find(ref string) (string, error) {
+	if isID(ref) {
+		if _, err := os.Stat(st.path(ref)); err == nil {
+			return ref, nil
+		}
+	}
+	ids, err := st.ids()
+	if err != nil {
+		return "", err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return len(ref) < minPrefix || !strings.HasPrefix(id, ref) })
+	if len(ids) == 1 {
+		return ids[0], nil
+	}
+	if len(ids) > 1 {
+		return "", fmt.Errorf("%d sessions start with %q; give more of the id", len(ids), ref)
+	}
+	list, err := st.List()
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(list, func(info Info) bool { return info.Title == title(ref) }); i >= 0 {
+		return list[i].ID, nil
+	}
+	return "", fmt.Errorf("no session has the id or title %q; `pillion session list` shows them", ref)
+}
+
+func (st *Store) path(id string) string { return filepath.Join(st.dir, id+extension) }
+
+func (st *Store) ids() ([]string, error) {
+	dir, err := os.Open(st.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	var ids []string
+	for _, name := range names {
+		if id, ok := strings.CutSuffix(name, extension); ok && isID(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+func isID(s string) bool {
+	return len(s) == idLength && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+// open takes the session's lock and opens its file. The lock is a file of its
+// own, in a folder that listings do not read, because on Windows a locked file
+// cannot be written through another handle.
+func (s *Session) open(flag int) error {
+	locks := filepath.Join(s.store.dir, "locks")
+	if err := os.MkdirAll(locks, 0o700); err != nil {
+		return err
+	}
+	s.lock = flock.New(filepath.Join(locks, s.ID))
+	held, err := s.lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !held {
+		return fmt.Errorf("session %s is in use by another job; wait for it or cancel it", Short(s.ID))
+	}
+	if s.file, err = os.OpenFile(s.store.path(s.ID), os.O_RDWR|os.O_APPEND|flag, 0o600); err != nil {
+		return errors.Join(err, s.lock.Close())
+	}
+	return nil
+}
+
+func (s *Session) load() error {
+	data, err := os.ReadFile(s.store.path(s.ID))
+	if err != nil {
+		return err
+	}
+	return s.decode(data)
+}
