@@ -1,0 +1,308 @@
+package config
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A field is one key of a settings struct, read from its tags: yaml names it,
+// doc describes it and enum, if present, lists its values.
+type field struct {
+	name  string
+	index []int
+	typ   reflect.Type
+	tag   reflect.StructTag
+}
+
+// fieldsOf lists a struct's keys in order, with those of inline structs.
+func fieldsOf(t reflect.Type) []field {
+	var fields []field
+	for i := range t.NumField() {
+		f := t.Field(i)
+		name, options, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+		switch {
+		case strings.Contains(options, "inline"):
+			for _, inner := range fieldsOf(f.Type) {
+				inner.index = append([]int{i}, inner.index...)
+				fields = append(fields, inner)
+			}
+		case name != "" && name != "-":
+			fields = append(fields, field{name, f.Index, f.Type, f.Tag})
+		}
+	}
+	return fields
+}
+
+func (f field) enum() []string {
+	if values := f.tag.Get("enum"); values != "" {
+		return strings.Split(values, ",")
+	}
+	return nil
+}
+
+func namesOf(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// A decoder lays nodes over Go values. Unlike a YAML library's, it goes on
+// after a mistake, so that one run reports them all, each at its own place.
+type decoder struct {
+	fields   map[reflect.Type][]field
+	problems []Problem
+	unused   []Problem
+}
+
+func (d *decoder) fail(at Position, format string, args ...any) {
+	d.problems = append(d.problems, Problem{Position: at, Message: fmt.Sprintf(format, args...)})
+}
+
+func (d *decoder) warn(at Position, format string, args ...any) {
+	d.problems = append(d.problems, Problem{Position: at, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// decode sets v from n. A null leaves v as it is; a list replaces; a mapping
+// adds to what is there.
+func (d *decoder) decode(n *node, v reflect.Value, path []string) {
+	if n.kind == null {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		d.decode(n, v.Elem(), path)
+	case reflect.Interface:
+		v.Set(reflect.ValueOf(n.plain()))
+	case reflect.Struct, reflect.Map:
+		switch {
+		case n.kind != mapping:
+			d.mismatch(n, path, "key: value lines")
+		case v.Kind() == reflect.Struct:
+			d.decodeStruct(n, v, path)
+		default:
+			d.decodeMap(n, v, path)
+		}
+	case reflect.Slice:
+		d.decodeList(n, v, path)
+	default:
+		if want := setScalar(n, v); want != "" {
+			d.mismatch(n, path, want)
+		}
+	}
+}
+
+func (d *decoder) decodeStruct(n *node, v reflect.Value, path []string) {
+	fields, ok := d.fields[v.Type()]
+	if !ok {
+		if d.fields == nil {
+			d.fields = map[reflect.Type][]field{}
+		}
+		fields = fieldsOf(v.Type())
+		d.fields[v.Type()] = fields
+	}
+	for _, e := range n.entries {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.key })
+		if i < 0 {
+			d.unknown(e, path, fields)
+			continue
+		}
+		path := append(path, e.key)
+		if values := fields[i].enum(); values != nil && e.value.kind == scalar {
+			d.decodeEnum(e.value, v.FieldByIndex(fields[i].index), path, values)
+		} else {
+			d.decode(e.value, v.FieldByIndex(fields[i].index), path)
+		}
+	}
+}
+
+func (d *decoder) decodeEnum(n *node, v reflect.Value, path, values []string) {
+	switch text := strings.ToLower(strings.TrimSpace(n.text)); {
+	case slices.Contains(values, text):
+		d.decode(textNode(text), v, path)
+	case text != "":
+		d.mismatch(n, path, orList(values))
+	}
+}
+
+func (d *decoder) decodeMap(n *node, v reflect.Value, path []string) {
+	if v.IsNil() {
+		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.entries)))
+	}
+	for _, e := range n.entries {
+		key := reflect.ValueOf(e.key).Convert(v.Type().Key())
+		elem := reflect.New(v.Type().Elem()).Elem()
+		if old := v.MapIndex(key); old.IsValid() {
+			elem.Set(old)
+		}
+		d.decode(e.value, elem, append(path, e.key))
+		v.SetMapIndex(key, elem)
+	}
+}
+
+// decodeList takes a lone text as a list of one.
+func (d *decoder) decodeList(n *node, v reflect.Value, path []string) {
+	items := n.items
+	switch {
+	case n.kind == scalar && n.text == "":
+	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String:
+		items = []*node{n}
+	case n.kind != list:
+		d.mismatch(n, path, "a list")
+		return
+	}
+	v.SetZero()
+	for _, item := range items {
+		if item.kind != null {
+			elem := reflect.New(v.Type().Elem()).Elem()
+			d.decode(item, elem, path)
+			v.Set(reflect.Append(v, elem))
+		}
+	}
+}
+
+// setScalar sets v from n's text, or says what it wanted instead.
+func setScalar(n *node, v reflect.Value) (want string) {
+	text := strings.TrimSpace(n.text)
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok && n.kind == scalar {
+		if err := u.UnmarshalText([]byte(text)); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	switch {
+	case v.Kind() == reflect.String:
+		if n.kind != scalar {
+			return "text (put it in quotes)"
+		}
+		v.SetString(n.text)
+	case n.kind == scalar && text == "": // as good as absent
+	case v.Kind() == reflect.Bool:
+		on, ok := parseSwitch(text)
+		if !ok {
+			return "true or false"
+		}
+		v.SetBool(on)
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		length, ok := parseDuration(text)
+		if !ok {
+			return "a length of time, such as 30s or 2m"
+		}
+		v.SetInt(int64(length))
+	case v.CanInt():
+		i, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, v.Type().Bits())
+		if err != nil {
+			return "a whole number"
+		}
+		v.SetInt(i)
+	case v.CanFloat():
+		f, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return "a number"
+		}
+		v.SetFloat(f)
+	}
+	return ""
+}
+
+func parseSwitch(text string) (on, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "on", "yes", "1":
+		return true, true
+	case "false", "off", "no", "0":
+		return false, true
+	}
+	return false, false
+}
+
+// parseDuration reads a bare number as seconds, and off as 0.
+func parseDuration(text string) (time.Duration, bool) {
+	if on, ok := parseSwitch(text); ok && !on {
+		return 0, true
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	length, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	return length, err == nil && length >= 0
+}
+
+func (d *decoder) mismatch(n *node, path []string, want string) {
+	name, found := dotted(path), ""
+	if name == "" {
+		name = "the file"
+	}
+	// Text where a section belongs is often a key pasted one level too high.
+	if n.kind == scalar && len(n.text) <= 12 && !isSecret(path) {
+		found = ", not " + strconv.Quote(n.text)
+	}
+	d.fail(n.at, "%s takes %s%s", name, want, found)
+}
+
+func (d *decoder) unknown(e entry, path []string, known []field) {
+	name := dotted(append(path, e.key))
+	if why := retired(path, e.key); why != "" {
+		d.unused = append(d.unused, Problem{Position: e.at, Message: name + " has no effect: " + why, Warning: true})
+		return
+	}
+	if len(path) == 0 && strings.HasPrefix(e.key, "x-") {
+		return // a place for YAML anchors
+	}
+	if near := nearest(e.key, namesOf(known)); near != "" {
+		d.warn(e.at, "unknown key %q; did you mean %q?", name, near)
+	} else if home := homeOf(e.key); home != "" {
+		d.warn(e.at, "unknown key %q; it belongs at %s (check the indentation)", name, home)
+	} else {
+		d.warn(e.at, "unknown key %q", name)
+	}
+}
+
+// homeOf returns the shortest path at which key is known, or "".
+func homeOf(key string) string {
+	var best []string
+	walkKeys(reflect.TypeFor[Config](), nil, func(path []string, _ field) {
+		if path[len(path)-1] == key && (best == nil || len(path) < len(best)) {
+			best = slices.Clone(path)
+		}
+	})
+	return dotted(best)
+}
+
+// walkKeys visits every key below t. NAME stands for a name of the user's.
+func walkKeys(t reflect.Type, path []string, visit func([]string, field)) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice:
+		walkKeys(t.Elem(), path, visit)
+	case reflect.Map:
+		walkKeys(t.Elem(), append(path, "NAME"), visit)
+	case reflect.Struct:
+		for _, f := range fieldsOf(t) {
+			visit(append(path, f.name), f)
+			walkKeys(f.typ, append(path, f.name), visit)
+		}
+	}
+}
+
+// isSecret reports whether the value at path is a credential.
+func isSecret(path []string) bool {
+	return len(path) > 0 && strings.HasSuffix(path[len(path)-1], "api-key")
+}
+
+func dotted(path []string) string { return strings.Join(path, ".") }
+
+func orList(words []string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}

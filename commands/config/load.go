@@ -1,0 +1,153 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"pillion/engines/vision"
+)
+
+// Load returns the settings for the workspace at root, or for no workspace if
+// root is "". The value is the caller's own. An error is an *Error.
+func Load(root string) (*Config, error) { return LoadFile(Dirs().Config, root) }
+
+// LoadFile is Load with the user's settings file named. It need not exist.
+func LoadFile(path, root string) (*Config, error) {
+	return readFiles(path, root).load(os.Getenv)
+}
+
+// Parse returns the defaults with the text of a settings file laid over them.
+// It reads no file and no variable.
+func Parse(text string) (*Config, error) {
+	return files{user: file{path: fileName, data: []byte(text)}}.load(noEnv)
+}
+
+// Check lists what is wrong with text as the content of the settings file at
+// path, which is a project file if it has that name.
+func Check(path string, text []byte) []Problem {
+	f := files{user: file{path: path, data: text}}
+	if filepath.Base(path) == ProjectFile {
+		f = files{project: f.user}
+	}
+	config, err := f.load(noEnv)
+	if err != nil {
+		return problemsOf(err)
+	}
+	return config.Warnings
+}
+
+func noEnv(string) string { return "" }
+
+type file struct {
+	path string
+	data []byte // nil when the file does not exist
+	err  error
+	// respell turns another tool's layout into pillion's.
+	respell func(*node, *decoder) *node
+}
+
+type files struct{ user, project file }
+
+func readFiles(user, root string) files {
+	f := files{user: file{path: user}}
+	f.user.data, f.user.err = readFile(user)
+	if root != "" {
+		f.project.path = filepath.Join(root, ProjectFile)
+		f.project.data, f.project.err = readFile(f.project.path)
+	}
+	return f
+}
+
+// tree parses the file. A file that cannot be read adds a problem and is empty.
+func (f file) tree(d *decoder) *node {
+	root, err := &node{}, f.err
+	if err == nil && len(f.data) > 0 {
+		root, err = parse(f.path, toText(f.data))
+	}
+	if err != nil {
+		d.problems = append(d.problems, problemsOf(err)...)
+		return &node{}
+	}
+	if f.respell != nil {
+		return f.respell(root, d)
+	}
+	return root
+}
+
+func (f files) load(getenv func(string) string) (*Config, error) {
+	c, d := Default(), &decoder{}
+	if f.user.data != nil {
+		c.File = f.user.path
+	}
+	c.lay(d, FromFile, f.user.tree(d))
+	c.layProject(d, f.project.tree(d))
+	c.lay(d, FromEnv, environment(getenv))
+	c.finish(d)
+
+	if slices.ContainsFunc(d.problems, func(p Problem) bool { return !p.Warning }) {
+		return nil, &Error{d.problems}
+	}
+	c.Warnings, c.Unused = d.problems, d.unused
+	return c, nil
+}
+
+func (c *Config) lay(d *decoder, from Layer, root *node) {
+	if root.kind == null {
+		return
+	}
+	if text := root.get("format-text"); text != nil && text.kind == scalar {
+		*text = *nest([]string{"markdown"}, new(*text)) // as older mods.yml files have it
+	}
+	d.decode(root, reflect.ValueOf(c).Elem(), make([]string, 0, 8))
+	validate(d, root)
+	c.layers = append(c.layers, layer{from, root})
+}
+
+// finish turns what was written into what the rest of the program reads.
+func (c *Config) finish(d *decoder) {
+	c.Search.Engines = canonicalKeys(c.Search.Engines, canonicalEngine)
+	c.Vision.Providers = canonicalKeys(c.Vision.Providers, vision.Canonical)
+	c.BuiltinTools.Workspace = expandHome(c.BuiltinTools.Workspace)
+	for i, dir := range c.SkillsDirs {
+		c.SkillsDirs[i] = expandHome(dir)
+	}
+	if c.Prompts["shell-classifier"] != "" {
+		at := c.Source("prompts", "shell-classifier").Position
+		d.unused = append(d.unused, Problem{at, "prompts.shell-classifier has no effect: no model judges commands", true})
+	}
+
+	// Mods writes 0 for "the default".
+	usual := Default()
+	c.MaxToolRounds = cmp.Or(c.MaxToolRounds, usual.MaxToolRounds)
+	c.CheckTimeout = cmp.Or(c.CheckTimeout, usual.CheckTimeout)
+	c.BuiltinTools.ShellTimeout = cmp.Or(c.BuiltinTools.ShellTimeout, usual.BuiltinTools.ShellTimeout)
+	c.BuiltinTools.ShellMaxOutput = cmp.Or(c.BuiltinTools.ShellMaxOutput, usual.BuiltinTools.ShellMaxOutput)
+	c.Role = cmp.Or(c.Role, usual.Role)
+}
+
+// canonicalKeys renames the entries that are keyed by an alias. Where both
+// names are there, the real one wins.
+func canonicalKeys[V any](m map[string]V, canonical func(string) string) map[string]V {
+	for name, value := range m {
+		if real := canonical(name); real != name {
+			if _, both := m[real]; !both {
+				m[real] = value
+			}
+			delete(m, name)
+		}
+	}
+	return m
+}
+
+func expandHome(path string) string {
+	rest, ok := strings.CutPrefix(path, "~")
+	home, err := os.UserHomeDir()
+	if !ok || err != nil || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return path
+	}
+	return filepath.Join(home, rest)
+}

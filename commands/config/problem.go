@@ -1,0 +1,117 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A Layer is one of the places that a value can come from.
+type Layer string
+
+// The layers, from the weakest to the strongest. Flags beat them all.
+const (
+	FromDefault Layer = "default"
+	FromFile    Layer = "file"
+	FromProject Layer = "project"
+	FromEnv     Layer = "env"
+)
+
+// A Position is a place in a file. Line and Column count from 1, in
+// characters, and are 0 where only File is known. For a value from the
+// environment, File is the variable's name.
+type Position struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// A Source says where a value was set.
+type Source struct {
+	Layer Layer `json:"layer"`
+	Position
+}
+
+// A Problem is something wrong with the settings. After a warning the rest
+// still load; after any other problem none do. Its text never holds an API key.
+type Problem struct {
+	Position
+	Message string `json:"message"`
+	Warning bool   `json:"warning,omitempty"`
+}
+
+func (p Problem) String() string {
+	if p.File == "" {
+		return p.Message
+	}
+	return p.Position.String() + ": " + p.Message
+}
+
+// Error is the error of settings that cannot be used. It lists every mistake.
+type Error struct{ Problems []Problem }
+
+func (e *Error) Error() string {
+	lines := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func errorAt(at Position, format string, args ...any) *Error {
+	return &Error{[]Problem{{Position: at, Message: fmt.Sprintf(format, args...)}}}
+}
+
+func problemsOf(err error) []Problem {
+	if mistakes, ok := errors.AsType[*Error](err); ok {
+		return mistakes.Problems
+	}
+	return []Problem{{Message: err.Error()}}
+}
+
+// nearest returns the known name that name is most likely a slip for, or "".
+func nearest(name string, known []string) string {
+	name = squash(name)
+	best, least := "", max(2, len(name)/3)+1
+	for _, k := range known {
+		d := distance(name, squash(k))
+		if len(name) > 3 && strings.Contains(squash(k), name) {
+			d = min(d, 2) // "model" for "default-model"
+		}
+		if d < least {
+			best, least = k, d
+		}
+	}
+	return best
+}
+
+// squash makes base-url, base_url and baseURL the same word.
+func squash(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "_", ""))
+}
+
+// distance is the Levenshtein distance, in bytes.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"net/url"
+	"strings"
+
+	"pillion/engines/search"
+)
+
+// validate reports the mistakes in one layer that the types cannot show.
+func validate(d *decoder, root *node) {
+	for _, key := range []string{"max-retries", "check-retries", "max-tool-rounds", "word-wrap", "builtin-tools.shell-max-output"} {
+		if n := root.get(strings.Split(key, ".")...); n != nil && strings.HasPrefix(n.text, "-") {
+			d.fail(n.at, "%s cannot be negative", key)
+		}
+	}
+	if actions := root.get("actions"); actions != nil {
+		for _, action := range actions.items {
+			validateAction(d, action)
+		}
+	}
+	for _, e := range root.entriesAt("search", "engines") {
+		if _, known := search.Canonical(e.key); !known {
+			d.warn(e.at, "unknown search engine %q; %s", e.key, suggest(e.key, search.Names()))
+		}
+	}
+	for _, section := range [][]string{{"apis"}, {"search", "engines"}, {"vision", "providers"}} {
+		for _, e := range root.entriesAt(section...) {
+			if n := e.value.get("base-url"); n != nil && n.text != "" && !isWebURL(n.text) {
+				d.warn(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
+			}
+		}
+	}
+}
+
+func validateAction(d *decoder, action *node) {
+	has := func(key string) bool {
+		n := action.get(key)
+		return n != nil && strings.TrimSpace(n.text) != ""
+	}
+	switch {
+	case action.kind != mapping: // the decoder has said so
+	case !has("title"):
+		d.fail(action.at, "an action needs a title")
+	case !has("prompt") && !has("run"):
+		d.fail(action.at, "an action needs a prompt, or a command in run")
+	}
+}
+
+func (n *node) entriesAt(path ...string) []entry {
+	if n = n.get(path...); n != nil {
+		return n.entries
+	}
+	return nil
+}
+
+func suggest(name string, known []string) string {
+	if near := nearest(name, known); near != "" {
+		return `did you mean "` + near + `"?`
+	}
+	return "use " + orList(known)
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(strings.TrimSpace(text))
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+}
+
+func canonicalEngine(name string) string {
+	name, _ = search.Canonical(name)
+	return name
+}
