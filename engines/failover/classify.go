@@ -1,0 +1,175 @@
+package failover
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"pillion/engines/secret"
+)
+
+const (
+	maxErrorBody = 64 << 10
+	maxMessage   = 600 // characters
+	day          = 24 * time.Hour
+	maxAdvice    = 31 * day // a vendor that asks for a longer wait is taken to mean this
+)
+
+// FromResponse classifies a response that is not a success. It reads the start
+// of the body, and leaves closing it to the caller.
+func FromResponse(resp *http.Response) *Error {
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status alone is worth reporting
+	return Classify(resp.StatusCode, resp.Header, body)
+}
+
+var wording = sync.OnceValue(func() (w struct{ quota, tooLong, badKey, perMinute, wait, tag *regexp.Regexp }) {
+	w.quota = regexp.MustCompile(`(?i)quota|payment required|(out of|insufficient|not enough|no more)[ _](\w+ )?(credit|balance|funds)|` +
+		`(credits?|balance)( \w+){0,2} (exhausted|depleted|empty|too low|used up)|(credit|usage|spending) (limits?|cap)( \w+){0,2} (reached|exceeded)|` +
+		`reached your (\w+ ){0,2}usage limit|arrearage|余额不足`)
+	w.tooLong = regexp.MustCompile(`(?i)context[ _](length|window|size)|(prompt|input|request) (is )?too (long|large)|too many (input )?tokens|` +
+		`exceeds? (the )?max\w* (number of tokens|length)|exceeded model token limit|maximum prompt length|range of input length`)
+	w.badKey = regexp.MustCompile(`(?i)API_KEY_INVALID|api key (not valid|expired)|(invalid|incorrect)[ _]api[ _-]?key|SUBSCRIPTION_TOKEN_INVALID`)
+	w.perMinute = regexp.MustCompile(`(?i)per[ _]?(minute|second)|rate.?limit`)
+	w.wait = regexp.MustCompile(`(?i)(?:(?:resets?|retry|try again) (?:in|after) |"retryDelay":\s*")(?:(\d+)d)?((?:[\d.]+(?:ms|h|m|s))*)(?:([\d.]+) seconds?)?`)
+	w.tag = regexp.MustCompile(`(?is)<(?:script|style)\b.*?</(?:script|style)>|<[^>]*>`)
+	return w
+})
+
+// Classify turns a vendor's refusal into an Error. The header may be nil, and
+// the status is 0 for an error that came without one.
+func Classify(status int, header http.Header, body []byte) *Error {
+	w, text := wording(), string(body)
+	e := &Error{Status: status, Message: Message(body), RetryAfter: cmp.Or(headerWait(header), ResetIn(text))}
+	switch {
+	case status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
+		e.Kind = Overloaded
+	case status == http.StatusPaymentRequired:
+		e.Kind = Quota
+	case status == 432, status == 433: // Tavily's plan and spending caps
+		e.Kind, e.RetryAfter = Quota, cmp.Or(e.RetryAfter, day)
+	case status == http.StatusTooManyRequests && strings.Contains(text, "PerDay"):
+		// Gemini advises a wait of seconds even when the day's quota is spent.
+		e.Kind, e.RetryAfter = Quota, max(e.RetryAfter, quotaCooldown)
+	case status == http.StatusTooManyRequests:
+		e.Kind = Rate
+		brief := e.RetryAfter > 0 && e.RetryAfter <= 2*time.Minute || e.RetryAfter == 0 && w.perMinute.MatchString(text)
+		if strings.Contains(text, "insufficient_quota") || w.quota.MatchString(text) && !brief {
+			e.Kind = Quota
+		}
+	case w.quota.MatchString(text):
+		e.Kind = Quota
+	case status == http.StatusForbidden && (e.RetryAfter > 0 || w.perMinute.MatchString(e.Message)):
+		e.Kind = Rate
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, w.badKey.MatchString(text):
+		e.Kind = Auth
+	case status == http.StatusRequestEntityTooLarge, w.tooLong.MatchString(text):
+		e.Kind = TooLong
+	case status == http.StatusNotFound:
+		e.Kind = NotFound
+	case status >= 400:
+		e.Kind = BadRequest
+	}
+	return e
+}
+
+func headerWait(h http.Header) time.Duration {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+		return seconds(ms / 1000)
+	}
+	if s, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
+		return seconds(s)
+	}
+	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return seconds(time.Until(at).Seconds())
+	}
+	if epoch, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64); err == nil && h.Get("X-Ratelimit-Remaining") == "0" {
+		if epoch > 1e12 { // milliseconds, from OpenRouter
+			epoch /= 1000
+		}
+		return seconds(time.Until(time.Unix(epoch, 0)).Seconds())
+	}
+	return 0
+}
+
+func seconds(s float64) time.Duration {
+	if s > 0 { // and not NaN
+		return time.Duration(min(s, maxAdvice.Seconds()) * float64(time.Second))
+	}
+	return 0
+}
+
+// ResetIn finds a wait that is stated in words, such as "Resets in 94h19m9s"
+// or "try again in 1.5s". It is 0 when there is none.
+func ResetIn(text string) time.Duration {
+	for _, m := range wording().wait.FindAllStringSubmatch(text, -1) {
+		// A group that did not match parses as zero.
+		days, _ := strconv.ParseFloat(m[1], 64)
+		compact, _ := time.ParseDuration(strings.ToLower(m[2]))
+		spelled, _ := strconv.ParseFloat(m[3], 64)
+		if d := seconds(days*day.Seconds() + compact.Seconds() + spelled); d > 0 {
+			return d
+		}
+	}
+	return 0
+}
+
+// Message returns the vendor's own words from an error body of JSON, HTML or
+// plain text: scrubbed, on one line and of bounded length.
+func Message(body []byte) string {
+	var doc any
+	text := string(body)
+	if json.Unmarshal(body, &doc) == nil {
+		text = cmp.Or(findMessage(doc), text)
+	} else if strings.HasPrefix(strings.TrimSpace(text), "<") {
+		text = wording().tag.ReplaceAllString(text, " ")
+	}
+	// Scrubbing comes first: a key that was cut in half is no longer recognised.
+	return clip(strings.Join(strings.Fields(secret.Scrub(text)), " "), maxMessage)
+}
+
+func findMessage(doc any) string {
+	switch v := doc.(type) {
+	case string:
+		return v
+	case []any:
+		if len(v) > 0 {
+			return findMessage(v[0])
+		}
+	case map[string]any:
+		for _, field := range []string{"error", "message", "error_message", "detail", "errors", "msg"} {
+			text := findMessage(v[field])
+			if text == "" {
+				continue
+			}
+			// OpenRouter keeps the words of the provider behind it apart.
+			if metadata, ok := v["metadata"].(map[string]any); ok {
+				if raw, ok := metadata["raw"].(string); ok {
+					text += ": " + raw
+				}
+			}
+			return text
+		}
+	}
+	return ""
+}
+
+func clip(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
+// isCut reports whether a connection ended before its response did.
+func isCut(err error) bool {
+	_, inRequest := errors.AsType[*url.Error](err)
+	return errors.Is(err, io.ErrUnexpectedEOF) || inRequest && errors.Is(err, io.EOF)
+}
