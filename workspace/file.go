@@ -1,0 +1,132 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"pillion/workspace/text"
+)
+
+// MaxFileSize is the size of the largest file that is read or proposed, in bytes.
+const MaxFileSize = 16 << 20
+
+// DefaultMode is the mode of a new file, before the umask.
+const DefaultMode fs.FileMode = 0o644
+
+// Errors of reading, besides ErrOutside and fs.ErrNotExist.
+var (
+	ErrFolder   = errors.New("is a folder")
+	ErrTooLarge = fmt.Errorf("is larger than the limit of %d MiB", MaxFileSize>>20)
+)
+
+// Content is what a path holds. The zero value is no file.
+type Content struct {
+	Exists   bool
+	Text     string // with its own line endings
+	Encoding text.Encoding
+	Mode     fs.FileMode // permission, setuid, setgid and sticky bits
+}
+
+// NewContent decodes the bytes of a file.
+func NewContent(data []byte, mode fs.FileMode) Content {
+	s, enc := text.Decode(data)
+	return Content{true, s, enc, mode & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky)}
+}
+
+// Bytes returns the content as it is stored on disk.
+func (c Content) Bytes() []byte { return c.Encoding.Encode(c.Text) }
+
+// Binary reports whether the content is not text.
+func (c Content) Binary() bool { return c.Encoding == text.Binary }
+
+// File is the content of a path at one moment.
+type File struct {
+	Path string
+	Content
+	Open    bool  // Text is an editor's buffer
+	Version int32 // of that buffer
+	Dirty   bool  // the buffer has unsaved changes
+	Stale   bool  // it has none, but the file on disk differs
+}
+
+// Read returns a file: its buffer if it is open, or else what is on disk. It
+// does not withhold secrets; text for a model comes from a Draft.
+func (w *Workspace) Read(path string) (File, error) {
+	rel, err := w.Rel(path)
+	if err != nil {
+		return File{}, err
+	}
+	return existing(w.Lookup(rel))
+}
+
+func existing(f File, err error) (File, error) {
+	if err == nil && !f.Exists {
+		err = fmt.Errorf("%s: %w", f.Path, fs.ErrNotExist)
+	}
+	return f, err
+}
+
+// Lookup is Read for a result of Rel, and a missing file is no error.
+func (w *Workspace) Lookup(rel string) (File, error) {
+	root, err := os.OpenRoot(w.root)
+	if err != nil {
+		return File{}, err
+	}
+	defer root.Close()
+	disk, err := ReadDisk(root, rel)
+	if err != nil {
+		return File{}, err
+	}
+	f := File{Path: rel, Content: disk}
+	buf, open := w.buffers.Get(w.onDisk(rel))
+	if !open || disk.Binary() {
+		return f, nil
+	}
+	if len(buf.Text) > MaxFileSize {
+		return File{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
+	}
+	if !disk.Exists {
+		f.Mode = DefaultMode
+	}
+	f.Exists, f.Text, f.Open, f.Version, f.Dirty = true, buf.Text, true, buf.Version, buf.Dirty
+	// An editor may decode a legacy encoding in its own way, which is no difference.
+	f.Stale = !buf.Dirty && text.LF(disk.Text) != text.LF(buf.Text) && text.Valid(disk.Text) == disk.Text
+	return f, nil
+}
+
+// ReadDisk returns what is on disk at rel, whatever an editor holds.
+func ReadDisk(root *os.Root, rel string) (Content, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+	f, err := root.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if absent(err) {
+		return Content{}, nil
+	}
+	if err != nil {
+		return Content{}, fmt.Errorf("%s: %w", rel, cause(err))
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return Content{}, err
+	case info.IsDir():
+		return Content{}, fmt.Errorf("%s %w", rel, ErrFolder)
+	case !info.Mode().IsRegular():
+		return Content{}, fmt.Errorf("%s is not a regular file", rel)
+	case info.Size() > MaxFileSize:
+		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
+		return Content{}, fmt.Errorf("%s: %w", rel, cause(err))
+	}
+	if data.Len() > MaxFileSize {
+		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
+	}
+	return NewContent(data.Bytes(), info.Mode()), nil
+}
