@@ -1,0 +1,167 @@
+package picture
+
+import (
+	"encoding/binary"
+	"errors"
+	"iter"
+	"slices"
+)
+
+// stripHEIC blanks the metadata of a HEIF file in place, since its parts point
+// at each other by file offset, and reads the size. Rotation is a property of
+// the container, which decoders apply, so it survives.
+func (p *Picture) stripHEIC() error {
+	file := slices.Clone(p.data)
+	var meta []byte
+	end := 0
+	for b := range boxes(file) {
+		end += len(b.whole)
+		switch {
+		case b.name == "meta" && meta == nil && len(b.body) >= 4:
+			meta = b.body[4:]
+		case b.name != "ftyp" && b.name != "mdat": // a motion photo's video, a vendor's trailer
+			copy(b.whole[4:], "free")
+			clear(b.body)
+		}
+	}
+	p.data = file[:end]
+
+	private := map[uint64]bool{}
+	for entry := range boxes(itemEntries(child(meta, "iinf"))) {
+		f := fields{rest: entry.body}
+		version := f.next(4) >> 24
+		id := f.next(2 + 2*int(version/3))
+		f.next(2)
+		if f.cut || version < 2 || len(f.rest) < 4 {
+			return errors.New("its list of contents is damaged")
+		}
+		kind := string(f.rest[:4])
+		private[id] = kind == "Exif" || kind == "mime" || kind == "uri "
+	}
+	if err := blankItems(p.data, meta, private); err != nil {
+		return err
+	}
+
+	turned := false
+	for property := range boxes(child(child(meta, "iprp"), "ipco")) {
+		f := fields{rest: property.body}
+		switch property.name {
+		case "ispe": // there is one for the picture, and smaller ones for tiles and thumbnails
+			f.next(4)
+			if w, h := int(f.next(4)), int(f.next(4)); w >= p.Width && h >= p.Height {
+				p.Width, p.Height = w, h
+			}
+		case "irot":
+			turned = f.next(1)&1 == 1
+		case "udes":
+			clear(property.body)
+		}
+	}
+	if turned {
+		p.Width, p.Height = p.Height, p.Width
+	}
+	return nil
+}
+
+// itemEntries skips the header of an item information box.
+func itemEntries(iinf []byte) []byte {
+	f := fields{rest: iinf}
+	if version := f.next(4) >> 24; version == 0 {
+		f.next(2)
+	} else {
+		f.next(4)
+	}
+	return f.rest
+}
+
+// blankItems zeroes the private items, wherever the location box puts them,
+// and checks that all others are within the file.
+func blankItems(file, meta []byte, private map[uint64]bool) error {
+	f := fields{rest: child(meta, "iloc")}
+	version, sizes := f.next(4)>>24, int(f.next(2))
+	offsetSize, lengthSize, baseSize, indexSize := sizes>>12, sizes>>8&15, sizes>>4&15, sizes&15
+	idSize := 2 + 2*int(min(version/2, 1))
+	if version == 0 {
+		indexSize = 0
+	}
+	inline := child(meta, "idat")
+	budget := uint64(len(file)) // honest items do not overlap
+	for items := f.next(idSize); items > 0 && !f.cut; items-- {
+		id, store := f.next(idSize), file
+		if version > 0 && f.next(2)&15 == 1 {
+			store = inline
+		}
+		f.next(2)
+		base := f.next(baseSize)
+		for extents := f.next(2); extents > 0 && !f.cut; extents-- {
+			f.next(indexSize)
+			start, length := base+f.next(offsetSize), f.next(lengthSize)
+			if size := uint64(len(store)); start > size || length > size-start {
+				return errCut
+			}
+			if length == 0 || private[id] && length > budget {
+				return errors.New("its metadata cannot be located")
+			}
+			if private[id] {
+				budget -= length
+				clear(store[start : start+length])
+			}
+		}
+	}
+	if f.cut {
+		return errCut
+	}
+	return nil
+}
+
+// box is a unit of the ISO base media file format.
+type box struct {
+	name        string
+	whole, body []byte
+}
+
+// boxes yields the boxes in data, up to the first that is not whole.
+func boxes(data []byte) iter.Seq[box] {
+	return func(yield func(box) bool) {
+		for len(data) >= 8 {
+			size, header := uint64(binary.BigEndian.Uint32(data)), uint64(8)
+			if size == 0 {
+				size = uint64(len(data))
+			} else if size == 1 && len(data) >= 16 {
+				size, header = binary.BigEndian.Uint64(data[8:]), 16
+			}
+			if size < header || size > uint64(len(data)) || !yield(box{string(data[4:8]), data[:size], data[header:size]}) {
+				return
+			}
+			data = data[size:]
+		}
+	}
+}
+
+// child returns the body of the first box of that name in data.
+func child(data []byte, name string) []byte {
+	for b := range boxes(data) {
+		if b.name == name {
+			return b.body
+		}
+	}
+	return nil
+}
+
+// fields reads big-endian numbers, and remembers running out of bytes.
+type fields struct {
+	rest []byte
+	cut  bool
+}
+
+func (f *fields) next(size int) (value uint64) {
+	if size > len(f.rest) {
+		f.rest, f.cut = nil, true
+		return 0
+	}
+	for _, b := range f.rest[:size] {
+		value = value<<8 | uint64(b)
+	}
+	f.rest = f.rest[size:]
+	return value
+}
