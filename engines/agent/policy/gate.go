@@ -61,7 +61,7 @@ func (g *Gate) ReadOutside(ctx context.Context, path string) error {
 		path = real
 	}
 	dir := filepath.Clean(path)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isDir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	covered := func(rules []string) bool {
@@ -138,4 +138,9 @@ func (g *Gate) grant(rules []string) {
 func within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -1,0 +1,179 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Scope is the workspace that a command is judged against.
+type Scope struct {
+	Root string // absolute, with links resolved
+	// Staged lists the files that the shadow lays over the disk, relative to
+	// Root and with slashes.
+	Staged []string
+	// Secret reports whether such a path is hidden from the model. It may be nil.
+	Secret func(rel string) bool
+	// ReadOnly is the user's own list of reading commands, each a program and
+	// any leading arguments.
+	ReadOnly []string
+}
+
+// maxGlobbed bounds the folders listed for one command's patterns.
+const maxGlobbed = 2000
+
+// expand returns the arguments that words become in dir. It fails for words
+// that depend on more than the names of the workspace's files.
+func (s Scope) expand(dir string, words ...*syntax.Word) (args []string, ok bool) {
+	for _, w := range words {
+		if !static(w.Parts, false) {
+			return nil, false
+		}
+	}
+	listed, escaped := 0, false
+	cfg := &expand.Config{
+		Env: expand.ListEnviron("PWD="+dir, "?=0"),
+		ReadDir2: func(folder string) ([]fs.DirEntry, error) {
+			if listed++; listed > maxGlobbed || !s.readable(dir, folder) {
+				escaped = true
+				return nil, fs.ErrPermission
+			}
+			return s.list(folder)
+		},
+	}
+	args, err := expand.Fields(cfg, words...)
+	return args, err == nil && !escaped
+}
+
+func static(parts []syntax.WordPart, quoted bool) bool {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if !quoted && !portable(part.Value) {
+				return false
+			}
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				return false
+			}
+		case *syntax.DblQuoted:
+			if part.Dollar || !static(part.Parts, true) {
+				return false
+			}
+		case *syntax.ParamExp:
+			if !part.Short || part.Index != nil || part.Param.Value != "?" && part.Param.Value != "PWD" {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// portable reports whether unquoted text expands here as it will in any shell.
+// That rules out home folders, sequences such as {1..9}, and patterns such as
+// .*, which some shells match against "..".
+func portable(text string) bool {
+	if strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~") {
+		return false
+	}
+	if strings.Contains(text, "{") && (strings.Contains(text, "..") || strings.Contains(text, "~") || strings.Count(text, "{") > 2) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(text, "/"), func(name string) bool {
+		return strings.HasPrefix(name, ".*") || strings.HasPrefix(name, ".?") || strings.HasPrefix(name, ".[")
+	})
+}
+
+// list returns a folder's entries as the shadow will have them.
+func (s Scope) list(folder string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(folder)
+	for _, staged := range s.Staged {
+		rel, relErr := filepath.Rel(folder, filepath.Join(s.Root, staged))
+		if relErr != nil || rel == "." || !filepath.IsLocal(rel) {
+			continue
+		}
+		name, _, nested := strings.Cut(rel, string(filepath.Separator))
+		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
+			entries, err = append(entries, stagedEntry{name, nested}), nil
+		}
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return s.secret(filepath.Join(folder, e.Name())) }), err
+}
+
+type stagedEntry struct {
+	name string
+	dir  bool
+}
+
+func (e stagedEntry) Name() string               { return e.name }
+func (e stagedEntry) IsDir() bool                { return e.dir }
+func (e stagedEntry) Info() (fs.FileInfo, error) { return nil, errors.ErrUnsupported }
+func (e stagedEntry) Type() fs.FileMode {
+	if e.dir {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// readable reports whether every path, taken from dir, leads to a place in the
+// workspace that is not secret.
+func (s Scope) readable(dir string, paths ...string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		if path == "/dev/null" {
+			return false
+		}
+		real, ok := resolve(dir, path)
+		return !ok || !within(s.Root, real) || s.secret(real)
+	})
+}
+
+func (s Scope) secret(path string) bool {
+	rel, err := filepath.Rel(s.Root, path)
+	return err == nil && s.Secret != nil && s.Secret(filepath.ToSlash(rel))
+}
+
+// enter returns the folder that cd goes to from dir. It refuses links, after
+// which the shell and the kernel disagree about "..".
+func (s Scope) enter(dir string, args []string) (string, bool) {
+	if len(args) != 1 || strings.HasPrefix(args[0], "-") {
+		return dir, false
+	}
+	real, ok := resolve(dir, args[0])
+	return real, ok && real == absolute(dir, args[0]) && within(s.Root, real)
+}
+
+// resolve follows the links in a path that need not exist.
+func resolve(dir, path string) (string, bool) {
+	// Where ".." leads after a name depends on what that name is in the shadow.
+	descended := false
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if name == ".." && descended {
+			return "", false
+		}
+		descended = descended || name != ".." && name != "."
+	}
+	missing := ""
+	for path = absolute(dir, path); ; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
+			real, err := filepath.EvalSymlinks(path)
+			return filepath.Join(real, missing), err == nil
+		}
+		missing = filepath.Join(filepath.Base(path), missing)
+	}
+}
+
+func absolute(dir, path string) string {
+	// On Windows \x and C:x are not absolute, but neither are they under dir.
+	if filepath.VolumeName(path) != "" || path != "" && os.IsPathSeparator(path[0]) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
