@@ -1,0 +1,155 @@
+package helix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pillion/editors/install"
+)
+
+// language is a [[language]] entry. A server is a name, or a table with a name
+// and the features to use it for.
+type language struct {
+	Name      string `toml:"name"`
+	Scope     string `toml:"scope,omitempty"`
+	FileTypes []any  `toml:"file-types,omitempty,inline"`
+	Servers   []any  `toml:"language-servers,inline"`
+}
+
+// find returns the Helix program and its version.
+func find(ctx context.Context) (program, version string, err error) {
+	for _, name := range []string{"hx", "helix"} {
+		// Another program may go by either name.
+		out, _ := install.Output(exec.CommandContext(ctx, name, "--version"))
+		if version, ok := strings.CutPrefix(strings.TrimSpace(out), "helix "); ok {
+			return name, version, nil
+		}
+	}
+	return "", "", errors.New("found no Helix: neither hx nor helix is on PATH")
+}
+
+// builtinLanguages asks Helix for the languages that it has with no config, and
+// for the servers of each. They are compiled into it, and a language's list can
+// only be replaced, never added to.
+func builtinLanguages(ctx context.Context, program string) ([]language, error) {
+	empty, err := os.MkdirTemp("", "pillion-helix")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(empty)
+	colour := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	health := func(topic string) (string, error) {
+		cmd := exec.CommandContext(ctx, program, "--health", topic)
+		cmd.Dir = empty
+		cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+empty, "APPDATA="+empty)
+		out, err := install.Output(cmd)
+		return colour.ReplaceAllString(out, ""), err
+	}
+
+	// The table of languages cuts names to the terminal's width and shows
+	// servers' commands, not their names. It only tells which pages to skip.
+	table, err := health("languages")
+	if err != nil {
+		return nil, err
+	}
+	serverless := serverlessLanguages(table)
+
+	const initials = "0123456789abcdefghijklmnopqrstuvwxyz"
+	found := make([][]language, len(initials))
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.NumCPU())
+	for i, initial := range initials {
+		group.Go(func() error {
+			// Asked about an unknown language, Helix names all with its initial.
+			page, err := health(string(initial) + "?")
+			if err != nil {
+				return err
+			}
+			for _, name := range suggestions(page) {
+				entry := language{Name: name}
+				if !serverless[name] {
+					if page, err = health(name); err != nil {
+						return err
+					}
+					if entry.Servers, err = pageServers(name, page); err != nil {
+						return err
+					}
+				}
+				found[i] = append(found[i], entry)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	languages := slices.Concat(found...)
+	if len(languages) == 0 {
+		return nil, fmt.Errorf("`%s --health` names no language", program)
+	}
+	slices.SortFunc(languages, func(a, b language) int { return strings.Compare(a.Name, b.Name) })
+	return languages, nil
+}
+
+// serverlessLanguages reads the output of `hx --health languages`.
+func serverlessLanguages(table string) map[string]bool {
+	names := map[string]bool{}
+	for line := range strings.Lines(table) {
+		if cells := strings.Fields(line); len(cells) > 1 && cells[1] == "None" {
+			names[cells[0]] = true
+		}
+	}
+	return names
+}
+
+func suggestions(page string) []string {
+	_, list, _ := strings.Cut(page, "Did you mean one of these:")
+	return strings.Fields(strings.NewReplacer(",", " ", "?", " ").Replace(list))
+}
+
+// pageServers reads the output of `hx --health LANGUAGE`. It refuses a page
+// that it does not understand, since a guess would drop the user's servers.
+func pageServers(name, page string) ([]any, error) {
+	_, list, _ := strings.Cut(page, "Configured language servers:")
+	first, rest, _ := strings.Cut(list, "\n")
+	if strings.TrimSpace(first) == "None" {
+		return nil, nil
+	}
+	var servers []any
+	for line := range strings.Lines(rest) {
+		cells := strings.Fields(line) // a mark, "NAME:", and where its program is
+		if line[0] != ' ' {
+			break
+		}
+		if len(cells) < 3 || !strings.HasSuffix(cells[1], ":") {
+			servers = nil
+			break
+		}
+		servers = append(servers, restricted(name, strings.TrimSuffix(cells[1], ":")))
+	}
+	if servers == nil {
+		return nil, fmt.Errorf("cannot tell the names of %s's servers from Helix's --health: set-up needs Helix 25.07 or later", name)
+	}
+	return servers, nil
+}
+
+// restricted returns a built-in server with the features that Helix turns off
+// for it in that language, which --health does not show.
+func restricted(language, server string) any {
+	switch language + " " + server {
+	case "gjs typescript-language-server", "gts typescript-language-server":
+		return map[string]any{"name": server, "except-features": []any{"format", "diagnostics"}}
+	case "pkgbuild bash-language-server":
+		return map[string]any{"name": server, "except-features": []any{"diagnostics"}}
+	}
+	return server
+}

@@ -1,0 +1,73 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/renameio/v2/maybe"
+)
+
+// BackupSuffix ends the name of the copy made of a user's file before it changes.
+const BackupSuffix = ".before-pillion"
+
+// Read returns a file's text. A missing file is empty.
+func Read(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(data), err
+}
+
+// Edit plans a change to a file that the user keeps, with a backup beside it.
+func (p *Plan) Edit(path, before, after string) {
+	if before == after {
+		return
+	}
+	backup := path + BackupSuffix
+	title := "write " + path
+	if before != "" {
+		title = fmt.Sprintf("update %s (backup: %s)", path, filepath.Base(backup))
+	}
+	p.Steps = append(p.Steps, Step{
+		Title: title,
+		Diff:  udiff.Unified(path, path, before, after),
+		Run: func(context.Context) error {
+			if before != "" {
+				if err := maybe.WriteFile(backup, []byte(before), 0o600); err != nil {
+					return err
+				}
+			}
+			return Write(path, after)
+		},
+	})
+}
+
+// Write replaces a file's text in one step, or removes the file if text is
+// empty. A link, as dotfile managers make, stays a link; the mode is kept.
+func Write(path, text string) error {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if text == "" {
+			return nil
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+	case err != nil:
+		return err
+	case info.Mode()&fs.ModeSymlink != 0:
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	case text == "":
+		return os.Remove(path)
+	}
+	return maybe.WriteFile(path, []byte(text), 0o644)
+}

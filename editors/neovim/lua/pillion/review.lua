@@ -1,0 +1,123 @@
+-- The subcommands that act on a proposal. Each works out which hunks are meant
+-- and leaves the rest to the server.
+local client = require("pillion.client")
+local hunks = require("pillion.hunks")
+local keys = require("pillion.keys")
+local state = require("pillion.state")
+local ui = require("pillion.ui")
+
+local M = {}
+
+---Calls back with the current buffer's pending proposal, or else the only one,
+---or else the one that the user picks.
+---@param chosen fun(proposal: table)
+function M.with_proposal(chosen)
+  local items = hunks.at_cursor() and { hunks.at_cursor() } or hunks.within(1, math.huge, state.is_pending)
+  local proposals = {}
+  for _, item in ipairs(#items > 0 and items or state.pending()) do
+    if proposals[#proposals] ~= item.proposal then
+      table.insert(proposals, item.proposal)
+    end
+  end
+  if #proposals == 0 then
+    return ui.say("no proposal is pending")
+  end
+  ui.choose(proposals, "Which proposal?", function(proposal)
+    return proposal.summary
+  end, chosen)
+end
+
+---Runs a command on a whole proposal.
+---@param command string
+function M.on_proposal(command)
+  M.with_proposal(function(proposal)
+    client.execute(command, { proposal = proposal.id, revision = command ~= "check" and proposal.revision or nil })
+  end)
+end
+
+---@param command string
+---@param items pillion.Item[]
+local function on_hunks(command, items)
+  local proposal, numbers = items[1].proposal, {}
+  for _, item in ipairs(items) do
+    if item.proposal == proposal then
+      table.insert(numbers, item.hunk.number)
+    end
+  end
+  client.execute(
+    command,
+    { proposal = proposal.id, revision = command ~= "refine" and proposal.revision or nil, hunks = numbers }
+  )
+end
+
+---In the server's review document, its own code actions know the hunk.
+---@param command string
+---@param otherwise function
+local function by_code_action(command, otherwise)
+  if vim.bo.filetype ~= "diff" then
+    return otherwise()
+  end
+  local params = vim.lsp.util.make_range_params(0, "utf-16")
+  params.context = { diagnostics = {} }
+  client.request("textDocument/codeAction", params, function(actions)
+    for _, action in ipairs(actions or {}) do
+      local found = action.command
+      if found and found.command == "pillion." .. command and #(found.arguments[1].hunks or {}) == 1 then
+        return client.execute(command, found.arguments[1])
+      end
+    end
+    otherwise()
+  end)
+end
+
+---Accepts, rejects or redoes the hunk under the cursor, those in a range, the
+---file's or all.
+---@param command "accept"|"reject"|"refine"
+---@param call pillion.Call
+function M.decide(command, call)
+  if call.text == "all" then
+    return M.on_proposal(command)
+  end
+  local items = { hunks.at_cursor() }
+  if call.text == "file" then
+    items = hunks.within(1, math.huge, state.is_pending)
+  elseif call.range > 0 then
+    items = hunks.within(call.line1, call.line2, state.is_pending)
+  end
+  if #items > 0 then
+    return on_hunks(command, items)
+  end
+  by_code_action(command, function()
+    ui.say(
+      #state.pending() == 0 and "no hunk is pending"
+        or ("no pending hunk here; %s goes to the next"):format(keys.hint("next"))
+    )
+  end)
+end
+
+---Undoes the last accept, or the accepted hunk under the cursor.
+---@param call pillion.Call
+function M.undo(call)
+  if call.text ~= "hunk" and call.range == 0 then
+    return client.execute("undo")
+  end
+  local items = hunks.within(call.line1, call.line2, function(item)
+    return item.hunk.state == "accepted"
+  end)
+  if #items > 0 then
+    return on_hunks("undo", items)
+  end
+  by_code_action("undo", function()
+    ui.say("no accepted hunk here")
+  end)
+end
+
+function M.diff()
+  local item = hunks.at_cursor() or hunks.within(1, math.huge, state.is_pending)[1] or state.pending()[1]
+  if not item then
+    return ui.say("no hunk is pending")
+  end
+  require("pillion.views").diff(item)
+end
+
+return M

@@ -1,0 +1,48 @@
+-- The server's last pillion/state. docs/lsp.md describes the fields.
+local M = { jobs = {}, questions = {}, proposals = {} }
+
+---@class pillion.Item
+---@field proposal table
+---@field file table
+---@field hunk table
+
+---@param state? table nil once the server has gone
+function M.set(state)
+  state = state or { jobs = {}, questions = {}, proposals = {} }
+  M.jobs, M.questions, M.proposals = state.jobs, state.questions, state.proposals
+  vim.api.nvim_exec_autocmds("User", { pattern = "PillionState", modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+---@return table[] jobs those that have not ended
+function M.running()
+  return vim.tbl_filter(function(job)
+    return job.state == "running" or job.state == "waiting"
+  end, M.jobs)
+end
+
+---@return pillion.Item[] items every hunk of every proposal, in order
+function M.hunks()
+  local items = {}
+  for _, proposal in ipairs(M.proposals) do
+    for _, file in ipairs(proposal.files) do
+      for _, hunk in ipairs(file.hunks) do
+        table.insert(items, { proposal = proposal, file = file, hunk = hunk })
+      end
+    end
+  end
+  return items
+end
+
+---@param item pillion.Item
+---@return boolean
+function M.is_pending(item)
+  return item.hunk.state == "pending" or item.hunk.state == "conflict"
+end
+
+---@return pillion.Item[]
+function M.pending()
+  return vim.tbl_filter(M.is_pending, M.hunks())
+end
+
+return M

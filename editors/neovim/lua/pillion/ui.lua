@@ -1,0 +1,80 @@
+-- Small pieces of interface. None takes the focus unasked, since the user may
+-- be typing.
+local M = {}
+
+---Returns text as one line of at most width cells.
+---@param text string
+---@param width integer
+---@return string
+function M.fit(text, width)
+  text = text:gsub("%c+", " ")
+  if vim.fn.strdisplaywidth(text) <= width then
+    return text
+  end
+  text = vim.fn.strcharpart(text, 0, width - 1)
+  while text ~= "" and vim.fn.strdisplaywidth(text) >= width do
+    text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
+  end
+  return text .. "…"
+end
+
+---Shows one line. A longer message would raise the hit-enter prompt, which
+---holds up the server's requests, so a long warning also opens in a split.
+---@param text string
+---@param level? integer
+function M.say(text, level)
+  local message = vim.startswith(text, "pillion") and text or "pillion: " .. text
+  local line = M.fit(message, vim.v.echospace - 1)
+  if level and line ~= message then
+    require("pillion.answer").show_text(text)
+  end
+  vim.cmd.redraw()
+  -- Neovim raises an ERROR as an exception inside a command.
+  vim.notify(line, level and vim.log.levels.WARN)
+end
+
+---@param text string
+function M.warn(text)
+  M.say(text, vim.log.levels.WARN)
+end
+
+---@param buf integer
+---@param lines string[]
+---@param first? integer replace from this line on; by default, all
+function M.set_lines(buf, lines, first)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first or 0, -1, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
+---Makes a buffer with no file, which goes when its window closes. Text in it
+---comes from a model or the web, so it cannot set options by a modeline.
+---@param name? string
+---@return integer buf
+function M.scratch(name)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].bufhidden, vim.bo[buf].modeline = "wipe", false
+  if name then
+    vim.api.nvim_buf_set_name(buf, name)
+  end
+  return buf
+end
+
+---Calls back with the only item, or with the one that the user picks.
+---@generic T
+---@param items T[]
+---@param prompt string
+---@param label fun(item: T): string
+---@param chosen fun(item: T)
+function M.choose(items, prompt, label, chosen)
+  if #items == 1 then
+    return chosen(items[1])
+  end
+  vim.ui.select(items, { prompt = prompt, format_item = label }, function(item)
+    if item then
+      chosen(item)
+    end
+  end)
+end
+
+return M

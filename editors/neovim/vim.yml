@@ -1,0 +1,4 @@
+# The global that Neovim adds, for selene.
+globals:
+  vim:
+    any: true

@@ -1,0 +1,103 @@
+// The native diff editors, over documents that the server fills.
+
+import * as vscode from "vscode";
+import { type File, isPending, type Proposal } from "./protocol";
+import type { Server } from "./server";
+import { line } from "./text";
+
+export const afterScheme = "pillion-after";
+export const beforeScheme = "pillion-before";
+const titlePrefix = "Review: ";
+
+function side(scheme: string, proposal: Proposal, file: File): vscode.Uri {
+  const path = scheme === afterScheme ? (file.newPath ?? file.path) : file.path;
+  return vscode.Uri.from({ scheme, path: `/${path}`, query: proposal.id });
+}
+
+/** Says whether `uri` is that file of that proposal: the real one, or one side of its diff. */
+export function shows(uri: vscode.Uri, proposal: Proposal, file: File): boolean {
+  const own = uri.scheme === "file" ? vscode.Uri.parse(file.uri) : side(uri.scheme, proposal, file);
+  return own.toString() === uri.toString();
+}
+
+export class Diffs implements vscode.TextDocumentContentProvider {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  /** The proposal behind each multi-file diff, by the start of its tab's label. */
+  private readonly reviews = new Map<string, string>();
+
+  constructor(private readonly server: Server) {}
+
+  register(): vscode.Disposable[] {
+    const announce = () => vscode.commands.executeCommand("setContext", "pillion.reviewing", !!this.active());
+    return [
+      vscode.workspace.registerTextDocumentContentProvider(beforeScheme, this),
+      vscode.workspace.registerTextDocumentContentProvider(afterScheme, this),
+      vscode.window.tabGroups.onDidChangeTabs(announce),
+      vscode.window.tabGroups.onDidChangeTabGroups(announce),
+      this.server.onState(() => this.refresh()),
+    ];
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const proposal = this.server.proposal(uri.query);
+    const file = proposal?.files.find((candidate) => shows(uri, proposal, candidate));
+    const texts = proposal && file && (await this.server.diff(proposal.id, file.path));
+    return (uri.scheme === afterScheme ? texts?.after : texts?.before) ?? "";
+  }
+
+  /** Opens every file that has a pending hunk in one multi-file diff. */
+  async review(proposal: Proposal): Promise<void> {
+    const title = titlePrefix + line(proposal.summary, 40);
+    this.reviews.set(title, proposal.id);
+    await vscode.window.tabGroups.close(this.tabs().filter((tab) => tab.label.startsWith(title)));
+    const rows = proposal.files
+      .filter((file) => file.hunks.some(isPending))
+      .map((file) => [
+        vscode.Uri.parse(file.uri),
+        file.kind === "create" ? undefined : side(beforeScheme, proposal, file),
+        file.kind === "delete" ? undefined : side(afterScheme, proposal, file),
+      ]);
+    await vscode.commands.executeCommand("vscode.changes", title, rows);
+  }
+
+  /** Opens one file's diff at a line, or the file itself once nothing in it is pending. */
+  async open(proposal: Proposal, file: File, at: number): Promise<void> {
+    const options = { selection: new vscode.Range(at, 0, at, 0) };
+    if (file.hunks.some(isPending)) {
+      const sides = [side(beforeScheme, proposal, file), side(afterScheme, proposal, file)];
+      await vscode.commands.executeCommand("vscode.diff", ...sides, `${file.path} (proposed)`, options);
+    } else if (file.kind !== (file.hunks[0]?.state === "accepted" ? "delete" : "create")) {
+      await vscode.window.showTextDocument(vscode.Uri.parse(file.uri), options);
+    }
+  }
+
+  /** Returns the proposal that the active tab is a diff of. */
+  active(): Proposal | undefined {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    return tab && this.server.proposal(this.proposalOf(tab));
+  }
+
+  private proposalOf(tab: vscode.Tab): string | undefined {
+    if (tab.input instanceof vscode.TabInputTextDiff) {
+      return tab.input.modified.scheme === afterScheme ? tab.input.modified.query : undefined;
+    }
+    // The stable API does not describe a multi-file diff's tab.
+    return [...this.reviews].findLast(([title]) => tab.label.startsWith(title))?.[1];
+  }
+
+  private tabs(): vscode.Tab[] {
+    return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  }
+
+  private refresh(): void {
+    for (const { uri } of vscode.workspace.textDocuments) {
+      if (uri.scheme === beforeScheme || uri.scheme === afterScheme) this.changed.fire(uri);
+    }
+    const decided = this.tabs().filter((tab) => {
+      const id = this.proposalOf(tab);
+      return id && this.server.proposal(id)?.state !== "pending";
+    });
+    if (decided.length > 0) void vscode.window.tabGroups.close(decided, true);
+  }
+}

@@ -1,0 +1,91 @@
+// The commands that act on a proposal. Each works out which hunks are meant, and leaves the rest to the server.
+
+import * as vscode from "vscode";
+import type { Answers } from "./answers";
+import type { Diffs } from "./diffs";
+import { pendingIn } from "./hunks";
+import { choose, prompt } from "./input";
+import { type Hunk, isPending, type Proposal } from "./protocol";
+import type { Server } from "./server";
+import { fenced, line } from "./text";
+import { hunksUnder, type Node } from "./tree";
+
+export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
+  /** The proposal of a clicked row, or of the active diff, or else the user's choice. */
+  async function pick(clicked?: Node): Promise<Proposal | undefined> {
+    const pending = server.state.proposals.filter(({ state }) => state === "pending");
+    return clicked?.proposal ?? diffs.active() ?? choose(pending, "No proposal is pending.", ({ summary }) => summary);
+  }
+
+  function decide(command: string, { id, revision }: Proposal, hunks?: Hunk[]): Promise<void> {
+    return server.execute(command, { proposal: id, revision, hunks: hunks?.map(({ number }) => number) });
+  }
+
+  async function decideAll(command: string): Promise<void> {
+    const proposal = await pick();
+    if (proposal) await decide(command, proposal);
+  }
+
+  async function decideAtCursor(command: string): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    const here = !editor
+      ? []
+      : pendingIn(server, editor.document.uri).filter(
+          ({ first, last }) => first <= editor.selection.end.line && last >= editor.selection.start.line,
+        );
+    const proposal = here[0]?.proposal;
+    if (!proposal) {
+      vscode.window.setStatusBarMessage("No pending hunk is at the cursor.", 5000);
+      return;
+    }
+    const hunks = here.filter((placed) => placed.proposal === proposal).map(({ hunk }) => hunk);
+    await decide(command, proposal, hunks);
+  }
+
+  async function review(known?: Proposal): Promise<void> {
+    const proposal = known ?? (await pick());
+    if (proposal?.state !== "pending") return;
+    await vscode.commands.executeCommand("pillion.proposals.focus");
+    await diffs.review(proposal);
+  }
+  server.overrides.set("pillion.review", ({ proposal }) => review(server.proposal(proposal)));
+
+  const where = (node: Node, keep: (hunk: Hunk) => boolean) => hunksUnder(node).filter(keep);
+  return {
+    review: () => review(),
+    acceptAll: () => decideAll("pillion.accept"),
+    rejectAll: () => decideAll("pillion.reject"),
+    acceptHunk: () => decideAtCursor("pillion.accept"),
+    rejectHunk: () => decideAtCursor("pillion.reject"),
+    undo: () => server.execute("pillion.undo"),
+
+    accept: (node: Node) => decide("pillion.accept", node.proposal, where(node, isPending)),
+    reject: (node: Node) => decide("pillion.reject", node.proposal, where(node, isPending)),
+    undoItem: (node: Node) =>
+      decide(
+        "pillion.undo",
+        node.proposal,
+        where(node, ({ state }) => state === "accepted"),
+      ),
+    redo: (node: Node) =>
+      server.execute("pillion.refine", {
+        proposal: node.proposal.id,
+        hunks: where(node, ({ state }) => state === "conflict").map(({ number }) => number),
+      }),
+
+    async refine(clicked?: Node) {
+      const proposal = await pick(clicked);
+      const text = proposal && (await prompt(`Refine · ${line(proposal.summary, 60)}`, "What should be different?"));
+      if (text) await server.execute("pillion.refine", { proposal: proposal.id, prompt: text });
+    },
+    async check(clicked?: Node) {
+      const proposal = await pick(clicked);
+      if (proposal) await server.execute("pillion.check", { proposal: proposal.id });
+    },
+    async openItem({ proposal, check, file, hunk }: Node) {
+      if (check) await answers.show(`# Check ${check.outcome}\n\n${fenced(`$ ${check.command}\n${check.output}`)}`);
+      else if (file) await diffs.open(proposal, file, (hunk ?? file.hunks[0])?.range.start.line ?? 0);
+      else await review(proposal);
+    },
+  };
+}

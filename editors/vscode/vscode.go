@@ -1,0 +1,139 @@
+// Package vscode installs the VS Code extension, whose TypeScript is in this
+// folder, through the editor's own command line. It touches no settings.
+package vscode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pillion/editors/install"
+)
+
+const extensionID = "pillion.pillion"
+
+// programs are the command lines of the editors that take the extension.
+var programs = []string{"code", "codium", "cursor", "code-server"}
+
+// Plan returns the steps that install the extension into each editor that
+// lacks this binary's, or that remove it from each that has one.
+func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
+	editors, err := find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(editors) == 0 {
+		return nil, errors.New("found none of " + strings.Join(programs, ", ") + " on PATH. " +
+			`In VS Code, "Shell Command: Install 'code' command in PATH" adds it`)
+	}
+	plan := new(install.Plan)
+	if r.Remove {
+		for _, e := range editors {
+			if e.installed != "" {
+				plan.Steps = append(plan.Steps, install.Step{
+					Title: "remove the extension from " + e.program,
+					Run:   func(ctx context.Context) error { return e.run(ctx, "", "--uninstall-extension", extensionID) },
+				})
+			}
+		}
+		return plan, nil
+	}
+
+	plan.Next = "Reload the window, then press Ctrl+Alt+P (on a Mac, Ctrl+Cmd+P) to ask."
+	version := versionFor(r.Binary)
+	editors = slices.DeleteFunc(editors, func(e editor) bool { return e.installed == version })
+	if len(editors) == 0 {
+		return plan, nil
+	}
+	var vsix []byte
+	if path := besideBinary(r.Binary); path != "" {
+		plan.Steps = append(plan.Steps, install.Step{Title: "read " + path, Run: func(context.Context) (err error) {
+			vsix, err = os.ReadFile(path)
+			return err
+		}})
+	} else if _, err := exec.LookPath("npm"); err != nil {
+		return nil, fmt.Errorf("building the extension needs npm, which is not on PATH: install Node.js 20 or later, or put pillion.vsix in %s", filepath.Dir(r.Binary))
+	} else {
+		plan.Steps = append(plan.Steps, install.Step{Title: "build the extension with npm", Run: func(ctx context.Context) (err error) {
+			vsix, err = build(ctx)
+			return err
+		}})
+	}
+	for _, e := range editors {
+		plan.Steps = append(plan.Steps, install.Step{
+			Title: "install the extension into " + e.program,
+			Run:   func(ctx context.Context) error { return e.install(ctx, vsix, r.Binary) },
+		})
+	}
+	return plan, nil
+}
+
+// Inspect says whether every editor found has this binary's extension.
+func Inspect(ctx context.Context, binary string) (install.State, error) {
+	editors, err := find(ctx)
+	var state install.State
+	var names []string
+	for _, e := range editors {
+		names = append(names, e.program)
+		state.SetUp = state.SetUp || e.installed != ""
+		if e.installed != "" && e.installed != versionFor(binary) {
+			state.Problem = "the extension in " + e.program + " was installed by another pillion"
+		}
+	}
+	state.Version = strings.Join(names, ", ")
+	return state, err
+}
+
+type editor struct {
+	program   string
+	installed string // the extension's version, if it is there
+}
+
+func find(ctx context.Context) ([]editor, error) {
+	var editors []editor
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			continue
+		}
+		list, err := install.Output(exec.CommandContext(ctx, program, "--list-extensions", "--show-versions"))
+		if err != nil {
+			return editors, err
+		}
+		e := editor{program: program}
+		for field := range strings.FieldsSeq(list) {
+			if version, ok := strings.CutPrefix(field, extensionID+"@"); ok {
+				e.installed = version
+			}
+		}
+		editors = append(editors, e)
+	}
+	return editors, nil
+}
+
+func (e editor) install(ctx context.Context, vsix []byte, binary string) error {
+	dir, err := os.MkdirTemp("", "pillion-vscode")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if vsix, err = stamp(vsix, binary); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, vsixName), vsix, 0o600); err != nil {
+		return err
+	}
+	// A relative name, because some launchers split their arguments at spaces.
+	return e.run(ctx, dir, "--install-extension", vsixName, "--force")
+}
+
+func (e editor) run(ctx context.Context, dir string, args ...string) error {
+	cmd := exec.CommandContext(ctx, e.program, args...)
+	cmd.Dir = dir
+	_, err := install.Output(cmd)
+	return err
+}
