@@ -72,7 +72,8 @@ func TestMarkdownShowsWordsBeforeTheLineEnds(t *testing.T) {
 	m := NewMarkdown(&got, 80, false)
 	for _, step := range []struct{ write, shown string }{
 		{"- Hello wor", "• Hello"},
-		{"ld **very ", "• Hello world"},
+		{"ld ", "• Hello world"},
+		{"**very ", "• Hello world"},
 		{"bold** x", "• Hello world very bold"},
 	} {
 		io.WriteString(m, step.write)
