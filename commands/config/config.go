@@ -145,7 +145,7 @@ type layer struct {
 // Source says which layer set the key at path, such as ("search", "engine").
 func (c *Config) Source(path ...string) Source {
 	for _, l := range slices.Backward(c.layers) {
-		if n := l.root.get(path...); n != nil && n.kind != null {
+		if n := l.root.get(spelt(l.root, path)...); n != nil && n.kind != null {
 			return Source{l.from, n.at}
 		}
 	}
@@ -156,26 +156,31 @@ func (c *Config) Source(path ...string) Source {
 // the user's trust before it runs.
 func (c *Config) CheckFromProject() bool { return c.Source("check").Layer == FromProject }
 
-// retired says why a key of Mods does nothing here, or "" for any other key.
+// retiredKeys are top-level keys of Mods that load and do nothing.
+var retiredKeys = []struct{ name, why string }{
+	{"theme", "colours come from the terminal's palette"},
+	{"shell-classify-prompt", "no model judges commands"},
+	{"no-limit", "input is never cut short"},
+	{"format-as", "name the format in format"},
+	{"system", "put it in roles.default"},
+	{"temp", isParameter}, {"topp", isParameter}, {"topk", isParameter}, {"stop", isParameter},
+	{"max-completion-tokens", "use max-tokens"},
+	{"quiet", "use hide-tool-status"},
+	{"no-cache", "use ask --no-save"},
+	{"fanciness", isOld}, {"status-text", isOld}, {"include-prompt", isOld}, {"include-prompt-args", isOld}, {"cache-path", isOld},
+}
+
+const (
+	isParameter = "put it in the model's extra-params, as the API spells it"
+	isOld       = "it belongs to an older Mods"
+)
+
+// retired says why a key does nothing, or "" if it is not one of retiredKeys.
 func retired(path []string, key string) string {
-	if len(path) > 0 {
-		return ""
-	}
-	switch key {
-	case "theme":
-		return "colours come from the terminal's palette"
-	case "shell-classify-prompt":
-		return "no model judges commands"
-	case "no-limit":
-		return "input is never cut short"
-	case "temp", "topp", "topk", "stop", "max-completion-tokens":
-		return "put it in the model's extra-params, as the API spells it"
-	case "format-as":
-		return "name the format in format"
-	case "system":
-		return "put it in roles.default"
-	case "quiet", "fanciness", "status-text", "include-prompt", "include-prompt-args", "cache-path", "no-cache":
-		return "it belongs to an older Mods"
+	for _, r := range retiredKeys {
+		if len(path) == 0 && r.name == key {
+			return r.why
+		}
 	}
 	return ""
 }

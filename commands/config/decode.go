@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -59,6 +60,7 @@ type decoder struct {
 	fields   map[reflect.Type][]field
 	problems []Problem
 	unused   []Problem
+	rejected [][]string // the paths of the values that were not taken
 }
 
 func (d *decoder) fail(at Position, format string, args ...any) {
@@ -237,6 +239,7 @@ func parseDuration(text string) (time.Duration, bool) {
 }
 
 func (d *decoder) mismatch(n *node, path []string, want string) {
+	d.rejected = append(d.rejected, slices.Clone(path))
 	name, found := dotted(path), ""
 	if name == "" {
 		name = "the file"
@@ -249,21 +252,32 @@ func (d *decoder) mismatch(n *node, path []string, want string) {
 }
 
 func (d *decoder) unknown(e entry, path []string, known []field) {
-	name := dotted(append(path, e.key))
-	if why := retired(path, e.key); why != "" {
-		d.unused = append(d.unused, Problem{Position: e.at, Message: name + " has no effect: " + why, Warning: true})
-		return
-	}
 	if len(path) == 0 && strings.HasPrefix(e.key, "x-") {
 		return // a place for YAML anchors
 	}
-	if near := nearest(e.key, namesOf(known)); near != "" {
-		d.warn(e.at, "unknown key %q; did you mean %q?", name, near)
-	} else if home := homeOf(e.key); home != "" {
-		d.warn(e.at, "unknown key %q; it belongs at %s (check the indentation)", name, home)
+	d.rejected = append(d.rejected, append(slices.Clone(path), e.key))
+	if retired(path, e.key) != "" {
+		d.unused = append(d.unused, Problem{e.at, unknownKey(path, e.key, known), true})
 	} else {
-		d.warn(e.at, "unknown key %q", name)
+		d.warn(e.at, "%s", unknownKey(path, e.key, known))
 	}
+}
+
+// unknownKey says that the section at path has no such key, and what may have
+// been meant.
+func unknownKey(path []string, key string, known []field) string {
+	name := dotted(append(path, key))
+	if why := retired(path, key); why != "" {
+		return name + " has no effect: " + why
+	}
+	near, home := nearest(key, namesOf(known)), homeOf(key)
+	switch {
+	case home != "" && (near == "" || len(path) > 0 && home == key):
+		return fmt.Sprintf("unknown key %q; it belongs at %s", name, cmp.Or(strings.TrimSuffix(strings.TrimSuffix(home, key), "."), "the top level"))
+	case near != "":
+		return fmt.Sprintf("unknown key %q; did you mean %q?", name, near)
+	}
+	return fmt.Sprintf("unknown key %q", name)
 }
 
 // homeOf returns the shortest path at which key is known, or "".

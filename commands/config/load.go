@@ -47,7 +47,7 @@ type file struct {
 	data []byte // nil when the file does not exist
 	err  error
 	// respell turns another tool's layout into pillion's.
-	respell func(*node, *decoder) *node
+	respell func(*node) *node
 }
 
 type files struct{ user, project file }
@@ -73,7 +73,7 @@ func (f file) tree(d *decoder) *node {
 		return &node{}
 	}
 	if f.respell != nil {
-		return f.respell(root, d)
+		return f.respell(root)
 	}
 	return root
 }
@@ -86,7 +86,7 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	c.lay(d, FromFile, f.user.tree(d))
 	c.layProject(d, f.project.tree(d))
 	c.lay(d, FromEnv, environment(getenv))
-	c.finish(d)
+	c.finish()
 
 	if slices.ContainsFunc(d.problems, func(p Problem) bool { return !p.Warning }) {
 		return nil, &Error{d.problems}
@@ -108,16 +108,12 @@ func (c *Config) lay(d *decoder, from Layer, root *node) {
 }
 
 // finish turns what was written into what the rest of the program reads.
-func (c *Config) finish(d *decoder) {
+func (c *Config) finish() {
 	c.Search.Engines = canonicalKeys(c.Search.Engines, canonicalEngine)
 	c.Vision.Providers = canonicalKeys(c.Vision.Providers, vision.Canonical)
 	c.BuiltinTools.Workspace = expandHome(c.BuiltinTools.Workspace)
 	for i, dir := range c.SkillsDirs {
 		c.SkillsDirs[i] = expandHome(dir)
-	}
-	if c.Prompts["shell-classifier"] != "" {
-		at := c.Source("prompts", "shell-classifier").Position
-		d.unused = append(d.unused, Problem{at, "prompts.shell-classifier has no effect: no model judges commands", true})
 	}
 
 	// Mods writes 0 for "the default".

@@ -5,13 +5,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"pillion/workspace/text"
 )
 
 const (
@@ -51,6 +52,32 @@ type entry struct {
 }
 
 func textNode(s string) *node { return &node{kind: scalar, text: s, value: s} }
+
+// with returns a copy of n that holds value at path, or nothing there if value
+// is nil.
+func (n *node) with(path []string, value *node) *node {
+	if len(path) == 0 {
+		return value
+	}
+	changed := &node{kind: mapping, inline: n.inline && len(n.entries) > 0, entries: slices.Clone(n.entries)}
+	i := n.index(path[0])
+	if i < 0 {
+		i, changed.entries = len(n.entries), append(changed.entries, entry{key: path[0], value: &node{}})
+	}
+	if changed.entries[i].value = changed.entries[i].value.with(path[1:], value); changed.entries[i].value == nil {
+		changed.entries = slices.Delete(changed.entries, i, i+1)
+	}
+	return changed
+}
+
+// equal ignores the order of keys, and whether an empty mapping is written {}.
+func (n *node) equal(other *node) bool {
+	if other == nil || n.kind != other.kind && (n.kind != null && n.kind != mapping || other.kind != null && other.kind != mapping) {
+		return false
+	}
+	return n.text == other.text && slices.EqualFunc(n.items, other.items, (*node).equal) && len(n.entries) == len(other.entries) &&
+		!slices.ContainsFunc(n.entries, func(e entry) bool { return !e.value.equal(other.get(e.key)) })
+}
 
 // get returns the value at path, or nil.
 func (n *node) get(path ...string) *node {
@@ -133,19 +160,19 @@ func unreadable(path string, err error) error {
 
 // toText decodes a file by its byte order mark, and ends its lines with \n.
 func toText(data []byte) string {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes become U+FFFD, never an error
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	decoded, _ := text.Decode(data)
+	return text.LF(text.Valid(decoded))
 }
 
 // parse reads one YAML document. An empty one is a null node.
-func parse(file, text string) (*node, error) {
-	if text == "" {
+func parse(file, source string) (*node, error) {
+	if source == "" {
 		return &node{}, nil
 	}
-	if i := strings.IndexByte(text, 0); i >= 0 {
-		return nil, errorAt(Position{file, 1 + strings.Count(text[:i], "\n"), 1}, "holds a NUL byte; save the file as UTF-8")
+	if i := strings.IndexByte(source, 0); i >= 0 {
+		return nil, errorAt(Position{file, 1 + strings.Count(source[:i], "\n"), 1}, "holds a NUL byte; save the file as UTF-8")
 	}
-	tree, err := parser.ParseBytes([]byte(text), 0)
+	tree, err := parser.ParseBytes([]byte(source), 0)
 	if err != nil {
 		var syntax yaml.Error
 		if errors.As(err, &syntax) && syntax.GetToken() != nil {

@@ -11,8 +11,11 @@ import (
 func validate(d *decoder, root *node) {
 	for _, key := range []string{"max-retries", "check-retries", "max-tool-rounds", "word-wrap", "builtin-tools.shell-max-output"} {
 		if n := root.get(strings.Split(key, ".")...); n != nil && strings.HasPrefix(n.text, "-") {
-			d.fail(n.at, "%s cannot be negative", key)
+			d.mismatch(n, strings.Split(key, "."), "a number from 0 up")
 		}
+	}
+	if n := root.get("prompts", "shell-classifier"); n != nil && n.text != "" {
+		d.unused = append(d.unused, Problem{n.at, "prompts.shell-classifier has no effect: no model judges commands", true})
 	}
 	if actions := root.get("actions"); actions != nil {
 		for _, action := range actions.items {
@@ -26,6 +29,9 @@ func validate(d *decoder, root *node) {
 	}
 	for _, section := range [][]string{{"apis"}, {"search", "engines"}, {"vision", "providers"}} {
 		for _, e := range root.entriesAt(section...) {
+			if name := canonicalName(section, e.key); name != e.key && root.get(section...).get(name) != nil {
+				d.warn(e.at, "%s is another name for %s, whose settings are used; join the two", e.key, name)
+			}
 			if n := e.value.get("base-url"); n != nil && n.text != "" && !isWebURL(n.text) {
 				d.warn(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
 			}

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"pillion/engines/search"
+	"pillion/engines/vision"
+)
+
+// A Key is the place of one setting.
+type Key struct {
+	path []string
+	typ  reflect.Type
+}
+
+func (k Key) String() string { return dotted(k.path) }
+
+// Secret reports whether the key holds a credential.
+func (k Key) Secret() bool { return isSecret(k.path) }
+
+// ParseKey resolves a dotted name in pillion's spelling, in ModSearch's
+// (tavily.apiKey) or in ModLens's (openai.baseUrl). Where those two share a
+// name, tool says which is meant.
+func ParseKey(name string, tool Tool) (Key, error) {
+	words := strings.Split(name, ".")
+	if slices.Contains(words, "") {
+		return Key{}, fmt.Errorf("%q is not a key; keys look like review-mode or search.engine", name)
+	}
+	if tool == ModSearch && (words[0] == "provider" || words[0] == "providers") {
+		words[0] = strings.Replace(words[0], "provider", "engine", 1) // its older layout
+	}
+
+	var found []Key
+	var failure error
+	for _, prefix := range prefixes(words[0], tool) {
+		key, err := resolve(reflect.TypeFor[Config](), nil, slices.Concat(prefix, words))
+		if err == nil {
+			found = append(found, key)
+		}
+		failure = err
+	}
+	switch len(found) {
+	case 0:
+		return Key{}, failure
+	case 1:
+		return found[0], nil
+	}
+	return Key{}, fmt.Errorf("%s could mean %s or %s; say which", name, found[0], found[1])
+}
+
+// prefixes returns the sections in which a name that begins with word may lie.
+func prefixes(word string, tool Tool) (sections [][]string) {
+	has := func(t reflect.Type) bool {
+		_, ok := fieldSpelt(fieldsOf(t), word)
+		return ok
+	}
+	switch {
+	case has(reflect.TypeFor[Config]()):
+	case has(reflect.TypeFor[search.Settings]()):
+		sections = append(sections, []string{"search"})
+	case has(reflect.TypeFor[vision.Settings]()):
+		sections = append(sections, []string{"vision"})
+	default:
+		if _, ok := search.Canonical(word); ok && tool != ModLens {
+			sections = append(sections, []string{"search", "engines"})
+		}
+		if slices.Contains(vision.Builtins(), vision.Canonical(word)) && tool != ModSearch {
+			sections = append(sections, []string{"vision", "providers"})
+		}
+	}
+	if sections == nil {
+		return [][]string{nil}
+	}
+	return sections
+}
+
+func fieldSpelt(fields []field, word string) (field, bool) {
+	i := slices.IndexFunc(fields, func(f field) bool { return squash(f.name) == squash(word) })
+	if i < 0 {
+		return field{}, false
+	}
+	return fields[i], true
+}
+
+// resolve follows words down from t, which lies at path.
+func resolve(t reflect.Type, path, words []string) (Key, error) {
+	switch {
+	case len(words) == 0:
+		return Key{path, t}, nil
+	case t.Kind() == reflect.Interface:
+		return Key{slices.Concat(path, words), t}, nil
+	case t.Kind() == reflect.Map:
+		// A name may hold dots, as gpt-5.4 does: take the shortest that leaves a key.
+		var failure error
+		for n := 1; n <= len(words); n++ {
+			if n > 1 && n == len(words) && t.Elem().Kind() == reflect.Struct && !unicode.IsDigit(rune(words[n-1][0])) {
+				break // more likely a misspelt key than the end of a name
+			}
+			key, err := resolve(t.Elem(), append(slices.Clone(path), canonicalName(path, dotted(words[:n]))), words[n:])
+			if err == nil {
+				return key, nil
+			}
+			failure = err
+		}
+		return Key{}, failure
+	case t.Kind() == reflect.Struct:
+		if f, ok := fieldSpelt(fieldsOf(t), words[0]); ok {
+			return resolve(f.typ, append(slices.Clone(path), f.name), words[1:])
+		}
+		return Key{}, errors.New(unknownKey(path, words[0], fieldsOf(t)))
+	}
+	return Key{}, fmt.Errorf("%s has no keys below it", dotted(path))
+}
+
+// canonicalName resolves an alias among the names of the section at path.
+func canonicalName(path []string, name string) string {
+	switch dotted(path) {
+	case "search.engines":
+		return canonicalEngine(name)
+	case "vision.providers", "vision.saved":
+		return vision.Canonical(name)
+	}
+	return name
+}
+
+// spelt returns path with the aliases that the file under root uses, so that an
+// edit changes the user's entry instead of adding a rival.
+func spelt(root *node, path []string) []string {
+	path = slices.Clone(path)
+	for depth, name := range path {
+		if root.get(path[:depth+1]...) != nil {
+			continue
+		}
+		for _, e := range root.entriesAt(path[:depth]...) {
+			if canonicalName(path[:depth], e.key) == name {
+				path[depth] = e.key
+			}
+		}
+	}
+	return path
+}
+
+// value reads what was typed for the key on a command line. Text stays text,
+// whatever YAML would make of it. Nil stands for "unset".
+func (k Key) value(typed string) (*node, error) {
+	t := k.typ
+	if t.Kind() == reflect.Pointer {
+		if t = t.Elem(); t.Kind() == reflect.String {
+			return textNode(typed), nil // empty has a meaning here
+		}
+	}
+	trimmed := strings.TrimSpace(typed)
+	switch {
+	case trimmed == "":
+		return nil, nil
+	case k.Secret():
+		return textNode(trimmed), nil
+	case t.Kind() == reflect.String:
+		return textNode(typed), nil
+	case t.Kind() == reflect.Bool:
+		if on, ok := parseSwitch(trimmed); ok {
+			return switchNode(on), nil
+		}
+	case t == reflect.TypeFor[[]string]() && !strings.HasPrefix(trimmed, "["):
+		if k.path[0] == "roles" { // a sentence, commas and all
+			return &node{kind: list, items: []*node{textNode(typed)}}, nil
+		}
+		return commaList(typed), nil
+	}
+	n, err := parse("", typed)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", k, err)
+	}
+	return n, nil
+}
+
+func switchNode(on bool) *node { return &node{kind: scalar, text: fmt.Sprint(on), value: on} }

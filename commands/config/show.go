@@ -1,0 +1,129 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"pillion/engines/secret"
+)
+
+// A Value is one setting as it may be shown: credentials are masked.
+type Value struct {
+	Key    string `json:"key"`
+	Value  any    `json:"value"`
+	Source Source `json:"source"`
+}
+
+// String returns the value on one line.
+func (v Value) String() string { return renderInline(nodeOf(reflect.ValueOf(v.Value), nil)) }
+
+// Values lists the settings that apply, in the order of the manual. Within a
+// named entry, such as an API, it lists only what is set.
+func (c *Config) Values() []Value {
+	var values []Value
+	var visit func(v reflect.Value, path []string, named bool)
+	visit = func(v reflect.Value, path []string, named bool) {
+		source, listed := c.Source(path...), len(values)
+		switch v.Kind() {
+		case reflect.Struct:
+			for _, f := range fieldsOf(v.Type()) {
+				visit(v.FieldByIndex(f.index), append(path, f.name), named)
+			}
+		case reflect.Map:
+			for _, name := range sortedKeys(v) {
+				visit(v.MapIndex(name), append(path, name.String()), true)
+			}
+		}
+		if len(values) == listed && (!named || source.Layer != FromDefault) {
+			values = append(values, Value{dotted(path), nodeOf(v, path).plain(), source})
+		}
+	}
+	visit(reflect.ValueOf(*c), nil, false)
+	return values
+}
+
+func sortedKeys(m reflect.Value) []reflect.Value {
+	return slices.SortedFunc(slices.Values(m.MapKeys()), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+}
+
+// nodeOf returns the value at path as it would be written, but masked.
+func nodeOf(v reflect.Value, path []string) *node {
+	n := &node{}
+	switch v.Kind() {
+	case reflect.Invalid:
+	case reflect.Pointer, reflect.Interface:
+		return nodeOf(v.Elem(), path)
+	case reflect.Slice:
+		n.kind = list
+		for i := range v.Len() {
+			item := path
+			if i > 0 && v.Type().Elem().Kind() == reflect.String && isSecretFlag(v.Index(i-1).String()) {
+				item = append(path, "api-key")
+			}
+			n.items = append(n.items, nodeOf(v.Index(i), item))
+		}
+	case reflect.Map:
+		n.kind = mapping
+		for _, key := range sortedKeys(v) {
+			n.entries = append(n.entries, entry{key: key.String(), value: nodeOf(v.MapIndex(key), append(path, key.String()))})
+		}
+	case reflect.Struct:
+		n.kind = mapping
+		for _, f := range fieldsOf(v.Type()) {
+			if inner := v.FieldByIndex(f.index); !inner.IsZero() {
+				n.entries = append(n.entries, entry{key: f.name, value: nodeOf(inner, append(path, f.name))})
+			}
+		}
+	case reflect.String:
+		return textNode(mask(path, v.String()))
+	default:
+		n.kind, n.value = scalar, display(v)
+		n.text = fmt.Sprint(n.value)
+	}
+	return n
+}
+
+// display returns a scalar or list as a user would write it.
+func display(v reflect.Value) any {
+	length, ok := v.Interface().(time.Duration)
+	if !ok {
+		return v.Interface()
+	}
+	if text := length.String(); strings.HasSuffix(text, "m0s") {
+		return strings.TrimSuffix(text, "0s")
+	}
+	return length.String()
+}
+
+func mask(path []string, text string) string {
+	if len(path) == 0 || text == "" {
+		return text
+	}
+	last := path[len(path)-1]
+	name, value, assigns := strings.Cut(text, "=")
+	switch {
+	case isSecret(path), len(path) > 3 && secret.IsKeyName(strings.ReplaceAll(last, "-", "_")) && !strings.HasPrefix(last, "api-key-"),
+		slices.Contains(path, "headers") && !strings.Contains(text, "${"):
+		return MaskKeys(text)
+	case assigns && (last == "env" || isSecretFlag(name)):
+		return name + "=" + secret.Mask(value)
+	}
+	return secret.Scrub(text)
+}
+
+// MaskKeys masks each key of a comma-separated list.
+func MaskKeys(list string) string {
+	keys := secret.Split(list)
+	for i, key := range keys {
+		keys[i] = secret.Mask(key)
+	}
+	return strings.Join(keys, ",")
+}
+
+// isSecretFlag reports whether arg is an option such as --token.
+func isSecretFlag(arg string) bool {
+	return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && secret.IsKeyName(strings.ReplaceAll(strings.TrimLeft(arg, "-"), "-", "_"))
+}

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
+
+	"pillion/workspace/text"
+)
+
+// starter is a new settings file. It is all comments, so that the defaults of
+// later versions still apply to it.
+//
+//go:embed starter.yml
+var starter string
+
+// Init writes the starter file. If there is a file already the error is
+// fs.ErrExist.
+func Init(path string) error {
+	return rewrite(path, func(old []byte) ([]byte, error) {
+		if old != nil {
+			return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+		}
+		return []byte(starter), nil
+	})
+}
+
+// Reset replaces the settings file with the starter file, and returns the name
+// of its backup, or "" if there was no file. It overwrites no earlier backup.
+func Reset(path string) (backup string, err error) {
+	err = rewrite(path, func(old []byte) ([]byte, error) {
+		if old == nil {
+			return []byte(starter), nil
+		}
+		backup = path + ".bak"
+		for n := 2; exists(backup); n++ {
+			backup = fmt.Sprintf("%s.bak%d", path, n)
+		}
+		return []byte(starter), maybe.WriteFile(backup, old, 0o600)
+	})
+	return backup, err
+}
+
+// update edits the settings file, beginning from blank if there is none. The
+// file keeps its encoding and line endings.
+func update(path, blank string, edit func(*document) error) error {
+	return rewrite(path, func(old []byte) ([]byte, error) {
+		if old == nil {
+			old = []byte(blank)
+		}
+		doc, err := newDocument(path, toText(old))
+		if err != nil {
+			return nil, err
+		}
+		if err := edit(doc); err != nil {
+			return nil, err
+		}
+		before, encoding := text.Decode(old)
+		after, err := text.Restore(before, doc.String())
+		return encoding.Encode(after), err
+	})
+}
+
+// rewrite replaces a file with what change makes of it, atomically and under a
+// lock that other pillion processes respect. change gets nil for a missing
+// file. A symlink stays one, and the file ends up private: it may hold keys.
+func rewrite(path string, change func(old []byte) ([]byte, error)) error {
+	target := followLinks(path)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.MkdirAll(filepath.Dir(target), 0o700)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	defer lock.Close()
+
+	if info, err := os.Stat(target); err == nil && (info.Mode()&0o200 == 0 || !info.Mode().IsRegular()) {
+		return fmt.Errorf("%s is not a file that may be written; nothing was changed", target)
+	}
+	old, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	data, err := change(old)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		_ = os.Chmod(target, 0o600) // the new file inherits this; not every file system has modes
+	}
+	return maybe.WriteFile(target, data, 0o600)
+}
