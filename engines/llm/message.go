@@ -53,6 +53,9 @@ type Result struct {
 type Replay struct {
 	Origin string          `json:"origin"`
 	Data   json.RawMessage `json:"data"`
+	// Calls is a digest of the message's calls, which Data may repeat. Once
+	// they have been edited, Data is out of date and is not sent.
+	Calls string `json:"calls,omitempty"`
 }
 
 // Tool describes a function that the model may call.
@@ -68,6 +71,11 @@ type Request struct {
 	Messages []Message
 	Tools    []Tool
 	JSON     bool // the answer must be a JSON object
+	// Schema, if set, is a JSON Schema that the answer must follow. OpenAI takes
+	// only its strict subset: every property required, and no others allowed.
+	Schema json.RawMessage
+	// Force names the tool that the model must call, where the API can insist.
+	Force string
 }
 
 // Reply is a complete answer. A stream that was cut is an error, not a Reply.
@@ -75,6 +83,7 @@ type Reply struct {
 	Message   Message
 	Reasoning string
 	Usage     Usage
+	RawUsage  json.RawMessage // the vendor's own usage object, if it sent one
 	// Truncated reports that the output limit ended the answer, so its text
 	// and its last call may be incomplete.
 	Truncated bool

@@ -14,6 +14,9 @@ type Settings struct {
 	MaxInputChars int            `yaml:"max-input-chars,omitempty" doc:"Context window in characters, for models that do not set their own."`
 	MaxTokens     int            `yaml:"max-tokens,omitempty" doc:"Longest reply in tokens. Zero leaves it to the model."`
 	StallTimeout  time.Duration  `yaml:"stall-timeout,omitempty" doc:"Give up on a reply after this much silence. Default: 3m, or 10m for a local server or with think."`
+	// ProjectModel is a repository's choice of model. It replaces the model,
+	// but has no say in which API is used.
+	ProjectModel string `yaml:"-"`
 }
 
 // DefaultSettings returns what applies when the config file says nothing.
@@ -25,7 +28,7 @@ type API struct {
 	BaseURL string           `yaml:"base-url,omitempty" doc:"Where the API is served."`
 	Key     string           `yaml:"api-key,omitempty" doc:"The key, or several separated by commas. Prefer api-key-env."`
 	KeyEnv  string           `yaml:"api-key-env,omitempty" doc:"Environment variable that holds the key."`
-	KeyCmd  string           `yaml:"api-key-cmd,omitempty" doc:"Command that prints the key. It runs without a shell, for at most 10 seconds."`
+	KeyCmd  string           `yaml:"api-key-cmd,omitempty" doc:"Command that prints the key. It runs in a shell, for at most 10 seconds."`
 	Profile string           `yaml:"provider-profile,omitempty" doc:"Dialect of an OpenAI-style API: openai, deepseek, qwen, glm, kimi, minimax or openrouter."`
 	Version string           `yaml:"version,omitempty" doc:"Azure api-version. Empty uses the v1 API, which needs none."`
 	User    string           `yaml:"user,omitempty" doc:"End-user id sent to OpenAI-style and Anthropic APIs."`

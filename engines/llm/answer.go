@@ -1,0 +1,89 @@
+package llm
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"strings"
+)
+
+// answer collects a reply, whatever its protocol.
+type answer struct {
+	emit            func(Delta) // may be nil
+	text, reasoning strings.Builder
+	calls           []Call
+	usage           Usage
+	rawUsage        json.RawMessage
+	truncated       bool
+	replay          any // reasoning state in the protocol's own form, if there is any
+}
+
+func (a *answer) addText(text string) {
+	if a.text.WriteString(text); text != "" && a.emit != nil {
+		a.emit(Delta{Text: text})
+	}
+}
+
+func (a *answer) addReasoning(text string) {
+	if a.reasoning.WriteString(text); text != "" && a.emit != nil {
+		a.emit(Delta{Reasoning: text})
+	}
+}
+
+// addCall gives the call an id of its own if it lacks one.
+func (a *answer) addCall(id, name, arguments string) {
+	for _, c := range a.calls {
+		if c.ID == id {
+			id = ""
+		}
+	}
+	if id == "" {
+		id = "call_" + rand.Text()[:16]
+	}
+	if arguments = strings.TrimSpace(arguments); arguments == "null" {
+		arguments = ""
+	}
+	a.calls = append(a.calls, Call{ID: id, Name: name, Arguments: cmp.Or(arguments, "{}")})
+}
+
+// readUsage keeps a vendor's usage object and decodes it into counts. Usage is
+// a nicety, so an odd shape does not fail the reply.
+func (a *answer) readUsage(raw json.RawMessage, counts any) bool {
+	if !present(raw) {
+		return false
+	}
+	a.rawUsage = raw
+	_ = json.Unmarshal(raw, counts)
+	return true
+}
+
+func (a *answer) reply(origin string) Reply {
+	m := Message{Role: Assistant, Text: a.text.String(), Calls: a.calls}
+	// State that was cut short is unsigned or incomplete, and would be refused.
+	if a.replay != nil && !a.truncated {
+		if data, err := marshal(a.replay); err == nil {
+			m.Replay = &Replay{Origin: origin, Data: data, Calls: digest(a.calls)}
+		}
+	}
+	return Reply{Message: m, Reasoning: a.reasoning.String(), Usage: a.usage, RawUsage: a.rawUsage, Truncated: a.truncated}
+}
+
+func digest(calls []Call) string {
+	sum := crc32.NewIEEE()
+	for _, c := range calls {
+		fmt.Fprintln(sum, c.ID, c.Name, c.Arguments)
+	}
+	return fmt.Sprintf("%08x", sum.Sum32())
+}
+
+// argumentText reads a call's arguments, which some servers send as a string
+// of JSON and others as the object itself.
+func argumentText(raw json.RawMessage) string {
+	var text string
+	if json.Unmarshal(raw, &text) == nil {
+		return text
+	}
+	return string(raw)
+}

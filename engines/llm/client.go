@@ -1,0 +1,302 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pillion/engines/failover"
+	"pillion/engines/httpx"
+	"pillion/engines/secret"
+)
+
+// patience is how long retries may keep a watching user from the next model.
+const patience = 2 * time.Second
+
+// Events reports a reply's progress, on the goroutine that asked for it. Any
+// of the functions may be nil.
+type Events struct {
+	Delta func(Delta)
+	// Restart says that the deltas so far are void, and why: a new attempt follows.
+	Restart func(why string)
+	Warn    func(string)
+}
+
+func (e Events) warn(text string) {
+	if e.Warn != nil {
+		e.Warn(text)
+	}
+}
+
+// Info describes a model.
+type Info struct {
+	API, Name string
+	Window    int // how many characters of input it takes
+	Images    bool
+	// Tools turns false once the model has refused them.
+	Tools bool
+}
+
+func (i Info) String() string { return i.API + "/" + i.Name }
+
+// Client asks the default model and, when that fails, the user's fallbacks.
+// It is safe for concurrent use.
+type Client struct {
+	cooldowns *failover.Cooldowns
+	retries   int
+
+	mu      sync.Mutex // guards the rest, and the targets
+	targets []*target
+	current int      // the target that answered last
+	warned  []string // each is said once
+}
+
+// target is one model of the chain.
+type target struct {
+	provider *Provider
+	endpoint *Endpoint
+	keys     []string
+	key      int // the one that worked last
+	ready    bool
+}
+
+// Connect settles which models to use. It contacts nothing unless the settings
+// leave the server or the model open.
+func Connect(ctx context.Context, s Settings, cooldowns *failover.Cooldowns) (*Client, error) {
+	s.RememberKeys()
+	first, model, err := s.first(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{cooldowns: cooldowns, retries: s.MaxRetries}
+	c.add(first, model)
+	for _, entry := range s.Fallback {
+		p, model, err := s.Resolve(entry, first)
+		if err != nil {
+			return nil, err
+		}
+		c.add(p, model)
+	}
+	var problem error
+	for i, t := range c.targets {
+		err := t.prepare(ctx)
+		if err == nil {
+			c.current = i
+			return c, nil
+		}
+		problem = cmp.Or(problem, fmt.Errorf("%s: %w", t.provider.Name, err))
+	}
+	return nil, problem
+}
+
+// add appends a model, and then the fallback that its own settings name.
+func (c *Client) add(p *Provider, model string) {
+	t := &target{provider: p, endpoint: p.Endpoint(cmp.Or(model, p.DefaultModel())), keys: p.keys}
+	if slices.ContainsFunc(c.targets, func(other *target) bool { return other.name() == t.name() }) {
+		return
+	}
+	c.targets = append(c.targets, t)
+	if next := t.endpoint.Options.Fallback; next != "" {
+		c.add(p, next)
+	}
+}
+
+func (t *target) name() string { return strings.TrimSuffix(t.provider.Name+"/"+t.endpoint.Model, "/") }
+
+// prepare gets the target's keys and, if none is named, its model. A fallback
+// is prepared only once it is needed.
+func (t *target) prepare(ctx context.Context) (err error) {
+	if t.ready {
+		return nil
+	}
+	p := t.provider
+	if problem := p.Problem(); problem != nil {
+		return problem
+	}
+	if kind := t.endpoint.Options.Endpoint; kind != "" && kind != string(Chat) && kind != string(Responses) {
+		return &SetupError{fmt.Sprintf("the endpoint %q of %s is unknown", kind, t.endpoint.Model), "Use responses or chat-completions."}
+	}
+	if t.keys, err = p.Keys(ctx); err != nil {
+		return err
+	}
+	if t.endpoint.Model == "" {
+		models, err := p.ListModels(ctx)
+		if failover.KindOf(err) == failover.Unreachable {
+			return advise(p, t.endpoint, err)
+		}
+		// Guessing is for the user's own server: a gateway's first model may cost anything.
+		if pick(models) == "" || len(models) > 1 && p.Type != "ollama" && !httpx.Loopback(p.BaseURL) {
+			return &SetupError{"no model is named", "Set default-model or pass --model; `pillion setup` lists the models."}
+		}
+		t.endpoint = p.Endpoint(pick(models))
+	}
+	t.ready = true
+	return nil
+}
+
+// Model describes the model that answered last or, before that, the first.
+func (c *Client) Model() Info {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.targets[c.current].endpoint
+	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: e.seesImages(), Tools: e.takesTools()}
+}
+
+// Stream gets one complete reply, by retrying and failing over as needed. It
+// runs no tools, so another attempt repeats nothing. A history that is too
+// long is not taken elsewhere: the error's failover.KindOf is TooLong.
+func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply, error) {
+	streamed := false
+	inner := Events{
+		Delta: func(d Delta) {
+			if streamed = true; events.Delta != nil {
+				events.Delta(d)
+			}
+		},
+		Warn: func(text string) { c.warnOnce(events, text) },
+	}
+	policy := failover.Policy{Cooldowns: c.cooldowns, Retries: c.retries, Patience: patience}
+	policy.Next = func(failed failover.Attempt, next string, wait time.Duration) {
+		why := fmt.Sprintf("%s: %s; %s", failed.Label(), strings.TrimSuffix(failed.Reason(), "."), nextStep(failed.Engine, next, wait))
+		if streamed && events.Restart != nil {
+			events.Restart(why)
+		} else {
+			events.warn(why)
+		}
+		streamed = false
+	}
+
+	order, engines := c.engines(req, inner)
+	out, err := failover.Run(ctx, policy, engines)
+	for _, warning := range out.Warnings {
+		// With one model and one key, a cooldown changes nothing.
+		if err == nil && (len(out.Attempts) > 1 || len(c.targets) > 1) {
+			subject, _, _ := strings.Cut(warning, " ")
+			if c.firstTime("cooling " + subject) {
+				events.warn(warning)
+			}
+		}
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current = order[out.Index]
+	if out.Winner.KeyIndex != nil {
+		c.targets[c.current].key = *out.Winner.KeyIndex
+	}
+	return out.Value, nil
+}
+
+func nextStep(failed, next string, wait time.Duration) string {
+	switch {
+	case wait > 0 && failed == next:
+		return "trying again in " + failover.Brief(wait)
+	case wait > 0:
+		return "trying " + next + " in " + failover.Brief(wait)
+	case failed == next:
+		return "trying again"
+	}
+	return "trying " + next
+}
+
+// engines lists the targets for the chain, with their indexes. A tool loop
+// stays with the model that it has reached, which has its reasoning and its
+// cache; each new prompt starts from the top.
+func (c *Client) engines(req Request, events Events) (order []int, engines []failover.Engine[Reply]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	start := 0
+	if n := len(req.Messages); n > 0 && len(req.Messages[n-1].Results) > 0 {
+		start = c.current
+	}
+	for n := range c.targets {
+		i := (start + n) % len(c.targets)
+		t := c.targets[i]
+		order = append(order, i)
+		engines = append(engines, failover.Engine[Reply]{
+			Name: t.name(), Keys: t.keys, FirstKey: t.key,
+			Do: func(ctx context.Context, key string) (Reply, error) { return c.ask(ctx, t, key, req, events) },
+		})
+	}
+	return order, engines
+}
+
+func (c *Client) ask(ctx context.Context, t *target, key string, req Request, events Events) (Reply, error) {
+	c.mu.Lock()
+	err := t.prepare(ctx)
+	e, key := t.endpoint, cmp.Or(key, cmp.Or(t.keys...))
+	c.mu.Unlock()
+	if err != nil {
+		return Reply{}, err
+	}
+	if !e.seesImages() {
+		var had bool
+		if req, had = withoutImages(req); had {
+			events.warn(e.Model + " cannot see images, so they were left out; if it can, set `vision: true` for it")
+		}
+	}
+	reply, err := e.Stream(ctx, key, req, events)
+	if err != nil {
+		return Reply{}, advise(t.provider, e, err)
+	}
+	return reply, nil
+}
+
+func (c *Client) warnOnce(events Events, text string) {
+	// The figures in a warning change from round to round; its words do not.
+	if c.firstTime(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r >= '0' && r <= '9' }), "")) {
+		events.warn(text)
+	}
+}
+
+func (c *Client) firstTime(topic string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slices.Contains(c.warned, topic) {
+		return false
+	}
+	c.warned = append(c.warned, topic)
+	return true
+}
+
+// advise adds to a vendor's error what the user can do about it.
+func advise(p *Provider, e *Endpoint, err error) error {
+	cause, ok := errors.AsType[*failover.Error](err)
+	if !ok || cause.Hint != "" {
+		return err
+	}
+	advised, address := *cause, secret.Scrub(p.BaseURL)
+	switch kind := cause.Kind; {
+	case kind == failover.Auth && p.KeySource == "":
+		advised.Hint = "No key was sent. " + p.keyAdvice()
+	case kind == failover.Auth:
+		printed.Delete(p.KeyCmd)
+		advised.Hint = fmt.Sprintf("The key came from %s and was sent to %s. Check that they belong together.", p.KeySource, address)
+	case kind == failover.Quota:
+		advised.Hint = "Add credit or wait for the quota to return; a second key or a fallback would take over."
+	case kind == failover.Rate && cause.RetryAfter > 0:
+		advised.Hint = "Try again in " + failover.Brief(cause.RetryAfter) + "; a second key or a fallback would take over."
+	case kind == failover.Rate, kind == failover.Overloaded:
+		advised.Hint = "Try again shortly; a model in the fallback list would take over."
+	case kind == failover.TooLong:
+		advised.Final, advised.Hint = true, "Send less, or choose a model with a larger context window."
+	case kind == failover.NotFound && e.Protocol == Ollama:
+		advised.Hint = fmt.Sprintf("Run `ollama pull %s`, or choose another model with --model.", e.Model)
+	case kind == failover.NotFound:
+		advised.Hint = fmt.Sprintf("Check the model's name and the address %s; `pillion setup` lists the models.", address)
+	case kind == failover.Unreachable && e.Protocol == Ollama:
+		advised.Hint = fmt.Sprintf("Is Ollama running at %s? Start it with `ollama serve`.", address)
+	case kind == failover.Unreachable:
+		advised.Hint = fmt.Sprintf("Check that %s (%s) is right and running, and any proxy.", address, p.URLSource)
+	case kind == failover.BadRequest && contains(strings.ToLower(cause.Message), "image", "multimodal"):
+		advised.Hint = fmt.Sprintf("If the model cannot see, set `vision: false` for it under apis.%s.models, and images will be described to it.", p.Name)
+	}
+	return &advised
+}

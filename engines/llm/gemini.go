@@ -1,0 +1,241 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"pillion/engines/failover"
+)
+
+// gemini is Google's generateContent API.
+type gemini struct{}
+
+// foreignSignature is the documented stand-in for the thought signature of a
+// call that Gemini did not make.
+const foreignSignature = "skip_thought_signature_validator"
+
+func (gemini) encode(x *exchange) (string, object) {
+	body, config := object{"contents": geminiContents(x)}, object{}
+	if x.System != "" {
+		body["systemInstruction"] = object{"parts": []object{{"text": x.System}}}
+	}
+	var list []object
+	for _, t := range x.Tools {
+		// Unlike "parameters", this field takes all of JSON Schema.
+		list = append(list, object{"name": t.Name, "description": t.Description, "parametersJsonSchema": t.Schema})
+	}
+	if list != nil {
+		body["tools"] = []object{{"functionDeclarations": list}}
+	}
+	if x.Force != "" {
+		body["toolConfig"] = object{"functionCallingConfig": object{"mode": "ANY", "allowedFunctionNames": []string{x.Force}}}
+	}
+	if x.Schema != nil {
+		config["responseMimeType"], config["responseJsonSchema"] = "application/json", x.Schema
+	} else if x.JSON && list == nil && x.use(jsonMode) { // most models refuse it beside tools
+		config["responseMimeType"] = "application/json"
+	}
+	if x.Options.MaxTokens > 0 {
+		config["maxOutputTokens"] = x.Options.MaxTokens
+	}
+	if fields := geminiThinking(x); fields != nil && x.use(thinking) {
+		config["thinkingConfig"] = fields
+	}
+	if len(config) > 0 {
+		body["generationConfig"] = config
+	}
+	return geminiURL(x), body
+}
+
+// geminiURL also takes a base URL that is the whole address, with or without
+// {model} in it, which is how Mods configures a proxy.
+func geminiURL(x *exchange) string {
+	model, method := url.PathEscape(strings.TrimPrefix(x.Model, "models/")), ":generateContent"
+	if x.stream {
+		method = ":streamGenerateContent?alt=sse"
+	}
+	switch whole := strings.ReplaceAll(x.BaseURL, "{model}", model); {
+	case !strings.Contains(whole, "enerateContent") && whole == x.BaseURL:
+		return x.geminiModels("/" + model + method)
+	case !strings.Contains(whole, "enerateContent") && strings.HasSuffix(whole, "/models/"+model):
+		return whole + method
+	default:
+		return whole
+	}
+}
+
+func (e *Endpoint) geminiModels(path string) string {
+	if strings.Contains(e.BaseURL, "/v1") {
+		return e.url("/models"+path, "/models")
+	}
+	return e.url("/v1beta/models" + path)
+}
+
+func geminiThinking(x *exchange) object {
+	on, set := x.thinks()
+	name := baseName(x.Model)
+	version := versionAfter(name, "gemini-")
+	switch level := x.effort(on, "high", "low"); {
+	case !set:
+		return nil
+	case version >= 300 && (!on || x.Options.ThinkingBudget == 0):
+		return object{"includeThoughts": on, "thinkingLevel": level}
+	case on:
+		return object{"includeThoughts": true, "thinkingBudget": x.budget()}
+	case version == 205 && !strings.Contains(name, "pro"): // Pro has no off
+		return object{"thinkingBudget": 0}
+	}
+	return nil
+}
+
+func geminiContents(x *exchange) []object {
+	version := versionAfter(baseName(x.Model), "gemini-")
+	var contents []object
+	var previous []byte // the turn before, if it was replayed
+	for _, m := range x.Messages {
+		var replayed []json.RawMessage
+		if m.replayed(&replayed) {
+			contents, previous = append(contents, object{"role": "model", "parts": replayed}), m.Replay.Data
+			continue
+		}
+		var parts []object
+		for _, r := range m.Results {
+			outcome := object{"output": r.Text}
+			if r.Failed {
+				outcome = object{"error": r.Text}
+			}
+			response := object{"name": r.Name, "response": outcome}
+			if bytes.Contains(previous, []byte(`"`+r.CallID+`"`)) { // the id is Gemini's own
+				response["id"] = r.CallID
+			}
+			parts = append(parts, object{"functionResponse": response})
+		}
+		if parts != nil { // a turn of responses may hold nothing else
+			contents, parts = append(contents, object{"role": "user", "parts": parts}), nil
+		}
+		for _, image := range m.Images {
+			parts = append(parts, object{"inline_data": object{"mime_type": image.MediaType, "data": image.Data}})
+		}
+		if m.Text != "" {
+			parts = append(parts, object{"text": m.Text})
+		}
+		for i, c := range m.Calls {
+			part := object{"functionCall": object{"name": c.Name, "args": json.RawMessage(c.Arguments)}}
+			if i == 0 && (version == 0 || version >= 300) {
+				part["thoughtSignature"] = foreignSignature
+			}
+			parts = append(parts, part)
+		}
+		if role := "user"; parts != nil {
+			if m.Role == Assistant {
+				role = "model"
+			}
+			contents = append(contents, object{"role": role, "parts": parts})
+		}
+		previous = nil
+	}
+	return contents
+}
+
+type geminiPart struct {
+	Text, ThoughtSignature string
+	Thought                bool
+	FunctionCall           *struct {
+		ID, Name string
+		Args     json.RawMessage
+	}
+}
+
+type geminiDecoder struct {
+	*exchange
+	parts  []any // to send back
+	sent   int   // how much of the text is in parts
+	opaque bool
+	reason string
+}
+
+func (gemini) decoder(x *exchange) decoder { return &geminiDecoder{exchange: x} }
+
+func (d *geminiDecoder) event(data []byte) error {
+	var chunk struct {
+		Candidates []struct {
+			Content      struct{ Parts []json.RawMessage }
+			FinishReason string
+		}
+		PromptFeedback       struct{ BlockReason string }
+		UsageMetadata, Error json.RawMessage
+	}
+	if err := json.Unmarshal(data, &chunk); err != nil {
+		return err
+	}
+	if present(chunk.Error) {
+		return streamError(data)
+	}
+	if reason := chunk.PromptFeedback.BlockReason; reason != "" {
+		return stopped(reason)
+	}
+	if present(chunk.UsageMetadata) {
+		d.rawUsage = chunk.UsageMetadata
+	}
+	if len(chunk.Candidates) == 0 {
+		return nil
+	}
+	if d.reason = cmp.Or(chunk.Candidates[0].FinishReason, d.reason); !d.stream {
+		d.reason = cmp.Or(d.reason, "STOP")
+	}
+	for _, raw := range chunk.Candidates[0].Content.Parts {
+		var part geminiPart
+		if err := json.Unmarshal(raw, &part); err != nil {
+			return err
+		}
+		// A signature belongs to its part, so such a part is never merged.
+		kept := part.FunctionCall != nil || part.ThoughtSignature != ""
+		if kept {
+			d.keepText()
+			d.parts, d.opaque = append(d.parts, raw), d.opaque || part.ThoughtSignature != "" || part.FunctionCall.ID != ""
+		}
+		switch {
+		case part.FunctionCall != nil:
+			d.addCall(part.FunctionCall.ID, part.FunctionCall.Name, string(part.FunctionCall.Args))
+		case part.Thought:
+			d.addReasoning(part.Text)
+		default:
+			d.addText(part.Text)
+		}
+		if kept {
+			d.sent = d.text.Len()
+		}
+	}
+	return nil
+}
+
+// keepText adds the plain text since the last kept part, as one part.
+func (d *geminiDecoder) keepText() {
+	if text := d.text.String()[d.sent:]; text != "" {
+		d.parts, d.sent = append(d.parts, object{"text": text}), d.text.Len()
+	}
+}
+
+func (d *geminiDecoder) finish() error {
+	switch d.reason {
+	case "":
+		return errCut
+	case "STOP":
+	case "MAX_TOKENS":
+		d.truncated = true
+	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "OTHER":
+		return failover.Errorf(failover.Overloaded, "the model could not finish the answer: %s", d.reason)
+	default:
+		return stopped(d.reason)
+	}
+	var u struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount, CachedContentTokenCount int }
+	d.readUsage(d.rawUsage, &u)
+	d.usage = Usage{u.PromptTokenCount, u.CandidatesTokenCount + u.ThoughtsTokenCount, u.CachedContentTokenCount}
+	if d.keepText(); d.opaque {
+		d.replay = d.parts
+	}
+	return nil
+}

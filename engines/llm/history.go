@@ -1,0 +1,149 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+)
+
+const jsonInstruction = "Give your final answer as one JSON object, with no other text."
+
+// adapt returns a copy of req that this endpoint can take, whichever provider
+// wrote its history. What it does to a message depends only on the messages
+// before it, so the start of a conversation is the same in every round.
+func (x *exchange) adapt(req Request) Request {
+	takesTools := x.takesTools() && x.without&tools == 0
+	if !takesTools {
+		req.Tools, req.Force = nil, ""
+	} else if len(req.Tools) > 0 {
+		x.used |= tools
+	}
+	req.Tools = slices.Clone(req.Tools)
+	for i := range req.Tools {
+		if !present(req.Tools[i].Schema) {
+			req.Tools[i].Schema = json.RawMessage(`{"type":"object","properties":{}}`)
+		}
+	}
+	if req.JSON && !strings.Contains(req.System, jsonInstruction) {
+		req.System = paragraphs(req.System, jsonInstruction)
+	}
+
+	origin, ids := x.origin(), callIDs{strict: x.Protocol == Anthropic || x.Protocol == Responses || x.Options.Profile == "openai"}
+	messages := make([]Message, 0, len(req.Messages))
+	for _, m := range req.Messages {
+		if r := m.Replay; r != nil && (r.Origin != origin || r.Calls != "" && r.Calls != digest(m.Calls) || !takesTools || !x.use(replay)) {
+			m.Replay = nil
+		}
+		if !takesTools {
+			m = inWords(m)
+		}
+		if m.Role == Assistant && strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
+			continue // several vendors refuse an empty turn
+		}
+		messages = append(messages, ids.repair(m))
+	}
+	req.Messages = messages
+	return req
+}
+
+// inWords writes calls and results as text, for a model that takes no tools.
+func inWords(m Message) Message {
+	var results, calls []string
+	for _, r := range m.Results {
+		results = append(results, fmt.Sprintf("Result of %s:\n%s", r.Name, r.Text))
+	}
+	for _, c := range m.Calls {
+		calls = append(calls, fmt.Sprintf("I called %s with %s", c.Name, c.Arguments))
+	}
+	m.Text, m.Calls, m.Results = paragraphs(slices.Concat(results, []string{m.Text}, calls)...), nil, nil
+	return m
+}
+
+// withoutImages replaces each picture with a note, and reports whether there was one.
+func withoutImages(req Request) (Request, bool) {
+	found := false
+	req.Messages = slices.Clone(req.Messages)
+	for i, m := range req.Messages {
+		if len(m.Images) > 0 {
+			m.Text, m.Images = paragraphs(m.Text, "[An image was left out here, because you cannot see images.]"), nil
+			req.Messages[i], found = m, true
+		}
+	}
+	return req, found
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
+}
+
+// callIDs renames the calls that another provider made, where this one wants
+// ids that are short, plain and never used twice.
+type callIDs struct {
+	strict  bool
+	seen    map[string]bool
+	renamed map[string]string // in the latest message with calls
+}
+
+// repair also replaces arguments that are not a JSON object, as those of a
+// cut-off call are not: vendors refuse a history that has them.
+func (ids *callIDs) repair(m Message) Message {
+	if len(m.Calls) > 0 {
+		m.Calls, ids.renamed = slices.Clone(m.Calls), map[string]string{}
+	}
+	for i, c := range m.Calls {
+		m.Calls[i].Arguments = asObject(c.Arguments)
+		if ids.seen == nil {
+			ids.seen = map[string]bool{}
+		}
+		if ids.strict && m.Replay == nil && (ids.seen[c.ID] || len(c.ID) > 40 || strings.ContainsFunc(c.ID, notIDChar)) {
+			m.Calls[i].ID = fmt.Sprintf("call_%d_%08x", len(ids.seen), crc32.ChecksumIEEE([]byte(c.ID)))
+			ids.renamed[c.ID] = m.Calls[i].ID
+		}
+		ids.seen[m.Calls[i].ID] = true
+	}
+	m.Results = slices.Clone(m.Results)
+	for i, r := range m.Results {
+		m.Results[i].CallID = cmp.Or(ids.renamed[r.CallID], r.CallID)
+		m.Results[i].Text = cmp.Or(r.Text, "(no output)")
+	}
+	return m
+}
+
+func asObject(arguments string) string {
+	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments)) {
+		return arguments
+	}
+	return "{}"
+}
+
+func notIDChar(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+}
+
+// replayed decodes a message's reasoning state into v, and reports whether it has any.
+func (m Message) replayed(v any) bool {
+	return m.Replay != nil && json.Unmarshal(m.Replay.Data, v) == nil
+}
+
+func (i Image) dataURL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
+
+// chars measures the text of a request.
+func (req Request) chars() int {
+	n := len(req.System)
+	for _, m := range req.Messages {
+		n += len(m.Text)
+		for _, c := range m.Calls {
+			n += len(c.Arguments)
+		}
+		for _, r := range m.Results {
+			n += len(r.Text)
+		}
+	}
+	return n
+}

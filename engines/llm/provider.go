@@ -1,0 +1,268 @@
+package llm
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"pillion/engines/httpx"
+	"pillion/engines/secret"
+)
+
+// Vendor is a provider that needs no entry in the config.
+type Vendor struct {
+	Name, Title string
+	Type        string // its api-type
+	BaseURL     string // empty if each customer has their own
+	Model       string // the default; empty if the server is asked
+	KeyVars     []string
+	URLVars     []string
+	KeyPage     string // where to get a key
+
+	profile  string
+	families []string // how the names of its models begin
+}
+
+// Vendors lists the built-in providers, in the order that their keys are looked for.
+func Vendors() []Vendor {
+	words := strings.Fields
+	return []Vendor{
+		{"openai", "OpenAI", "openai", "https://api.openai.com/v1", "gpt-5.4", words("OPENAI_API_KEY"), words("OPENAI_BASE_URL"), "platform.openai.com", "openai", words("gpt-3 gpt-4 gpt-5 gpt-6 chatgpt o1 o3 o4")},
+		{"anthropic", "Anthropic", "anthropic", "https://api.anthropic.com/v1", "claude-sonnet-4-6", words("ANTHROPIC_API_KEY"), words("ANTHROPIC_BASE_URL"), "console.anthropic.com", "", words("claude")},
+		{"google", "Google Gemini", "google", "https://generativelanguage.googleapis.com/v1beta", "gemini-3.6-flash", words("GOOGLE_API_KEY GEMINI_API_KEY"), words("GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL"), "aistudio.google.com", "", words("gemini")},
+		{"azure", "Azure OpenAI", "azure", "", "gpt-5.4", words("AZURE_OPENAI_KEY AZURE_OPENAI_API_KEY"), words("AZURE_OPENAI_ENDPOINT"), "portal.azure.com", "openai", nil},
+		{"deepseek", "DeepSeek", "openai", "https://api.deepseek.com", "deepseek-v4-flash", words("DEEPSEEK_API_KEY"), words("DEEPSEEK_BASE_URL"), "platform.deepseek.com", "deepseek", words("deepseek-v4 deepseek-chat deepseek-reasoner")},
+		{"openrouter", "OpenRouter", "openai", "https://openrouter.ai/api/v1", "anthropic/claude-sonnet-4.6", words("OPENROUTER_API_KEY"), words("OPENROUTER_BASE_URL"), "openrouter.ai", "openrouter", nil},
+		{"glm", "GLM", "openai", "https://open.bigmodel.cn/api/paas/v4", "glm-5.2", words("ZAI_API_KEY"), words("ZAI_BASE_URL"), "open.bigmodel.cn", "glm", words("glm-")},
+		{"qwen", "Qwen", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", words("DASHSCOPE_API_KEY"), words("DASHSCOPE_BASE_URL"), "dashscope.console.aliyun.com", "qwen", words("qwen qwq")},
+		{"kimi", "Kimi", "openai", "https://api.moonshot.cn/v1", "kimi-k2.6", words("MOONSHOT_API_KEY"), words("MOONSHOT_BASE_URL"), "platform.moonshot.cn", "kimi", words("kimi- moonshot-")},
+		{"minimax", "MiniMax", "openai", "https://api.minimaxi.com/v1", "MiniMax-M3", words("MINIMAX_API_KEY"), words("MINIMAX_BASE_URL"), "www.minimaxi.com", "minimax", words("minimax-")},
+		{"ollama", "Ollama", "ollama", "http://127.0.0.1:11434", "", nil, words("OLLAMA_HOST"), "", "", nil},
+	}
+}
+
+// Provider is an API with its vendor's defaults and the environment applied.
+type Provider struct {
+	Name string
+	API
+	Vendor Vendor // zero for an endpoint that belongs to none
+	// URLSource and KeySource say where the values came from: a config key, a
+	// variable or "default". KeySource is empty when there is no key.
+	URLSource, KeySource string
+
+	keys     []string
+	settings Settings
+}
+
+// Names lists every API: the configured ones, then the other vendors.
+func (s Settings) Names() []string {
+	names := slices.Sorted(maps.Keys(s.APIs))
+	for _, v := range Vendors() {
+		if _, configured := s.APIs[v.Name]; !configured {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
+// Provider resolves an API by name, without running or contacting anything.
+// It may still have a Problem.
+func (s Settings) Provider(name string) (*Provider, error) {
+	if _, configured := s.APIs[name]; !configured && name == "gemini" {
+		name = "google"
+	}
+	api, configured := s.APIs[name]
+	if strings.Contains(api.BaseURL, "YOUR_RESOURCE_NAME") { // as Mods generates it
+		api.BaseURL = ""
+	}
+	api.BaseURL = strings.TrimSpace(api.BaseURL)
+	p := &Provider{Name: name, API: api, Vendor: vendorOf(name, api), URLSource: "apis." + name + ".base-url", settings: s}
+	if !configured && p.Vendor.Name == "" {
+		return nil, fmt.Errorf("there is no API named %q; choose one of %s, or add it under apis", name, strings.Join(s.Names(), ", "))
+	}
+	p.Type, p.Profile = strings.ToLower(cmp.Or(p.Type, p.Vendor.Type, "openai")), cmp.Or(p.Profile, p.Vendor.profile)
+	p.Proxy = cmp.Or(p.Proxy, s.HTTPProxy)
+	p.pairKeyWithURL()
+	if p.Type == "ollama" && api.Proxy == "" && httpx.Loopback(p.BaseURL) {
+		p.Proxy = httpx.Direct
+	}
+	return p, nil
+}
+
+// vendorOf finds the vendor whose defaults an entry inherits: by its name, its
+// address or, if it has no address, its api-type.
+func vendorOf(name string, api API) Vendor {
+	vendors := Vendors()
+	if i := slices.IndexFunc(vendors, func(v Vendor) bool { return v.Name == name }); i >= 0 {
+		return vendors[i]
+	}
+	for _, v := range vendors {
+		if httpx.SameOrigin(v.BaseURL, api.BaseURL) && v.KeyVars != nil || api.BaseURL == "" && api.Type == v.Name {
+			return v
+		}
+	}
+	return Vendor{}
+}
+
+// pairKeyWithURL settles the address and the key. The vendor's variables form
+// a pair: its key goes only to its URL, and its URL gets no key but that one.
+// Any other pairing has to be written in the entry.
+func (p *Provider) pairKeyWithURL() {
+	urlVar, envURL := firstSet(p.Vendor.URLVars)
+	if p.Vendor.Name == "ollama" && envURL != "" {
+		envURL = ollamaHost(envURL)
+	}
+	vendorsKey := p.Key == "" && p.KeyCmd == "" && (p.KeyEnv == "" || slices.Contains(p.Vendor.KeyVars, p.KeyEnv))
+	switch {
+	case p.BaseURL != "":
+	case envURL != "" && (vendorsKey || p.Vendor.BaseURL == ""):
+		p.BaseURL, p.URLSource = envURL, urlVar
+	default:
+		p.BaseURL, p.URLSource = p.Vendor.BaseURL, "default"
+	}
+
+	home := cmp.Or(envURL, p.Vendor.BaseURL, p.BaseURL)
+	source, list := firstSet([]string{p.KeyEnv})
+	switch {
+	case p.Key != "":
+		source, list = "apis."+p.Name+".api-key", p.Key
+	case p.KeyCmd != "":
+		p.KeySource = "apis." + p.Name + ".api-key-cmd"
+		return
+	case list == "" && vendorsKey && httpx.SameOrigin(p.BaseURL, home):
+		source, list = firstSet(p.Vendor.KeyVars)
+	}
+	if p.keys = secret.Split(list); len(p.keys) > 0 {
+		p.KeySource = source
+	}
+}
+
+func firstSet(names []string) (name, value string) {
+	for _, name := range names {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
+// ollamaHost reads OLLAMA_HOST as Ollama does: the scheme and port are optional.
+func ollamaHost(value string) string {
+	if strings.Contains(value, "://") {
+		return value
+	}
+	host, port, err := net.SplitHostPort(value)
+	if err != nil {
+		host, port = strings.Trim(value, "[]"), "11434"
+	}
+	if host == "" || host == "0.0.0.0" || host == "::" { // where it listens, not where it is
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// SetupError says what keeps an API from being used, and what to do.
+type SetupError struct{ Problem, Fix string }
+
+func (e *SetupError) Error() string { return e.Problem + "\n" + e.Fix }
+
+// Problem returns nil if the provider is ready, as far as can be told offline.
+func (p *Provider) Problem() *SetupError {
+	entry := "apis." + p.Name
+	u, err := url.Parse(strings.ReplaceAll(p.BaseURL, "{model}", "m"))
+	switch {
+	case !slices.Contains([]string{"openai", "anthropic", "google", "ollama", "azure", "azure-ad"}, p.Type):
+		return &SetupError{fmt.Sprintf("the api-type %q is not supported", p.Type), "Set " + entry + ".api-type to openai, anthropic, google, ollama or azure."}
+	case p.Profile != "" && !slices.Contains(profiles, p.Profile):
+		return &SetupError{fmt.Sprintf("the provider-profile %q is unknown", p.Profile), "Use one of " + strings.Join(profiles, ", ") + "."}
+	case p.BaseURL == "":
+		return &SetupError{"no endpoint is set", "Set " + strings.Join(append(slices.Clone(p.Vendor.URLVars), entry+".base-url"), " or ") + "."}
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return &SetupError{fmt.Sprintf("%q is not an http or https URL", secret.Scrub(p.BaseURL)), "Correct " + p.URLSource + "."}
+	case p.KeySource != "", httpx.Loopback(p.BaseURL):
+	case p.KeyEnv != "":
+		return &SetupError{p.KeyEnv + " is not set", p.keyAdvice()}
+	case p.Vendor.KeyVars != nil && (p.Vendor.BaseURL == "" || httpx.SameOrigin(p.BaseURL, p.Vendor.BaseURL)):
+		return &SetupError{"no key is set", p.keyAdvice()}
+	}
+	return nil
+}
+
+// keyAdvice says how to give a key to a provider that has none.
+func (p *Provider) keyAdvice() string {
+	_, unpaired := firstSet(p.Vendor.KeyVars)
+	name := p.KeyEnv
+	if name == "" && unpaired == "" && p.Vendor.KeyVars != nil && (p.URLSource != "apis."+p.Name+".base-url" || httpx.SameOrigin(p.BaseURL, cmp.Or(p.Vendor.BaseURL, p.BaseURL))) {
+		name = p.Vendor.KeyVars[0]
+	}
+	switch {
+	case name == "":
+		return "Name the variable that holds this endpoint's key in apis." + p.Name + ".api-key-env."
+	case p.Vendor.KeyPage != "":
+		return "Set " + name + " (keys are at " + p.Vendor.KeyPage + "), or run `pillion setup`."
+	}
+	return "Set " + name + ", or run `pillion setup`."
+}
+
+// lookup finds a listed model by its name or an alias.
+func (api API) lookup(name string) (string, bool) {
+	if _, listed := api.Models[name]; listed {
+		return name, true
+	}
+	for _, model := range slices.Sorted(maps.Keys(api.Models)) {
+		if slices.Contains(api.Models[model].Aliases, name) {
+			return model, true
+		}
+	}
+	return name, false
+}
+
+// DefaultModel is the model to use when none is named. It is empty if the
+// server has to be asked.
+func (p *Provider) DefaultModel() string {
+	if _, listed := p.Models[p.Vendor.Model]; listed || len(p.Models) == 0 {
+		return p.Vendor.Model
+	}
+	return slices.Min(slices.Collect(maps.Keys(p.Models)))
+}
+
+// modsInputChars is the top-level max-input-chars of every file that Mods
+// generated. Nobody chose it, and an agent cannot work in so little.
+const modsInputChars = 12250
+
+// Endpoint returns a model of this provider, by name or alias, listed or not.
+func (p *Provider) Endpoint(model string) *Endpoint {
+	model, _ = p.lookup(model)
+	s, o := p.settings, p.Models[model]
+	o.Profile, o.MaxTokens = cmp.Or(o.Profile, p.Profile), cmp.Or(o.MaxTokens, s.MaxTokens)
+	if s.MaxInputChars != modsInputChars {
+		o.MaxInputChars = cmp.Or(o.MaxInputChars, s.MaxInputChars)
+	}
+	e := &Endpoint{
+		API: p.Name, Protocol: Chat, BaseURL: p.BaseURL, Model: model, Options: o, Proxy: p.Proxy,
+		Think: &s.Think, Stall: cmp.Or(s.StallTimeout, 3*time.Minute), version: p.Version, user: p.User,
+	}
+	if s.StallTimeout == 0 && (s.Think || p.Type == "ollama" || httpx.Loopback(p.BaseURL)) {
+		e.Stall = 10 * time.Minute // loading a model and reading a prompt are silent
+	}
+	switch {
+	case p.Type == "anthropic":
+		e.Protocol = Anthropic
+	case p.Type == "google":
+		e.Protocol = Gemini
+	case p.Type == "ollama":
+		e.Protocol = Ollama
+	case o.Endpoint == string(Responses), o.Endpoint == "" && httpx.SameOrigin(p.BaseURL, "https://api.openai.com"):
+		e.Protocol = Responses
+	}
+	if strings.HasPrefix(p.Type, "azure") {
+		e.azure, e.Options.Profile = p.Type, cmp.Or(o.Profile, "openai")
+	}
+	return e
+}

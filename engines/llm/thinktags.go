@@ -1,0 +1,90 @@
+package llm
+
+import (
+	"cmp"
+	"strings"
+)
+
+// thinkTags separates reasoning that a model writes as <think>…</think> at the
+// start of its answer. A tag may be split across pieces. One that comes later
+// is part of the answer: the model may be writing code about such tags.
+type thinkTags struct {
+	out        *answer
+	start, end string
+	state      int
+	held       string          // what may yet turn out to be a tag
+	block      strings.Builder // all that came before the answer, exactly
+}
+
+const (
+	beforeTag = iota
+	insideTag
+	afterTag // skipping the line breaks that follow it
+	inAnswer
+)
+
+func newThinkTags(out *answer, name string) thinkTags {
+	name = cmp.Or(name, "think")
+	return thinkTags{out: out, start: "<" + name + ">", end: "</" + name + ">"}
+}
+
+func (t *thinkTags) write(piece string) {
+	if t.state == inAnswer || piece == "" {
+		t.out.addText(piece)
+		return
+	}
+	t.held += piece
+	if t.state == beforeTag {
+		rest := strings.TrimLeft(t.held, " \r\n")
+		switch {
+		case strings.HasPrefix(rest, t.start):
+			t.take(len(t.held) - len(rest) + len(t.start))
+			t.state = insideTag
+		case !strings.HasPrefix(t.start, rest):
+			t.release()
+		}
+	}
+	if t.state == insideTag {
+		if i := strings.Index(t.held, t.end); i >= 0 {
+			t.out.addReasoning(t.take(i))
+			t.take(len(t.end))
+			t.state = afterTag
+		} else if i = strings.LastIndexByte(t.held, '<'); i >= 0 && strings.HasPrefix(t.end, t.held[i:]) {
+			t.out.addReasoning(t.take(i))
+		} else {
+			t.out.addReasoning(t.take(len(t.held)))
+		}
+	}
+	if t.state == afterTag {
+		if t.take(len(t.held) - len(strings.TrimLeft(t.held, "\r\n"))); t.held != "" {
+			t.release()
+		}
+	}
+}
+
+// take moves n held bytes to the block, and returns them.
+func (t *thinkTags) take(n int) string {
+	taken := t.held[:n]
+	t.block.WriteString(taken)
+	t.held = t.held[n:]
+	return taken
+}
+
+func (t *thinkTags) release() {
+	t.out.addText(t.held)
+	t.held, t.state = "", inAnswer
+}
+
+// close ends the answer and returns the block of reasoning with its tags. A
+// tag that a finished answer never closed was no such block.
+func (t *thinkTags) close() string {
+	if t.state == insideTag {
+		if t.out.truncated {
+			return ""
+		}
+		t.held = t.block.String() + t.held
+		t.block.Reset()
+	}
+	t.release()
+	return t.block.String()
+}
