@@ -52,6 +52,7 @@ type File struct {
 	Version int32 // of that buffer
 	Dirty   bool  // the buffer has unsaved changes
 	Stale   bool  // it has none, but the file on disk differs
+	Ghost   bool  // the buffer has no file on disk
 }
 
 // Read returns a file: its buffer if it is open, or else what is on disk. It
@@ -73,12 +74,7 @@ func existing(f File, err error) (File, error) {
 
 // Lookup is Read for a result of Rel, and a missing file is no error.
 func (w *Workspace) Lookup(rel string) (File, error) {
-	root, err := os.OpenRoot(w.root)
-	if err != nil {
-		return File{}, err
-	}
-	defer root.Close()
-	disk, err := ReadDisk(root, rel)
+	disk, err := w.OnDisk(rel)
 	if err != nil {
 		return File{}, err
 	}
@@ -91,7 +87,7 @@ func (w *Workspace) Lookup(rel string) (File, error) {
 		return File{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
 	if !disk.Exists {
-		f.Mode = DefaultMode
+		f.Mode, f.Ghost = DefaultMode, true
 	}
 	f.Exists, f.Text, f.Open, f.Version, f.Dirty = true, buf.Text, true, buf.Version, buf.Dirty
 	// An editor may decode a legacy encoding in its own way, which is no difference.
@@ -99,7 +95,17 @@ func (w *Workspace) Lookup(rel string) (File, error) {
 	return f, nil
 }
 
-// ReadDisk returns what is on disk at rel, whatever an editor holds.
+// OnDisk returns what is on disk at rel, whatever an editor holds.
+func (w *Workspace) OnDisk(rel string) (Content, error) {
+	root, err := os.OpenRoot(w.root)
+	if err != nil {
+		return Content{}, err
+	}
+	defer root.Close()
+	return ReadDisk(root, rel)
+}
+
+// ReadDisk is OnDisk for a caller that has the root open.
 func ReadDisk(root *os.Root, rel string) (Content, error) {
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 	f, err := root.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0)

@@ -101,7 +101,7 @@ func (m Match) Rewrite(replacement []string) []string {
 	}
 	var out []string
 	at := 0
-	for _, c := range Diff(asLines(m.quoted), asLines(replacement)) {
+	for _, c := range Diff(AsLines(m.quoted), AsLines(replacement)) {
 		out = append(out, m.found[at:c.A]...)
 		for i, line := range replacement[c.B:c.BEnd] {
 			if c.AEnd-c.A == c.BEnd-c.B {
@@ -143,7 +143,8 @@ func characters(s string) []string {
 	return out
 }
 
-func asLines(texts []string) []Line {
+// AsLines returns texts as lines without endings, for Diff.
+func AsLines(texts []string) []Line {
 	lines := make([]Line, len(texts))
 	for i, t := range texts {
 		lines[i].Text = t

@@ -1,0 +1,185 @@
+package proposal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"pillion/workspace"
+)
+
+// Disk is the Applier that writes files: all of them or none, even if the
+// process is killed, in which case Store.Recover settles the matter.
+type Disk struct{}
+
+// DirtyError refuses to write under an editor's unsaved changes.
+type DirtyError struct{ Path string }
+
+func (e *DirtyError) Error() string {
+	return e.Path + " has unsaved changes in an editor; save it first, or do this there. Nothing was changed"
+}
+
+// Apply implements Applier for changes that the Store made.
+func (Disk) Apply(ctx context.Context, changes []Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	t := changes[0].target
+	root, err := os.OpenRoot(t.ws.Root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		for _, rel := range []string{c.rel, c.to} {
+			abs := filepath.Join(t.ws.Root(), rel)
+			if buf, _ := t.ws.Buffers().Get(abs); buf.Dirty || t.dirty[abs] {
+				return &DirtyError{rel}
+			}
+		}
+		if !c.Open {
+			continue
+		}
+		// The merge saw a buffer, whose line endings may be the editor's own.
+		if disk, err := workspace.ReadDisk(root, c.rel); err == nil && sameText(disk, c.was) {
+			changes[i].was = disk
+		}
+	}
+	done, err := t.transact(ctx, root, changes)
+	if err == nil {
+		return nil
+	}
+	if done > 0 {
+		if _, undoErr := t.transact(context.WithoutCancel(ctx), root, inverse(changes[:done])); undoErr != nil {
+			return fmt.Errorf("%w; the files before it were changed and could not be put back: %w", err, undoErr)
+		}
+	}
+	return fmt.Errorf("%w; nothing was changed", err)
+}
+
+// transact writes each new content beside its file, checks that the files are
+// still as the merge saw them, and only then renames. It returns how many
+// changes took effect.
+func (t *target) transact(ctx context.Context, root *os.Root, changes []Change) (done int, err error) {
+	j := &journal{Format: formatVersion, Root: t.ws.Root()}
+	token := rand.Text()[:10]
+	for i, c := range changes {
+		s := step{Kind: c.Kind, Path: c.rel, To: c.to, Was: digest(c.was), Prune: c.prune}
+		switch c.Kind {
+		case Create:
+			s.Made = t.topmostMissing(path.Dir(c.rel))
+		case Move:
+			s.Made = t.topmostMissing(path.Dir(c.to))
+		}
+		if c.Kind == Create || c.Kind == Edit {
+			s.Temp = path.Join(path.Dir(c.rel), fmt.Sprintf(".pillion-%s-%d.tmp", token, i))
+		}
+		j.Steps = append(j.Steps, s)
+	}
+	if err := t.store.begin(j); err != nil {
+		return 0, err
+	}
+	defer func() {
+		if err != nil {
+			j.discard(root, done)
+		}
+		t.store.end(j)
+	}()
+	for i, c := range changes {
+		if err := errors.Join(ctx.Err(), prepare(root, j.Steps[i], c)); err != nil {
+			return 0, fmt.Errorf("writing %s: %w", c.rel, err)
+		}
+	}
+	for _, c := range changes {
+		if err := unchanged(root, c); err != nil {
+			return 0, err
+		}
+	}
+	if err := t.store.commit(j); err != nil {
+		return 0, err
+	}
+	for i, s := range j.Steps {
+		if err := s.run(root); err != nil {
+			return i, fmt.Errorf("changing %s: %w", s.Path, err)
+		}
+	}
+	j.prune(root)
+	return len(changes), nil
+}
+
+// prepare does the part of a step that needs space and that nobody sees yet.
+func prepare(root *os.Root, s step, c Change) error {
+	if s.Made != "" {
+		if err := root.MkdirAll(s.folder(), 0o777); err != nil {
+			return err
+		}
+	}
+	if s.Temp == "" {
+		return nil
+	}
+	f, err := root.OpenFile(s.Temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.will.Mode.Perm())
+	if err != nil {
+		return pathless(err)
+	}
+	_, err = f.Write(c.will.Bytes())
+	if info, statErr := root.Lstat(c.rel); statErr == nil {
+		keepOwner(f, info)
+	}
+	if err == nil && c.exactMode {
+		if info, statErr := f.Stat(); statErr != nil || info.Mode() != c.will.Mode {
+			err = f.Chmod(c.will.Mode)
+		}
+	}
+	return pathless(errors.Join(err, f.Close()))
+}
+
+// pathless hides the name of a temporary file, which means nothing to the user.
+func pathless(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+// unchanged checks that a change would overwrite only what the merge has seen.
+func unchanged(root *os.Root, c Change) error {
+	if info, err := root.Lstat(c.rel); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return fmt.Errorf("%s has become a symbolic link", c.rel)
+	}
+	if c.Kind == Move {
+		if _, err := root.Lstat(c.to); err == nil {
+			return fmt.Errorf("%s already exists", c.to)
+		}
+		return nil
+	}
+	now, err := workspace.ReadDisk(root, c.rel)
+	if err == nil && !sameBytes(now, c.was) {
+		err = fmt.Errorf("%s has just changed on disk; try again", c.rel)
+	}
+	return err
+}
+
+// inverse returns the changes that take back the given ones.
+func inverse(changes []Change) []Change {
+	var back []Change
+	for _, c := range slices.Backward(changes) {
+		c.was, c.will, c.exactMode, c.prune = c.will, c.was, true, ""
+		switch c.Kind {
+		case Create:
+			c.Kind = Delete
+		case Delete:
+			c.Kind = Create
+		case Move:
+			c.rel, c.to = c.to, c.rel
+		}
+		back = append(back, c)
+	}
+	return back
+}

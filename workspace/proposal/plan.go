@@ -1,0 +1,109 @@
+package proposal
+
+import (
+	"slices"
+
+	"pillion/workspace"
+	"pillion/workspace/text"
+)
+
+// result is a file once some of its hunks have been switched.
+type result struct {
+	path    string
+	content workspace.Content
+	lines   []text.Line
+	sites   []site
+}
+
+// merge switches the picked hunks to their After side, or back, and likewise
+// the comment. It leaves alone a hunk that is in conflict.
+func (v *view) merge(picked func(number int) bool, forward, comment bool) result {
+	f := v.file
+	r := result{path: v.now.Path, content: v.now.Content, sites: slices.Clone(f.sites)}
+	side, path := f.Before, f.origin()
+	if forward {
+		side, path = f.After, f.Path
+	}
+	moves := func(i int) bool { return picked(f.Hunks[i].Number) && !v.hunks[i].Conflict }
+	for i, h := range f.Hunks {
+		if !moves(i) {
+			continue
+		}
+		switch h.Kind {
+		case Create, Delete:
+			r.content = side
+		case Move:
+			r.path = path
+		case Mode:
+			r.content.Mode = side.Mode
+		case Replace:
+			r.content.Text, r.content.Encoding = side.Text, side.Encoding
+		}
+	}
+	if v.lines == nil {
+		return r
+	}
+	adapt := text.Adapter(v.expected, v.lines)
+	var switches []text.Site
+	shift := 0
+	for i, s := range f.sites {
+		p := v.places[i]
+		if p.Lost {
+			r.sites[i].Seen = -1
+			continue
+		}
+		r.sites[i].Applied, r.sites[i].Seen = v.applied(i), p.Line+shift
+		if v.applied(i) != forward && (s.Hunk == commentSite && comment || s.Hunk != commentSite && moves(s.Hunk)) {
+			change := v.wordings(i, p.Line, !forward)
+			change.Other = adapt(change.Other)
+			switches, shift = append(switches, change), shift+len(change.Other)-len(change.Have)
+			r.sites[i].Applied = forward
+		}
+	}
+	r.lines = text.Switch(v.lines, switches)
+	r.content.Text = text.Join(r.lines)
+	return r
+}
+
+// record notes in the file where r has left its sites.
+func (v *view) record(r result) {
+	if v.lines == nil {
+		return
+	}
+	f := v.file
+	f.sites, f.snapshot = r.sites, snapshot{}
+	expected, _ := v.expect()
+	// Endings can fuse, as "\r" and "\n" do; the lines would then not be where they were seen.
+	if !slices.Equal(expected, r.lines) && len(r.lines) > 0 && len(text.Split(r.content.Text)) == len(r.lines) {
+		f.snapshot = snapshot{r.content.Text, r.lines[len(r.lines)-1].End}
+	}
+}
+
+// Draft returns a draft that holds the given hunks, or else every pending one,
+// merged with the files as they are now. It leaves out the hunks that are in
+// conflict, and returns their numbers.
+func (p *Proposal) Draft(ws *workspace.Workspace, hunks ...int) (d *workspace.Draft, conflicts []int, err error) {
+	chosen, err := p.chosen(hunks)
+	if err != nil {
+		return nil, nil, err
+	}
+	var changes []workspace.Change
+	for i := range p.Files {
+		v := p.Files[i].look(ws)
+		picked := map[int]bool{}
+		for _, h := range v.hunks {
+			picked[h.Number] = chosen[h.Number] && h.State != Accepted || chosen == nil && h.State == Pending
+			if picked[h.Number] && h.Conflict {
+				conflicts = append(conflicts, h.Number)
+			}
+		}
+		r := v.merge(func(n int) bool { return picked[n] }, true, false)
+		c := workspace.Change{Path: r.path, Before: v.now.Content, After: r.content}
+		if r.path != v.now.Path {
+			c.From = v.now.Path
+		}
+		changes = append(changes, c)
+	}
+	d = ws.NewDraft()
+	return d, conflicts, d.Absorb(changes)
+}

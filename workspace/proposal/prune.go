@@ -1,0 +1,69 @@
+package proposal
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"pillion/workspace"
+)
+
+// KeepFor is how long a proposal with no pending hunk is kept after its last decision.
+const KeepFor = 30 * 24 * time.Hour
+
+const day = 24 * time.Hour
+
+// Prune removes the proposals that KeepFor has run out on. It looks at most
+// once a day; any other call costs one system call.
+func (s *Store) Prune(now time.Time) error {
+	stamp := filepath.Join(s.dir, "pruned")
+	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < day {
+		return nil
+	}
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	errs := []error{err, os.WriteFile(stamp, nil, 0o600), os.Chtimes(stamp, now, now)}
+	for _, e := range entries {
+		file := filepath.Join(s.dir, e.Name())
+		info, err := e.Info()
+		switch {
+		case err != nil:
+		case strings.HasSuffix(file, ".tmp") && now.Sub(info.ModTime()) > day:
+			errs = append(errs, os.Remove(file))
+		case strings.HasSuffix(file, recordExt) && now.Sub(info.ModTime()) > KeepFor:
+			errs = append(errs, s.removeIfSettled(file))
+		}
+	}
+	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })...)
+}
+
+// removeIfSettled keeps a record that is in use or unreadable, or that is
+// pending by its own account or by that of its files.
+func (s *Store) removeIfSettled(file string) error {
+	_, key, _ := strings.Cut(strings.TrimSuffix(filepath.Base(file), recordExt), "-")
+	lock := s.lockOf(key)
+	defer lock.Close()
+	var free bool
+	if err := inFolder(lock.Path(), func() (err error) { free, err = lock.TryLock(); return err }); !free {
+		return err
+	}
+	p, _ := load(file)
+	if p == nil {
+		return nil
+	}
+	for _, f := range p.Files {
+		if slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Recorded == Pending }) {
+			return nil
+		}
+	}
+	if ws, err := workspace.Open(p.Root, workspace.Options{}); err == nil && s.Status(ws, p).State == Pending {
+		return nil
+	}
+	return os.Remove(file)
+}

@@ -1,0 +1,158 @@
+package proposal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"strings"
+
+	"pillion/workspace"
+	"pillion/workspace/text"
+)
+
+// formatVersion is that of records, journals and lists of dirty paths.
+//
+// A record is a line "pillion-proposal VERSION CRC32", a line of JSON, and then
+// each file's texts as they are: before, after, snapshot. JSON would damage
+// bytes that are not UTF-8, and be slow for large files.
+const formatVersion = 1
+
+const recordHeading = "pillion-proposal %d %08x\n"
+
+var (
+	errDamaged = errors.New("is damaged")
+	errNewer   = errors.New("was written by a newer pillion; upgrade to open it")
+)
+
+type record struct {
+	*Proposal
+	Details []detail `json:"details"` // one for each file
+}
+
+type detail struct {
+	Before   blob   `json:"before"`
+	After    blob   `json:"after"`
+	Snapshot int    `json:"snapshot,omitempty"` // its size
+	Ending   string `json:"ending,omitempty"`
+	// Sites holds A, AEnd, B, BEnd, Hunk, Seen, and 1 if Applied.
+	Sites   [][7]int `json:"sites,omitempty"`
+	Made    string   `json:"made,omitempty"`
+	Checked string   `json:"checked,omitempty"`
+}
+
+type blob struct {
+	Exists   bool          `json:"exists,omitempty"`
+	Size     int           `json:"size,omitempty"`
+	Encoding text.Encoding `json:"encoding,omitempty"`
+	Mode     fs.FileMode   `json:"mode,omitempty"`
+}
+
+func encode(p *Proposal) []byte {
+	describe := func(c workspace.Content) blob { return blob{c.Exists, len(c.Text), c.Encoding, c.Mode} }
+	r, size := record{Proposal: p}, 0
+	for _, f := range p.Files {
+		d := detail{describe(f.Before), describe(f.After), len(f.snapshot.text), f.snapshot.ending, nil, f.made, f.checked}
+		for _, s := range f.sites {
+			row := [7]int{s.A, s.AEnd, s.B, s.BEnd, s.Hunk, s.Seen}
+			if s.Applied {
+				row[6] = 1
+			}
+			d.Sites = append(d.Sites, row)
+		}
+		r.Details, size = append(r.Details, d), size+d.Before.Size+d.After.Size+d.Snapshot
+	}
+	header, _ := json.Marshal(r) // strings, numbers and times of today
+	start := len(fmt.Sprintf(recordHeading, formatVersion, 0))
+	data := append(append(make([]byte, start, start+len(header)+1+size), header...), '\n')
+	for _, f := range p.Files {
+		data = append(append(append(data, f.Before.Text...), f.After.Text...), f.snapshot.text...)
+	}
+	copy(data, fmt.Sprintf(recordHeading, formatVersion, crc32.ChecksumIEEE(data[start:])))
+	return data
+}
+
+func decode(data []byte) (*Proposal, error) {
+	heading, body, _ := bytes.Cut(data, []byte("\n"))
+	var version int
+	var sum uint32
+	_, err := fmt.Sscanf(string(heading)+"\n", recordHeading, &version, &sum)
+	if version > formatVersion {
+		return nil, errNewer
+	}
+	if err != nil || sum != crc32.ChecksumIEEE(body) {
+		return nil, errDamaged
+	}
+	return decodeBody(body)
+}
+
+func decodeBody(body []byte) (*Proposal, error) {
+	header, texts, _ := bytes.Cut(body, []byte("\n"))
+	r := record{Proposal: &Proposal{}}
+	if json.Unmarshal(header, &r) != nil || len(r.Details) != len(r.Files) {
+		return nil, errDamaged
+	}
+	rest, intact := string(texts), true
+	take := func(size int) (s string) {
+		if intact = intact && size >= 0 && size <= len(rest); intact {
+			s, rest = rest[:size], rest[size:]
+		}
+		return s
+	}
+	content := func(b blob) workspace.Content {
+		return workspace.Content{Exists: b.Exists, Text: take(b.Size), Encoding: b.Encoding, Mode: b.Mode}
+	}
+	number := 0
+	for i, d := range r.Details {
+		f := &r.Files[i]
+		f.Before, f.After = content(d.Before), content(d.After)
+		f.snapshot, f.made, f.checked = snapshot{take(d.Snapshot), d.Ending}, d.Made, d.Checked
+		for _, s := range d.Sites {
+			f.sites = append(f.sites, site{text.Change{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5]})
+		}
+		for _, h := range f.Hunks {
+			number++
+			intact = intact && h.Number == number
+		}
+		intact = intact && f.consistent()
+	}
+	if !intact || rest != "" {
+		return nil, errDamaged
+	}
+	return r.Proposal, nil
+}
+
+// consistent checks what the rest of the package takes for granted.
+func (f *File) consistent() bool {
+	if !fs.ValidPath(f.Path) || !fs.ValidPath(f.origin()) || f.Kind == Move && len(f.Hunks) == 0 {
+		return false
+	}
+	lines := func(s string) int { return strings.Count(text.LF(s), "\n") + 1 }
+	inBefore, inAfter, inSnapshot := lines(f.Before.Text), lines(f.After.Text), lines(f.snapshot.text)
+	a, b, seen, hunk := 0, 0, 0, 0
+	for _, s := range f.sites {
+		if s.A < a || s.AEnd < s.A || s.AEnd > inBefore || s.B < b || s.BEnd < s.B || s.BEnd > inAfter || s.A-a != s.B-b {
+			return false
+		}
+		a, b = s.AEnd, s.BEnd
+		if s.Hunk != commentSite {
+			if s.Hunk < hunk || s.Hunk >= len(f.Hunks) {
+				return false
+			}
+			hunk = s.Hunk
+		}
+		if f.snapshot.ending != "" && s.Seen >= 0 {
+			size := s.AEnd - s.A
+			if s.Applied {
+				size = s.BEnd - s.B
+			}
+			if s.Seen < seen || s.Seen > inSnapshot-size {
+				return false
+			}
+			seen = s.Seen + size
+		}
+	}
+	return len(f.sites) == 0 || inBefore-a == inAfter-b
+}
