@@ -272,7 +272,7 @@ func unknownKey(path []string, key string, known []field) string {
 	}
 	near, home := nearest(key, namesOf(known)), homeOf(key)
 	switch {
-	case home != "" && (near == "" || len(path) > 0 && home == key):
+	case home != "" && (near == "" || !strings.Contains(home, "NAME") && squash(near) != squash(key)):
 		return fmt.Sprintf("unknown key %q; it belongs at %s", name, cmp.Or(strings.TrimSuffix(strings.TrimSuffix(home, key), "."), "the top level"))
 	case near != "":
 		return fmt.Sprintf("unknown key %q; did you mean %q?", name, near)

@@ -10,7 +10,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"pillion/workspace/text"
 )
@@ -18,7 +20,9 @@ import (
 const (
 	maxFileSize = 1 << 20
 	// maxValues bounds a document once its aliases are expanded.
-	maxValues = 100_000
+	maxValues    = 20_000
+	maxKeyLength = 256
+	maxDepth     = 64
 )
 
 type kind int
@@ -164,23 +168,50 @@ func toText(data []byte) string {
 	return text.LF(text.Valid(decoded))
 }
 
-// parse reads one YAML document. An empty one is a null node.
-func parse(file, source string) (*node, error) {
-	if source == "" {
-		return &node{}, nil
-	}
+// syntaxTree runs the YAML parser, within what it copes with: its cost grows
+// with the square of a file's depth and length, and some mistakes make it panic.
+func syntaxTree(file, source string) (tree *ast.File, err error) {
 	if i := strings.IndexByte(source, 0); i >= 0 {
 		return nil, errorAt(Position{file, 1 + strings.Count(source[:i], "\n"), 1}, "holds a NUL byte; save the file as UTF-8")
 	}
-	tree, err := parser.ParseBytes([]byte(source), 0)
-	if err != nil {
-		var syntax yaml.Error
-		if errors.As(err, &syntax) && syntax.GetToken() != nil {
-			at := syntax.GetToken().Position
-			// Not Error(), whose excerpt of the file might show a key.
-			return nil, errorAt(Position{file, at.Line, max(at.Column, 1)}, "not valid YAML: %s", syntax.GetMessage())
+	defer func() {
+		if recover() != nil {
+			tree, err = nil, errorAt(Position{File: file}, "not valid YAML")
 		}
+	}()
+	tokens, depth := lexer.Tokenize(source), 0
+	for i, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth--
+		}
+		isKey := t.NextType() == token.MappingValueType || t.PreviousType() == token.MappingKeyType
+		indented := depth == 0 && (isKey || t.Type == token.SequenceEntryType) && t.Position.Column > 4*maxDepth
+		if i >= maxValues || depth > maxDepth || indented || isKey && len(t.Value) > maxKeyLength {
+			return nil, errorAt(Position{file, t.Position.Line, t.Position.Column}, "is too long or too deeply nested for a settings file")
+		}
+	}
+	if tree, err = parser.Parse(tokens, 0); err == nil {
+		return tree, nil
+	}
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
 		return nil, errorAt(Position{File: file}, "not valid YAML")
+	}
+	at, message := syntax.GetToken().Position, syntax.GetMessage() // Error() quotes lines, which may hold keys
+	if strings.Contains(message, "\t") {
+		return nil, errorAt(Position{file, at.Line, 1}, "a line may not be indented with a tab; use spaces")
+	}
+	return nil, errorAt(Position{file, at.Line, max(at.Column, 1)}, "not valid YAML: %s", message)
+}
+
+// parse reads one YAML document. An empty one is a null node.
+func parse(file, source string) (*node, error) {
+	tree, err := syntaxTree(file, source)
+	if err != nil {
+		return nil, err
 	}
 	b := builder{file: file}
 	root := &node{}

@@ -78,7 +78,9 @@ func problemsOf(err error) []Problem {
 
 // nearest returns the known name that name is most likely a slip for, or "".
 func nearest(name string, known []string) string {
-	name = squash(name)
+	if name = squash(name); len(name) > 64 {
+		return ""
+	}
 	best, least := "", max(2, len(name)/3)+1
 	for _, k := range known {
 		d := distance(name, squash(k))
@@ -97,21 +99,24 @@ func squash(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "_", ""))
 }
 
-// distance is the Levenshtein distance, in bytes.
+// distance counts the bytes to add, drop, change or swap to turn a into b.
 func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+	var older, old []int
+	for i := range len(a) + 1 {
+		row := make([]int, len(b)+1)
+		for j := range row {
+			switch {
+			case i == 0 || j == 0:
+				row[j] = i + j
+			case a[i-1] == b[j-1]:
+				row[j] = old[j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				row[j] = 1 + min(older[j-2], old[j], row[j-1])
+			default:
+				row[j] = 1 + min(old[j-1], old[j], row[j-1])
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
 		}
+		older, old = old, row
 	}
-	return row[len(b)]
+	return old[len(b)]
 }

@@ -61,7 +61,7 @@ func nodeOf(v reflect.Value, path []string) *node {
 		for i := range v.Len() {
 			item := path
 			if i > 0 && v.Type().Elem().Kind() == reflect.String && isSecretFlag(v.Index(i-1).String()) {
-				item = append(path, "api-key")
+				item = append(path, "token")
 			}
 			n.items = append(n.items, nodeOf(v.Index(i), item))
 		}
@@ -103,13 +103,15 @@ func mask(path []string, text string) string {
 		return text
 	}
 	last := path[len(path)-1]
-	name, value, assigns := strings.Cut(text, "=")
+	name, _, assigns := strings.Cut(text, "=")
 	switch {
-	case isSecret(path), len(path) > 3 && secret.IsKeyName(strings.ReplaceAll(last, "-", "_")) && !strings.HasPrefix(last, "api-key-"),
-		slices.Contains(path, "headers") && !strings.Contains(text, "${"):
+	case isSecret(path):
 		return MaskKeys(text)
+	case len(path) > 3 && secret.IsKeyName(strings.ReplaceAll(last, "-", "_")) && !strings.HasPrefix(last, "api-key-"),
+		slices.Contains(path, "headers") && !strings.Contains(text, "${"):
+		return secret.Redacted
 	case assigns && (last == "env" || isSecretFlag(name)):
-		return name + "=" + secret.Mask(value)
+		return name + "=" + secret.Redacted
 	}
 	return secret.Scrub(text)
 }

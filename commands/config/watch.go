@@ -19,9 +19,9 @@ const (
 	// grace is how long a file that has gone, or become empty, may take to
 	// come back: many editors begin a save that way.
 	grace = 500 * time.Millisecond
-	// poll covers what notifications miss: network drives, a re-pointed link
+	// pollEvery covers what notifications miss: network drives, a re-pointed link
 	// further up the path, a system out of watches.
-	poll = 2 * time.Second
+	pollEvery = 2 * time.Second
 )
 
 // An Event reports a workspace's settings after they were first read, and
@@ -46,7 +46,7 @@ type Watcher struct {
 	file   string
 	notify func(Event)
 	fs     *fsnotify.Watcher        // nil when the system has none to give
-	names  atomic.Pointer[[]string] // the paths whose events matter
+	names  atomic.Pointer[[]string] // the paths whose events matter; nil, for all, while they are worked out
 	added  chan struct{}
 	stop   func()
 	done   chan struct{}
@@ -66,7 +66,9 @@ type watched struct {
 // NewWatcher follows the user's settings file, normally Dirs().Config, and the
 // project file of each root passed to Current. It calls notify from one
 // goroutine of its own, until Close.
-func NewWatcher(file string, notify func(Event)) *Watcher {
+func NewWatcher(file string, notify func(Event)) *Watcher { return newWatcher(file, notify, pollEvery) }
+
+func newWatcher(file string, notify func(Event), poll time.Duration) *Watcher {
 	quit := make(chan struct{})
 	w := &Watcher{
 		file:   file,
@@ -77,7 +79,7 @@ func NewWatcher(file string, notify func(Event)) *Watcher {
 		roots:  map[string]*watched{},
 	}
 	w.fs, _ = fsnotify.NewWatcher() // polling alone still works
-	go w.run(quit)
+	go w.run(quit, poll)
 	return w
 }
 
@@ -116,7 +118,7 @@ func (w *Watcher) Close() {
 	<-w.done
 }
 
-func (w *Watcher) run(quit <-chan struct{}) {
+func (w *Watcher) run(quit <-chan struct{}, poll time.Duration) {
 	defer close(w.done)
 	changed := make(chan struct{}, 1)
 	if w.fs != nil {
@@ -135,7 +137,9 @@ func (w *Watcher) run(quit <-chan struct{}) {
 			timer.Reset(0)
 		case <-timer.C:
 			roots := w.rootList()
-			w.names.Store(new(w.arm(roots))) // before reading, so that no save falls between
+			// Arm before reading, so that no save falls between.
+			w.names.Store(nil)
+			w.names.Store(new(w.arm(roots)))
 			next := poll
 			for _, root := range roots {
 				if waiting := w.refresh(root); waiting {
@@ -156,7 +160,7 @@ func (w *Watcher) listen(changed chan<- struct{}) {
 			if !open {
 				return
 			}
-			if names := w.names.Load(); names != nil && slices.Contains(*names, filepath.Clean(e.Name)) {
+			if names := w.names.Load(); names == nil || slices.Contains(*names, filepath.Clean(e.Name)) {
 				signal(changed)
 			}
 		case <-w.fs.Errors: // events were dropped
@@ -198,13 +202,8 @@ func (w *Watcher) arm(roots []string) (names []string) {
 	var dirs []string
 	for _, path := range paths {
 		for _, name := range []string{path, followLinks(path)} {
-			for !exists(filepath.Dir(name)) && name != filepath.Dir(name) {
-				name = filepath.Dir(name) // wait for the missing folder
-			}
-			dir, err := filepath.EvalSymlinks(filepath.Dir(name))
-			if err == nil && w.fs.Add(dir) == nil {
-				dirs = append(dirs, dir)
-				names = append(names, dir, filepath.Join(dir, filepath.Base(name)))
+			if dir, child := w.watchAbove(name); dir != "" {
+				dirs, names = append(dirs, dir), append(names, dir, filepath.Join(dir, child))
 			}
 		}
 	}
@@ -214,6 +213,23 @@ func (w *Watcher) arm(roots []string) (names []string) {
 		}
 	}
 	return names
+}
+
+// watchAbove watches the nearest folder above path that exists, and returns it
+// with the name in it that leads to path.
+func (w *Watcher) watchAbove(path string) (dir, child string) {
+	name := path
+	for !exists(filepath.Dir(name)) && name != filepath.Dir(name) {
+		name = filepath.Dir(name)
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Dir(name))
+	if err != nil || w.fs.Add(dir) != nil {
+		return "", ""
+	}
+	if name != path && exists(name) { // it was made meanwhile
+		return w.watchAbove(path)
+	}
+	return dir, filepath.Base(name)
 }
 
 // followLinks returns the file that path leads to, which need not exist.
