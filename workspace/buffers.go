@@ -84,6 +84,9 @@ func (b *Buffers) Close(path string) {
 	}
 }
 
+// Paths returns the resolved paths of all buffers, sorted.
+func (b *Buffers) Paths() []string { return b.paths(false) }
+
 // Dirty returns the resolved paths of the dirty buffers, sorted.
 func (b *Buffers) Dirty() []string { return b.paths(true) }
 

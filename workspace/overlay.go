@@ -37,7 +37,7 @@ func (d *Draft) inMemory() []string {
 	d.mu.Lock()
 	paths := slices.Collect(maps.Keys(d.files))
 	d.mu.Unlock()
-	for _, abs := range d.w.buffers.paths(false) {
+	for _, abs := range d.w.buffers.Paths() {
 		if rel, ok := d.w.within(abs); ok {
 			paths = append(paths, rel)
 		}

@@ -23,6 +23,12 @@ func (w *Workspace) Secret(path string) bool {
 	return w.secretAt(w.absolute(path), resolved)
 }
 
+// SecretName is Secret for a result of Rel or Walk. It does no I/O.
+func (w *Workspace) SecretName(rel string) bool {
+	abs := w.onDisk(rel)
+	return secretName(filepath.ToSlash(abs)) && !w.allows(abs)
+}
+
 func (w *Workspace) secretAt(spelled, resolved string) bool {
 	named := secretName(filepath.ToSlash(spelled)) || secretName(filepath.ToSlash(resolved))
 	return named && !w.allows(resolved) && (secretName(filepath.ToSlash(resolved)) || !w.allows(spelled))
