@@ -1,0 +1,92 @@
+package shadow
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// command builds the helper's invocation for v. flush ends the output.
+func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
+	in := relocation{j.ws.Root(), v.root()}
+	p := plan{Dir: filepath.Join(v.root(), j.Dir), Failure: failureFile(v), Confine: j.guarded}
+	var argv []string
+	if j.Script != "" {
+		argv, p.Interpret = shell(in.script(j.Script))
+	} else {
+		argv = in.each(j.Argv)
+	}
+	p.Protected = protected(j.ws.Root())
+	p.Writable = append(writable(j.ws.Root(), j.Env, !j.ForModel), v.root())
+
+	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(shellEnv(j.Env)), "PWD="+p.Dir)}
+	v.prepare(&p, cmd)
+	if err := p.invoke(cmd, argv); err != nil {
+		return nil, nil, err
+	}
+	if j.Terminal || j.Output == nil {
+		cmd.Stdout, cmd.Stderr = j.Output, j.Output
+		return cmd, func() {}, nil
+	}
+	out := &lineWriter{w: j.Output, rewrite: relocation{v.root(), j.ws.Root()}.text}
+	if j.ForModel {
+		relocate, redact := out.rewrite, newRedactor(j.ws, j.report.Hidden, j.Scrub)
+		out.rewrite = func(lines string) string { return redact.lines(relocate(lines)) }
+	}
+	cmd.Stdout, cmd.Stderr = out, out
+	return cmd, out.flush, nil
+}
+
+// Live returns the command that runs script on the user's own files, with its
+// output rewritten as for a Command that is ForModel. flush ends that output.
+func (s *Shadow) Live(ctx context.Context, c Command) (cmd *exec.Cmd, flush func(), err error) {
+	found, err := s.survey.run(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	out := &lineWriter{w: c.Output, rewrite: newRedactor(s.ws, found.secrets, c.Scrub).lines}
+	cmd = &exec.Cmd{Env: append(slices.Clip(c.Env), "PWD="+s.ws.Root()), Stdout: out, Stderr: out}
+	p := plan{Dir: s.ws.Root()}
+	var argv []string
+	argv, p.Interpret = shell(c.Script)
+	return cmd, out.flush, p.invoke(cmd, argv)
+}
+
+// shell returns the arguments that run script. Models and most people write for
+// bash; Windows has neither that nor sh, so there the helper interprets it.
+func shell(script string) (argv []string, interpret bool) {
+	if runtime.GOOS == "windows" {
+		return []string{script}, true
+	}
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return []string{bash, "-c", script}, false
+	}
+	return []string{"/bin/sh", "-c", script}, false
+}
+
+// shellEnv adapts env so that a command means what its text says.
+func shellEnv(env []string) []string {
+	settings, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT"))
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, "CDPATH=") })
+	return append(env,
+		"GIT_OPTIONAL_LOCKS=0", // git status would refresh the index
+		// Plain files in a draft can spell a bare repository, whose configuration
+		// would have any git command run a program.
+		"GIT_CONFIG_KEY_"+strconv.Itoa(settings)+"=safe.bareRepository",
+		"GIT_CONFIG_VALUE_"+strconv.Itoa(settings)+"=explicit",
+		"GIT_CONFIG_COUNT="+strconv.Itoa(settings+1),
+	)
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

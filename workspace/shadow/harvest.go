@@ -1,0 +1,159 @@
+package shadow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"pillion/workspace"
+)
+
+// harvest adds what the command changed in v to the draft.
+func (j *job) harvest(v view) error {
+	root, err := os.OpenRoot(j.ws.Root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	h := harvester{job: j, disk: root, ignorer: j.ws.Ignorer(), out: relocation{v.root(), j.ws.Root()}, discarded: map[string]bool{}}
+	touched, err := v.touched(func(rel, dir string) bool { return buildCache(dir) && !j.layer.under(rel) })
+	if err != nil {
+		return fmt.Errorf("reading what the command changed: %w", err)
+	}
+	var changes []workspace.Change
+	size := 0
+	for _, rel := range slices.Sorted(maps.Keys(touched)) {
+		c, err := h.change(rel, touched[rel])
+		if err != nil {
+			j.report.Lost = append(j.report.Lost, err)
+		} else if c.Before != c.After {
+			changes = append(changes, c)
+			size += len(c.Before.Text) + len(c.After.Text)
+		}
+		if len(changes) > workspace.MaxDraftFiles || size > workspace.MaxDraftSize {
+			break // Absorb refuses them
+		}
+	}
+	j.report.Discarded = slices.Sorted(maps.Keys(h.discarded))
+	// Removals first: they make room for a folder in a file's place.
+	slices.SortStableFunc(changes, func(a, b workspace.Change) int { return rank(a) - rank(b) })
+	if err := j.draft.Absorb(changes); err != nil {
+		return fmt.Errorf("none of the command's changes were kept: %w", err)
+	}
+	for _, c := range changes {
+		j.report.Changed = append(j.report.Changed, c.Path)
+	}
+	slices.Sort(j.report.Changed)
+	return nil
+}
+
+func rank(c workspace.Change) int {
+	if c.After.Exists {
+		return 1
+	}
+	return 0
+}
+
+type harvester struct {
+	*job
+	disk      *os.Root
+	ignorer   *workspace.Ignorer
+	out       relocation
+	discarded map[string]bool
+}
+
+// change returns what became of rel, whose content is now in file. It is the
+// zero Change for one that is discarded.
+func (h *harvester) change(rel, file string) (c workspace.Change, err error) {
+	before, laid := h.layer[rel]
+	if laid && !before.Exists && file == "" {
+		return c, nil
+	}
+	if name := h.unwanted(rel, before.Exists); name != "" {
+		if rel != ".git/index" { // which git rewrites even to read
+			h.discarded[name] = true
+		}
+		return c, nil
+	}
+	if !laid {
+		if before, err = h.originals.get(h.disk, rel); err != nil {
+			return c, h.unlessSameLink(rel, file, err)
+		}
+	}
+	after, err := readContent(rel, file)
+	if err != nil {
+		return c, err
+	}
+	if !after.Binary() {
+		after.Text = h.out.text(after.Text)
+	}
+	return workspace.Change{Path: rel, Before: before, After: after}, nil
+}
+
+// unlessSameLink drops err for a link that the command only touched.
+func (h *harvester) unlessSameLink(rel, file string, err error) error {
+	was, _ := h.disk.Readlink(rel)
+	if now, _ := os.Readlink(file); now != "" && h.out.text(now) == was {
+		return nil
+	}
+	return err
+}
+
+// unwanted returns rel, or the outermost folder above it, if no proposal is
+// meant to hold that. A file that the user or the draft edits is wanted even
+// where it is ignored.
+func (h *harvester) unwanted(rel string, edited bool) string {
+	if slices.Contains(h.report.Hidden, rel) {
+		return rel
+	}
+	if edited {
+		return ""
+	}
+	for i, c := range rel {
+		if dir := rel[:i]; c == '/' && (dependencies(path.Base(dir)) || h.ignorer.Ignored(dir, true)) {
+			return dir + "/"
+		}
+	}
+	if h.ignorer.Ignored(rel, false) || h.ws.SecretName(rel) {
+		return rel
+	}
+	return ""
+}
+
+// readContent reads the file that holds rel in a view, if there is one.
+func readContent(rel, file string) (workspace.Content, error) {
+	if file == "" {
+		return workspace.Content{}, nil
+	}
+	info, err := os.Lstat(file)
+	switch {
+	case err != nil:
+		return workspace.Content{}, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return workspace.Content{}, fmt.Errorf("%s %w", rel, errLink)
+	case !info.Mode().IsRegular():
+		return workspace.Content{}, fmt.Errorf("%s is not a regular file", rel)
+	case info.Size() > workspace.MaxFileSize:
+		return workspace.Content{}, fmt.Errorf("%s %w", rel, workspace.ErrTooLarge)
+	}
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%s was made unreadable", rel)
+	}
+	return workspace.NewContent(data, info.Mode()), err
+}
+
+// under reports whether the layer has an entry inside the folder dir.
+func (l layer) under(dir string) bool {
+	for rel := range l {
+		if strings.HasPrefix(rel, dir+"/") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,154 @@
+package shadow
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"pillion/workspace"
+)
+
+// lineWriter passes whole lines through rewrite, so that neither a pipe nor a
+// cap on the output can cut a path or a secret in two before it is seen.
+type lineWriter struct {
+	w       io.Writer
+	rewrite func(string) string
+	pending []byte
+}
+
+const maxLine = 4 << 20
+
+func (l *lineWriter) Write(p []byte) (int, error) {
+	end := bytes.LastIndexAny(p, "\n\r") + 1
+	if end > 0 || len(l.pending) > maxLine {
+		l.pending = append(l.pending, p[:end]...)
+		l.flush()
+	}
+	l.pending = append(l.pending, p[end:]...)
+	return len(p), nil
+}
+
+// flush drops errors: a reader that has gone away must not fail the command.
+func (l *lineWriter) flush() {
+	if len(l.pending) > 0 {
+		_, _ = io.WriteString(l.w, l.rewrite(string(l.pending)))
+	}
+	l.pending = l.pending[:0]
+}
+
+const redacted = "[redacted]"
+
+// redactor removes secrets from output. A file that is absent from the view
+// can still be printed from git's history, where it may also hold other values.
+type redactor struct {
+	ws     *workspace.Workspace
+	values func() *strings.Replacer
+	scrub  func(string) string
+
+	inSecretDiff, inPrivateKey bool
+}
+
+func newRedactor(ws *workspace.Workspace, secretFiles []string, scrub func(string) string) *redactor {
+	if scrub == nil {
+		scrub = func(s string) string { return s }
+	}
+	return &redactor{ws: ws, scrub: scrub, values: sync.OnceValue(func() *strings.Replacer { return secretValues(ws, secretFiles) })}
+}
+
+func (r *redactor) lines(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(r.line(line))
+	}
+	return r.scrub(r.values().Replace(b.String()))
+}
+
+func (r *redactor) line(line string) string {
+	if header, ok := strings.CutPrefix(line, "diff --git "); ok {
+		_, path, _ := strings.Cut(strings.TrimSpace(header), " b/")
+		if r.inSecretDiff = path != "" && r.ws.SecretName(path); r.inSecretDiff {
+			return line + "[the lines of this secret file are left out]\n"
+		}
+	}
+	if r.inSecretDiff {
+		if strings.ContainsAny(line[:1], `+- @\`) {
+			return ""
+		}
+		r.inSecretDiff = slices.ContainsFunc([]string{"index ", "new ", "deleted ", "old ", "similarity ", "rename "},
+			func(word string) bool { return strings.HasPrefix(line, word) })
+	}
+	if opensOrCloses := strings.Contains(line, "PRIVATE KEY"); opensOrCloses || r.inPrivateKey {
+		if opensOrCloses {
+			r.inPrivateKey = strings.Contains(line, "-----BEGIN") && !strings.Contains(line, "-----END")
+		}
+		line = keyBody().ReplaceAllLiteralString(line, redacted)
+	}
+	if strings.Contains(line, "://") && strings.Contains(line, "@") {
+		line = urlLogin().ReplaceAllLiteralString(line, "://"+redacted+"@")
+	}
+	return line
+}
+
+var (
+	keyBody = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*`) })
+	// A password, or a token in place of the user, as in a remote's address.
+	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://(?:[\w.%-]*:[\w.%~+=-]+|[\w-]{20,})@`) })
+	keyName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential`) })
+)
+
+// secretValues returns a replacer for what the files hold, on disk and in an
+// editor: each line, and each value that is not a plain word or a small number.
+// Hiding "true" or "3000" wherever it occurs would garble other output.
+func secretValues(ws *workspace.Workspace, files []string) *strings.Replacer {
+	with := map[string]string{}
+	for _, rel := range files {
+		f, _ := ws.Read(rel)
+		disk, _ := os.ReadFile(ws.Abs(rel))
+		if f.Binary() || len(disk) > 1<<20 {
+			continue
+		}
+		for line := range strings.Lines(f.Text + "\n" + string(disk)) {
+			if line = strings.TrimSpace(line); len(line) < 6 || strings.HasPrefix(line, "-----") {
+				continue
+			}
+			i := strings.IndexAny(line, "=:")
+			if i < 0 || strings.Trim(line[i:], "=") == "" {
+				if len(line) >= 12 {
+					with[line] = redacted
+				}
+				continue
+			}
+			name, value := line[:i+1], unquote(line[i+1:])
+			if value == "" || value == "{" || value == "[" {
+				continue
+			}
+			with[line] = name + redacted
+			plain := strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz") == "" && len(value) < 16
+			if len(value) >= 6 && keyName().MatchString(name) || len(value) >= 8 && !plain {
+				with[value] = redacted
+			}
+		}
+	}
+	var pairs []string
+	for _, s := range slices.SortedFunc(maps.Keys(with), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, s, with[s])
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// unquote returns the value of a setting without its quotes or comment.
+func unquote(value string) string {
+	value = strings.TrimSpace(value)
+	if value != "" && (value[0] == '"' || value[0] == '\'') {
+		inner, _, _ := strings.Cut(value[1:], value[:1])
+		return inner
+	}
+	value, _, _ = strings.Cut(value, " #")
+	return strings.TrimSpace(value)
+}

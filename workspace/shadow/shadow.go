@@ -1,0 +1,265 @@
+// Package shadow runs commands in a throwaway view of a workspace that holds
+// the unsaved buffers and a draft, and adds what they change there to the draft.
+// The user's files stay as they are.
+//
+// The view is an overlay mount where Linux allows one, and otherwise a mirror
+// in the cache. Either way a command starts through a helper, which is this
+// same executable under another name: see helper.go.
+package shadow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"pillion/workspace"
+)
+
+// Mechanism is a way to make the view.
+type Mechanism string
+
+// The mechanisms.
+const (
+	Overlay Mechanism = "overlay"
+	Mirror  Mechanism = "mirror"
+)
+
+// Shadow makes views of one workspace. It is safe for concurrent use: each
+// command gets a view of its own.
+type Shadow struct {
+	ws    *workspace.Workspace
+	cache string
+	only  Mechanism
+	// guarded says that the system can deny a command writes outside its view.
+	guarded bool
+	survey  surveyor
+
+	mu      sync.Mutex
+	refusal error // why overlays fail here, once one has
+}
+
+// New returns a Shadow that keeps its views under the folder cache. It uses
+// only the given mechanism, or the best that works if that is empty.
+func New(ws *workspace.Workspace, cache string, only Mechanism) *Shadow {
+	if resolved, err := ws.Resolve(cache); err == nil {
+		cache = resolved
+	}
+	return &Shadow{ws: ws, cache: cache, only: only, guarded: canConfine(), survey: surveyor{ws: ws}}
+}
+
+// Guard names what keeps commands from writing outside their view. It is empty
+// on a system that has nothing for that.
+func (s *Shadow) Guard() string {
+	if s.guarded {
+		return guardName
+	}
+	return ""
+}
+
+// Command is something to run in a view.
+type Command struct {
+	// Script is text for the shell. Without it, Argv is run as it is.
+	Script string
+	Argv   []string
+	Dir    string // relative to the root
+	Env    []string
+
+	Stdin  io.Reader
+	Output io.Writer // both streams, with the view's paths spelled as the workspace's
+	// Terminal says that Stdin and Output are one, which the command then gets itself.
+	Terminal bool
+
+	// ForModel marks a command that a model wrote or whose output it reads.
+	// Secret files are absent from its view, and their contents from Output.
+	// Other commands may also write to their own settings in the home folder.
+	ForModel bool
+	// Scrub, if set, rewrites the output of such a command, whole lines at a time.
+	Scrub func(string) string
+	// Harvest adds what the command changes to the draft.
+	Harvest bool
+	// MayExpose lets a mirror link to the real .git and dependency folders even
+	// without a Guard. Otherwise it then copies them.
+	MayExpose bool
+}
+
+// Report says what became of a command's work. Paths are relative to the root,
+// and a folder's ends with a slash.
+type Report struct {
+	Mechanism Mechanism
+	// Why says why a mirror stood in for an overlay.
+	Why error
+	// Changed lists the files that were added to the draft.
+	Changed []string
+	// Discarded lists changes that no proposal is meant to hold: to ignored
+	// files, secret ones and version control's own.
+	Discarded []string
+	// Lost has an error for each other change that could not be kept.
+	Lost []error
+	// Hidden lists the secret files that were absent.
+	Hidden []string
+}
+
+// A view is the workspace as one command sees it.
+type view interface {
+	// root returns where the command finds the workspace.
+	root() string
+	// scratch returns a private folder outside root.
+	scratch() string
+	// prepare adds what the helper must do for this view.
+	prepare(*plan, *exec.Cmd)
+	// touched returns the paths that the command may have changed, each with the
+	// file that now holds it, or with "" if it is gone. It does not look inside a
+	// folder for which skip holds.
+	touched(skip func(rel, dir string) bool) (map[string]string, error)
+	close()
+}
+
+// layer is what a view has otherwise than the disk. An entry that does not
+// exist is absent from the view.
+type layer map[string]workspace.Content
+
+// setupError reports that a command never started, because its view failed.
+type setupError struct{ error }
+
+// Run prepares c in a view that holds d, and has run carry it out: run starts
+// the command and returns once it has ended with all its descendants. If run
+// fails, nothing is harvested. It is called again if the view turns out not to
+// work, before c itself has started.
+func (s *Shadow) Run(ctx context.Context, d *workspace.Draft, c Command, run func(*exec.Cmd) error) (Report, error) {
+	if c.Script == "" && len(c.Argv) == 0 {
+		return Report{}, errors.New("the command is empty")
+	}
+	if s.only != "" && s.only != Overlay && s.only != Mirror {
+		return Report{}, fmt.Errorf("there is no %q shadow; choose %s or %s", s.only, Overlay, Mirror)
+	}
+	j := &job{Shadow: s, Command: c, draft: d, run: run, layer: layer{}, originals: newOriginals(s.ws)}
+	if err := j.gather(ctx); err != nil {
+		return Report{}, err
+	}
+	if s.only != Mirror {
+		err := j.inOverlay(ctx)
+		failed, ok := errors.AsType[setupError](err)
+		if !ok || s.only == Overlay {
+			return j.report, err
+		}
+		j.report.Why = failed.error
+	}
+	m, err := openMirror(ctx, j)
+	if err != nil {
+		return j.report, fmt.Errorf("mirroring the workspace: %w", err)
+	}
+	err = j.in(ctx, Mirror, m)
+	return j.report, err
+}
+
+// job is one call of Run.
+type job struct {
+	*Shadow
+	Command
+	draft     *workspace.Draft
+	run       func(*exec.Cmd) error
+	layer     layer
+	found     findings
+	originals *originals
+	report    Report
+}
+
+// gather works out the layer.
+func (j *job) gather(ctx context.Context) error {
+	files, err := j.draft.Overlay()
+	if err != nil {
+		return err
+	}
+	// Root's overlay can copy anybody's files, so its own commands need no survey.
+	if j.ForModel || os.Geteuid() > 0 && j.only != Mirror && overlays {
+		if j.found, err = j.survey.run(ctx); err != nil {
+			return err
+		}
+	}
+	for _, f := range files {
+		j.layer[f.Path] = f.Content
+	}
+	if j.ForModel {
+		j.report.Hidden = j.found.secrets
+		for _, f := range files {
+			if j.ws.SecretName(f.Path) && !slices.Contains(j.report.Hidden, f.Path) {
+				j.report.Hidden = append(j.report.Hidden, f.Path)
+			}
+		}
+		for _, rel := range j.report.Hidden {
+			j.layer[rel] = workspace.Content{}
+		}
+	}
+	return nil
+}
+
+func (j *job) inOverlay(ctx context.Context) error {
+	j.mu.Lock()
+	refusal := j.refusal
+	j.mu.Unlock()
+	if refusal != nil {
+		return refusal
+	}
+	if j.found.foreign != "" {
+		return setupError{fmt.Errorf("%s belongs to another user or group, so an overlay could not change it", j.found.foreign)}
+	}
+	o, err := openOverlay(j)
+	if err != nil {
+		err = setupError{err}
+	} else {
+		err = j.in(ctx, Overlay, o)
+	}
+	if _, refused := errors.AsType[setupError](err); refused {
+		j.mu.Lock()
+		j.refusal = err
+		j.mu.Unlock()
+	}
+	return err
+}
+
+// in runs the command in v, and closes v.
+func (j *job) in(ctx context.Context, m Mechanism, v view) error {
+	defer v.close()
+	j.report.Mechanism = m
+	cmd, flush, err := j.command(v)
+	if err != nil {
+		return err
+	}
+	stop := func() {}
+	if j.Harvest {
+		stop = j.originals.collect(ctx)
+	}
+	err = j.run(cmd)
+	stop()
+	flush()
+	if why, _ := os.ReadFile(failureFile(v)); len(why) > 0 {
+		return setupError{errors.New(string(why))}
+	}
+	if err != nil && cmd.Process == nil && ctx.Err() == nil {
+		return setupError{fmt.Errorf("starting in the %s: %w", m, err)}
+	}
+	if err != nil || !j.Harvest {
+		return err
+	}
+	return j.harvest(v)
+}
+
+// failureFile is where the helper explains why it did not start the command.
+func failureFile(v view) string { return filepath.Join(v.scratch(), "failure") }
+
+// within reports whether path is dir or lies under it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

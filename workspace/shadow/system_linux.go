@@ -1,0 +1,85 @@
+package shadow
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+const guardName = "Landlock"
+
+// canConfine wants Landlock's second version (Linux 5.19): the first forbids
+// moving a file between folders, which build tools need.
+func canConfine() bool {
+	version, err := ll.LandlockGetABIVersion()
+	return err == nil && version >= 2
+}
+
+// self still names this program after an upgrade has replaced its file.
+func self() (string, error) { return "/proc/self/exe", nil }
+
+func enter(p plan) error {
+	if p.Overlay != nil {
+		if err := mountOverlay(p.Overlay); err != nil {
+			return err
+		}
+	}
+	if !p.Confine {
+		return nil
+	}
+	if err := confine(p); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	return nil
+}
+
+func become(_ plan, program string, argv []string) error {
+	return syscall.Exec(program, argv, os.Environ())
+}
+
+func confine(p plan) error {
+	onFiles := landlock.AccessFSSet(ll.AccessFSWriteFile)
+	if version, _ := ll.LandlockGetABIVersion(); version >= 3 {
+		onFiles |= ll.AccessFSTruncate
+	}
+	onFolders := onFiles | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeChar | ll.AccessFSMakeDir |
+		ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeBlock | ll.AccessFSMakeSym | ll.AccessFSRefer
+
+	var rules []landlock.Rule
+	// Landlock can only grant whole trees. Around a protected path, it is given
+	// the neighbours instead of the folder that holds them.
+	var grant func(path string)
+	grant = func(path string) {
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil || info.Mode()&fs.ModeSymlink != 0 || slices.Contains(p.Protected, path):
+		case !info.IsDir():
+			rules = append(rules, landlock.PathAccess(onFiles, path).IgnoreIfMissing())
+		case slices.ContainsFunc(p.Protected, func(inner string) bool { return within(path, inner) }):
+			for _, e := range readDir(path) {
+				grant(filepath.Join(path, e.Name()))
+			}
+		default:
+			rules = append(rules, landlock.PathAccess(onFolders, path).IgnoreIfMissing())
+		}
+	}
+	for _, path := range p.Writable {
+		grant(path)
+	}
+	return landlock.MustConfig(onFolders).RestrictPaths(rules...)
+}
+
+func identity(info fs.FileInfo) (changed int64, inode uint64) {
+	st := info.Sys().(*syscall.Stat_t)
+	return st.Ctim.Nano(), st.Ino
+}
+
+// clone leaves it to io.Copy, whose copy_file_range shares the data where the
+// file system can.
+func clone(_, _ string) bool { return false }
