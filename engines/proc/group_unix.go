@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"syscall"
 )
 
@@ -16,11 +15,25 @@ type group struct {
 	watchdog *exec.Cmd
 }
 
-// watch kills its argument once its input ends. Only we hold the other end of
-// that pipe, so the kernel closes it however we die, SIGKILL included.
-const watch = `read -r _; kill -s KILL -- "$1"`
+// watch reads a target, and kills it once its input ends. Only we hold the other
+// end of that pipe, so the kernel closes it however we die, SIGKILL included.
+const watch = `read -r target || exit; read -r _; kill -s KILL -- "$target"`
 
 func start(cmd *exec.Cmd, terminal bool) (*group, error) {
+	if cmd.Err != nil {
+		return nil, cmd.Err
+	}
+	g := &group{watchdog: exec.Command("/bin/sh", "-c", watch, "pillion-watchdog")}
+	g.watchdog.Env, g.watchdog.Dir = []string{}, "/"
+	g.watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := g.watchdog.StdinPipe() // g.watchdog keeps it open until Wait
+	if err == nil {
+		err = g.watchdog.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting a watchdog: %w", err)
+	}
+
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
@@ -28,24 +41,13 @@ func start(cmd *exec.Cmd, terminal bool) (*group, error) {
 	// prompt then fails at once, instead of stopping until its timeout.
 	cmd.SysProcAttr.Setsid = !terminal
 	if err := cmd.Start(); err != nil {
+		g.close()
 		return nil, err
 	}
-	g := &group{target: -cmd.Process.Pid}
-	if terminal {
+	if g.target = -cmd.Process.Pid; terminal {
 		g.target = cmd.Process.Pid
 	}
-	g.watchdog = exec.Command("/bin/sh", "-c", watch, "pillion-watchdog", strconv.Itoa(g.target))
-	g.watchdog.Env, g.watchdog.Dir = []string{}, "/"
-	g.watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	_, err := g.watchdog.StdinPipe() // g.watchdog keeps it open until Wait
-	if err == nil {
-		err = g.watchdog.Start()
-	}
-	if err != nil {
-		g.kill()
-		_ = cmd.Wait()
-		return nil, fmt.Errorf("watching %s: %w", cmd.Path, err)
-	}
+	fmt.Fprintln(lifeline, g.target)
 	return g, nil
 }
 

@@ -23,7 +23,7 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 	p.Protected = protected(j.ws.Root())
 	p.Writable = append(writable(j.ws.Root(), j.Env, !j.ForModel), v.root())
 
-	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(shellEnv(j.Env)), "PWD="+p.Dir)}
+	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(j.environ()), "PWD="+p.Dir)}
 	v.prepare(&p, cmd)
 	if err := p.invoke(cmd, argv); err != nil {
 		return nil, nil, err
@@ -68,17 +68,24 @@ func shell(script string) (argv []string, interpret bool) {
 	return []string{"/bin/sh", "-c", script}, false
 }
 
-// shellEnv adapts env so that a command means what its text says.
-func shellEnv(env []string) []string {
-	settings, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT"))
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, "CDPATH=") })
+// environ adapts the command's environment so that it behaves in a view as its
+// text says.
+func (c Command) environ() []string {
+	env := slices.DeleteFunc(slices.Clone(c.Env), func(entry string) bool { return strings.HasPrefix(entry, "CDPATH=") })
+	env = append(env,
+		"GIT_OPTIONAL_LOCKS=0",              // git status would refresh the index
+		"GIT_DISCOVERY_ACROSS_FILESYSTEM=1", // .git may lie above an overlay
+	)
+	if !c.Unasked {
+		return env
+	}
+	// Plain files in a draft can spell a bare repository, whose configuration
+	// would have git status run a program.
+	n, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT"))
 	return append(env,
-		"GIT_OPTIONAL_LOCKS=0", // git status would refresh the index
-		// Plain files in a draft can spell a bare repository, whose configuration
-		// would have any git command run a program.
-		"GIT_CONFIG_KEY_"+strconv.Itoa(settings)+"=safe.bareRepository",
-		"GIT_CONFIG_VALUE_"+strconv.Itoa(settings)+"=explicit",
-		"GIT_CONFIG_COUNT="+strconv.Itoa(settings+1),
+		"GIT_CONFIG_KEY_"+strconv.Itoa(n)+"=safe.bareRepository",
+		"GIT_CONFIG_VALUE_"+strconv.Itoa(n)+"=explicit",
+		"GIT_CONFIG_COUNT="+strconv.Itoa(n+1),
 	)
 }
 

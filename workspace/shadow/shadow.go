@@ -81,6 +81,8 @@ type Command struct {
 	ForModel bool
 	// Scrub, if set, rewrites the output of such a command, whole lines at a time.
 	Scrub func(string) string
+	// Unasked marks a command that was taken for a read, and so approved by nobody.
+	Unasked bool
 	// Harvest adds what the command changes to the draft.
 	Harvest bool
 	// MayExpose lets a mirror link to the real .git and dependency folders even

@@ -27,18 +27,18 @@ func writable(root string, env []string, settings bool) []string {
 	cargo := at("CARGO_HOME", ".cargo")
 	// A command cannot make a cache that is missing, so it is made here for the
 	// projects that will want it.
-	for dir, project := range map[string]string{
-		at("XDG_CACHE_HOME", ".cache"):   ".",
-		at("GOCACHE", ".cache"):          "go.mod",
-		filepath.Join(gopath, "pkg"):     "go.sum",
-		getenv(env, "GOMODCACHE"):        "go.sum",
-		filepath.Join(cargo, "registry"): "Cargo.toml",
-		at("npm_config_cache", ".npm"):   "package.json",
+	for _, cache := range []struct{ dir, project string }{
+		{at("XDG_CACHE_HOME", ".cache"), "."},
+		{at("GOCACHE", ".cache"), "go.mod"},
+		{filepath.Join(gopath, "pkg"), "go.sum"},
+		{getenv(env, "GOMODCACHE"), "go.sum"},
+		{filepath.Join(cargo, "registry"), "Cargo.toml"},
+		{at("npm_config_cache", ".npm"), "package.json"},
 	} {
-		if filepath.IsAbs(dir) && !within(root, dir) && exists(filepath.Join(root, project)) {
-			_ = os.MkdirAll(dir, 0o700)
+		if filepath.IsAbs(cache.dir) && !within(root, cache.dir) && exists(filepath.Join(root, cache.project)) {
+			_ = os.MkdirAll(cache.dir, 0o700)
 		}
-		paths = append(paths, dir)
+		paths = append(paths, cache.dir)
 	}
 	paths = append(paths,
 		filepath.Join(cargo, "git"), filepath.Join(cargo, ".package-cache"), filepath.Join(cargo, ".package-cache-mutate"),

@@ -1,0 +1,151 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"pillion/engines/agent/policy"
+	"pillion/engines/llm"
+	"pillion/engines/shell"
+	"pillion/workspace"
+	"pillion/workspace/shadow"
+)
+
+// ShellOptions configures Shell.
+type ShellOptions struct {
+	Shadow *shadow.Shadow
+	shell.Limits
+	// ReadOnlyCommands are the user's own, which need no approval.
+	ReadOnlyCommands []string
+	// ReadOnly is for planning: what a command changes is dropped, and none is live.
+	ReadOnly bool
+	// BeforeLive, if set, has the pending edits reviewed, so that a live command
+	// finds the files as the model believes them to be. Its error stops the command.
+	BeforeLive func(context.Context) error
+}
+
+type shellArgs struct {
+	Command string `json:"command"`
+	Live    bool   `json:"live"`
+}
+
+// Shell returns shell_run.
+func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) Tool {
+	s := shellTool{d, gate, o}
+	return Tool{
+		Tool: llm.Tool{
+			Name: "shell_run",
+			Description: "Run a shell command in a throwaway copy of the workspace that has your edits. " +
+				"Files it changes join your edits. live runs on the real files instead: only for git writes and installs.",
+			Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},"live":{"type":"boolean"}},"required":["command"]}`),
+		},
+		ReadOnly: o.ReadOnly,
+		Asks:     true,
+		Subject: func(raw json.RawMessage) string {
+			var args shellArgs
+			_ = json.Unmarshal(raw, &args)
+			return args.Command
+		},
+		Run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
+			var args shellArgs
+			if err := json.Unmarshal(raw, &args); err != nil {
+				return Result{}, err
+			}
+			if strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0) {
+				return Result{}, errors.New("command must be a line of shell")
+			}
+			if args.Live {
+				return s.live(ctx, args.Command)
+			}
+			return s.shadowed(ctx, args.Command)
+		},
+	}
+}
+
+type shellTool struct {
+	draft *workspace.Draft
+	gate  *policy.Gate
+	ShellOptions
+}
+
+func (s shellTool) shadowed(ctx context.Context, command string) (Result, error) {
+	ws := s.draft.Workspace()
+	scope := policy.Scope{Root: ws.Root(), Secret: ws.SecretName, ReadOnly: s.ReadOnlyCommands}
+	for _, c := range s.draft.Changes() {
+		scope.Staged = append(scope.Staged, c.Path)
+	}
+	place := policy.Shadow
+	if s.Shadow.Guard() == "" {
+		place = policy.Unguarded
+	}
+	if err := s.gate.Command(ctx, command, place, scope); err != nil {
+		return Result{}, err
+	}
+	onlyReads := policy.Classify(command, scope).ReadOnly
+	c := shadow.Command{Script: command, ForModel: true, Unasked: onlyReads, Harvest: !s.ReadOnly && !onlyReads, MayExpose: true}
+	o, err := shell.Run(ctx, s.Shadow, s.draft, c, s.Limits)
+	if err != nil {
+		return Result{}, err
+	}
+
+	var notes []string
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	missed := o.Missed(command)
+	note(len(o.Changed) > 0, "now among your edits: %s", shell.List(o.Changed, ", "))
+	note(len(o.Lost) > 0, "NOT kept: %s", shell.List(o.Lost, "; "))
+	note(len(o.Discarded) > 0, "thrown away with the copy, as ignored, secret or git's own: %s. Use live if that must last", shell.List(o.Discarded, ", "))
+	note(o.TimedOut && c.Harvest || s.ReadOnly && !onlyReads, "any changes to files were thrown away")
+	note(!onlyReads && o.Refused(command), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
+	note(o.MovedFolder(), "in the copy, only mv can rename a folder")
+	note(len(missed) > 0, "withheld as secret: %s", shell.List(missed, ", "))
+	return shellResult(o, notes), nil
+}
+
+func (s shellTool) live(ctx context.Context, command string) (Result, error) {
+	if s.ReadOnly {
+		return Result{}, errors.New("nothing may be changed in this run, so no command can be live")
+	}
+	if s.BeforeLive != nil {
+		if err := s.BeforeLive(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	if err := s.gate.Command(ctx, command, policy.Live, policy.Scope{}); err != nil {
+		return Result{}, err
+	}
+	var notes []string
+	ws := s.draft.Workspace()
+	for _, path := range ws.Buffers().Dirty() {
+		if rel, err := ws.Rel(path); err == nil {
+			notes = append(notes, rel+" has unsaved changes in the editor, which the command did not see")
+		}
+	}
+	o, err := shell.Live(ctx, s.Shadow, command, s.Limits)
+	if err != nil {
+		return Result{}, err
+	}
+	return shellResult(o, notes), nil
+}
+
+func shellResult(o shell.Outcome, notes []string) Result {
+	var b strings.Builder
+	if output := strings.TrimRight(strings.ToValidUTF8(o.Output, "\uFFFD"), "\n"); output != "" {
+		b.WriteString(output + "\n")
+	}
+	b.WriteString("[" + o.Status() + "]")
+	for _, note := range notes {
+		b.WriteString("\n[" + note + "]")
+	}
+	res := Result{Text: b.String(), Note: o.Status()}
+	if len(o.Changed) > 0 {
+		res.Note += ", changed " + shell.List(o.Changed, ", ")
+	}
+	return res
+}

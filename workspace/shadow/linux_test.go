@@ -1,0 +1,113 @@
+//go:build linux
+
+package shadow
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"pillion/editors/testenv"
+)
+
+const nobody, otherGroup = 65534, 65533
+
+// TestAsAnOrdinaryUser runs the package's tests again without root's rights.
+func TestAsAnOrdinaryUser(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("the other tests already do")
+	}
+	cmd := exec.Command("/proc/self/exe", "-test.v")
+	cmd.Dir, cmd.Env = "/", []string{"PATH=" + os.Getenv("PATH")}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody, Groups: []uint32{otherGroup}}}
+	out, err := cmd.CombinedOutput()
+	if cmd.Process == nil {
+		t.Skip("cannot become another user:", err)
+	}
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	t.Logf("%d passed, %d skipped", strings.Count(string(out), "--- PASS"), strings.Count(string(out), "--- SKIP"))
+}
+
+func TestFilesOfAnotherGroupCanBeChanged(t *testing.T) {
+	if err := overlayRefusal(t); err != nil {
+		t.Skip("no overlay on this system:", err)
+	}
+	groups, _ := os.Getgroups()
+	groups = slices.DeleteFunc(groups, func(g int) bool { return g == os.Getegid() })
+	want := Mirror
+	if os.Geteuid() == 0 {
+		groups, want = []int{otherGroup}, Overlay
+	}
+	f := newFixture(t, "", map[string]string{"deep/down/a.txt": "a\n"})
+	f.equal("mechanism before", f.run("true").Mechanism, string(Overlay))
+	if len(groups) == 0 || os.Chown(f.path("deep/down/a.txt"), -1, groups[0]) != nil {
+		t.Skip("the user has no second group")
+	}
+	f = fixtureAt(t, "", f.root)
+	r := f.runCommand(Command{Script: "echo x >> deep/down/a.txt", Harvest: true})
+	f.equal("mechanism", r.Mechanism, string(want))
+	f.wantDraft(`deep/down/a.txt "a\n" "a\nx\n"`)
+}
+
+func TestTheCommandKeepsItsUserAndGainsNoRights(t *testing.T) {
+	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
+	const script = "id -u; id -g; grep CapAmb /proc/self/status"
+	want, err := exec.Command("sh", "-c", script).Output()
+	f.must(err)
+	f.wantOutput(script, string(want))
+	if os.Geteuid() != 0 {
+		f.wantOutput("grep CapEff /proc/self/status", "CapEff:\t0000000000000000\n")
+	}
+}
+
+// A command in a shadow may not mount, so a shadow inside it is one where
+// namespaces are refused.
+func TestMirrorStandsInWhereNamespacesAreRefused(t *testing.T) {
+	if os.Getenv("PILLION_TEST_NESTED") != "" {
+		f := newFixture(t, "", map[string]string{"a.txt": "a\n"})
+		if r := f.run("echo once >> a.txt"); r.Mechanism != Mirror || r.Why == nil {
+			t.Errorf("got %+v", r)
+		}
+		f.wantDraft(`a.txt "a\n" "a\nonce\n"`)
+		return
+	}
+	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
+	f.needGuard()
+	f.env = append(f.env, "PILLION_TEST_NESTED=1")
+	if r := f.runCommand(Command{Argv: []string{"/proc/self/exe", "-test.run", "^" + t.Name() + "$"}}); r.failed || r.output == "" {
+		t.Error(r.output)
+	}
+}
+
+// The test's folders are all temporary, and so writable to a real command. The
+// plan here grants only some of them.
+func TestLandlockDeniesOtherWrites(t *testing.T) {
+	if !canConfine() {
+		t.Skip("no Landlock")
+	}
+	dir := testenv.TempDir(t)
+	testenv.WriteFiles(t, dir, map[string]string{"open/f": "", "open/kept/f": "x", "open/free/f": "", "closed/f": "x"})
+	if err := os.Symlink("../closed", filepath.Join(dir, "open/link")); err != nil {
+		t.Fatal(err)
+	}
+	p := plan{Dir: dir, Confine: true, Writable: []string{filepath.Join(dir, "open")}, Protected: []string{filepath.Join(dir, "open/kept")}}
+	for script, allowed := range map[string]bool{
+		"echo x > open/f": true, "mkdir open/free/a && : > open/free/a/g && mv open/free/a/g open/free/g": true, "cat closed/f": true,
+		"echo x > closed/f": false, ": > closed/new": false, "rm closed/f": false, "mkdir closed/d": false, "mv closed/f open/free/": false,
+		"echo x > open/link/f": false, "ln closed/f open/free/hard": false, "echo x > open/kept/f": false, "mv open/kept open/free/": false,
+	} {
+		cmd := new(exec.Cmd)
+		if err := p.invoke(cmd, []string{"sh", "-c", script}); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := cmd.CombinedOutput(); (err == nil) != allowed {
+			t.Errorf("%s: got %v %s, want allowed = %v", script, err, out, allowed)
+		}
+	}
+}
