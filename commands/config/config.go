@@ -23,6 +23,7 @@ type Config struct {
 	Check         string        `yaml:"check" doc:"Command that tests a proposal in the shadow before it is shown."`
 	CheckRetries  int           `yaml:"check-retries" doc:"How often the agent may try to repair a failed check."`
 	CheckTimeout  time.Duration `yaml:"check-timeout" doc:"How long the check, or a staged command, may run."`
+	Shadow        string        `yaml:"shadow" enum:"auto,overlay,mirror" doc:"How the shadow is made. auto takes an overlay where the system allows one."`
 	MaxToolRounds int           `yaml:"max-tool-rounds" doc:"Most rounds of tool calls in one turn."`
 	BuiltinTools  BuiltinTools  `yaml:"builtin-tools" doc:"The agent's file and shell tools."`
 	Ignore        []string      `yaml:"ignore" doc:"Paths that the agent does not list or search, written as in .gitignore."`
@@ -119,6 +120,7 @@ func Default() *Config {
 		ReviewMode:    policy.Auto,
 		CheckRetries:  2,
 		CheckTimeout:  10 * time.Minute,
+		Shadow:        "auto",
 		MaxToolRounds: 30,
 		BuiltinTools:  BuiltinTools{Filesystem: true, Shell: true, ShellTimeout: time.Minute, ShellMaxOutput: 20000},
 		Role:          "default",

@@ -26,6 +26,7 @@ type Mechanism string
 
 // The mechanisms.
 const (
+	Auto    Mechanism = "auto" // the best that works; the same as empty
 	Overlay Mechanism = "overlay"
 	Mirror  Mechanism = "mirror"
 )
@@ -44,8 +45,7 @@ type Shadow struct {
 	refusal error // why overlays fail here, once one has
 }
 
-// New returns a Shadow that keeps its views under the folder cache. It uses
-// only the given mechanism, or the best that works if that is empty.
+// New returns a Shadow that keeps its views under the folder cache.
 func New(ws *workspace.Workspace, cache string, only Mechanism) *Shadow {
 	if resolved, err := ws.Resolve(cache); err == nil {
 		cache = resolved
@@ -136,9 +136,6 @@ type setupError struct{ error }
 func (s *Shadow) Run(ctx context.Context, d *workspace.Draft, c Command, run func(*exec.Cmd) error) (Report, error) {
 	if c.Script == "" && len(c.Argv) == 0 {
 		return Report{}, errors.New("the command is empty")
-	}
-	if s.only != "" && s.only != Overlay && s.only != Mirror {
-		return Report{}, fmt.Errorf("there is no %q shadow; choose %s or %s", s.only, Overlay, Mirror)
 	}
 	j := &job{Shadow: s, Command: c, draft: d, run: run, layer: layer{}, originals: newOriginals(s.ws)}
 	if err := j.gather(ctx); err != nil {
