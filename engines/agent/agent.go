@@ -1,0 +1,251 @@
+// Package agent runs the loop between a model and its tools. It knows no
+// screen and no file: what it can do and whom it tells are handed to it.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/session"
+	"pillion/engines/agent/tools"
+	"pillion/engines/failover"
+	"pillion/engines/llm"
+)
+
+// The ways in which a turn ends badly without the model's service failing.
+var (
+	ErrTruncated = errors.New("the answer was cut off by the model's output limit; raise max-tokens or ask for less at once")
+	ErrEmpty     = errors.New("the model sent an empty answer; try again or pick another model")
+	ErrStuck     = errors.New("the model's tool calls keep failing")
+	ErrSkipped   = errors.New("the model gave up on an edit")
+)
+
+const (
+	// DefaultRounds bounds the model requests of one turn.
+	DefaultRounds = 30
+	// patience is how many rounds in a row may achieve nothing.
+	patience = 4
+)
+
+// Model answers requests. It retries and fails over by itself.
+type Model interface {
+	Stream(context.Context, llm.Request, llm.Events) (llm.Reply, error)
+}
+
+// Observer follows a turn. Its methods may be called from several goroutines.
+type Observer interface {
+	// Progress says what is happening now.
+	Progress(line string)
+	// Text delivers the answer as it streams.
+	Text(delta string)
+	// Restart withdraws the last n bytes of text, which came from a reply
+	// that broke off and is being asked for again.
+	Restart(n int)
+	// Record reports a finished tool call.
+	Record(ToolRecord)
+	Warn(message string)
+}
+
+// Agent is a model with its instructions and tools, in one conversation.
+type Agent struct {
+	Model     Model
+	System    string
+	Tools     []tools.Tool
+	JSON      bool // the answer must be a JSON object
+	Window    int  // the model's context in characters; zero if unknown
+	MaxRounds int  // zero means DefaultRounds
+	Gate      *policy.Gate
+	Session   *session.Session
+	Observer  Observer
+
+	// Outcome accumulates over turns, failed ones too.
+	Outcome Outcome
+
+	view view
+}
+
+// Outcome is what the turns so far have produced.
+type Outcome struct {
+	Text     string // everything that the model said
+	Last     string // its last message alone
+	Final    string // its one-line summary of an edit
+	Calls    []ToolRecord
+	Usage    llm.Usage
+	Requests int
+}
+
+// Turn sends a message and runs the tools that the model calls until it is
+// done. Every message is added to the session as it comes, and calls and
+// results stay paired however the turn ends.
+func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
+	var tally tally
+	rounds := a.MaxRounds
+	if rounds <= 0 {
+		rounds = DefaultRounds
+	}
+	for round := 0; ; round++ {
+		if err := a.Session.Add(message); err != nil {
+			return err
+		}
+		if tally.fruitless >= patience {
+			return tally.stuck
+		}
+		if round > rounds {
+			return fmt.Errorf("stopped after %d rounds of tool calls; continue the session, or raise max-tool-rounds", rounds)
+		}
+		reply, err := a.request(ctx)
+		if err != nil {
+			return err
+		}
+		calls := reply.Message.Calls
+		if reply.Truncated && len(calls) > 0 {
+			tally.fail(ErrTruncated)
+			if message, err = a.refuseCutCalls(reply.Message); err != nil {
+				return err
+			}
+			continue
+		}
+		if len(calls) == 0 {
+			return errors.Join(a.finish(reply), tally.skipped)
+		}
+		if err := a.Session.Add(withValidArguments(reply.Message)); err != nil {
+			return err
+		}
+		done := a.runAll(ctx, calls)
+		tally.count(done)
+		message = answer(done)
+		if err := interruption(ctx, done); err != nil {
+			return errors.Join(err, a.Session.Add(message))
+		}
+		if final := finalOf(done); final != "" {
+			return a.conclude(message, final)
+		}
+	}
+}
+
+// request gets the model's next reply. A history that it refuses as too long
+// is made shorter and sent again.
+func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
+	req := llm.Request{System: a.System, JSON: a.JSON}
+	fixed := len(a.System)
+	for _, t := range a.Tools {
+		req.Tools = append(req.Tools, t.Tool)
+		fixed += len(t.Description) + len(t.Schema)
+	}
+	if a.Window > 0 && fixed+size(a.view.of(a.Session)) > a.Window*9/10 {
+		// Going well below the window keeps the prefix stable, and so cached,
+		// for many rounds.
+		if a.view.shrink(a.Session, a.Window*6/10-fixed) {
+			a.Observer.Warn("the conversation nears the model's window, so older tool output was left out")
+		}
+	}
+	for {
+		req.Messages = a.view.of(a.Session)
+		reply, err := a.stream(ctx, req)
+		if failover.KindOf(err) != failover.TooLong || !a.view.shrink(a.Session, size(req.Messages)/2) {
+			return reply, err
+		}
+		a.Observer.Warn("the model refused the conversation as too long, so older tool output was left out")
+	}
+}
+
+func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	var gap string // sets this reply's text apart from earlier replies'
+	if a.Outcome.Text != "" {
+		gap = "\n\n"
+	}
+	shown, thinking := 0, false
+	a.Observer.Progress("Waiting for the model")
+	reply, err := a.Model.Stream(ctx, req, llm.Events{
+		Delta: func(d llm.Delta) {
+			if d.Reasoning != "" && !thinking {
+				thinking = true
+				a.Observer.Progress("Thinking")
+			}
+			if d.Text == "" {
+				return
+			}
+			if shown == 0 {
+				a.Observer.Progress("Answering")
+				d.Text = gap + d.Text
+			}
+			shown += len(d.Text)
+			a.Observer.Text(d.Text)
+		},
+		Restart: func(why string) {
+			if shown > 0 {
+				a.Observer.Restart(shown)
+			}
+			shown, thinking = 0, false
+			a.Observer.Warn(why)
+		},
+		Warn: a.Observer.Warn,
+	})
+	if err != nil {
+		return reply, err
+	}
+	out := &a.Outcome
+	out.Requests++
+	out.Usage.Input += reply.Usage.Input
+	out.Usage.Output += reply.Usage.Output
+	out.Usage.Cached += reply.Usage.Cached
+	if text := reply.Message.Text; text != "" {
+		out.Text, out.Last = out.Text+gap+text, text
+	}
+	return reply, nil
+}
+
+// finish ends a turn on a reply that calls no tool.
+func (a *Agent) finish(reply llm.Reply) error {
+	// Vendors refuse a history with an empty message, so none is kept.
+	if strings.TrimSpace(reply.Message.Text) != "" {
+		if err := a.Session.Add(reply.Message); err != nil {
+			return err
+		}
+	}
+	switch {
+	case reply.Truncated:
+		return ErrTruncated
+	case strings.TrimSpace(a.Outcome.Text) == "" && !slices.ContainsFunc(a.Outcome.Calls, func(r ToolRecord) bool { return r.acted }):
+		return ErrEmpty
+	}
+	return nil
+}
+
+// conclude ends a turn without another request. The summary stands in for the
+// reply that was saved, so that roles still alternate in a later turn.
+func (a *Agent) conclude(results llm.Message, final string) error {
+	a.Outcome.Final = final
+	if err := a.Session.Add(results); err != nil {
+		return err
+	}
+	return a.Session.Add(llm.Message{Role: llm.Assistant, Text: final})
+}
+
+// refuseCutCalls keeps a reply whose calls the output limit cut short as text
+// alone, and returns what to tell the model.
+func (a *Agent) refuseCutCalls(cut llm.Message) (llm.Message, error) {
+	a.Observer.Warn("the model's tool call was cut off by its output limit; asking for smaller steps")
+	err := a.Session.Add(llm.Message{Role: llm.Assistant, Text: strings.TrimSpace(cut.Text + "\n[cut off]")})
+	return llm.Message{
+		Role: llm.User,
+		Text: "Your reply was cut off by the output limit, so none of its tool calls ran. Do the work in smaller calls.",
+	}, err
+}
+
+// withValidArguments replaces arguments that are not JSON, which vendors refuse
+// to take back.
+func withValidArguments(m llm.Message) llm.Message {
+	m.Calls = slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		if !json.Valid([]byte(call.Arguments)) {
+			m.Calls[i].Arguments = "{}"
+		}
+	}
+	return m
+}

@@ -1,0 +1,192 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
+	"pillion/engines/secret"
+)
+
+const (
+	maxResult     = 128 << 10 // bytes of one tool result that enter the history
+	parallelReads = 8
+)
+
+// ErrNobody is what an Asker returns when no user can be asked. An edit passes
+// regardless, since it waits in the proposal for the user's review.
+var ErrNobody = errors.New("there is no terminal to ask on")
+
+// ToolRecord is a finished tool call, as the user sees it.
+type ToolRecord struct {
+	Name    string `json:"name"`
+	Subject string `json:"subject,omitempty"`
+	Note    string `json:"note,omitempty"` // a few words on the result, or the error's first line
+	Failed  bool   `json:"failed,omitempty"`
+
+	acted bool // it succeeded and may have changed something
+}
+
+// run is one call with its outcome.
+type run struct {
+	call   llm.Call
+	tool   tools.Tool
+	record ToolRecord
+	result tools.Result
+	err    error
+}
+
+// edits reports whether the call's only effect is on the draft. Tools that
+// act anywhere else ask for themselves.
+func (r *run) edits() bool { return r.tool.Run != nil && !r.tool.ReadOnly && !r.tool.Asks }
+
+// runAll carries out a reply's calls. Neighbouring reads run side by side;
+// anything else runs alone, in order.
+func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
+	runs := make([]run, len(calls))
+	var reads errgroup.Group
+	reads.SetLimit(parallelReads)
+	for i, call := range calls {
+		r := &runs[i]
+		r.call = call
+		if j := slices.IndexFunc(a.Tools, func(t tools.Tool) bool { return t.Name == call.Name }); j >= 0 {
+			r.tool = a.Tools[j]
+		}
+		if r.tool.ReadOnly && len(calls) > 1 {
+			reads.Go(func() error { a.runOne(ctx, r); return nil })
+			continue
+		}
+		_ = reads.Wait() // errors are kept in runs
+		if err := interruption(ctx, runs[:i]); err != nil {
+			for j := i; j < len(calls); j++ {
+				runs[j] = run{call: calls[j], err: fmt.Errorf("not run: %w", err)}
+			}
+			return runs
+		}
+		a.runOne(ctx, r)
+	}
+	_ = reads.Wait()
+	for _, r := range runs {
+		a.Outcome.Calls = append(a.Outcome.Calls, r.record)
+	}
+	return runs
+}
+
+func (a *Agent) runOne(ctx context.Context, r *run) {
+	args := json.RawMessage(cmp.Or(strings.TrimSpace(r.call.Arguments), "{}"))
+	r.record.Name = r.call.Name
+	if r.tool.Subject != nil {
+		r.record.Subject = r.tool.Subject(args)
+	}
+	r.result, r.err = a.execute(ctx, r, args)
+	if r.err != nil {
+		r.result = tools.Result{Text: r.err.Error()}
+		r.result.Note, _, _ = strings.Cut(secret.Hide(r.result.Text), "\n")
+	}
+	limit := maxResult
+	if a.Window > 0 {
+		limit = min(limit, a.Window/3)
+	}
+	r.result.Text = abridge(secret.Hide(r.result.Text), limit)
+	r.record.Note, r.record.Failed, r.record.acted = r.result.Note, r.err != nil, r.err == nil && !r.tool.ReadOnly
+	a.Observer.Record(r.record)
+}
+
+func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (result tools.Result, err error) {
+	// A tool parses files and pages that anyone wrote. Its crash must not take
+	// the editor's other jobs with it.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%s crashed: %v", r.call.Name, p)
+		}
+	}()
+	if r.tool.Run == nil {
+		names := make([]string, len(a.Tools))
+		for i, t := range a.Tools {
+			names[i] = t.Name
+		}
+		return result, fmt.Errorf("there is no tool %q; the tools are: %s", r.call.Name, cmp.Or(strings.Join(names, ", "), "none"))
+	}
+	if !json.Valid(args) {
+		return result, fmt.Errorf("the arguments are not valid JSON: %s", abridge(string(args), 400))
+	}
+	if !r.tool.Asks {
+		err := a.Gate.Tool(ctx, r.call.Name, r.record.Subject, r.tool.ReadOnly)
+		if err != nil && (!r.edits() || !errors.Is(err, ErrNobody)) {
+			return result, err
+		}
+	}
+	a.Observer.Progress(strings.TrimSpace(r.call.Name + " " + r.record.Subject))
+	return r.tool.Run(ctx, args)
+}
+
+// interruption returns the reason to end the turn at once, if there is one.
+func interruption(ctx context.Context, runs []run) error {
+	if slices.ContainsFunc(runs, func(r run) bool { return errors.Is(r.err, policy.ErrCancelled) }) {
+		return policy.ErrCancelled
+	}
+	return context.Cause(ctx)
+}
+
+// answer is the message that gives the model its results.
+func answer(runs []run) llm.Message {
+	m := llm.Message{Role: llm.User}
+	for _, r := range runs {
+		text := r.result.Text
+		if text == "" && r.err != nil {
+			text = r.err.Error()
+		}
+		m.Results = append(m.Results, llm.Result{CallID: r.call.ID, Name: r.call.Name, Text: cmp.Or(text, "(no output)"), Failed: r.err != nil})
+		m.Images = append(m.Images, r.result.Images...)
+	}
+	return m
+}
+
+// finalOf returns the summary that ends the turn: the last one given, provided
+// that every call succeeded.
+func finalOf(runs []run) (final string) {
+	for _, r := range runs {
+		if r.err != nil {
+			return ""
+		}
+		final = cmp.Or(strings.TrimSpace(r.result.Final), final)
+	}
+	return final
+}
+
+// tally keeps count of a turn's failures.
+type tally struct {
+	fruitless int   // rounds in a row in which no call succeeded
+	stuck     error // why the last of them failed
+	skipped   error // an edit that failed, with no change made in a later round
+}
+
+func (t *tally) fail(why error) {
+	t.fruitless++
+	t.stuck = why
+}
+
+func (t *tally) count(runs []run) {
+	if slices.ContainsFunc(runs, func(r run) bool { return r.err == nil }) {
+		t.fruitless = 0
+	} else {
+		t.fail(fmt.Errorf("%w; the last was %s: %s", ErrStuck, runs[0].call.Name, runs[0].record.Note))
+	}
+	if slices.ContainsFunc(runs, func(r run) bool { return r.record.acted }) {
+		t.skipped = nil
+	}
+	for _, r := range runs {
+		if r.edits() && r.err != nil && !errors.Is(r.err, policy.ErrDenied) {
+			t.skipped = fmt.Errorf("%w: %s", ErrSkipped, r.record.Note)
+		}
+	}
+}
