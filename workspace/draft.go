@@ -44,6 +44,13 @@ func (w *Workspace) NewDraft() *Draft {
 	return &Draft{w: w, files: map[string]Change{}, seen: map[string]sight{}}
 }
 
+// Reset forgets every change, as after they have been reviewed.
+func (d *Draft) Reset() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.files, d.seen, d.size = map[string]Change{}, map[string]sight{}, 0
+}
+
 // Workspace returns what the draft lies over.
 func (d *Draft) Workspace() *Workspace { return d.w }
 

@@ -1,0 +1,68 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"pillion/engines/agent"
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
+)
+
+// tools returns what the settings and the request offer the model. Nothing is
+// withheld by guessing at the prompt.
+func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
+	var all []tools.Tool
+	if skills := t.Skills(); len(skills) > 0 && !t.Config.Minimal {
+		all = append(all, tools.LoadSkill(skills))
+	}
+	if t.readOnly() {
+		all = slices.DeleteFunc(all, func(t tools.Tool) bool { return !t.ReadOnly })
+	}
+	return all
+}
+
+// ListTools returns the tools that a request would be offered.
+func ListTools(ctx context.Context, e *Env) []tools.Tool {
+	t := &turn{Env: e, draft: e.Workspace.NewDraft()}
+	return t.tools(ctx, policy.NewGate(e.Config.ReviewMode, e.Host.Ask, nil))
+}
+
+// Skills returns the skills in the configured folders.
+func (e *Env) Skills() []tools.Skill {
+	dirs := make([]string, len(e.Config.SkillsDirs))
+	for i, dir := range e.Config.SkillsDirs {
+		dirs[i] = ExpandHome(dir)
+	}
+	return tools.FindSkills(dirs)
+}
+
+// traced returns model, reporting each exchange if the settings ask for that.
+func (e *Env) traced(model *llm.Client) agent.Model {
+	if !e.Config.Debug {
+		return model
+	}
+	return tracer{model, e.Host}
+}
+
+type tracer struct {
+	model *llm.Client
+	host  Host
+}
+
+func (t tracer) Stream(ctx context.Context, req llm.Request, events llm.Events) (llm.Reply, error) {
+	start := time.Now()
+	reply, err := t.model.Stream(ctx, req, events)
+	t.host.Record(agent.ToolRecord{
+		Name: "request", Subject: t.model.Model().String(), Failed: err != nil,
+		Note: fmt.Sprintf("%s, %s, %d tokens in, %d out, %s", Count(len(req.Messages), "message"), Count(len(req.Tools), "tool"),
+			reply.Usage.Input, reply.Usage.Output, time.Since(start).Round(time.Millisecond)),
+	})
+	for _, call := range reply.Message.Calls {
+		t.host.Record(agent.ToolRecord{Name: "call", Subject: call.Name, Note: call.Arguments})
+	}
+	return reply, err
+}

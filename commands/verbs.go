@@ -1,0 +1,78 @@
+package commands
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+)
+
+// Front is a set of the ways in which pillion is driven.
+type Front uint8
+
+// The fronts.
+const (
+	CLI Front = 1 << iota
+	LSP
+	MCP
+)
+
+// Verbs declares everything that pillion does. The CLI's help, the editors'
+// commands and the MCP tools come from it, and a test holds the docs to it.
+var Verbs = []Verb{
+	verb("ask", "Ask the agent; its edits become a proposal", CLI|LSP, Ask),
+	verb("refine", "Ask for changes to a proposal", CLI|LSP, Refine),
+	verb("review", "Review a proposal hunk by hunk", CLI|LSP, Show),
+	verb("accept", "Apply a proposal's hunks, merged with the files as they are now", CLI|LSP, Accept),
+	verb("reject", "Discard a proposal's hunks", CLI|LSP, Reject),
+	verb("undo", "Take accepted hunks back out of the files", CLI|LSP, Undo),
+}
+
+// Result is what a verb returns. Its JSON form is for scripts.
+type Result interface {
+	// Markdown is the result for people.
+	Markdown() string
+}
+
+// Verb is one row of Verbs.
+type Verb struct {
+	Name    string
+	Summary string
+	Fronts  Front
+	Args    reflect.Type // a struct with json tags
+	// Run runs the verb with arguments given as a JSON object.
+	Run func(context.Context, *Env, json.RawMessage) (Result, error)
+}
+
+// Summary returns what the verb of that name does, in one line.
+func Summary(name string) string {
+	for _, v := range Verbs {
+		if v.Name == name {
+			return v.Summary
+		}
+	}
+	panic("commands: no verb " + name)
+}
+
+func verb[A any, R interface {
+	Result
+	comparable
+}](name, summary string, fronts Front, run func(context.Context, *Env, A) (R, error)) Verb {
+	return Verb{name, summary, fronts, reflect.TypeFor[A](), func(ctx context.Context, e *Env, raw json.RawMessage) (Result, error) {
+		var args A
+		if len(raw) > 0 {
+			dec := json.NewDecoder(bytes.NewReader(raw))
+			dec.DisallowUnknownFields()
+			if err := dec.Decode(&args); err != nil {
+				return nil, fmt.Errorf("the arguments of %s: %w", name, err)
+			}
+		}
+		var none R
+		result, err := run(ctx, e, args)
+		if result == none {
+			return nil, err
+		}
+		return result, err
+	}}
+}
