@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,6 +51,13 @@ func checkChoice(root *node, key Key, name string) error {
 	return nil
 }
 
+// SetProjectCheck sets check in the project file of the workspace at root.
+func SetProjectCheck(root, command string) error {
+	return update(filepath.Join(root, ProjectFile), "", func(doc *document) error {
+		return doc.set([]string{"check"}, textNode(command))
+	})
+}
+
 // Unset removes a key, and the sections that are empty without it.
 func Unset(path string, key Key) error {
 	return update(path, starter, func(doc *document) error { return doc.prune(spelt(doc.root, key.path)) })
@@ -95,9 +103,6 @@ func Apply(path string, changes []Change) error {
 			var value *node
 			if c.Value != nil {
 				value = &node{kind: scalar, text: fmt.Sprint(c.Value), value: c.Value}
-				if err := checkPatch(nest(c.Path, value)); err != nil {
-					return err
-				}
 			}
 			if err := doc.set(c.Path, value); err != nil {
 				return err

@@ -74,6 +74,16 @@ func environment(getenv func(string) string) *node {
 	return root
 }
 
+// layEnvironment treats a choice of API or model as the flags do: another API
+// does not inherit the file's model.
+func (c *Config) layEnvironment(d *decoder, root *node) {
+	api, model := c.DefaultAPI, c.DefaultModel
+	c.DefaultAPI, c.DefaultModel = "", ""
+	c.lay(d, FromEnv, root)
+	api, model, c.DefaultAPI, c.DefaultModel = c.DefaultAPI, c.DefaultModel, api, model
+	c.Override(api, model)
+}
+
 func commaList(text string) *node {
 	n := &node{kind: list}
 	for item := range strings.SplitSeq(text, ",") {

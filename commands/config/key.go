@@ -23,6 +23,38 @@ func (k Key) String() string { return dotted(k.path) }
 // Secret reports whether the key holds a credential.
 func (k Key) Secret() bool { return isSecret(k.path) }
 
+// Choices lists the key's values, if they are few.
+func (k Key) Choices() []string {
+	switch {
+	case k.String() == "search.engine":
+		return search.Names()
+	case k.String() == "vision.provider":
+		return vision.Builtins()
+	case k.typ.Kind() == reflect.Bool, k.typ == reflect.TypeFor[*bool]():
+		return []string{"true", "false"}
+	}
+	f, _ := fieldSpelt(fieldsOf(reflect.TypeFor[Config]()), k.String())
+	return f.enum()
+}
+
+// Keys lists keys for completion, each with a tab and its description.
+func (c *Config) Keys() (keys []string) {
+	names := map[string][]string{"apis": c.Names(), "search.engines": search.Names(), "vision.providers": vision.Builtins()}
+	walkKeys(reflect.TypeFor[Config](), nil, func(path []string, f field) {
+		section, rest, named := strings.Cut(dotted(path), ".NAME.")
+		switch kind := f.typ.Kind(); {
+		case kind == reflect.Struct, kind == reflect.Map, path[0] == "actions", strings.Contains(rest, "NAME"):
+		case !named:
+			keys = append(keys, section+"\t"+f.tag.Get("doc"))
+		default:
+			for _, name := range names[section] {
+				keys = append(keys, section+"."+name+"."+rest+"\t"+f.tag.Get("doc"))
+			}
+		}
+	})
+	return keys
+}
+
 // ParseKey resolves a dotted name in pillion's spelling, in ModSearch's
 // (tavily.apiKey) or in ModLens's (openai.baseUrl). Where those two share a
 // name, tool says which is meant.

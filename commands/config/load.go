@@ -85,7 +85,7 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	}
 	c.lay(d, FromFile, f.user.tree(d))
 	c.layProject(d, f.project.tree(d))
-	c.lay(d, FromEnv, environment(getenv))
+	c.layEnvironment(d, environment(getenv))
 	c.finish()
 
 	if slices.ContainsFunc(d.problems, func(p Problem) bool { return !p.Warning }) {

@@ -221,6 +221,16 @@ func TestPrecedence(t *testing.T) {
 	}
 }
 
+func TestProjectModelStaysInTheUsersAPI(t *testing.T) {
+	const user = "apis:\n  a: {base-url: 'http://a.test', models: {own: {}}}\n  b: {base-url: 'http://b.test', models: {other: {}}}\ndefault-model: own"
+	for _, model := range []string{"other", "b/other"} {
+		p, got, err := mustLoad(t, user, "default-model: "+model, nil).Settings.Default()
+		if err != nil || p.Name != "a" || got != model {
+			t.Errorf("%s leads to %v, %s, %v", model, p, got, err)
+		}
+	}
+}
+
 func TestEveryVariableNamesAKey(t *testing.T) {
 	for _, v := range Variables {
 		if key, err := ParseKey(v.Key, ""); err != nil || key.String() != v.Key {

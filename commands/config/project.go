@@ -27,9 +27,7 @@ func (c *Config) layProject(d *decoder, root *node) {
 	validate(d, root)
 	c.layers = append(c.layers, layer{FromProject, root})
 
-	if p.DefaultModel != "" {
-		c.DefaultModel = p.DefaultModel
-	}
+	c.ProjectModel = p.DefaultModel
 	if p.Check != "" {
 		c.Check = p.Check
 	}

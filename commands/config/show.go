@@ -1,12 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"pillion/engines/llm"
+	"pillion/engines/search"
 	"pillion/engines/secret"
 )
 
@@ -41,7 +45,41 @@ func (c *Config) Values() []Value {
 			values = append(values, Value{dotted(path), nodeOf(v, path).plain(), source})
 		}
 	}
-	visit(reflect.ValueOf(*c), nil, false)
+	shown := *c
+	shown.DefaultModel = cmp.Or(c.ProjectModel, c.DefaultModel)
+	visit(reflect.ValueOf(shown), nil, false)
+	return values
+}
+
+// HoldsKeys reports whether the user's file has an API key written in it.
+func (c *Config) HoldsKeys() bool {
+	return slices.ContainsFunc(c.Values(), func(v Value) bool {
+		return isSecret([]string{v.Key}) && v.Value != "" && v.Source.Layer == FromFile
+	})
+}
+
+// VendorValues lists the vendors' own variables that are set, each as $NAME.
+func VendorValues() (values []Value) {
+	var names []string
+	for _, vendor := range llm.Vendors() {
+		names = slices.Concat(names, vendor.KeyVars, vendor.URLVars)
+	}
+	for _, engine := range search.Names() {
+		if engine != search.Local && engine != search.Custom {
+			names = append(names, strings.ToUpper(engine)+"_API_KEY", strings.ToUpper(engine)+"_BASE_URL")
+		}
+	}
+	for _, name := range names {
+		value := os.Getenv(name)
+		if value == "" {
+			continue
+		}
+		shown := secret.Scrub(value)
+		if strings.HasSuffix(name, "_KEY") {
+			shown = maskKeys(value)
+		}
+		values = append(values, Value{"$" + name, shown, Source{Layer: FromEnv}})
+	}
 	return values
 }
 
@@ -106,7 +144,7 @@ func mask(path []string, text string) string {
 	name, _, assigns := strings.Cut(text, "=")
 	switch {
 	case isSecret(path):
-		return MaskKeys(text)
+		return maskKeys(text)
 	case len(path) > 3 && secret.IsKeyName(strings.ReplaceAll(last, "-", "_")) && !strings.HasPrefix(last, "api-key-"),
 		slices.Contains(path, "headers") && !strings.Contains(text, "${"):
 		return secret.Redacted
@@ -116,8 +154,8 @@ func mask(path []string, text string) string {
 	return secret.Scrub(text)
 }
 
-// MaskKeys masks each key of a comma-separated list.
-func MaskKeys(list string) string {
+// maskKeys masks each key of a comma-separated list.
+func maskKeys(list string) string {
 	keys := secret.Split(list)
 	for i, key := range keys {
 		keys[i] = secret.Mask(key)

@@ -25,9 +25,13 @@ var starter string
 // Init writes the starter file. If there is a file already the error is
 // fs.ErrExist.
 func Init(path string) error {
+	taken := &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+	if exists(path) { // even where it could not be written
+		return taken
+	}
 	return rewrite(path, func(old []byte) ([]byte, error) {
 		if old != nil {
-			return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+			return nil, taken
 		}
 		return []byte(starter), nil
 	})
@@ -71,15 +75,22 @@ func update(path, blank string, edit func(*document) error) error {
 
 // rewrite replaces a file with what change makes of it, atomically and under a
 // lock that other pillion processes respect. change gets nil for a missing
-// file. A symlink stays one, and the file ends up private: it may hold keys.
+// file. A symlink stays one. The user's file ends up private, as it may hold keys.
 func rewrite(path string, change func(old []byte) ([]byte, error)) error {
-	target := followLinks(path)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.MkdirAll(filepath.Dir(target), 0o700)); err != nil {
+	target, mode := followLinks(path), fs.FileMode(0o600)
+	lockFile := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock")
+	if filepath.Base(path) == ProjectFile {
+		if target != path { // the repository chose where it leads
+			return fmt.Errorf("%s is a link; edit it by hand", path)
+		}
+		mode, lockFile = 0o644, filepath.Join(Dirs().State, "project.lock")
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(lockFile), 0o700), os.MkdirAll(filepath.Dir(target), 0o700)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	lock := flock.New(lockFile)
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("cannot lock %s: %w", path, err)
 	}
@@ -96,8 +107,8 @@ func rewrite(path string, change func(old []byte) ([]byte, error)) error {
 	if err != nil {
 		return err
 	}
-	if old != nil {
-		_ = os.Chmod(target, 0o600) // the new file inherits this; not every file system has modes
+	if old != nil && mode == 0o600 {
+		_ = os.Chmod(target, mode) // the new file inherits this; not every file system has modes
 	}
-	return maybe.WriteFile(target, data, 0o600)
+	return maybe.WriteFile(target, data, mode)
 }
