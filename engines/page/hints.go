@@ -1,0 +1,221 @@
+package page
+
+import (
+	"iter"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// hint is what an element's tag and attributes say about its role. The words
+// below are the common vocabulary of HTML authors; none belongs to one site.
+type hint uint16
+
+const (
+	hintHidden   hint = 1 << iota // not shown until something happens
+	hintControl                   // a button, a line number, an anchor mark: never content
+	hintChrome                    // the site around the page: menus, adverts, sharing
+	hintTrimming                  // around an article, but often content in a manual: bylines, captions, asides
+	hintComments                  // readers' comments
+	hintMain                      // the main landmark
+	hintBody                      // named as the body of the text
+	hintContents                  // a table of contents
+	hintNoscript                  // shown only without scripts
+)
+
+func (n *node) has(h hint) bool { return n.hint&h != 0 }
+
+func hintOf(n *node, inCode bool) hint {
+	h := tagHint(n.tag)
+	for _, a := range n.src.Attr {
+		switch a.Key {
+		case "hidden":
+			h |= hintHidden
+		case "aria-hidden":
+			if a.Val == "true" {
+				h |= hintHidden
+			}
+		case "style":
+			style := strings.ReplaceAll(strings.ToLower(a.Val), " ", "")
+			if strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
+				h |= hintHidden
+			}
+		case "rel":
+			if a.Val == "prev" || a.Val == "next" {
+				h |= hintChrome
+			}
+		case "role":
+			h |= roleHint(a.Val)
+		case "itemprop":
+			h |= propertyHint(a.Val)
+		case "class":
+			for name := range strings.FieldsSeq(a.Val) {
+				h |= classHint(name, inCode)
+			}
+		case "id":
+			// A section's id repeats its heading, which may be about anything.
+			if !inCode && isLayout(n) {
+				h |= nameHint(a.Val)
+			}
+		}
+	}
+	if n.attr("role") == "tabpanel" || n.attr("hidden") == "until-found" {
+		h &^= hintHidden
+	}
+	if n.tag == atom.Html || n.tag == atom.Body {
+		return 0
+	}
+	if n.tag == atom.Pre || n.tag == atom.Code {
+		return h & hintHidden
+	}
+	return h
+}
+
+// isLayout reports whether an element's id is likely to name its role.
+func isLayout(n *node) bool {
+	switch n.tag {
+	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Table, atom.Td, atom.Form, atom.P:
+	default:
+		return false
+	}
+	id := strings.ToLower(n.attr("id"))
+	seen := 0
+	for child := n.src.FirstChild; child != nil && seen < 6; child, seen = child.NextSibling, seen+1 {
+		if headingLevel(child.DataAtom) > 0 {
+			class := n.attr("class")
+			return n.tag != atom.Section && !strings.Contains(class, "sect") || id == "comments" && class != "" && !strings.Contains(class, "sect")
+		}
+	}
+	return true
+}
+
+func tagHint(tag atom.Atom) hint {
+	switch tag {
+	case atom.Button:
+		return hintControl
+	case atom.Nav, atom.Footer, atom.Dialog, atom.Search:
+		return hintChrome
+	case atom.Aside, atom.Header, atom.Figcaption, atom.Form, atom.Label:
+		return hintTrimming
+	case atom.Main:
+		return hintMain
+	case atom.Noscript:
+		return hintNoscript
+	}
+	return 0
+}
+
+func roleHint(role string) hint {
+	switch role {
+	case "main":
+		return hintMain
+	case "navigation", "search", "banner", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
+		return hintChrome
+	case "complementary":
+		return hintTrimming
+	}
+	return 0
+}
+
+// propertyHint reads a schema.org property.
+func propertyHint(property string) hint {
+	switch property {
+	case "articleBody", "reviewBody":
+		return hintBody
+	case "author", "datePublished", "dateModified", "headline", "caption", "image", "keywords", "publisher":
+		return hintTrimming
+	case "comment":
+		return hintComments
+	}
+	return 0
+}
+
+func classHint(name string, inCode bool) hint {
+	switch strings.ToLower(name) {
+	case "lineno", "linenos", "linenumber", "line-number", "linenodiv", "line-numbers-rows", "gutter", "ln", "lnt",
+		"headerlink", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "skip-link":
+		return hintControl
+	}
+	// A highlighter's classes ("comment", "tag", "meta") describe code. So do
+	// utility classes with variants describe looks, and taxonomy classes topics.
+	if inCode || strings.ContainsAny(name, ":[") {
+		return 0
+	}
+	for _, prefix := range [...]string{"tag-", "category-", "has-", "no-", "with-", "is-", "language-"} {
+		if strings.HasPrefix(name, prefix) {
+			return 0
+		}
+	}
+	return nameHint(name)
+}
+
+// nameHint reads the words of one class name or id.
+func nameHint(name string) hint {
+	var h hint
+	previous := ""
+	for word := range nameWords(name) {
+		h |= wordHint(word)
+		switch previous {
+		case "article", "post", "entry", "story", "markdown", "blog", "news":
+			if word == "body" || word == "content" || word == "text" {
+				h |= hintBody
+			}
+		case "read", "see", "load":
+			if word == "more" {
+				h |= hintTrimming
+			}
+		}
+		previous = word
+	}
+	if h&^hintBody != 0 {
+		h &^= hintBody // "article-body-share" is a share bar
+	}
+	return h
+}
+
+func wordHint(word string) hint {
+	switch word {
+	case "nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs", "sidebar", "sidenav", "footer", "masthead",
+		"topbar", "toolbar", "pagination", "pager", "skip", "dropdown", "tooltip", "modal", "popup", "cookie",
+		"cookies", "consent", "gdpr", "ad", "ads", "advert", "adverts", "advertisement", "advertising", "adsense",
+		"sponsor", "sponsored", "promo", "promotion", "newsletter", "subscribe", "subscription", "signup", "paywall",
+		"share", "shares", "sharing", "social", "feedback", "editsection", "noprint", "nocontent",
+		"navheader", "navfooter", "popover", "rollover", "hovercard":
+		return hintChrome
+	case "toc":
+		return hintChrome | hintContents
+	case "related", "relatedposts", "recommended", "recommendations", "recirc", "popular", "trending", "teaser", "widget",
+		"byline", "author", "authors", "bio", "meta", "metadata", "date", "dateline", "timestamp", "published", "tags",
+		"categories", "caption", "credit", "credits", "copyright", "gallery", "slideshow", "carousel", "banner", "cta",
+		"aside", "rail", "header", "headline", "login", "rating", "print", "readmore", "player", "disclaimer", "hidden":
+		return hintTrimming
+	case "comment", "comments", "commentlist", "disqus", "respond", "replies":
+		return hintComments
+	case "articlebody", "storybody", "postbody", "entrycontent":
+		return hintBody
+	}
+	return 0
+}
+
+// nameWords splits kebab-case, snake_case and camelCase, in lower case. A short
+// run of mixed letters and digits is left whole: it is a generated name, and
+// "adKqa" is no advert.
+func nameWords(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for part := range strings.FieldsFuncSeq(name, func(c rune) bool { return c == '-' || c == '_' || c == '.' }) {
+			part = strings.TrimRight(part, "0123456789")
+			start := 0
+			for i := 1; i < len(part) && len(part) > 7; i++ {
+				if 'A' <= part[i] && part[i] <= 'Z' && part[i-1] >= 'a' {
+					if !yield(strings.ToLower(part[start:i])) {
+						return
+					}
+					start = i
+				}
+			}
+			if !yield(strings.ToLower(part[start:])) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package page
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+func (r *renderer) listing(pre *node) {
+	code := strings.TrimRight(strings.TrimLeft(listingText(pre), "\n"), "\n")
+	switch {
+	case strings.TrimSpace(code) == "":
+	case r.flat > 0:
+		r.code(oneLine(code))
+	default:
+		r.fence(languageOf(pre), code)
+	}
+}
+
+// listingText is the text of a code element as a browser lays it out.
+// Highlighters end lines with a line feed, a <br>, or an element for each.
+func listingText(code *node) string {
+	var out []byte
+	owed := false // an element has ended its line
+	endLine := func() { owed = len(out) > 0 && out[len(out)-1] != '\n' }
+	var visit func(n *node)
+	visit = func(n *node) {
+		text := ""
+		switch {
+		case n.dropped:
+			return
+		case n.isText():
+			text = n.src.Data
+		case n.tag == atom.Br:
+			text = "\n"
+		}
+		if text != "" {
+			if owed && text[0] != '\n' {
+				out = append(out, '\n')
+			}
+			out, owed = append(out, text...), false
+			return
+		}
+		line := n != code && (n.isBlock() && n.tag != atom.Td || hasClass(n, "line") || hasClass(n, "code-line"))
+		if line {
+			endLine()
+		}
+		for _, kid := range n.kids {
+			visit(kid)
+		}
+		if line {
+			endLine()
+		}
+	}
+	visit(code)
+	return string(out)
+}
+
+func hasClass(n *node, want string) bool {
+	for name := range strings.FieldsSeq(n.attr("class")) {
+		if name == want {
+			return true
+		}
+	}
+	return false
+}
+
+// languageOf finds the language that a listing, its <code> or its wrappers name.
+func languageOf(pre *node) string {
+	var places []*node
+	for _, kid := range pre.kids {
+		if kid.tag == atom.Code {
+			places = append(places, kid)
+			break
+		}
+	}
+	for n := pre; n != nil && n.pres <= 1 && len(places) < 5; n = n.parent {
+		places = append(places, n)
+	}
+	for _, n := range places {
+		for _, name := range languageNames(n) {
+			name = strings.ToLower(strings.TrimSuffix(name, ";"))
+			plain := name == "" || name == "none" || name == "default" || name == "text" || name == "plain" || name == "plaintext"
+			if !plain && len(name) <= 20 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-_") == "" {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func languageNames(n *node) []string {
+	names := []string{n.attr("data-language"), n.attr("data-lang")}
+	previous := ""
+	for class := range strings.FieldsSeq(n.attr("class")) {
+		if previous == "brush:" || previous == "sourceCode" {
+			names = append(names, class)
+		}
+		for _, prefix := range [...]string{"language-", "lang-", "highlight-source-", "highlight-", "brush:"} {
+			if name, ok := strings.CutPrefix(class, prefix); ok {
+				names = append(names, name)
+				break
+			}
+		}
+		previous = class
+	}
+	return names
+}

@@ -1,0 +1,271 @@
+package page
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	maxAddress = 2048
+	// addressBudget bounds the addresses written for one page. Each is resolved
+	// against the base, so they could otherwise outgrow the page many times over.
+	addressBudget = 16 << 20
+)
+
+// FromHTML extracts the content of a UTF-8 HTML page as Markdown. Links are
+// resolved against address.
+func FromHTML(ctx context.Context, text []byte, address *url.URL) (*Page, error) {
+	d, err := parse(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	root := d.content(address)
+	r := renderer{base: address, self: address, seen: map[string]bool{}}
+	if base, err := address.Parse(strings.TrimSpace(d.base)); err == nil {
+		r.base = base
+	}
+	r.node(root)
+	return &Page{
+		URL:          address.String(),
+		Title:        d.title,
+		Content:      string(r.out),
+		Links:        r.links,
+		NeedsBrowser: d.scripts && root.text < Thin,
+	}, nil
+}
+
+// renderer turns a tree into Markdown, and collects its links.
+type renderer struct {
+	writer
+	base, self *url.URL
+	links      []Link
+	seen       map[string]bool
+	spent      int // of addressBudget
+}
+
+func (r *renderer) children(n *node) {
+	for i, kid := range n.kids {
+		r.space = r.space || i > 0 && setApart(n.kids[i-1], kid)
+		r.node(kid)
+	}
+}
+
+// setApart reports whether two elements that touch are separate words: labels
+// and links that a style sheet spaces out. Within a paragraph they are not.
+func setApart(left, right *node) bool {
+	styled := func(n *node) bool {
+		return !n.isText() && n.text > 1 && (n.tag == atom.A || n.attr("class") != "")
+	}
+	return styled(left) && styled(right) && left.parent.tag != atom.P
+}
+
+func (r *renderer) node(n *node) {
+	if n.dropped {
+		return
+	}
+	if n.isText() {
+		r.text(n.src.Data)
+		return
+	}
+	inside := func() { r.children(n) }
+	switch n.tag {
+	case atom.Sup:
+		// Without a mark, 2<sup>32</sup> would read as 232.
+		if last := len(r.out) - 1; last >= 0 && !r.space && r.breaks == 0 && isDigit(r.out[last]) && n.linked == 0 && n.text > 0 && n.text < 9 {
+			if text := n.plain(); text != "" && !unicode.IsLetter(rune(text[len(text)-1])) || len(text) == 1 {
+				r.raw("^")
+			}
+		}
+		inside()
+	case atom.Br:
+		r.lineBreak(min(r.breaks+1, 2))
+	case atom.Pre:
+		r.listing(n)
+	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
+		r.inlineCode(n)
+	case atom.B, atom.Strong:
+		r.inSpan("**", "**", inside)
+	case atom.I, atom.Em:
+		r.inSpan("*", "*", inside)
+	case atom.Del, atom.S, atom.Strike:
+		r.inSpan("~~", "~~", inside)
+	case atom.A:
+		r.link(n, inside)
+	case atom.Math:
+		r.math(n)
+	case atom.Li:
+		r.item(n, "- ")
+	case atom.Ul, atom.Ol, atom.Menu:
+		r.list(n)
+	default:
+		if !n.isBlock() {
+			inside()
+			return
+		}
+		r.lineBreak(2)
+		r.block(n)
+		r.lineBreak(2)
+	}
+}
+
+func (r *renderer) block(n *node) {
+	switch {
+	case r.flat > 0:
+		r.children(n)
+	case n.isHeading() && n.pres == 0:
+		r.heading = headingLevel(n.tag)
+		r.flat++
+		r.children(n)
+		r.flat--
+		r.heading = 0
+	case n.tag == atom.Blockquote:
+		r.inFrame(frame{"> ", "> "}, func() { r.children(n) })
+	case n.tag == atom.Table && r.table(n):
+	default:
+		r.children(n)
+	}
+}
+
+func (r *renderer) list(n *node) {
+	gap := 2
+	if n.parent.tag == atom.Li {
+		gap = 1
+	}
+	r.lineBreak(gap)
+	number, err := strconv.Atoi(n.attr("start"))
+	if err != nil || number < 0 || number > 1e8 {
+		number = 1
+	}
+	for _, kid := range n.kids {
+		if n.tag == atom.Ol && kid.tag == atom.Li && !kid.dropped {
+			r.item(kid, strconv.Itoa(number)+". ")
+			number++
+		} else {
+			r.node(kid)
+		}
+	}
+	r.lineBreak(gap)
+}
+
+func (r *renderer) item(n *node, marker string) {
+	r.lineBreak(1)
+	if r.flat > 0 {
+		r.children(n)
+	} else {
+		r.inFrame(frame{marker, strings.Repeat(" ", len(marker))}, func() { r.children(n) })
+	}
+	r.lineBreak(1)
+}
+
+func (r *renderer) inlineCode(n *node) {
+	if n.pres > 0 {
+		r.children(n)
+		return
+	}
+	raw := listingText(n)
+	code := oneLine(raw)
+	r.space = r.space || strings.TrimLeftFunc(raw, unicode.IsSpace) != raw
+	if code == "" {
+		return
+	}
+	if write := func() { r.code(code) }; len(n.kids) == 1 && n.kids[0].tag == atom.A {
+		r.link(n.kids[0], write)
+	} else {
+		write()
+	}
+	r.space = strings.TrimRightFunc(raw, unicode.IsSpace) != raw
+}
+
+func (r *renderer) link(n *node, body func()) {
+	href := strings.TrimSpace(n.attr("href"))
+	if strings.HasPrefix(href, "#") {
+		// The mark beside a heading says nothing, and the heading is no link.
+		if n.text <= 4 && n.codes == 0 && !strings.ContainsFunc(n.plain(), isAlphanumeric) {
+			return
+		}
+		if r.heading > 0 {
+			href = ""
+		}
+	}
+	target := r.resolve(href)
+	if target == nil || n.text == 0 {
+		body()
+		return
+	}
+	address := destination(target.String())
+	r.inSpan("[", "]("+address+")", body)
+
+	samePage := target.Host == r.self.Host && target.Path == r.self.Path && target.RawQuery == r.self.RawQuery
+	if target.Scheme != "mailto" && !samePage && !r.seen[address] {
+		r.seen[address] = true
+		r.links = append(r.links, Link{Text: n.plain(), URL: address})
+	}
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// resolve returns nil for an address that a reader could not follow.
+func (r *renderer) resolve(href string) *url.URL {
+	if href == "" || len(href) > maxAddress || r.spent > addressBudget {
+		return nil
+	}
+	target, err := r.base.Parse(href)
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" && target.Scheme != "mailto" {
+		return nil
+	}
+	r.spent += len(target.Host) + len(target.Path) + len(target.RawQuery) + len(target.Fragment) + len(target.User.String())
+	return target
+}
+
+// destination makes an address safe between a Markdown link's parentheses.
+func destination(address string) string {
+	for _, c := range [...]struct{ raw, escaped string }{{" ", "%20"}, {"(", "%28"}, {")", "%29"}, {"|", "%7C"}, {"<", "%3C"}, {`\`, "%5C"}} {
+		address = strings.ReplaceAll(address, c.raw, c.escaped)
+	}
+	return address
+}
+
+// math writes a formula's TeX source where the page has it.
+func (r *renderer) math(n *node) {
+	tex := n.attr("alttext")
+	n.walk(func(m *node) bool {
+		if m.tag == atom.Annotation && tex == "" {
+			tex = m.plain()
+		}
+		return tex == ""
+	})
+	if tex == "" {
+		r.text(n.plain())
+		return
+	}
+	r.raw("$" + oneLine(tex) + "$")
+}
+
+// Plain returns the text of a fragment of HTML, on one line.
+func Plain(fragment string) string {
+	d, err := parse(context.Background(), []byte(fragment))
+	if err != nil {
+		return ""
+	}
+	return d.root.plain()
+}
+
+// Fence wraps a text in a code fence that nothing in it can close.
+func Fence(text string) string { return fenced("", strings.TrimRight(text, "\n")) }
+
+// Escape makes a text safe as one line of Markdown, or as a link's label.
+func Escape(text string) string {
+	w := writer{spans: []span{{}}}
+	w.text(text)
+	return string(w.out)
+}
+
+// LinkTo writes a Markdown link.
+func LinkTo(label, address string) string {
+	return "[" + Escape(label) + "](" + destination(address) + ")"
+}

@@ -1,0 +1,202 @@
+package page
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxTags bounds the memory that a page's tree takes.
+const maxTags = 1_000_000
+
+// document is a parsed page.
+type document struct {
+	root    *node
+	title   string
+	base    string // the href of <base>
+	scripts bool
+	thread  bool // the page declares itself a question or a discussion
+}
+
+func parse(ctx context.Context, text []byte) (*document, error) {
+	tags, reopened := survey(text)
+	if tags > maxTags {
+		return nil, fmt.Errorf("%w: it has more than %d tags", ErrUnreadable, maxTags)
+	}
+	tree := func(text []byte) (*html.Node, error) {
+		// With scripting off, <noscript> holds elements and not raw text.
+		return html.ParseWithOptions(untilDone{ctx, bytes.NewReader(text)}, html.ParseOptionEnableScripting(false))
+	}
+	var top *html.Node
+	var err error
+	if reopened <= maxTags {
+		top, err = tree(text)
+	}
+	if top == nil || err != nil {
+		top, err = tree(flatten(text))
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &document{}
+	d.root = d.build(top, nil, false)
+	d.root.measure(false)
+	return d, nil
+}
+
+// untilDone stops the parser when a context ends.
+type untilDone struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r untilDone) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+// survey estimates a page's start tags, and how many elements the parser might
+// add to them: HTML reopens every unclosed <b> or <font> in every paragraph
+// that follows, so a small page can ask for a vast tree.
+func survey(text []byte) (tags, reopened int) {
+	open, unclosed := map[atom.Atom]int{}, 0
+	for {
+		_, rest, found := bytes.Cut(text, []byte("<"))
+		if !found {
+			return tags, reopened
+		}
+		var ends bool
+		text, ends = bytes.CutPrefix(rest, []byte("/"))
+		var name [8]byte
+		size := 0
+		for ; size < min(len(name), len(text)) && 'a' <= text[size]|0x20 && text[size]|0x20 <= 'z'; size++ {
+			name[size] = text[size] | 0x20
+		}
+		if !ends && size > 0 {
+			tags, reopened = tags+1, reopened+max(unclosed-3, 0)
+		}
+		switch tag := atom.Lookup(name[:size]); tag {
+		case atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.Nobr, atom.S, atom.Small, atom.Strike,
+			atom.Strong, atom.Tt, atom.U:
+			if !ends && size < len(text) && (text[size] == '>' || text[size] <= ' ') {
+				open[tag], unclosed = open[tag]+1, unclosed+1
+			} else if ends && open[tag] > 0 {
+				open[tag], unclosed = open[tag]-1, unclosed-1
+			}
+		}
+	}
+}
+
+// build copies the part of the parser's tree that can hold content.
+func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
+	switch src.Type {
+	case html.TextNode:
+		return &node{src: src, parent: parent}
+	case html.CommentNode, html.DoctypeNode:
+		return nil
+	}
+	n := &node{src: src, tag: src.DataAtom, parent: parent}
+	switch n.tag {
+	case atom.Title:
+		if d.title == "" && src.FirstChild != nil {
+			d.title = oneLine(src.FirstChild.Data)
+		}
+		return nil
+	case atom.Base:
+		if d.base == "" {
+			d.base = n.attr("href")
+		}
+		return nil
+	case atom.Script:
+		d.scripts = true
+		if src.FirstChild != nil && n.attr("type") == "application/ld+json" {
+			d.thread = d.thread || namesThread(src.FirstChild.Data)
+		}
+		return nil
+	case atom.Style, atom.Template, atom.Svg, atom.Iframe, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
+		atom.Select, atom.Textarea, atom.Input, atom.Datalist, atom.Meta, atom.Link, atom.Map, atom.Noframes,
+		atom.Noembed, atom.Img, atom.Rp, atom.Rt:
+		return nil
+	case atom.Xmp, atom.Listing, atom.Plaintext:
+		n.tag = atom.Pre
+	case atom.Code:
+		if !inCode && standsAsBlock(src) {
+			n.tag = atom.Pre
+		}
+	}
+	d.thread = d.thread || namesThread(n.attr("itemtype"))
+	n.hint = hintOf(n, inCode)
+	inCode = inCode || n.tag == atom.Pre || n.tag == atom.Code
+	for child := src.FirstChild; child != nil; child = child.NextSibling {
+		if kid := d.build(child, n, inCode); kid != nil {
+			n.kids = append(n.kids, kid)
+		}
+	}
+	return n
+}
+
+func namesThread(schema string) bool {
+	return strings.Contains(schema, "QAPage") || strings.Contains(schema, "DiscussionForumPosting")
+}
+
+// standsAsBlock reports whether a <code> outside any <pre> is a listing: it
+// has several lines, and its parent holds nothing else.
+func standsAsBlock(code *html.Node) bool {
+	for _, next := range []*html.Node{code.PrevSibling, code.NextSibling} {
+		if next != nil && (next.Type != html.TextNode || textWeight(next.Data) > 0 || next.PrevSibling != nil && next.NextSibling != nil) {
+			return false
+		}
+	}
+	if tag := code.Parent.DataAtom; tag != atom.Div && tag != atom.P && tag != atom.Figure && tag != atom.Blockquote {
+		return false
+	}
+	for n := range code.Descendants() {
+		if n.DataAtom == atom.Br || n.DataAtom == atom.Div || n.Type == html.TextNode && strings.Contains(strings.TrimSpace(n.Data), "\n") {
+			return true
+		}
+	}
+	return false
+}
+
+// flatten rewrites a page that nests deeper than the parser accepts, or leaves
+// too much open. It keeps the text, and only those tags that cannot pile up.
+func flatten(text []byte) []byte {
+	var out bytes.Buffer
+	var open atom.Atom // the one container that is open
+	tokens := html.NewTokenizer(bytes.NewReader(text))
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		if kind == html.TextToken {
+			out.Write(tokens.Raw())
+			continue
+		}
+		raw := string(tokens.Raw()) // TagName changes these bytes
+		name, _ := tokens.TagName()
+		n := node{tag: atom.Lookup(name)}
+		switch n.tag {
+		case atom.A, atom.Br, atom.Base, atom.Title, atom.Script, atom.Style, atom.Textarea, atom.Iframe, atom.Xmp,
+			atom.Noembed, atom.Noframes, atom.Plaintext:
+			out.WriteString(raw)
+			continue
+		case atom.Noscript:
+			tokens.NextIsNotRawText()
+		}
+		switch ends := kind == html.EndTagToken; {
+		case open == 0 && !ends && (n.tag == atom.Pre || n.isHeading()):
+			open = n.tag
+			out.WriteString(raw)
+		case open != 0 && ends && n.tag == open:
+			open = 0
+			out.WriteString(raw)
+		case open == 0 && n.isBlock():
+			out.WriteString("<p>")
+		}
+	}
+	return out.Bytes()
+}

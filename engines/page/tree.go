@@ -1,0 +1,153 @@
+package page
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// node is an element or a run of text, with what extraction has learnt about
+// it. The parser bounds the depth of the tree, so walks may recurse.
+type node struct {
+	src    *html.Node
+	tag    atom.Atom // zero for text and for custom elements
+	parent *node
+	kids   []*node
+
+	hint    hint
+	dropped bool
+	counts
+}
+
+// counts are totals over a node's subtree, less what was dropped. Text is
+// measured by textWeight.
+type counts struct {
+	text   int
+	linked int // the part of text that is inside links
+	prose  int // the part of text that reads as paragraphs or code
+	pres   int
+	codes  int
+}
+
+func (c *counts) add(o counts) {
+	c.text += o.text
+	c.linked += o.linked
+	c.prose += o.prose
+	c.pres += o.pres
+	c.codes += o.codes
+}
+
+func (n *node) isText() bool { return n.src.Type == html.TextNode }
+
+func (n *node) attr(key string) string {
+	value, _ := attr(n.src, key)
+	return value
+}
+
+func attr(n *html.Node, key string) (string, bool) {
+	for i := range n.Attr {
+		if n.Attr[i].Key == key {
+			return n.Attr[i].Val, true
+		}
+	}
+	return "", false
+}
+
+// walk visits n and its descendants in order, leaving out dropped nodes and
+// the children of a node for which visit returns false.
+func (n *node) walk(visit func(*node) bool) {
+	if n.dropped || !visit(n) {
+		return
+	}
+	for _, kid := range n.kids {
+		kid.walk(visit)
+	}
+}
+
+// plain is the subtree's text on one line.
+func (n *node) plain() string {
+	var b strings.Builder
+	n.walk(func(n *node) bool {
+		if n.isText() {
+			b.WriteString(n.src.Data)
+		} else if n.tag == atom.Br || n.isBlock() {
+			b.WriteByte(' ')
+		}
+		return true
+	})
+	return oneLine(b.String())
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func (n *node) isHeading() bool { return headingLevel(n.tag) > 0 }
+
+func headingLevel(tag atom.Atom) int {
+	switch tag {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		return int(tag.String()[1] - '0')
+	}
+	return 0
+}
+
+func (n *node) isBlock() bool {
+	switch n.tag {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center, atom.Dd,
+		atom.Details, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
+		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hgroup, atom.Hr, atom.Html, atom.Legend,
+		atom.Li, atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table,
+		atom.Tbody, atom.Td, atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul:
+		return true
+	}
+	return false
+}
+
+// textWeight measures text in bytes other than white space, which weighs a
+// CJK character about as much as the letters that would say the same.
+func textWeight(s string) int {
+	weight := 0
+	for i := range len(s) {
+		if s[i] > ' ' {
+			weight++
+		}
+	}
+	return weight
+}
+
+// minProse is the least unlinked text that counts as a paragraph.
+const minProse = 50
+
+// measure fills in the counts of n's subtree. It returns the text that flows
+// on into the parent's paragraph, and the linked part of that.
+func (n *node) measure(inLink bool) (run, runLinked int) {
+	n.counts = counts{}
+	if n.dropped {
+		return 0, 0
+	}
+	if n.isText() {
+		n.text = textWeight(n.src.Data)
+		if inLink {
+			n.linked = n.text
+		}
+		return n.text, n.linked
+	}
+	inLink = inLink || n.tag == atom.A && n.attr("href") != ""
+	for _, kid := range n.kids {
+		text, linked := kid.measure(inLink)
+		run, runLinked = run+text, runLinked+linked
+		n.add(kid.counts)
+	}
+	switch {
+	case n.tag == atom.Pre:
+		n.counts = counts{text: n.text, prose: n.text, pres: min(n.text, 1)}
+	case n.tag == atom.Code:
+		n.codes++
+	case n.isBlock() && !n.isHeading() && run-runLinked >= minProse && runLinked*2 < run:
+		n.prose += run
+	}
+	if n.isBlock() {
+		return 0, 0
+	}
+	return run, runLinked
+}

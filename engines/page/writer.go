@@ -1,0 +1,267 @@
+package page
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// writer lays out Markdown in one pass. Breaks, list markers and the openers
+// of inline spans wait until there is text to follow them, so an empty element
+// leaves nothing behind.
+type writer struct {
+	out     []byte
+	frames  []frame
+	spans   []span
+	breaks  int  // line ends owed before the next text
+	space   bool // a space is owed before the next text
+	midLine bool
+	heading int  // the level of the heading being written
+	flat    int  // above zero, breaks become spaces: in a heading or a table cell
+	cell    bool // a bar would end the table cell
+}
+
+// frame is an open list item or quotation.
+type frame struct {
+	marker string // starts its first line
+	indent string // starts the others
+}
+
+// span is an open emphasis or link.
+type span struct {
+	open, close string
+	written     bool
+}
+
+// maxFrames bounds the indentation, and with it the size of the output.
+const maxFrames = 12
+
+// lineBreak asks for a new line (1) or a new paragraph (2).
+func (w *writer) lineBreak(n int) {
+	if w.flat > 0 {
+		w.space = true
+		return
+	}
+	if last := len(w.frames) - 1; last >= 0 && w.frames[last].marker != "" {
+		return // the item has not begun
+	}
+	w.breaks = max(w.breaks, n)
+}
+
+// begin pays what is owed before text. It reports whether the text will be the
+// first thing on its line.
+func (w *writer) begin() (first bool) {
+	if w.breaks > 0 {
+		w.endLine()
+	}
+	first = !w.midLine
+	if first {
+		w.indent()
+		if w.heading > 0 {
+			w.out = append(append(w.out, "######"[:w.heading]...), ' ')
+			first = false
+		}
+	} else if w.space {
+		w.out = append(w.out, ' ')
+	}
+	w.midLine, w.space = true, false
+	for i := range w.spans {
+		if s := &w.spans[i]; !s.written && s.open != "" {
+			w.out = append(w.out, s.open...)
+			s.written, first = true, false
+		}
+	}
+	return first
+}
+
+// endLine writes the breaks that are owed. Spans cannot cross them: emphasis
+// opens again on the next line, and a link is written once.
+func (w *writer) endLine() {
+	for i := len(w.spans) - 1; i >= 0; i-- {
+		if s := &w.spans[i]; s.written {
+			w.out = append(w.out, s.close...)
+			if s.written = false; s.open == "[" {
+				s.open = ""
+			}
+		}
+	}
+	if len(w.out) > 0 {
+		w.out = append(w.out, '\n')
+		if w.breaks > 1 {
+			var quote string
+			for _, f := range w.frames[:min(len(w.frames), maxFrames)] {
+				if f.marker == "" {
+					quote += f.indent
+				}
+			}
+			w.out = append(append(w.out, strings.TrimRight(quote, " ")...), '\n')
+		}
+	}
+	w.breaks, w.midLine = 0, false
+}
+
+func (w *writer) indent() {
+	for i := range w.frames {
+		f := &w.frames[i]
+		switch {
+		case i >= maxFrames:
+		case f.marker != "":
+			w.out = append(w.out, f.marker...)
+		default:
+			w.out = append(w.out, f.indent...)
+		}
+		f.marker = ""
+	}
+}
+
+func (w *writer) inFrame(f frame, body func()) {
+	w.frames = append(w.frames, f)
+	body()
+	w.frames = w.frames[:len(w.frames)-1]
+}
+
+// inSpan wraps what body writes, unless a span of the same kind is open.
+func (w *writer) inSpan(open, close string, body func()) {
+	for _, s := range w.spans {
+		if s.open == open || s.open == "" && open == "[" {
+			body()
+			return
+		}
+	}
+	s := span{open: open, close: close}
+	// "**a****b**" is not two strong words, so carry on with the first.
+	if end := len(w.out) - len(close); open == close && w.midLine && !w.space && w.breaks == 0 && end > 0 &&
+		string(w.out[end:]) == close && w.out[end-1] != '*' && w.out[end-1] != '\\' {
+		w.out, s.written = w.out[:end], true
+	}
+	w.spans = append(w.spans, s)
+	body()
+	last := len(w.spans) - 1
+	if w.spans[last].written {
+		w.out = append(w.out, close...)
+	}
+	w.spans = w.spans[:last]
+}
+
+// raw writes Markdown that needs no escaping.
+func (w *writer) raw(markdown string) {
+	w.begin()
+	if w.cell {
+		markdown = strings.ReplaceAll(markdown, "|", `\|`)
+	}
+	w.out = append(w.out, markdown...)
+}
+
+// text writes a run of the page's text, with white space collapsed.
+func (w *writer) text(s string) {
+	for s != "" {
+		end := strings.IndexFunc(s, unicode.IsSpace)
+		if end == 0 {
+			_, size := utf8.DecodeRuneInString(s)
+			w.space, s = true, s[size:]
+			continue
+		}
+		if end < 0 {
+			end = len(s)
+		}
+		w.word(s[:end])
+		s = s[end:]
+	}
+}
+
+// word escapes only what a Markdown parser would act on: the text is read as
+// often as it is rendered, and snake_case should survive both.
+func (w *writer) word(s string) {
+	marker := -1
+	if w.begin() {
+		marker = blockMarker(s)
+	}
+	for i := range len(s) {
+		c, escape := s[i], i == marker
+		switch c {
+		case '`':
+			escape = true
+		case '*':
+			escape = escape || len(s) > 1 || len(w.spans) > 0
+		case '_':
+			escape = i == 0 || i == len(s)-1 || !isWordByte(s[i-1]) || !isWordByte(s[i+1])
+		case '\\':
+			escape = i == len(s)-1 || !isWordByte(s[i+1])
+		case '<':
+			escape = i+1 < len(s) && (isWordByte(s[i+1]) || strings.IndexByte("/!?", s[i+1]) >= 0)
+		case '[':
+			escape = len(w.spans) > 0
+		case ']':
+			escape = len(w.spans) > 0 || i+1 < len(s) && (s[i+1] == '(' || s[i+1] == ':')
+		case '|':
+			escape = w.cell
+		}
+		if escape {
+			w.out = append(w.out, '\\')
+		}
+		w.out = append(w.out, c)
+	}
+}
+
+// blockMarker finds the byte that would make a line's first word start a
+// heading, list, quotation, rule or fence. It returns -1 if there is none.
+func blockMarker(word string) int {
+	if word[0] == '>' || strings.HasPrefix(word, "~~~") || strings.Trim(word, "#") == "" || strings.Trim(word, "-+*=") == "" {
+		return 0
+	}
+	if rest := strings.TrimLeft(word, "0123456789"); len(word) > 1 && (rest == "." || rest == ")") {
+		return len(word) - 1
+	}
+	return -1
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isWordByte(c byte) bool {
+	return c == '_' || c >= utf8.RuneSelf || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// code writes an inline code span.
+func (w *writer) code(s string) {
+	ticks := backticks(s, 1)
+	if strings.Contains(s, "`") {
+		s = " " + s + " "
+	}
+	w.raw(ticks + s + ticks)
+}
+
+// fence writes a code block. It stands at the margin even inside a list, so
+// that its lines are the page's own, byte for byte; the list's text goes on
+// from the margin after it.
+func (w *writer) fence(language, code string) {
+	// A label above the block that only names its language is now on the fence.
+	if label := "\n\n" + language; language != "" && len(w.out) > len(label) && strings.EqualFold(string(w.out[len(w.out)-len(label):]), label) {
+		w.out = w.out[:len(w.out)-len(label)]
+	}
+	frames := w.frames
+	w.frames, w.breaks = nil, 2
+	w.endLine()
+	w.out = append(w.out, fenced(language, code)...)
+	for i := range frames {
+		frames[i].marker = ""
+		frames[i].indent = strings.TrimLeft(frames[i].indent, " ")
+	}
+	w.frames, w.breaks, w.midLine = frames, 2, true
+}
+
+func fenced(language, code string) string {
+	ticks := backticks(code, 3)
+	return ticks + language + "\n" + code + "\n" + ticks
+}
+
+// backticks returns a run of at least n backticks, longer than any in s.
+func backticks(s string, n int) string {
+	run := 0
+	for i := range len(s) {
+		if run++; s[i] != '`' {
+			run = 0
+		}
+		n = max(n, run+1)
+	}
+	return strings.Repeat("`", n)
+}
