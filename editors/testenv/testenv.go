@@ -44,6 +44,10 @@ func Corpus(t testing.TB, sub string) string {
 // offline keeps pillion from reaching any server that the test did not start.
 var offline = []string{
 	"PILLION_LOCAL_SERVERS=off",
+	"PILLION_SEARCH_ENGINES=local",
+	// --engine ignores that list, so the keyless engines also get no usable address.
+	"FIRECRAWL_BASE_URL=off",
+	"STACKEXCHANGE_BASE_URL=off",
 }
 
 // Environ returns a new home folder and an environment that uses it. The
