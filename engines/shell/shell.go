@@ -107,3 +107,11 @@ func (o *Outcome) wait(ctx context.Context, cmd *exec.Cmd, terminal bool, l Limi
 	}
 	return err
 }
+
+// Probe says which mechanism the workspace's commands get.
+func Probe(ctx context.Context, s *shadow.Shadow) (shadow.Report, error) {
+	return s.Probe(ctx, func(cmd *exec.Cmd) error {
+		_, err := proc.Run(ctx, cmd, proc.Options{})
+		return err
+	})
+}

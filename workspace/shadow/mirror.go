@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charlievieth/fastwalk"
 	"github.com/gofrs/flock"
 )
 
@@ -160,7 +159,8 @@ func (m *mirror) scan(skip func(rel, dir string) bool) (map[string]stamp, error)
 	var mu sync.Mutex
 	found := make(map[string]stamp, len(m.ledger)*9/8)
 	err := walk(m.tree, func(rel string, info fs.FileInfo) error {
-		if dir := filepath.Join(m.tree, rel); info.IsDir() {
+		if info.IsDir() {
+			dir := filepath.Join(m.tree, rel)
 			if skip(rel, dir) {
 				return fs.SkipDir
 			}
@@ -176,16 +176,3 @@ func (m *mirror) scan(skip func(rel, dir string) bool) (map[string]stamp, error)
 	return found, err
 }
 
-// walk calls visit, from several goroutines, for all that it can read below root.
-func walk(root string, visit func(rel string, info fs.FileInfo) error) error {
-	return fastwalk.Walk(nil, root, func(path string, e fs.DirEntry, err error) error {
-		if err != nil || len(path) <= len(root) {
-			return nil
-		}
-		info, err := e.Info()
-		if err != nil {
-			return nil
-		}
-		return visit(strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/"), info)
-	})
-}

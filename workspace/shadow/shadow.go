@@ -138,22 +138,25 @@ func (s *Shadow) Run(ctx context.Context, d *workspace.Draft, c Command, run fun
 		return Report{}, errors.New("the command is empty")
 	}
 	j := &job{Shadow: s, Command: c, draft: d, run: run, layer: layer{}, originals: newOriginals(s.ws)}
-	if err := j.gather(ctx); err != nil {
-		return Report{}, err
-	}
-	if s.only != Mirror {
-		err := j.inOverlay(ctx)
-		failed, ok := errors.AsType[setupError](err)
-		if !ok || s.only == Overlay {
-			return j.report, err
-		}
-		j.report.Why = failed.error
+	if done, err := j.tryOverlay(ctx); done {
+		return j.report, err
 	}
 	m, err := openMirror(ctx, j)
 	if err != nil {
 		return j.report, fmt.Errorf("mirroring the workspace: %w", err)
 	}
 	err = j.in(ctx, Mirror, m)
+	return j.report, err
+}
+
+// Probe says which mechanism a command would get. It tries an overlay with run,
+// but copies nothing for a mirror.
+func (s *Shadow) Probe(ctx context.Context, run func(*exec.Cmd) error) (Report, error) {
+	j := &job{Shadow: s, Command: Command{Script: ":"}, draft: s.ws.NewDraft(), run: run, layer: layer{}}
+	done, err := j.tryOverlay(ctx)
+	if !done {
+		j.report.Mechanism, err = Mirror, os.MkdirAll(s.cache, 0o700)
+	}
 	return j.report, err
 }
 
@@ -167,6 +170,19 @@ type job struct {
 	found     findings
 	originals *originals
 	report    Report
+}
+
+// tryOverlay reports false if the command has yet to run, in a mirror.
+func (j *job) tryOverlay(ctx context.Context) (done bool, err error) {
+	if err := j.gather(ctx); err != nil || j.only == Mirror {
+		return err != nil, err
+	}
+	err = j.inOverlay(ctx)
+	if failed, ok := errors.AsType[setupError](err); ok && j.only != Overlay {
+		j.report.Why = failed.error
+		return false, nil
+	}
+	return true, err
 }
 
 // gather works out the layer.

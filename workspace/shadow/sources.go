@@ -85,7 +85,7 @@ func (s *sourcer) visit(rel string, info fs.FileInfo) error {
 	if _, laid := s.layer[rel]; laid && !info.IsDir() {
 		return nil
 	}
-	original := filepath.Join(s.ws.Root(), rel)
+	original := s.ws.Root() + string(filepath.Separator) + filepath.FromSlash(rel)
 	if info.IsDir() && !s.pinned[rel] && (original == s.cache || buildCache(original)) {
 		return fs.SkipDir
 	}

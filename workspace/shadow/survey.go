@@ -7,12 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"pillion/workspace"
 )
@@ -38,33 +35,19 @@ type folder struct {
 }
 
 func (s *surveyor) run(ctx context.Context) (findings, error) {
-	var (
-		mu    sync.Mutex
-		all   findings
-		group errgroup.Group
-		visit func(rel string)
-	)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	visit = func(rel string) {
-		if ctx.Err() != nil {
-			return
-		}
+	var mu sync.Mutex
+	var all findings
+	err := descend(func(rel string) ([]string, error) {
 		f := s.folder(rel)
 		mu.Lock()
+		defer mu.Unlock()
 		all.secrets = append(all.secrets, f.secrets...)
 		all.repositories = append(all.repositories, f.repositories...)
 		all.foreign = max(all.foreign, f.foreign)
-		mu.Unlock()
-		for _, child := range f.children {
-			if !group.TryGo(func() error { visit(child); return nil }) {
-				visit(child)
-			}
-		}
-	}
-	visit(".")
-	_ = group.Wait()
+		return f.children, ctx.Err()
+	})
 	slices.Sort(all.secrets)
-	return all, ctx.Err()
+	return all, err
 }
 
 // folder passes over what it cannot read, as the command will have to.
@@ -83,10 +66,10 @@ func (s *surveyor) folder(rel string) *folder {
 		entries = nil
 	}
 	if name := unmappable(dir, entries); name != "" {
-		f.foreign = path.Join(rel, name)
+		f.foreign = join(rel, name)
 	}
 	for _, e := range entries {
-		switch name, child := e.Name(), path.Join(rel, e.Name()); {
+		switch name, child := e.Name(), join(rel, e.Name()); {
 		case versionControl(name):
 			f.repositories = append(f.repositories, child)
 		case e.IsDir() && !dependencies(name):
@@ -107,17 +90,6 @@ func (s *surveyor) secret(rel string) bool {
 		return errors.Is(err, workspace.ErrSecret)
 	}
 	return s.ws.SecretName(rel)
-}
-
-// readDir is os.ReadDir without the sorting or the error.
-func readDir(dir string) []fs.DirEntry {
-	f, err := os.Open(dir + string(filepath.Separator))
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	entries, _ := f.ReadDir(-1)
-	return entries
 }
 
 func versionControl(name string) bool {
