@@ -110,9 +110,25 @@ func (d *Draft) Edit(path string, edit func(string) (string, error)) error {
 }
 
 func (d *Draft) setText(f File, s string) (err error) {
+	if line, found := text.Placeholder(text.LF(f.Text), s); found {
+		return fmt.Errorf("%s: the line %q would take the place of real code; write that code out, or edit only the lines that change", f.Path, line)
+	}
 	after := f.Content
 	if after.Text, err = text.Restore(f.Text, s); err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	return d.put(Change{Path: f.Path, Before: f.Content, After: after})
+}
+
+// SetExecutable lets whoever may read a file run it, or nobody.
+func (d *Draft) SetExecutable(path string, executable bool) error {
+	f, err := d.Read(path)
+	if err != nil {
+		return err
+	}
+	after := f.Content
+	if after.Mode &^= 0o111; executable {
+		after.Mode |= after.Mode & 0o444 >> 2
 	}
 	return d.put(Change{Path: f.Path, Before: f.Content, After: after})
 }
@@ -233,7 +249,7 @@ func (d *Draft) Atomically(edits func() error) error {
 	if err != nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if unread, ok := errors.AsType[*UnreadError](err); ok && !slices.Contains(slices.Collect(maps.Keys(files)), unread.Path) {
+		if unread, ok := errors.AsType[*UnreadError](err); ok && files[unread.Path] == d.files[unread.Path] {
 			seen[unread.Path] = d.seen[unread.Path] // the error shows the file
 		}
 		d.files, d.seen, d.size = files, seen, size

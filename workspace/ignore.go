@@ -198,12 +198,15 @@ func (w *Workspace) Ignorer() *Ignorer { return &Ignorer{w, map[string]*scope{}}
 
 // Ignored reports whether .gitignore files or the ignore setting exclude rel, a
 // result of Rel, or a folder above it. So is all of version control's own folder.
-func (g *Ignorer) Ignored(rel string, isDir bool) bool {
-	if rel == "." {
+func (g *Ignorer) Ignored(rel string, isDir bool) bool { return g.ignoredBelow(".", rel, isDir) }
+
+// ignoredBelow is Ignored for somebody who has asked for the folder top by name.
+func (g *Ignorer) ignoredBelow(top, rel string, isDir bool) bool {
+	if rel == top || rel == "." {
 		return false
 	}
 	dir := path.Dir(rel)
-	return g.Ignored(dir, true) || g.w.skips(g.scope(dir), rel, isDir)
+	return g.ignoredBelow(top, dir, true) || g.w.skips(g.scope(dir), rel, isDir)
 }
 
 func (g *Ignorer) scope(dir string) *scope {

@@ -34,14 +34,12 @@ func (w *Workspace) secretAt(spelled, resolved string) bool {
 	return named && !w.allows(resolved) && (secretName(filepath.ToSlash(resolved)) || !w.allows(spelled))
 }
 
-// allows reports whether AllowSecrets lists an absolute path or a folder above it.
+// allows reports whether AllowSecrets lists an absolute path or a folder above
+// it. Nothing outside the root can be listed.
 func (w *Workspace) allows(abs string) bool {
-	if len(w.allowed) == 0 {
-		return false
-	}
 	rel, ok := w.within(abs)
 	if !ok {
-		rel = strings.TrimPrefix(filepath.ToSlash(abs), "/")
+		return false
 	}
 	for name, isDir := rel, false; name != "."; name, isDir = path.Dir(name), true {
 		if listed, decided := decide(w.allowed, name, isDir); decided {
@@ -59,13 +57,15 @@ func (w *Workspace) withhold(f File) error {
 	return nil
 }
 
+const privateKeyMark = "PRIVATE KEY"
+
 // privateKey wants the key's body too, so that code which names the header stays readable.
 var privateKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]+: .*)+[A-Za-z0-9+/]{40}`)
 })
 
 func holdsPrivateKey(s string) bool {
-	i := strings.Index(s, "PRIVATE KEY")
+	i := strings.Index(s, privateKeyMark)
 	return i >= 0 && privateKey().MatchString(s[i:])
 }
 

@@ -1,0 +1,124 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pillion/workspace"
+)
+
+// The limits of one result.
+const (
+	maxListed = 500
+	maxHits   = 100
+)
+
+// reach returns the draft in which to read path, and its name there. For a path
+// outside the workspace that is an empty draft of its folder, once the gate agrees.
+func (f fileTools) reach(ctx context.Context, path string) (*workspace.Draft, string, error) {
+	ws := f.draft.Workspace()
+	if _, err := ws.Rel(path); !errors.Is(err, workspace.ErrOutside) {
+		return f.draft, path, err
+	}
+	if ws.Secret(path) {
+		return nil, "", fmt.Errorf("%s may hold secrets and is withheld", path)
+	}
+	resolved, err := ws.Resolve(path)
+	if err == nil {
+		err = f.gate.ReadOutside(ctx, resolved)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	dir := resolved
+	if info, err := os.Stat(resolved); err != nil {
+		return nil, "", err
+	} else if !info.IsDir() {
+		dir = filepath.Dir(resolved)
+	}
+	outside, err := workspace.Open(dir, workspace.Options{Buffers: ws.Buffers()})
+	if err != nil {
+		return nil, "", err
+	}
+	return outside.NewDraft(), resolved, nil
+}
+
+func (f fileTools) read(ctx context.Context, raw json.RawMessage) (Result, error) {
+	args := readArguments(raw)
+	// Roles written for Mods ask by start_line and end_line.
+	path, first, last := cmp.Or(args.required("path"), "."), cmp.Or(args.count("offset"), args.count("start_line"), 1), args.count("end_line")
+	if limit := args.count("limit"); limit > 0 {
+		last = first + limit - 1
+	}
+	if args.err != nil {
+		return Result{}, args.err
+	}
+	d, path, err := f.reach(ctx, path)
+	if err != nil {
+		return Result{}, err
+	}
+	view, err := d.Show(path, first, last)
+	if errors.Is(err, workspace.ErrFolder) || errors.Is(err, fs.ErrNotExist) {
+		return listFolder(d, path, first)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Text: view.String(), Note: counted(view.Last-view.First+1, "line")}, nil
+}
+
+func listFolder(d *workspace.Draft, path string, first int) (Result, error) {
+	names, err := d.List(path)
+	if err != nil {
+		return Result{}, err
+	}
+	shown := names[min(first-1, len(names)):min(first-1+maxListed, len(names))]
+	listing := cmp.Or(strings.Join(shown, "\n"), "[nothing to list]")
+	if next := first + len(shown); next <= len(names) {
+		listing += fmt.Sprintf("\n[%d names in all; read on with offset %d]", len(names), next)
+	}
+	return Result{Text: listing, Note: counted(len(shown), "name")}, nil
+}
+
+func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, error) {
+	args := readArguments(raw)
+	q := workspace.Query{Pattern: args.required("query"), Path: args.optional("path"), Glob: args.optional("glob"), Limit: maxHits}
+	if args.err != nil {
+		return Result{}, args.err
+	}
+	d, path, err := f.reach(ctx, cmp.Or(q.Path, "."))
+	if err != nil {
+		return Result{}, err
+	}
+	q.Path = path
+	found, err := d.Grep(ctx, q)
+	if err != nil {
+		return Result{}, err
+	}
+	var b strings.Builder
+	for _, h := range found.Hits {
+		if d != f.draft {
+			h.Path = d.Workspace().Abs(h.Path)
+		}
+		fmt.Fprintf(&b, "%s:%d:%s\n", h.Path, h.Line, h.Text)
+	}
+	note := counted(len(found.Hits), "hit")
+	switch {
+	case found.Cut:
+		note = "over " + note
+		fmt.Fprintf(&b, "[cut at %d lines; narrow the query, path or glob]\n", maxHits)
+	case len(found.Hits) == 0:
+		b.WriteString("[no match]\n")
+	}
+	if n := len(found.Skipped); n > 0 {
+		fmt.Fprintf(&b, "[%s not searched (secret, too large or unreadable), such as %s]\n", counted(n, "file"), strings.Join(found.Skipped[:min(n, 3)], ", "))
+	}
+	return Result{Text: b.String(), Note: note}, nil
+}

@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// List returns the names in a folder of the draft's view that are not ignored,
+// sorted. The name of a folder ends in a slash.
+func (d *Draft) List(dir string) ([]string, error) {
+	top, err := d.w.Rel(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := readDir(d.w.onDisk(top))
+	if err != nil && !absent(err) {
+		return nil, fmt.Errorf("%s: %w", top, cause(err))
+	}
+	exists, ignorer := err == nil, d.w.Ignorer()
+	names := map[string]bool{}
+	for _, e := range entries {
+		switch {
+		case ignorer.ignoredBelow(top, path.Join(top, e.Name()), e.IsDir()):
+		case e.IsDir():
+			names[e.Name()+"/"] = true
+		default:
+			names[e.Name()] = true
+		}
+	}
+	for _, rel := range d.inMemory() {
+		if rel == top || !under(rel, top) || ignorer.ignoredBelow(top, rel, false) {
+			continue
+		}
+		name := strings.SplitAfter(strings.TrimPrefix(rel, top+"/"), "/")[0]
+		if f, err := d.Lookup(rel); f.Exists {
+			names[name], exists = true, true
+		} else if err == nil && !strings.HasSuffix(name, "/") {
+			delete(names, name)
+		}
+	}
+	if !exists {
+		return nil, fmt.Errorf("%s: %w", top, fs.ErrNotExist)
+	}
+	return slices.Sorted(maps.Keys(names)), nil
+}

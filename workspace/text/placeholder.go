@@ -1,0 +1,43 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		comment  = `^(?://+|#+|/\*+|\{/\*|<!--|--|;+|%|\(\*)\s*`
+		ellipsis = `(?:\.\.\.|…)`
+		rest     = `\b(?:rest|remainder|remaining|other|existing|previous|original)\b`
+		same     = `\b(?:unchanged|same|as before|as is|omitted|goes here|brevity)\b`
+	)
+	return regexp.MustCompile(`(?i)` + strings.Join([]string{
+		comment + ellipsis + `\W*$`,
+		`(?:` + comment + `|^)\W?` + ellipsis + `.*(?:` + rest + `|` + same + `)`,
+		comment + `.*(?:` + rest + `|` + same + `).*` + ellipsis + `\W*$`,
+		comment + `.*` + rest + `.*` + same,
+		comment + `\W?(?:the )?rest of (?:the )?\w+\W*$`,
+	}, "|"))
+})
+
+// Placeholder finds a line of edited, such as "// ... the rest as before", that
+// stands where more lines of old were dropped. A text that has not shrunk has none.
+func Placeholder(old, edited string) (line string, found bool) {
+	if strings.Count(edited, "\n") >= strings.Count(old, "\n") {
+		return "", false
+	}
+	a, b := Split(old), Split(edited)
+	for _, c := range Diff(a, b) {
+		if c.AEnd-c.A <= c.BEnd-c.B {
+			continue
+		}
+		for _, l := range b[c.B:c.BEnd] {
+			if line = strings.TrimSpace(l.Text); !strings.Contains(old, line) && placeholder().MatchString(line) {
+				return line, true
+			}
+		}
+	}
+	return "", false
+}
