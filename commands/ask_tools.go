@@ -16,6 +16,9 @@ import (
 // withheld by guessing at the prompt.
 func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	var all []tools.Tool
+	if t.Config.BuiltinTools.Shell {
+		all = append(all, t.shellTool(t.draft, gate, t.readOnly(), t.beforeLive))
+	}
 	if skills := t.Skills(); len(skills) > 0 && !t.Config.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}

@@ -31,7 +31,9 @@ type Report struct {
 }
 
 // examinations are the report's sections, in order. None uses the network.
-var examinations = []func(*Env) []Finding{}
+var examinations = []func(*Env) []Finding{
+	examineShadow,
+}
 
 // Doctor examines the set-up for the workspace at root. With settings that do
 // not load it says why, and examines the defaults.

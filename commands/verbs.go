@@ -23,6 +23,8 @@ const (
 var Verbs = []Verb{
 	verb("ask", "Ask the agent; its edits become a proposal", CLI|LSP, Ask),
 	verb("refine", "Ask for changes to a proposal", CLI|LSP, Refine),
+	verb("stage", "Run a command in a shadow; what it changes becomes a proposal", CLI|LSP, Stage),
+	verb("check", "Run the check again, on a proposal's pending or chosen hunks", CLI|LSP, Check),
 	verb("review", "Review a proposal hunk by hunk", CLI|LSP, Show),
 	verb("accept", "Apply a proposal's hunks, merged with the files as they are now", CLI|LSP, Accept),
 	verb("reject", "Discard a proposal's hunks", CLI|LSP, Reject),

@@ -62,6 +62,7 @@ func newProposalCommand(a *app) *cobra.Command {
 		sub("list", "List this workspace's proposals, newest first", a.listProposals),
 		sub("show [ID]", "Print a proposal as a patch that git apply takes", a.showProposal),
 		sub("review [ID]", commands.Summary("review"), a.reviewProposal),
+		sub("check [ID]", commands.Summary("check"), a.checkProposal),
 		decide("accept", commands.Accept),
 		decide("reject", commands.Reject),
 		decide("undo", commands.Undo),

@@ -1,0 +1,141 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"pillion/engines/proc"
+	"pillion/engines/shell"
+	"pillion/workspace/proposal"
+	"pillion/workspace/shadow"
+)
+
+// StageArgs is a command of the user's whose changes are to become a proposal.
+type StageArgs struct {
+	// Command is text for the shell. Without it, Argv is run as it is.
+	Command string   `json:"command"`
+	Argv    []string `json:"-"`
+	// Prompt reaches the command as PILLION_PROMPT, never as part of its text.
+	Prompt string `json:"prompt,omitempty"`
+	Dir    string `json:"-"` // where it starts, relative to the root
+	Title  string `json:"-"` // the proposal's summary, in place of the command
+	// FromProject marks a command of the project file. It needs the user's
+	// trust, and gets neither keys nor secret files.
+	FromProject bool `json:"-"`
+
+	Stdin  io.Reader `json:"-"`
+	Output io.Writer `json:"-"` // gets the command's output as it comes
+	// Terminal says that both are a terminal, at which the user may work with
+	// the command for as long as they like.
+	Terminal bool `json:"-"`
+}
+
+// StageResult is what a staged command did.
+type StageResult struct {
+	Command  string `json:"command"`
+	ExitCode int    `json:"exitCode"`
+	Output   string `json:"output"`
+	// Proposal is nil if the command changed nothing.
+	Proposal *proposal.Proposal `json:"proposal"`
+	// Discarded lists the ignored and secret paths that it changed in vain.
+	Discarded []string `json:"discarded,omitempty"`
+}
+
+// Markdown implements Result.
+func (r *StageResult) Markdown() string {
+	text := fenced("console", "$ "+r.Command+"\n"+r.Output) + "\n"
+	if r.Proposal == nil {
+		return text + "It changed nothing.\n"
+	}
+	return text + fmt.Sprintf("Proposal %s has %s.\n", r.Proposal.ID, Size(r.Proposal))
+}
+
+// Stage runs a command in a shadow and stores what it changed as a proposal,
+// which it never applies. If the command fails, the result comes with the error:
+// a linter that fixes some faults still exits 1 for the others.
+func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
+	text := cmp.Or(strings.TrimSpace(args.Command), shellWords(args.Argv))
+	if text == "" {
+		return nil, errors.New("there is no command to stage")
+	}
+	if args.FromProject {
+		if err := e.trust(ctx, text); err != nil {
+			return nil, err
+		}
+	}
+	c := shadow.Command{
+		Script: args.Command, Argv: args.Argv, Dir: args.Dir, Env: []string{"PILLION_PROMPT=" + args.Prompt},
+		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, ForModel: args.FromProject, Harvest: true,
+	}
+	limits := shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 64 << 10}
+	if args.Terminal {
+		limits.Timeout = 0
+	}
+	if args.Output == nil {
+		e.Host.Progress("Running " + text)
+	}
+	d := e.Workspace.NewDraft()
+	o, err := shell.Run(ctx, e.newShadow(), d, c, limits)
+	if err != nil {
+		return nil, err
+	}
+	e.warnOfShadow(o, text)
+
+	result := &StageResult{Command: text, ExitCode: o.ExitCode, Output: o.Output, Discarded: o.Discarded}
+	meta := proposal.Meta{Summary: headline(cmp.Or(args.Title, text))}
+	var checkErr error
+	if len(o.Changed) > 0 {
+		meta.Check, checkErr = e.runCheck(ctx, d) // cancelling it does not lose the command's work
+	}
+	if result.Proposal, err = e.Proposals.Create(d, meta); err != nil {
+		return nil, err
+	}
+	return result, cmp.Or(checkErr, stageFailure(o, text, args.Output == nil))
+}
+
+// warnOfShadow says where a command fared otherwise than it would have on the real files.
+func (e *Env) warnOfShadow(o shell.Outcome, command string) {
+	if len(o.Discarded) > 0 {
+		e.Host.Warn("a proposal holds no ignored or secret files, so the changes to these were dropped: " + shell.List(o.Discarded, ", "))
+	}
+	if o.Refused(command) {
+		e.Host.Warn("a staged command cannot change .git or files outside the workspace; for that, run it without pillion")
+	}
+	if o.MovedFolder() {
+		e.Host.Warn("an overlay cannot rename a folder; run the command again with PILLION_SHADOW=mirror")
+	}
+}
+
+func stageFailure(o shell.Outcome, command string, quoteOutput bool) error {
+	switch {
+	case o.TimedOut:
+		return fmt.Errorf("`%s` %s, and its changes were dropped; check-timeout sets the limit", command, o.Status())
+	case o.ExitCode != 0:
+		err := fmt.Errorf("`%s` exited with status %d", command, o.ExitCode)
+		if end := strings.TrimSpace(proc.Tail(o.Output, 500)); quoteOutput && end != "" {
+			err = fmt.Errorf("%w: %s", err, end)
+		}
+		return err
+	case len(o.Lost) > 0:
+		return fmt.Errorf("not every change could be kept: %s", shell.List(o.Lost, "; "))
+	}
+	return nil
+}
+
+// shellWords spells arguments as they would be typed.
+func shellWords(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		quoted, _ := syntax.Quote(arg, syntax.LangBash)
+		if words[i] = arg; strings.ContainsAny(arg, " \t\n\"'`$\\*?;&|<>()[]{}#~") || arg == "" {
+			words[i] = quoted
+		}
+	}
+	return strings.Join(words, " ")
+}
