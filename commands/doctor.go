@@ -32,6 +32,7 @@ type Report struct {
 
 // examinations are the report's sections, in order. None uses the network.
 var examinations = []func(*Env) []Finding{
+	configFindings,
 	examineShadow,
 }
 

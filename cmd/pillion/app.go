@@ -17,6 +17,7 @@ import (
 type app struct {
 	stdin          *os.File
 	stdout, stderr *os.File
+	tool           config.Tool // whose name the program was started under, if any
 	service        *commands.Service
 	host           *host
 	command        string // the name of the subcommand that is running
@@ -37,7 +38,7 @@ func (a *app) close() {
 }
 
 // loadConfig reads the settings for the workspace at root.
-func (a *app) loadConfig(root string) (*config.Config, error) { return config.Load(root) }
+func (a *app) loadConfig(root string) (*config.Config, error) { return config.LoadAs(a.tool, root) }
 
 // env returns the environment for the workspace at dir. Empty means the
 // configured workspace, or else the current folder. Its Config is the caller's
@@ -46,7 +47,7 @@ func (a *app) env(dir string) (*commands.Env, error) {
 	root := cmp.Or(dir, ".")
 	cfg, err := a.loadConfig(root)
 	if err == nil && dir == "" && cfg.BuiltinTools.Workspace != "" {
-		root = commands.ExpandHome(cfg.BuiltinTools.Workspace)
+		root = cfg.BuiltinTools.Workspace
 		cfg, err = a.loadConfig(root)
 	}
 	if err != nil {

@@ -43,7 +43,7 @@ func (a *app) request(ctx context.Context, o *askOptions, words []string) (args 
 		return args, usageError("--stdin-image needs an image piped in")
 	}
 	if o.editor {
-		args.Prompt, err = a.editPrompt(ctx, args.Prompt)
+		args.Prompt, err = a.editPrompt(args.Prompt)
 	}
 	return args, err
 }
@@ -97,7 +97,7 @@ func readLimited(r io.Reader, image bool) ([]byte, error) {
 }
 
 // editPrompt lets the user write the prompt in their editor.
-func (a *app) editPrompt(ctx context.Context, start string) (string, error) {
+func (a *app) editPrompt(start string) (string, error) {
 	f, err := os.CreateTemp("", "pillion-prompt-*.md")
 	if err != nil {
 		return "", err
@@ -107,7 +107,7 @@ func (a *app) editPrompt(ctx context.Context, start string) (string, error) {
 	if f.Close(); err != nil {
 		return "", err
 	}
-	if err := a.openEditor(ctx, f.Name()); err != nil {
+	if err := a.openEditor(f.Name()); err != nil {
 		return "", err
 	}
 	data, err := os.ReadFile(f.Name())

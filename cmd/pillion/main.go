@@ -51,6 +51,7 @@ func run(argv []string) int {
 	context.AfterFunc(ctx, stop) // so a second signal ends the process at once
 
 	a := newApp()
+	a.tool = toolNamed(argv[0])
 	err := a.execute(ctx, argv[1:])
 	a.close()
 	if err == nil {
@@ -64,6 +65,9 @@ func run(argv []string) int {
 		errors.As(err, &exit)
 	}
 	a.complain(exit)
+	if exit.code == exitUsage && a.tool != "" {
+		return exitFailure // as those tools do
+	}
 	return exit.code
 }
 

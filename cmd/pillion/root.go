@@ -28,6 +28,8 @@ func newRootCommand(a *app) *cobra.Command {
 		newStageCommand(a),
 		newProposalCommand(a),
 		newSessionCommand(a),
+		newSetupCommand(a),
+		newConfigCommand(a),
 		newDoctorCommand(a),
 		newStateCommand(a),
 	)
@@ -38,6 +40,12 @@ func newRootCommand(a *app) *cobra.Command {
 // usage error.
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := newRootCommand(a)
+	if a.tool != "" {
+		root = linkCommand(a.tool, root, args)
+	}
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		a.addCompletions(root)
+	}
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
