@@ -34,6 +34,7 @@ type Report struct {
 var examinations = []func(*Env) []Finding{
 	configFindings,
 	examineShadow,
+	editorFindings,
 }
 
 // Doctor examines the set-up for the workspace at root. With settings that do

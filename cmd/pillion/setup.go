@@ -23,6 +23,7 @@ func newSetupCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.runWizard(cmd.Context()) },
 	}
+	addEditorSetup(a, cmd)
 	return cmd
 }
 

@@ -42,12 +42,8 @@ local function new_lines(hunk)
     lines[i] = { { hunk.new[i] .. padding, "PillionNew" } }
   end
   if #hunk.new > MAX_NEW_LINES then
-    table.insert(
-      lines,
-      {
-        { ("… %d more lines: %s shows them"):format(#hunk.new - MAX_NEW_LINES, keys.hint("diff")), "PillionConflict" },
-      }
-    )
+    local rest = ("… %d more lines: %s shows them"):format(#hunk.new - MAX_NEW_LINES, keys.hint("diff"))
+    table.insert(lines, { { rest, "PillionConflict" } })
   end
   return lines
 end
