@@ -19,6 +19,9 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	if t.Config.BuiltinTools.Shell {
 		all = append(all, t.shellTool(t.draft, gate, t.readOnly(), t.beforeLive))
 	}
+	if t.Config.WebSearch || t.args.Web {
+		all = append(all, t.webTools(gate)...)
+	}
 	if skills := t.Skills(); len(skills) > 0 && !t.Config.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}

@@ -33,6 +33,7 @@ type Report struct {
 // examinations are the report's sections, in order. None uses the network.
 var examinations = []func(*Env) []Finding{
 	configFindings,
+	searchFindings,
 	examineShadow,
 	editorFindings,
 }

@@ -29,6 +29,8 @@ var Verbs = []Verb{
 	verb("accept", "Apply a proposal's hunks, merged with the files as they are now", CLI|LSP, Accept),
 	verb("reject", "Discard a proposal's hunks", CLI|LSP, Reject),
 	verb("undo", "Take accepted hunks back out of the files", CLI|LSP, Undo),
+	verb("search", "Search the web or X", CLI|LSP|MCP, Search),
+	verb("fetch", "Read a web page, PDF or text as Markdown", CLI|LSP|MCP, Fetch),
 }
 
 // Result is what a verb returns. Its JSON form is for scripts.

@@ -25,6 +25,7 @@ func newRootCommand(a *app) *cobra.Command {
 	}
 	root.AddCommand(
 		newAskCommand(a),
+		newSearchCommand(a),
 		newStageCommand(a),
 		newProposalCommand(a),
 		newSessionCommand(a),

@@ -230,3 +230,9 @@ func clip(text string, limit int) string {
 	}
 	return text
 }
+
+// IsURL reports whether a text is a page's address, and not a query.
+func IsURL(text string) bool {
+	scheme, rest, _ := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "://")
+	return (scheme == "http" || scheme == "https") && rest != "" && len(strings.Fields(rest)) == 1
+}

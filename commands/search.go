@@ -1,0 +1,85 @@
+package commands
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/tools"
+	"pillion/engines/httpx"
+	"pillion/engines/page"
+	"pillion/engines/search"
+)
+
+// SearchResult is the result of Search and of Fetch.
+type SearchResult = search.Result
+
+// SearchArgs are the arguments of Search.
+type SearchArgs struct {
+	Query      string   `json:"query"`
+	Source     string   `json:"source,omitempty" jsonschema:"web, x or web,x"`
+	Sites      []string `json:"sites,omitempty" jsonschema:"host names to keep to"`
+	Since      string   `json:"since,omitempty" jsonschema:"day, week, month, year, 10d or 2026-01-31"`
+	MaxResults int      `json:"maxResults,omitempty"`
+	// Options choose where data goes and what runs, so only flags set them.
+	Options search.Options `json:"-"`
+}
+
+// Search searches the web, X or both.
+func Search(ctx context.Context, e *Env, args SearchArgs) (*SearchResult, error) {
+	return e.searcher().Search(ctx, search.Query{
+		Text: args.Query, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Options: args.Options,
+	})
+}
+
+// FetchArgs are the arguments of Fetch.
+type FetchArgs struct {
+	URL    string `json:"url"`
+	Query  string `json:"query,omitempty" jsonschema:"keep only the sections about this"`
+	Offset int    `json:"offset,omitempty"`
+	// MaxChars is search.DefaultMaxChars when nil. Zero means all.
+	MaxChars *int `json:"maxChars,omitempty" jsonschema:"0 means all"`
+	// Only flags set these.
+	AllowPrivate bool           `json:"-"`
+	Options      search.Options `json:"-"`
+}
+
+// Fetch reads a page.
+func Fetch(ctx context.Context, e *Env, args FetchArgs) (*SearchResult, error) {
+	req := search.Request{
+		URL: args.URL, Focus: args.Query, Offset: args.Offset, MaxChars: search.DefaultMaxChars,
+		AllowPrivate: args.AllowPrivate, Options: args.Options,
+	}
+	if args.MaxChars != nil {
+		req.MaxChars = *args.MaxChars
+	}
+	return e.searcher().Fetch(ctx, req)
+}
+
+func (e *Env) searcher() *search.Client {
+	return &search.Client{
+		Settings:   e.Config.Search,
+		Cooldowns:  e.Cooldowns,
+		HedgeAfter: e.Config.HedgeAfter,
+		Proxy:      e.Config.HTTPProxy,
+		Reader:     page.Reader{Guard: httpx.Guard{Proxy: e.Config.HTTPProxy}, CacheDir: filepath.Join(e.Dirs.Cache, "pages")},
+		Progress:   e.Host.Progress,
+	}
+}
+
+// webTools returns the agent's web tools, and has the turn's proposal cite what
+// they were used for.
+func (t *turn) webTools(gate *policy.Gate) []tools.Tool {
+	client := t.searcher()
+	client.Settings = client.Settings.With(t.Config.ModsSettings)
+	given := []string{t.args.Prompt, t.args.Input}
+	if t.session != nil {
+		for _, earlier := range t.session.Turns {
+			given = append(given, earlier.Prompt)
+		}
+	}
+	web := tools.NewWeb(client, gate, strings.Join(given, "\n"))
+	t.sources = web.Sources
+	return web.Tools()
+}
