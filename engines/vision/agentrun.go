@@ -1,0 +1,154 @@
+package vision
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pillion/engines/failover"
+	"pillion/engines/proc"
+	"pillion/engines/secret"
+	"pillion/engines/vision/picture"
+)
+
+// insideKimi is set for kimi, so that a run which kimi starts does not pick it.
+const insideKimi = "MODLENS_INSIDE_KIMI_CLI"
+
+// route makes a link of the chain from an agent. vendor is for Pi.
+func (a agent) route(o Options, model, vendor string) route {
+	r := route{name: a.name, group: agents, model: cmp.Or(model, a.model), grace: a.grace, untimed: a.untimed, limits: picture.Portable()}
+	r.ask = func(ctx context.Context, q question) (reply, error) {
+		return a.run(ctx, o, invocation{model: q.model, provider: vendor, timeout: o.Timeout}, q)
+	}
+	return r
+}
+
+// run gives the agent a prepared copy of the picture in a folder of its own,
+// so that it sees neither the metadata nor the files around the original.
+func (a agent) run(ctx context.Context, o Options, in invocation, q question) (reply, error) {
+	program, err := exec.LookPath(cmp.Or(o.ProviderBin, a.program))
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	if ext := strings.ToLower(filepath.Ext(program)); ext == ".cmd" || ext == ".bat" {
+		return reply{}, fmt.Errorf("%s is a batch file, which would run parts of the prompt as commands; give the real program with --provider-bin", program)
+	}
+	dir, err := os.MkdirTemp("", "pillion-see-")
+	if err != nil {
+		return reply{}, err
+	}
+	defer os.RemoveAll(dir)
+	if in.files, err = writeParts(dir, q.parts); err != nil {
+		return reply{}, err
+	}
+	if a.opens {
+		q.Files = in.files
+	}
+	q.Example = !a.schema
+	in.prompt = q.Prompt()
+
+	env := a.environment()
+	if a.name == KimiCLI {
+		if in.emptyDir, err = os.MkdirTemp(dir, "skills"); err != nil {
+			return reply{}, err
+		}
+		env = append(env, insideKimi+"=1")
+	}
+	cmd := exec.Command(program, a.args(in)...)
+	cmd.Dir = cmp.Or(o.Workdir, dir)
+	cmd.Env = append(env, "PWD="+cmd.Dir)
+
+	fromLog := func() string { return "" }
+	if a.name == Antigravity {
+		fromLog = watchAntigravityLog()
+	}
+	result, runErr := proc.Run(ctx, cmd, proc.Options{MaxOutput: 32 << 20})
+	r, err := a.parse(result.Stdout)
+	if _, explained := errors.AsType[refusal](err); !explained && runErr != nil {
+		err = runErr
+	}
+	if err == nil || ctx.Err() != nil {
+		return r, err
+	}
+	return r, classifyAgent(err, string(result.Stderr)+fromLog())
+}
+
+// environment has no keys but the agent's own.
+func (a agent) environment() []string {
+	// Claude Code will not start where it finds that it is already running.
+	env := slices.DeleteFunc(secret.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "CLAUDECODE=") })
+	for _, name := range a.own {
+		if value := os.Getenv(name); value != "" {
+			secret.Remember(value)
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func writeParts(dir string, parts []picture.Part) (files []string, err error) {
+	for i, part := range parts {
+		file := filepath.Join(dir, fmt.Sprintf("image-%d.%s", i+1, strings.ToLower(string(part.Format))))
+		if err := os.WriteFile(file, part.Data, 0o600); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// classifyAgent tells a spent quota, which cools the agent, from a missing
+// sign-in. evidence is whatever else the run wrote.
+func classifyAgent(err error, evidence string) error {
+	text := err.Error() + "\n" + evidence
+	mentions := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(strings.ToLower(text), w) })
+	}
+	switch {
+	case mentions("quota", "usage limit", "resource_exhausted"):
+		return &failover.Error{Kind: failover.Quota, RetryAfter: failover.ResetIn(text), Err: fmt.Errorf("out of quota: %w", err)}
+	case mentions("keyring"):
+		return fmt.Errorf("its sign-in is in a keyring that it cannot open; unlock that: %w", err)
+	case mentions("not logged in", "not signed in", "unauthenticated"):
+		return fmt.Errorf("it is signed out; run it once and sign in: %w", err)
+	}
+	return err
+}
+
+// watchAntigravityLog returns a function that reads what agy has logged since.
+// agy gives the same vague error for every cause, and only its log says more.
+func watchAntigravityLog() func() string {
+	home, _ := os.UserHomeDir()
+	dir := filepath.Join(home, ".gemini", "antigravity-cli", "log")
+	sizes := func() map[string]int64 {
+		found := map[string]int64{}
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".log" {
+				found[entry.Name()] = info.Size()
+			}
+		}
+		return found
+	}
+	before := sizes()
+	return func() (text string) {
+		for name, size := range sizes() {
+			if size <= before[name] {
+				continue
+			}
+			if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil && int64(len(data)) > before[name] {
+				text += string(data[before[name]:])
+			}
+		}
+		return text
+	}
+}

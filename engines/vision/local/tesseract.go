@@ -1,0 +1,122 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+	"math"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"pillion/engines/proc"
+	"pillion/engines/secret"
+)
+
+type word struct {
+	text        string
+	left, width int
+	confidence  float64 // of 100
+}
+
+type line struct {
+	paragraph string // equal for the lines of one
+	height    int
+	words     []word
+}
+
+// recognise returns the lines of text in reading order.
+func recognise(ctx context.Context, img *image.RGBA, language string) ([]line, error) {
+	// The TSV switch is a variable, since not every install has the config file for it.
+	cmd := exec.Command(Program, "stdin", "stdout", "--dpi", "200", "-c", "tessedit_create_tsv=1")
+	if language != "" {
+		cmd.Args = slices.Insert(cmd.Args, 3, "-l", language)
+	}
+	// Its threads spend more time waiting for each other than they save.
+	cmd.Env = append(secret.Environ(), "OMP_THREAD_LIMIT=1")
+	cmd.Stdin = bytes.NewReader(grayMap(img))
+	result, err := proc.Run(ctx, cmd, proc.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return parseTSV(string(result.Stdout)), nil
+}
+
+// grayMap encodes a picture as PGM, which costs nothing to write or read.
+func grayMap(img *image.RGBA) []byte {
+	w, h := img.Rect.Dx(), img.Rect.Dy()
+	out := slices.Grow(fmt.Appendf(nil, "P5\n%d %d\n255\n", w, h), w*h)
+	for y := range h {
+		for row := img.Pix[y*img.Stride:][:4*w]; len(row) >= 4; row = row[4:] {
+			out = append(out, byte((77*int(row[0])+150*int(row[1])+29*int(row[2]))>>8))
+		}
+	}
+	return out
+}
+
+func parseTSV(tsv string) []line {
+	const level, block, paragraph, left, width, height, confidence, text = 0, 2, 3, 6, 8, 9, 10, 11
+	var lines []line
+	for row := range strings.Lines(tsv) {
+		cells := strings.Split(strings.TrimRight(row, "\r\n"), "\t")
+		if len(cells) <= text {
+			continue
+		}
+		number := func(column int) float64 {
+			n, _ := strconv.ParseFloat(cells[column], 64)
+			return n
+		}
+		if cells[level] == "4" {
+			lines = append(lines, line{paragraph: cells[block] + "." + cells[paragraph], height: int(number(height))})
+		} else if cells[level] == "5" && len(lines) > 0 && strings.TrimSpace(cells[text]) != "" {
+			last := &lines[len(lines)-1]
+			last.words = append(last.words, word{strings.TrimSpace(cells[text]), int(number(left)), int(number(width)), number(confidence)})
+		}
+	}
+	return slices.DeleteFunc(lines, func(l line) bool { return len(l.words) == 0 })
+}
+
+// lineTexts joins each line's words. In a fixed-width font, as in a picture of
+// code, it also restores the indentation, which tesseract drops.
+func lineTexts(lines []line) []string {
+	pitch, margin := fixedPitch(lines), math.MaxInt
+	for _, l := range lines {
+		margin = min(margin, l.words[0].left)
+	}
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		words := make([]string, len(l.words))
+		for j, w := range l.words {
+			words[j] = w.text
+		}
+		if texts[i] = strings.Join(words, " "); pitch > 0 {
+			texts[i] = strings.Repeat(" ", int(math.Round(float64(l.words[0].left-margin)/pitch))) + texts[i]
+		}
+	}
+	return texts
+}
+
+// fixedPitch returns the width of a character if nearly all words agree on it,
+// and otherwise 0.
+func fixedPitch(lines []line) float64 {
+	var pitches []float64
+	for _, l := range lines {
+		for i, w := range l.words[:len(l.words)-1] {
+			if n := utf8.RuneCountInString(w.text); n >= 3 {
+				pitches = append(pitches, float64(l.words[i+1].left-w.left)/float64(n+1))
+			}
+		}
+	}
+	if len(pitches) < 4 {
+		return 0
+	}
+	slices.Sort(pitches)
+	median := pitches[len(pitches)/2]
+	if low, high := pitches[len(pitches)/5], pitches[len(pitches)-1-len(pitches)/5]; median < 4 || high-low > median*0.08 {
+		return 0
+	}
+	return median
+}

@@ -1,0 +1,238 @@
+package vision
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pillion/engines/httpx"
+	"pillion/engines/proc"
+	"pillion/engines/secret"
+	"pillion/engines/vision/picture"
+)
+
+// Clipboard is the source that stands for the image on the clipboard.
+const Clipboard = "clipboard:"
+
+// Image is a picture and where it came from.
+type Image struct {
+	*picture.Picture
+	// Name is an absolute path, a URL, "clipboard" or "stdin".
+	Name string
+	// Notes say what of the source is not in the picture.
+	Notes []string
+}
+
+// IsURL reports whether a source is to be downloaded.
+func IsURL(source string) bool {
+	return hasScheme(source, "http://") || hasScheme(source, "https://")
+}
+
+func hasScheme(source, scheme string) bool {
+	return len(source) >= len(scheme) && strings.EqualFold(source[:len(scheme)], scheme)
+}
+
+// LocalPath returns the absolute path that a source names, with relative ones
+// taken from dir. It returns "" for a source that is no file.
+func LocalPath(source, dir string) string {
+	if source == "" || source == Clipboard || IsURL(source) || hasScheme(source, "data:") {
+		return ""
+	}
+	path := source
+	if u, err := url.Parse(source); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") {
+		if path = u.Path; filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" {
+			path = strings.TrimPrefix(path, "/")
+		}
+	} else if rest, ok := strings.CutPrefix(source, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(home, rest)
+		}
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// Load reads a path (relative to dir), a file, http, https or data URL, or
+// Clipboard. A URL is always downloaded here, through guard, and never handed
+// to a provider.
+func Load(ctx context.Context, source, dir string, guard httpx.Guard) (*Image, error) {
+	var name string
+	var data []byte
+	var err error
+	switch {
+	case strings.TrimSpace(source) == "":
+		return nil, errors.New("no image was named")
+	case source == Clipboard:
+		name = "clipboard"
+		data, err = readClipboard(ctx)
+	case hasScheme(source, "data:"):
+		name = "attached image"
+		data, err = decodeDataURL(source)
+	case IsURL(source):
+		name = source
+		data, err = download(ctx, source, guard)
+	default:
+		name = LocalPath(source, dir)
+		data, err = readFile(name)
+	}
+	if err != nil {
+		return nil, &sourceError{name, err}
+	}
+	return parse(ctx, name, data)
+}
+
+// Read takes an image from a stream, such as standard input.
+func Read(ctx context.Context, name string, r io.Reader) (*Image, error) {
+	data, err := io.ReadAll(io.LimitReader(r, picture.MaxFileSize+1))
+	if err != nil {
+		return nil, &sourceError{name, err}
+	}
+	return parse(ctx, name, data)
+}
+
+// sourceError names the image that could not be read.
+type sourceError struct {
+	name string
+	err  error
+}
+
+func (e *sourceError) Unwrap() error { return e.err }
+
+func (e *sourceError) Error() string {
+	cause := e.err
+	if path, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = path.Err
+	} else if request, ok := errors.AsType[*url.Error](cause); ok {
+		cause = request.Err
+	}
+	if IsURL(e.name) {
+		return secret.Scrub(e.name + ": " + cause.Error())
+	}
+	return e.name + ": " + cause.Error()
+}
+
+func parse(ctx context.Context, name string, data []byte) (_ *Image, err error) {
+	img := &Image{Name: name}
+	if format := picture.Sniff(data); len(data) <= picture.MaxFileSize && (format == picture.SVG || format == picture.PDF) {
+		if data, err = rasterise(ctx, format, data); err != nil {
+			return nil, &sourceError{name, err}
+		}
+		if format == picture.PDF {
+			img.Notes = append(img.Notes, "only the first page of the PDF was read")
+		}
+	}
+	if img.Picture, err = picture.Parse(data); err != nil {
+		return nil, &sourceError{name, err}
+	}
+	if img.Animated {
+		img.Notes = append(img.Notes, "only the first frame of the animation was read")
+	}
+	return img, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("a folder, not an image")
+	case info.Size() > picture.MaxFileSize:
+		return nil, picture.ErrTooLarge
+	case !info.Mode().IsRegular(): // a pipe, as from <(command)
+		return io.ReadAll(io.LimitReader(f, picture.MaxFileSize+1))
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, err
+}
+
+func decodeDataURL(source string) ([]byte, error) {
+	header, body, _ := strings.Cut(source, ",")
+	if !strings.HasSuffix(header, ";base64") {
+		text, err := url.PathUnescape(body)
+		return []byte(text), err
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(body, "=\r\n"))
+	if err != nil {
+		return nil, fmt.Errorf("not a valid data URL: %w", err)
+	}
+	return data, nil
+}
+
+func download(ctx context.Context, address string, guard httpx.Guard) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	u, err := httpx.ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	client, err := guard.Client()
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	// Without this, image services pick AVIF.
+	req.Header.Set("Accept", "image/png, image/jpeg, image/webp, image/gif, */*;q=0.5")
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	return httpx.ReadBody(resp, picture.MaxFileSize)
+}
+
+// rasterise draws an SVG, or the first page of a PDF, with the usual tool. The
+// file goes in on a pipe, so it has no folder from which to pull in others.
+func rasterise(ctx context.Context, format picture.Format, data []byte) ([]byte, error) {
+	argv, pack := []string{"rsvg-convert", "--width=1568", "--height=1568", "--keep-aspect-ratio"}, "librsvg"
+	if format == picture.PDF {
+		argv, pack = []string{"pdftoppm", "-png", "-singlefile", "-scale-to", "2000", "-"}, "poppler"
+	}
+	out, err := filter(ctx, data, argv...)
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("reading %s needs %s on PATH; install %s, or convert the file to PNG", format, argv[0], pack)
+	}
+	return out, err
+}
+
+// filter runs a helper program that writes an image.
+func filter(ctx context.Context, input []byte, argv ...string) ([]byte, error) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = secret.Environ()
+	if input != nil {
+		cmd.Stdin = bytes.NewReader(input)
+	}
+	result, err := proc.Run(ctx, cmd, proc.Options{Timeout: 30 * time.Second, MaxOutput: picture.MaxFileSize})
+	if result.Truncated {
+		return nil, picture.ErrTooLarge
+	}
+	return result.Stdout, err
+}
