@@ -26,7 +26,7 @@ func (p *Picture) stripHEIC() error {
 	}
 	p.data = file[:end]
 
-	private := map[uint64]bool{}
+	private := map[uint64]string{}
 	for entry := range boxes(itemEntries(child(meta, "iinf"))) {
 		f := fields{rest: entry.body}
 		version := f.next(4) >> 24
@@ -35,8 +35,12 @@ func (p *Picture) stripHEIC() error {
 		if f.cut || version < 2 || len(f.rest) < 4 {
 			return errors.New("its list of contents is damaged")
 		}
-		kind := string(f.rest[:4])
-		private[id] = kind == "Exif" || kind == "mime" || kind == "uri "
+		switch string(f.rest[:4]) {
+		case "Exif": // readers that meet plain zeros here give up on the file
+			private[id] = "\x00\x00\x00\x00MM\x00*\x00\x00\x00\x08"
+		case "mime", "uri ":
+			private[id] = ""
+		}
 	}
 	if err := blankItems(p.data, meta, private); err != nil {
 		return err
@@ -74,9 +78,9 @@ func itemEntries(iinf []byte) []byte {
 	return f.rest
 }
 
-// blankItems zeroes the private items, wherever the location box puts them,
-// and checks that all others are within the file.
-func blankItems(file, meta []byte, private map[uint64]bool) error {
+// blankItems overwrites each private item, wherever the location box puts it,
+// with the given start and then zeros. It checks that all items are in the file.
+func blankItems(file, meta []byte, private map[uint64]string) error {
 	f := fields{rest: child(meta, "iloc")}
 	version, sizes := f.next(4)>>24, int(f.next(2))
 	offsetSize, lengthSize, baseSize, indexSize := sizes>>12, sizes>>8&15, sizes>>4&15, sizes&15
@@ -93,18 +97,20 @@ func blankItems(file, meta []byte, private map[uint64]bool) error {
 		}
 		f.next(2)
 		base := f.next(baseSize)
+		blank, hide := private[id]
 		for extents := f.next(2); extents > 0 && !f.cut; extents-- {
 			f.next(indexSize)
 			start, length := base+f.next(offsetSize), f.next(lengthSize)
 			if size := uint64(len(store)); start > size || length > size-start {
 				return errCut
 			}
-			if length == 0 || private[id] && length > budget {
+			if length == 0 || hide && length > budget {
 				return errors.New("its metadata cannot be located")
 			}
-			if private[id] {
+			if hide {
 				budget -= length
 				clear(store[start : start+length])
+				blank = blank[copy(store[start:start+length], blank):]
 			}
 		}
 	}
