@@ -236,3 +236,15 @@ func filter(ctx context.Context, input []byte, argv ...string) ([]byte, error) {
 	}
 	return result.Stdout, err
 }
+
+// IsImagePath reports whether a path or URL is named like a picture.
+func IsImagePath(name string) bool {
+	if end := strings.IndexAny(name, "?#"); end >= 0 && IsURL(name) {
+		name = name[:end]
+	}
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".svg":
+		return true
+	}
+	return false
+}

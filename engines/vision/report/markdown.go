@@ -12,7 +12,7 @@ import (
 func (r *Report) Markdown() string {
 	var b strings.Builder
 	if r.Summary != "" {
-		fmt.Fprintf(&b, "%s\n", inline(r.Summary))
+		fmt.Fprintf(&b, "%s\n", Inline(r.Summary))
 	}
 	if text := strings.TrimRight(r.OCR.FullText, " \t\r\n"); text != "" {
 		fence := "```"
@@ -25,7 +25,7 @@ func (r *Report) Markdown() string {
 		if items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return strings.TrimSpace(s) == "" }); len(items) > 0 {
 			fmt.Fprintf(&b, "\n## %s\n\n", title)
 			for _, item := range items {
-				fmt.Fprintf(&b, "- %s\n", inline(item))
+				fmt.Fprintf(&b, "- %s\n", Inline(item))
 			}
 		}
 	}
@@ -64,9 +64,9 @@ func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
 }
 
-// inline puts text on one line and keeps it text: a picture's words must not
+// Inline puts text on one line and keeps it text: a picture's words must not
 // become markup, least of all an image that a preview would fetch.
-func inline(text string) string {
+func Inline(text string) string {
 	text = strings.NewReplacer(`\`, `\\`, "<", `\<`, "![", `!\[`, "](", `]\(`, "```", "\\`\\`\\`", "~~~", `\~~~`).Replace(text)
 	return strings.Join(strings.Fields(text), " ")
 }

@@ -19,7 +19,12 @@ type Report struct {
 	// parsed is what Parse made of a model's answer. It also has the keys that
 	// the model added, so it is what a parsed report marshals to.
 	parsed json.RawMessage
+	// partial marks one for which the model left out a section.
+	partial bool
 }
+
+// Complete reports whether every section came from the model.
+func (r *Report) Complete() bool { return !r.partial }
 
 // OCR is the text in the picture, untranslated.
 type OCR struct {

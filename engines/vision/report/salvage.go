@@ -20,7 +20,7 @@ func Parse(answer string) (r *Report, warnings []string, err error) {
 		return nil, nil, err
 	}
 	var fixes repairs
-	r = &Report{}
+	r = &Report{partial: found.sections < len(root.fields)}
 	if r.parsed, err = marshal(fixes.conform(root, found.value, "", 0)); err == nil {
 		err = json.Unmarshal(r.parsed, r)
 	}
