@@ -1,0 +1,78 @@
+package local
+
+import (
+	"image"
+	"image/color"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pillion/editors/testenv"
+	"pillion/engines/vision/picture"
+	"pillion/engines/vision/report"
+	vt "pillion/engines/vision/visiontest"
+)
+
+func describe(t *testing.T, img image.Image, language string) (*report.Report, []string, error) {
+	p, err := picture.Parse(vt.PNG(img))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Describe(t.Context(), p, language)
+}
+
+func screenshot() image.Image {
+	return vt.Screenshot(640, 320, "Build failed", "The linker could not find the symbol.", "Run the tests again after 15 minutes.")
+}
+
+func TestTesseractReadsAScreenshot(t *testing.T) {
+	testenv.Need(t, Program)
+	r, warnings, err := describe(t, screenshot(), "eng")
+	if err != nil || warnings != nil {
+		t.Fatal(warnings, err)
+	}
+	want := []report.Region{
+		{Type: "heading", ReadingOrder: 1, Text: "Build failed"},
+		{Type: "paragraph", ReadingOrder: 2, Text: "The linker could not find the symbol.\nRun the tests again after 15 minutes."},
+	}
+	if diff := cmp.Diff(want, r.Layout.Regions); diff != "" {
+		t.Error(diff)
+	}
+	if r.Summary != "A 640x320 PNG image with 3 lines of text." || len(r.OCR.Lines) != 3 || r.Uncertainty[0] != NoModel {
+		t.Errorf("%+v", r)
+	}
+	if _, _, err := describe(t, vt.Filled(8, 8, color.White), "klingon"); err == nil || !strings.Contains(err.Error(), "klingon") {
+		t.Errorf("a language that is not installed: %v", err)
+	}
+}
+
+func TestCodeOnADarkScreenKeepsItsIndentation(t *testing.T) {
+	testenv.Need(t, Program)
+	code := []string{"for name in names:", "    if name not in seen:", "        yield name and more", "return the result"}
+	img := vt.Filled(480, 160, color.Gray{30})
+	vt.Text{X: 20, Y: 40, Size: 16, Color: color.Gray{220}, Mono: true, Lines: code}.Draw(img)
+	r, _, err := describe(t, img, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, line := range r.OCR.Lines {
+		got = append(got, line.Text)
+	}
+	if diff := cmp.Diff(code, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWithoutTesseract(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	r, warnings, err := describe(t, screenshot(), "")
+	if err != nil || !slices.Equal(warnings, []string{"no text was read: tesseract is not on PATH"}) {
+		t.Fatal(warnings, err)
+	}
+	if r.Summary != "A 640x320 PNG image. Its text was not read." || !slices.Equal(r.Visual.DominantColors[:2], []string{"#ffffff", "#1e64c8"}) {
+		t.Errorf("%+v", r)
+	}
+}
