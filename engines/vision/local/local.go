@@ -99,7 +99,8 @@ func dominantColors(img *image.RGBA) []string {
 		if b.count == 0 {
 			break
 		}
-		b = bin{b.count, b.r / b.count, b.g / b.count, b.b / b.count}
+		mean := func(sum int) int { return (sum + b.count/2) / b.count }
+		b = bin{b.count, mean(b.r), mean(b.g), mean(b.b)}
 		if i := slices.IndexFunc(found, func(f bin) bool {
 			return max(f.r-b.r, b.r-f.r, f.g-b.g, b.g-f.g, f.b-b.b, b.b-f.b) < 32
 		}); i >= 0 {

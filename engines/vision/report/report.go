@@ -96,11 +96,11 @@ func (r Report) MarshalJSON() ([]byte, error) {
 		return r.parsed, nil
 	}
 	type plain Report
-	return marshal(plain(r))
+	return Marshal(plain(r))
 }
 
-// marshal leaves <, > and & as they are, since pictures are often of code.
-func marshal(v any) ([]byte, error) {
+// Marshal is json.Marshal, but leaves <, > and & as they are, since pictures are often of code.
+func Marshal(v any) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -120,8 +120,8 @@ type member struct {
 func (o object) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
 	for i, m := range o {
-		name, _ := marshal(m.name) // a string always marshals
-		value, err := marshal(m.value)
+		name, _ := Marshal(m.name) // a string always marshals
+		value, err := Marshal(m.value)
 		if err != nil {
 			return nil, err
 		}

@@ -65,7 +65,7 @@ func TestParseSalvages(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, _ := marshal(r)
+			got, _ := Marshal(r)
 			if diff := cmp.Diff(c.want, string(got)); diff != "" {
 				t.Error(diff)
 			}
@@ -77,7 +77,7 @@ func TestParseSalvages(t *testing.T) {
 }
 
 func TestParseInventsNothing(t *testing.T) {
-	example, _ := marshal(reportShape().example())
+	example, _ := Marshal(reportShape().example())
 	for answer, want := range map[string]string{
 		"":                          "empty",
 		"I cannot see an image.":    "I cannot see an image",
@@ -126,7 +126,7 @@ func validator(t testing.TB, strict bool) func(doc []byte) error {
 
 func TestSchemas(t *testing.T) {
 	plain, strict := validator(t, false), validator(t, true)
-	empty, _ := marshal(Empty())
+	empty, _ := Marshal(Empty())
 	if err := errors.Join(plain([]byte(whole)), plain(empty)); err != nil {
 		t.Error(err)
 	}
@@ -150,7 +150,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		first, _ := marshal(r)
+		first, _ := Marshal(r)
 		if err := valid(first); err != nil {
 			t.Fatalf("%s: %v", first, err)
 		}
@@ -158,7 +158,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil || len(warnings) > 0 {
 			t.Fatalf("%s: %v %v", first, warnings, err)
 		}
-		if second, _ := marshal(again); !slices.Equal(first, second) {
+		if second, _ := Marshal(again); !slices.Equal(first, second) {
 			t.Fatalf("%s\nbecame\n%s", first, second)
 		}
 	})

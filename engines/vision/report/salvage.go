@@ -21,7 +21,7 @@ func Parse(answer string) (r *Report, warnings []string, err error) {
 	}
 	var fixes repairs
 	r = &Report{partial: found.sections < len(root.fields)}
-	if r.parsed, err = marshal(fixes.conform(root, found.value, "", 0)); err == nil {
+	if r.parsed, err = Marshal(fixes.conform(root, found.value, "", 0)); err == nil {
 		err = json.Unmarshal(r.parsed, r)
 	}
 	switch {

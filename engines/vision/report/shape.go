@@ -48,7 +48,7 @@ func reportShape() shape {
 // Schema returns the JSON Schema of a report. The strict form is OpenAI's:
 // every property is required, and the optional ones may be null.
 func Schema(strict bool) json.RawMessage {
-	schema, _ := marshal(reportShape().schema(strict)) // holds only strings and lists
+	schema, _ := Marshal(reportShape().schema(strict)) // holds only strings and lists
 	return schema
 }
 
@@ -118,7 +118,7 @@ func (r Request) Prompt() string {
 		fmt.Fprintf(&b, "\n\nThe %d images are consecutive slices of one long picture. They overlap a little: report repeated lines once.", r.Tiles)
 	}
 	if r.Example {
-		example, _ := marshal(reportShape().example()) // holds only strings and lists
+		example, _ := Marshal(reportShape().example()) // holds only strings and lists
 		fmt.Fprintf(&b, "\n\nUse this form, replacing each <...>. Lists may be empty.\n%s", example)
 	}
 	if r.Brief {
