@@ -48,6 +48,7 @@ var offline = []string{
 	// --engine ignores that list, so the keyless engines also get no usable address.
 	"FIRECRAWL_BASE_URL=off",
 	"STACKEXCHANGE_BASE_URL=off",
+	"PILLION_VISION_AGENTS=off",
 }
 
 // Environ returns a new home folder and an environment that uses it. The

@@ -20,28 +20,36 @@ import (
 // insideKimi is set for kimi, so that a run which kimi starts does not pick it.
 const insideKimi = "MODLENS_INSIDE_KIMI_CLI"
 
-// route makes a link of the chain from an agent. vendor is for Pi.
-func (a agent) route(o Options, model, vendor string) route {
-	r := route{name: a.name, group: agents, model: cmp.Or(model, a.model), grace: a.grace, untimed: a.untimed, limits: picture.Portable()}
-	r.ask = func(ctx context.Context, q question) (reply, error) {
-		return a.run(ctx, o, invocation{model: q.model, provider: vendor, timeout: o.Timeout}, q)
+// status sets the agent up. vendor is Pi's name for who serves the model.
+func (a agent) status(o Options, slot Slot, vendor string) Status {
+	s, program := Status{Name: a.name}, cmp.Or(o.ProviderBin, a.program)
+	path, err := exec.LookPath(program)
+	if err == nil {
+		path, err = filepath.Abs(path)
 	}
-	return r
+	switch ext := strings.ToLower(filepath.Ext(path)); {
+	case errors.Is(err, exec.ErrNotFound):
+		return s.unready(program+" is not on PATH", "")
+	case err != nil:
+		return s.unready(err.Error(), "")
+	case ext == ".cmd" || ext == ".bat":
+		return s.unready(path+" is a batch file, which would run parts of the prompt as commands", "Install the agent's own executable.")
+	}
+	a.program = path
+	s.route = &route{name: a.name, group: agents, model: cmp.Or(o.Model, slot.Model, a.model), grace: a.grace, untimed: a.untimed, limits: picture.Portable()}
+	s.route.ask = func(ctx context.Context, q question) (reply, error) {
+		return a.run(ctx, o.Workdir, invocation{model: q.model, provider: vendor, timeout: o.Timeout}, q)
+	}
+	if o.ExtraBody != nil || slot.ExtraBody != nil {
+		s.route.notes = append(s.route.notes, "extra-body was ignored, since "+a.name+" is no API")
+	}
+	s.Detail = cmp.Or(s.route.model, "its own choice of model") + " through " + path + "; the sign-in is not checked"
+	return s
 }
 
 // run gives the agent a prepared copy of the picture in a folder of its own,
 // so that it sees neither the metadata nor the files around the original.
-func (a agent) run(ctx context.Context, o Options, in invocation, q question) (reply, error) {
-	program, err := exec.LookPath(cmp.Or(o.ProviderBin, a.program))
-	if err == nil {
-		program, err = filepath.Abs(program)
-	}
-	if err != nil {
-		return reply{}, err
-	}
-	if ext := strings.ToLower(filepath.Ext(program)); ext == ".cmd" || ext == ".bat" {
-		return reply{}, fmt.Errorf("%s is a batch file, which would run parts of the prompt as commands; give the real program with --provider-bin", program)
-	}
+func (a agent) run(ctx context.Context, workdir string, in invocation, q question) (reply, error) {
 	dir, err := os.MkdirTemp("", "pillion-see-")
 	if err != nil {
 		return reply{}, err
@@ -63,8 +71,8 @@ func (a agent) run(ctx context.Context, o Options, in invocation, q question) (r
 		}
 		env = append(env, insideKimi+"=1")
 	}
-	cmd := exec.Command(program, a.args(in)...)
-	cmd.Dir = cmp.Or(o.Workdir, dir)
+	cmd := exec.Command(a.program, a.args(in)...)
+	cmd.Dir = cmp.Or(workdir, dir)
 	cmd.Env = append(env, "PWD="+cmd.Dir)
 
 	fromLog := func() string { return "" }

@@ -75,7 +75,7 @@ type Attempt struct {
 // Analyze asks the providers in turn until one gives a report.
 func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
-	c, err := e.chain(ctx, o, IsURL(img.Name))
+	c, err := e.chain(o, IsURL(img.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -174,9 +174,11 @@ type route struct {
 	untimed bool
 	notes   []string // warnings, should it answer
 	// A route has either a model to ask or, if it is local, a way to measure.
-	ask     func(context.Context, question) (reply, error)
+	ask     asker
 	measure func(context.Context, *picture.Picture) (*report.Report, []string, error)
 }
+
+type asker func(context.Context, question) (reply, error)
 
 // question is one request to a model.
 type question struct {
@@ -235,10 +237,13 @@ func (r route) read(ctx context.Context, key string, p *picture.Picture, focus s
 	return got, err
 }
 
-func (e *Engine) localRoute(o Options) route {
-	r := route{name: Local, group: measured, measure: func(ctx context.Context, p *picture.Picture) (*report.Report, []string, error) {
+func (e *Engine) localRoute(o Options) *route {
+	r := &route{name: Local, group: measured, measure: func(ctx context.Context, p *picture.Picture) (*report.Report, []string, error) {
 		return local.Describe(ctx, p, e.Settings.OCRLanguage)
 	}}
+	if o.Model != "" {
+		r.notes = append(r.notes, "no provider was set up to run "+o.Model)
+	}
 	if o.Prompt != "" {
 		r.notes = append(r.notes, "the prompt was not answered, since that takes a model")
 	}
