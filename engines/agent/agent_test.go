@@ -1,0 +1,248 @@
+package agent_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pillion/engines/agent"
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/session"
+	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
+	"pillion/engines/llm/llmtest"
+)
+
+// screen is an Observer that keeps the text as a user would be left with it.
+type screen struct {
+	mu   sync.Mutex
+	text string
+	ran  []string
+}
+
+func (s *screen) Progress(string)         {}
+func (s *screen) Warn(string)             {}
+func (s *screen) Record(agent.ToolRecord) {}
+func (s *screen) Text(delta string)       { s.text += delta }
+func (s *screen) Restart(n int)           { s.text = s.text[:len(s.text)-n] }
+
+// tool does what its arguments say.
+func (s *screen) tool(name string, readOnly bool) tools.Tool {
+	return tools.Tool{
+		Tool: llm.Tool{Name: name, Schema: json.RawMessage(`{"type":"object"}`)}, ReadOnly: readOnly,
+		Run: func(_ context.Context, raw json.RawMessage) (tools.Result, error) {
+			var a struct {
+				Final, Fail   string
+				Size          int
+				Cancel, Crash bool
+			}
+			if err := json.Unmarshal(raw, &a); err != nil {
+				return tools.Result{}, err
+			}
+			s.mu.Lock()
+			s.ran = append(s.ran, name)
+			s.mu.Unlock()
+			switch {
+			case a.Crash:
+				panic("boom")
+			case a.Cancel:
+				return tools.Result{}, policy.ErrCancelled
+			case a.Fail != "":
+				return tools.Result{}, errors.New(a.Fail)
+			}
+			return tools.Result{Text: strings.Repeat("é", a.Size/2), Final: a.Final}, nil
+		},
+	}
+}
+
+func newAgent(t testing.TB, settings llm.Settings) (*agent.Agent, *screen) {
+	model, err := llm.Connect(t.Context(), settings, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := new(screen)
+	return &agent.Agent{
+		Model: model, Observer: s, Session: new(session.Session), MaxRounds: 6,
+		Tools: []tools.Tool{s.tool("read", true), s.tool("edit", false)},
+		Gate:  policy.NewGate(policy.Auto, nil, nil),
+	}, s
+}
+
+func ask(t testing.TB, a *agent.Agent, prompt string) error {
+	if err := a.Session.Begin(prompt, "/w"); err != nil {
+		t.Fatal(err)
+	}
+	return a.Turn(t.Context(), llm.Message{Role: llm.User, Text: prompt})
+}
+
+func calls(pairs ...string) llmtest.Reply {
+	var list []llm.Call
+	for i := 0; i < len(pairs); i += 2 {
+		list = append(list, llmtest.Call(pairs[i], pairs[i+1]))
+	}
+	return llmtest.Calls(list...)
+}
+
+func TestTurn(t *testing.T) {
+	done := llmtest.Text("done")
+	cutWrite := calls("edit", `{"final":"ab`).Truncated()
+	for name, c := range map[string]struct {
+		replies  []llmtest.Reply
+		requests int
+		ran      string // the tools that ran
+		told     string // part of the last request
+		err      string
+	}{
+		"an answer":                      {replies: []llmtest.Reply{done}, requests: 1},
+		"final saves a request":          {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit"},
+		"final needs every call to work": {replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit", told: "no such file"},
+		"an unknown tool":                {replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit"},
+		"arguments that are not JSON":    {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
+		"a tool that crashes":            {replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom"},
+		"a cut call does not run":        {replies: []llmtest.Reply{cutWrite, done}, requests: 2, told: "cut off by the output limit"},
+		"cut calls are bounded":          {replies: []llmtest.Reply{llmtest.Always(cutWrite)}, requests: 4, err: "output limit"},
+		"a cut answer is a failure":      {replies: []llmtest.Reply{llmtest.Text("half").Truncated()}, requests: 1, err: "output limit"},
+		"failures are bounded":           {replies: []llmtest.Reply{llmtest.Always(calls("read", `{"fail":"denied by disk"}`))}, requests: 4, ran: "read read read read", err: "denied by disk"},
+		"rounds are bounded":             {replies: []llmtest.Reply{llmtest.Always(calls("read", `{}`))}, requests: 7, ran: "read read read read read read read", err: "max-tool-rounds"},
+		"an abandoned edit is a failure": {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"fail":"no match"}`), done}, requests: 2, ran: "edit edit", err: "gave up on an edit: no match"},
+		"a repeated edit is not":         {replies: []llmtest.Reply{calls("edit", `{"fail":"no match"}`), calls("edit", `{}`), done}, requests: 3, ran: "edit edit"},
+		"cancel stops later calls":       {replies: []llmtest.Reply{calls("edit", `{"cancel":true}`, "edit", `{}`)}, requests: 1, ran: "edit", err: "cancelled"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := llmtest.New(t, c.replies...)
+			a, s := newAgent(t, server.Settings())
+			err := ask(t, a, "go")
+			if (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
+				t.Errorf("error %v, want %q", err, c.err)
+			}
+			requests := server.Requests()
+			if ran := strings.Join(s.ran, " "); len(requests) != c.requests || ran != c.ran {
+				t.Errorf("%d requests ran %q; want %d and %q", len(requests), ran, c.requests, c.ran)
+			}
+			if body := requests[len(requests)-1].Body; !strings.Contains(body, c.told) {
+				t.Errorf("the model was not told %q: %s", c.told, body)
+			}
+
+			// However it ended, a vendor takes the history back.
+			next, _ := newAgent(t, llmtest.New(t, done).Settings())
+			next.Session = a.Session
+			if err := ask(t, next, "go on"); err != nil {
+				t.Errorf("the next turn: %v", err)
+			}
+		})
+	}
+}
+
+func TestReadsRunSideBySide(t *testing.T) {
+	a, _ := newAgent(t, llmtest.New(t, calls("read", `{}`, "read", `{}`, "read", `{}`), llmtest.Text("done")).Settings())
+	var all sync.WaitGroup
+	all.Add(3)
+	a.Tools[0].Run = func(context.Context, json.RawMessage) (tools.Result, error) {
+		all.Done()
+		all.Wait() // returns only if the three are running at once
+		return tools.Result{}, nil
+	}
+	if err := ask(t, a, "go"); err != nil || len(a.Outcome.Calls) != 3 {
+		t.Fatal(err, a.Outcome.Calls)
+	}
+}
+
+func TestAFallbackKeepsTheHistoryAndRepeatsNoCall(t *testing.T) {
+	primary := llmtest.New(t, llmtest.Text("first").WithCalls(llmtest.Call("edit", `{}`)), llmtest.Always(llmtest.Text("half").Cut()))
+	backup := llmtest.New(t, llmtest.Text("whole"))
+	settings := primary.Settings()
+	settings.APIs["backup"] = backup.Entry(llm.Anthropic)
+	settings.Fallback = []string{"backup/" + llmtest.Model}
+	a, s := newAgent(t, settings)
+	if err := ask(t, a, "go"); err != nil {
+		t.Fatal(err)
+	}
+	if want := "first\n\nwhole"; s.text != want || a.Outcome.Text != want || len(s.ran) != 1 {
+		t.Errorf("shown %q, kept %q, ran %v", s.text, a.Outcome.Text, s.ran)
+	}
+	if got := backup.Requests()[0].Last().Results; len(got) != 1 {
+		t.Errorf("the fallback got the results %+v", got)
+	}
+}
+
+func TestAHistoryRefusedAsTooLongRecovers(t *testing.T) {
+	const limit = 50_000
+	rounds := 0
+	server := llmtest.New(t, llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+		if len(r.Body) > limit {
+			return llmtest.Error(400, "This model's maximum context length is 12000 tokens. However, your messages resulted in 40000 tokens.")
+		}
+		if r.Messages[0].Text != "the request" || !utf8.ValidString(r.Body) || strings.Contains(r.Body, `\ufffd`) {
+			t.Errorf("the request was damaged: %.200s", r.Body)
+		}
+		if rounds++; rounds > 4 {
+			return llmtest.Text("done")
+		}
+		return calls("read", `{"size":2000000}`, "read", `{"size":30001}`)
+	})))
+	a, s := newAgent(t, server.Settings())
+	if err := ask(t, a, "the request"); err != nil || len(s.ran) != 8 {
+		t.Fatal(err, s.ran)
+	}
+	if n := len(a.Session.Messages[2].Results[0].Text); n > 128<<10 || n < 100<<10 {
+		t.Errorf("a result entered the history with %d bytes", n)
+	}
+}
+
+func TestARequestThatIsTooLongByItselfFails(t *testing.T) {
+	server := llmtest.New(t, llmtest.Error(400, "prompt is too long: 300000 tokens > 200000 maximum"))
+	a, _ := newAgent(t, server.Settings())
+	if err := ask(t, a, strings.Repeat("x", 10_000)); err == nil || !strings.Contains(err.Error(), "prompt is too long") {
+		t.Fatal(err)
+	}
+}
+
+func TestAHistoryNearTheWindowIsCompactedInSteps(t *testing.T) {
+	const window, turns, rounds = 20_000, 6, 12
+	n := 0
+	server := llmtest.New(t, llmtest.Always(llmtest.Func(func(llmtest.Request) llmtest.Reply {
+		if n++; n%rounds == 0 {
+			return llmtest.Text(strings.Repeat("answer ", 400))
+		}
+		return calls("read", fmt.Sprintf(`{"size":1000,"pad":%q}`, strings.Repeat("p", 300)))
+	})))
+	a, _ := newAgent(t, server.Settings())
+	a.Window, a.MaxRounds = window, rounds
+	for i := range turns {
+		if err := ask(t, a, fmt.Sprint("request ", i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	requests, rewrites := server.Requests(), 0
+	for i, r := range requests {
+		size := 0
+		for _, m := range r.Messages {
+			size += len(m.Text)
+			for j := range m.Results {
+				size += len(m.Results[j].Text)
+			}
+		}
+		if size > window || !strings.Contains(r.Body, fmt.Sprint("request ", i/rounds)) {
+			t.Fatalf("request %d has %d characters, or lost its prompt", i, size)
+		}
+		if i > 0 {
+			before := requests[i-1].Messages
+			if len(r.Messages) < len(before) || !cmp.Equal(before, r.Messages[:len(before)]) {
+				rewrites++
+			}
+		}
+	}
+	if rewrites == 0 || rewrites > len(requests)/4 {
+		t.Errorf("the prefix changed in %d of %d requests", rewrites, len(requests))
+	}
+	if got := len(a.Session.Messages); got != turns*rounds*2 {
+		t.Errorf("the session holds %d messages; compaction must not touch it", got)
+	}
+}
