@@ -16,6 +16,9 @@ import (
 // withheld by guessing at the prompt.
 func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	var all []tools.Tool
+	if t.Config.BuiltinTools.Filesystem {
+		all = tools.Files(t.draft, gate)
+	}
 	if t.Config.BuiltinTools.Shell {
 		all = append(all, t.shellTool(t.draft, gate, t.readOnly(), t.beforeLive))
 	}
