@@ -6,7 +6,7 @@ import "time"
 type Settings struct {
 	Servers map[string]Server `yaml:"mcp-servers,omitempty" doc:"MCP servers by name. Their tools are offered to the agent as NAME_TOOL."`
 	Disable []string          `yaml:"mcp-disable,omitempty" doc:"Names of servers to leave off, or * for all."`
-	Timeout time.Duration     `yaml:"mcp-timeout,omitempty" doc:"How long a server may take to start, or stay silent during a call. Default: 15s."`
+	Timeout time.Duration     `yaml:"mcp-timeout,omitempty" doc:"How long a server may take to start, or stay silent during a call. Default: 30s and 5m."`
 }
 
 // Server says how to reach one MCP server.

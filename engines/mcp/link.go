@@ -1,0 +1,223 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pillion/engines/httpx"
+	"pillion/engines/proc"
+	"pillion/engines/secret"
+)
+
+const (
+	maxMessage = 64 << 20
+	// farewell is how long a server has to leave by itself once its input ends.
+	farewell = 300 * time.Millisecond
+)
+
+// link is one session, with the process behind it if there is one.
+type link struct {
+	session *sdk.ClientSession
+	stop    context.CancelFunc // ends the process, or the open requests
+	done    chan struct{}      // closed when the session has ended
+
+	exited chan struct{} // nil without a process
+	exit   error         // why it ended; set before exited is closed
+}
+
+// dial starts a session that outlives ctx, which only bounds the start.
+func dial(ctx context.Context, s Server, root string, progress func(token any)) (*link, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	life, stop := context.WithCancel(context.Background())
+	l := &link{stop: stop, done: make(chan struct{})}
+	transport, err := l.transport(life, s, root)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	// No capabilities are offered. Given roots, the filesystem server would use
+	// them in place of the folders that the user chose.
+	client := sdk.NewClient(&sdk.Implementation{Name: "pillion", Version: "1"}, &sdk.ClientOptions{
+		Capabilities: &sdk.ClientCapabilities{},
+		ProgressNotificationHandler: func(_ context.Context, req *sdk.ProgressNotificationClientRequest) {
+			progress(req.Params.ProgressToken)
+		},
+	})
+	inTime := context.AfterFunc(ctx, stop)
+	l.session, err = client.Connect(life, transport, nil)
+	if !inTime() {
+		err = context.Cause(ctx)
+	} else {
+		err = l.explain(err)
+	}
+	if err != nil {
+		l.close()
+		return nil, err
+	}
+	go func() {
+		_ = l.session.Wait() // the next request reports why
+		close(l.done)
+	}()
+	return l, nil
+}
+
+func (l *link) transport(life context.Context, s Server, root string) (sdk.Transport, error) {
+	if s.Kind() == "stdio" {
+		return l.spawn(life, s, root)
+	}
+	shared, err := httpx.Client("")
+	if err != nil {
+		return nil, err
+	}
+	client := *shared
+	client.Transport = signed{shared.Transport, s}
+	if s.Kind() == "sse" {
+		return &sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: &client, MaxEventSize: maxMessage}, nil
+	}
+	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &client, MaxEventSize: maxMessage, DisableStandaloneSSE: true}, nil
+}
+
+func (l *link) spawn(life context.Context, s Server, root string) (sdk.Transport, error) {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	output, stdout := io.Pipe()
+	cmd := exec.Command(s.Command, s.Args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = root, s.environ(), stdin, stdout
+	l.exited = make(chan struct{})
+	go func() {
+		_, err := proc.Run(life, cmd, proc.Options{MaxOutput: 8 << 10})
+		l.exit = cmp.Or(err, errors.New("it exited"))
+		close(l.exited)
+		stdin.Close()
+		stdout.Close()
+	}()
+	return &sdk.IOTransport{Reader: onlyJSON(output), Writer: requests, MaxLineLength: maxMessage}, nil
+}
+
+// onlyJSON drops the banners and log lines that servers print among their messages.
+func onlyJSON(output io.Reader) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() {
+		lines := bufio.NewScanner(output)
+		lines.Buffer(nil, maxMessage)
+		for lines.Scan() {
+			if line := bytes.TrimSpace(lines.Bytes()); bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+				// With the session gone this fails, and the output is just drained.
+				_, _ = w.Write(line)
+				_, _ = w.Write([]byte("\n"))
+			}
+		}
+		w.CloseWithError(lines.Err())
+		_, _ = io.Copy(io.Discard, output)
+	}()
+	return r
+}
+
+// explain replaces a closed connection by the reason that the process gave.
+func (l *link) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	select {
+	case <-l.exited:
+		return l.exit
+	default:
+		return err
+	}
+}
+
+func (l *link) ended() bool {
+	select {
+	case <-l.done:
+		return true
+	case <-l.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *link) close() {
+	defer time.AfterFunc(farewell, l.stop).Stop()
+	if l.session != nil {
+		l.session.Close()
+	}
+	if l.exited != nil {
+		<-l.exited
+	}
+	l.stop()
+}
+
+func (s Server) environ() []string {
+	env := secret.Environ()
+	if s.PassEnvAll {
+		env = os.Environ()
+	}
+	for _, entry := range s.Env {
+		if strings.Contains(entry, "=") {
+			env = append(env, entry)
+		} else if value, set := os.LookupEnv(entry); set {
+			env = append(env, entry+"="+value)
+		}
+	}
+	return env
+}
+
+// secrets are the credentials that the entry gives its server.
+func (s Server) secrets() []string {
+	var values []string
+	for _, entry := range s.Env {
+		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
+			values = append(values, cmp.Or(value, os.Getenv(name)))
+		}
+	}
+	for name, value := range s.Headers {
+		if words := strings.Fields(expand(value)); len(words) > 0 && secret.IsKeyName(name) {
+			values = append(values, words[len(words)-1])
+		}
+	}
+	return values
+}
+
+// expand replaces ${NAME}. Any other $ may be part of a token.
+func expand(value string) string {
+	before, rest, _ := strings.Cut(value, "${")
+	name, after, closed := strings.Cut(rest, "}")
+	if !closed {
+		return value
+	}
+	return before + os.Getenv(name) + expand(after)
+}
+
+// signed adds a server's headers, and keeps requests to its origin: an SSE
+// server names the address that messages are posted to.
+type signed struct {
+	next   http.RoundTripper
+	server Server
+}
+
+func (s signed) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !httpx.SameOrigin(s.server.URL, req.URL.String()) {
+		return nil, errors.New("the server points to " + req.URL.Host + ", which is not the address that was set up")
+	}
+	req = req.Clone(req.Context())
+	for name, value := range s.server.Headers {
+		req.Header.Set(name, expand(value))
+	}
+	return s.next.RoundTrip(req)
+}

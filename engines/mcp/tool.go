@@ -1,0 +1,67 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pillion/engines/llm"
+	"pillion/engines/secret"
+)
+
+// Tool is one tool of a server. Its Name is the one that the model uses.
+type Tool struct {
+	llm.Tool
+	Server   string
+	Own      string // its name at the server
+	ReadOnly bool   // by the server's own word
+
+	client *client
+}
+
+// Output is what a tool returned. The images are as the server sent them.
+type Output struct {
+	Text   string
+	Images []llm.Image
+}
+
+// Call runs the tool. What the tool reports as a failure is an error too.
+func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Output, error) {
+	result, err := t.client.call(ctx, t.Own, arguments)
+	if err != nil {
+		return Output{}, err
+	}
+	var out Output
+	var texts []string
+	for _, content := range result.Content {
+		switch c := content.(type) {
+		case *sdk.TextContent:
+			texts = append(texts, c.Text)
+		case *sdk.ImageContent:
+			out.Images = append(out.Images, llm.Image{MediaType: c.MIMEType, Data: c.Data})
+		case *sdk.ResourceLink:
+			texts = append(texts, strings.TrimSpace(fmt.Sprintf("Resource %s: %s %s", c.URI, c.Name, c.Description)))
+		case *sdk.EmbeddedResource:
+			if r := c.Resource; r != nil && r.Blob == nil {
+				texts = append(texts, fmt.Sprintf("Resource %s:\n%s", r.URI, r.Text))
+			} else if r != nil {
+				texts = append(texts, fmt.Sprintf("[Resource %s: %d bytes of %s, not shown]", r.URI, len(r.Blob), r.MIMEType))
+			}
+		case *sdk.AudioContent:
+			texts = append(texts, fmt.Sprintf("[%d bytes of %s, not shown]", len(c.Data), c.MIMEType))
+		}
+	}
+	if texts == nil && result.StructuredContent != nil {
+		data, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
+		texts = []string{string(data)}
+	}
+	out.Text = secret.Hide(strings.Join(texts, "\n"), t.client.server.secrets()...)
+	if result.IsError {
+		return Output{}, errors.New(strings.TrimSpace(t.Own + " failed: " + out.Text))
+	}
+	return out, nil
+}
