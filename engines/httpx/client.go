@@ -27,6 +27,9 @@ const Direct = "direct"
 
 const maxRedirects = 5
 
+// ErrRedirect is wrapped by the error of a redirect that was refused.
+var ErrRedirect = errors.New("not followed")
+
 // DialFunc opens a connection, as net.Dialer.DialContext does.
 type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 
@@ -89,15 +92,15 @@ func parseProxy(setting string) (proxyFunc, error) {
 
 func stayInOrigin(req *http.Request, via []*http.Request) error {
 	if !SameOrigin(via[0].URL.String(), req.URL.String()) {
-		return fmt.Errorf("%s redirects to %s://%s, which is not the endpoint that was set up; if you trust it, make it the base URL",
-			via[0].URL.Host, req.URL.Scheme, req.URL.Host)
+		return fmt.Errorf("%w: %s redirects to %s://%s, which is not the endpoint that was set up; if you trust it, make it the base URL",
+			ErrRedirect, via[0].URL.Host, req.URL.Scheme, req.URL.Host)
 	}
 	return limitRedirects(req, via)
 }
 
 func limitRedirects(_ *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
-		return fmt.Errorf("more than %d redirects", maxRedirects)
+		return fmt.Errorf("%w: more than %d redirects", ErrRedirect, maxRedirects)
 	}
 	return nil
 }

@@ -197,7 +197,7 @@ func (c *chatCall) endedBy(id, name, arguments string) bool {
 	if name != c.name || id != "" && c.id != "" && id != c.id {
 		return true
 	}
-	return strings.HasPrefix(arguments, "{") && json.Valid(c.arguments) || id == "" && arguments == "" && json.Valid(c.arguments)
+	return (strings.HasPrefix(arguments, "{") || arguments == "" && id+c.id == "") && json.Valid(c.arguments)
 }
 
 // chatDetail is one entry of reasoning_details, which streams in pieces but has

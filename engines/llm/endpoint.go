@@ -105,9 +105,8 @@ func (e *Endpoint) Complete(ctx context.Context, key string, req Request) (Reply
 }
 
 func (x *exchange) run(ctx context.Context, key string) (Reply, error) {
-	wire := x.Protocol.wire()
 	x.Request = x.adapt(x.Request)
-	address, body := wire.encode(x)
+	address, body := x.Protocol.wire().encode(x)
 	merge(body, x.Options.ExtraParams)
 
 	watch := newWatchdog(ctx, x.Stall)
@@ -118,18 +117,27 @@ func (x *exchange) run(ctx context.Context, key string) (Reply, error) {
 	}
 	defer resp.Body.Close()
 
-	d := wire.decoder(x)
-	readErr := readEvents(watch.reader(resp.Body), d.event)
-	if _, refused := errors.AsType[*failover.Error](readErr); refused {
+	reply, err := x.receive(watch.reader(resp.Body))
+	if err != nil {
+		return Reply{}, watch.explain(err)
+	}
+	watch.drain(resp.Body)
+	return reply, nil
+}
+
+func (x *exchange) receive(body io.Reader) (Reply, error) {
+	d := x.Protocol.wire().decoder(x)
+	readErr := readEvents(body, d.event)
+	if e, ok := errors.AsType[*failover.Error](readErr); ok && e.Kind != failover.Stalled {
 		return Reply{}, readErr
 	}
 	// A connection that breaks after the end of the answer has cost nothing.
-	if err := d.finish(); errors.Is(err, errCut) && readErr != nil {
-		return Reply{}, watch.explain(readErr)
-	} else if err != nil {
+	switch err := d.finish(); {
+	case errors.Is(err, errCut) && readErr != nil:
+		return Reply{}, failover.Errorf(failover.Network, "the reply broke off: %w", readErr)
+	case err != nil:
 		return Reply{}, err
 	}
-	watch.drain(resp.Body)
 	return x.reply(x.origin()), nil
 }
 
@@ -168,7 +176,11 @@ func (e *Endpoint) send(ctx context.Context, method, address, key string, body o
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return nil, &failover.Error{Kind: failover.KindOf(err), Err: errors.Unwrap(err)} // without the repeated URL
+		kind := failover.KindOf(err)
+		if kind == failover.Other && !errors.Is(err, httpx.ErrRedirect) {
+			kind = failover.Network // such as a reset HTTP/2 stream, which has no exported type
+		}
+		return nil, &failover.Error{Kind: kind, Err: errors.Unwrap(err)} // without the repeated URL
 	}
 	if resp.StatusCode/100 != 2 {
 		defer resp.Body.Close()

@@ -172,15 +172,12 @@ func (w *watchdog) Read(p []byte) (int, error) {
 	return w.body.Read(p)
 }
 
-// explain names the cause of a request that failed part way.
+// explain blames a failure on the silence or the cancelling that led to it.
 func (w *watchdog) explain(err error) error {
 	if w.ctx.Err() != nil {
 		return context.Cause(w.ctx)
 	}
-	if _, classified := errors.AsType[*failover.Error](err); classified {
-		return err
-	}
-	return failover.Errorf(failover.Network, "the reply broke off: %w", err)
+	return err
 }
 
 // drain reads to the end of a finished reply, so that its connection can be
