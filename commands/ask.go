@@ -177,7 +177,11 @@ func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err er
 	if m.Text, err = t.brief(t.draft, t.args); err != nil {
 		return m, err
 	}
-	m.Text = recap + m.Text
+	images, about, err := t.attach(ctx, t.model.Model(), t.args.Images, t.args.Prompt)
+	if err != nil {
+		return m, err
+	}
+	m.Text, m.Images = recap+m.Text+about, images
 	if t.args.Plan {
 		m.Text += "\n\n" + agent.PromptText(agent.Plan, t.Config.Prompts)
 	}

@@ -25,6 +25,9 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	if t.Config.WebSearch || t.args.Web {
 		all = append(all, t.webTools(gate)...)
 	}
+	if t.Config.BuiltinTools.Filesystem {
+		all = append(all, t.imageTool(gate))
+	}
 	if skills := t.Skills(); len(skills) > 0 && !t.Config.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}

@@ -34,6 +34,7 @@ type Report struct {
 var examinations = []func(*Env) []Finding{
 	configFindings,
 	searchFindings,
+	visionFindings,
 	examineShadow,
 	editorFindings,
 }

@@ -31,6 +31,9 @@ var Verbs = []Verb{
 	verb("undo", "Take accepted hunks back out of the files", CLI|LSP, Undo),
 	verb("search", "Search the web or X", CLI|LSP|MCP, Search),
 	verb("fetch", "Read a web page, PDF or text as Markdown", CLI|LSP|MCP, Fetch),
+	verb("see", "Describe an image and read its text", CLI|LSP|MCP, See),
+	verb("insertImageText", "Propose inserting an image's text into a file", LSP, InsertImageText),
+	verb("writeAltText", "Propose alt text for a Markdown or HTML image", LSP, WriteAltText),
 }
 
 // Result is what a verb returns. Its JSON form is for scripts.

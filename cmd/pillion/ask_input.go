@@ -5,13 +5,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
+	"pillion/engines/vision/picture"
 	"pillion/workspace"
 )
 
@@ -50,8 +50,8 @@ func (a *app) request(ctx context.Context, o *askOptions, words []string) (args 
 
 // isImage trusts only signatures that no text starts with.
 func isImage(data []byte) bool {
-	kind := http.DetectContentType(data)
-	return strings.HasPrefix(kind, "image/") && (kind != "image/bmp" || workspace.NewContent(data[:min(len(data), 64)], 0).Binary())
+	format := picture.Sniff(data)
+	return format != "" && format != picture.SVG
 }
 
 // readStdin reads to the end. A slow writer and a pipe that was only inherited

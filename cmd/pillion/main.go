@@ -65,8 +65,8 @@ func run(argv []string) int {
 		errors.As(err, &exit)
 	}
 	a.complain(exit)
-	if exit.code == exitUsage && a.tool != "" {
-		return exitFailure // as those tools do
+	if exit.code == exitUsage && a.tool != "" && a.command != "guard" {
+		return exitFailure // as those tools do, but from guard it would mean "deny"
 	}
 	return exit.code
 }

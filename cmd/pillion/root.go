@@ -26,6 +26,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(
 		newAskCommand(a),
 		newSearchCommand(a),
+		newSeeCommand(a),
 		newStageCommand(a),
 		newProposalCommand(a),
 		newSessionCommand(a),
@@ -53,10 +54,11 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		a.command, began = cmd.Name(), err == nil
+		began = err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
+	a.command = cmd.Name()
 	if err != nil && !began {
 		return usageError("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
 	}

@@ -51,6 +51,15 @@ func (s Status) excuse() string {
 // Statuses lists every provider in the order that they are asked about a file.
 func (e *Engine) Statuses() []Status { return e.survey(Options{}, false) }
 
+// Order names the providers that would be asked about a file or a URL.
+func (e *Engine) Order(remote bool) (names []string) {
+	c, _ := e.chain(Options{}, remote) // only a pinned provider can be refused
+	for _, r := range c.routes {
+		names = append(names, r.name)
+	}
+	return names
+}
+
 // chain is the providers to ask about one image.
 type chain struct {
 	routes []route
@@ -137,7 +146,7 @@ func (e *Engine) survey(o Options, remote bool) (all []Status) {
 			provider(name)
 		}
 	}
-	for _, chat := range e.chatModels() {
+	for _, chat := range e.chatModels(o.NamedOnly) {
 		if !slices.ContainsFunc(all, func(s Status) bool { return e.entryOf(s.Name) == chat.api && s.Ready() && !s.Off }) {
 			if s := e.apiStatus(chat.api, Slot{Model: chat.model}, o); s.Ready() {
 				all = slices.DeleteFunc(all, func(other Status) bool { return e.entryOf(other.Name) == chat.api })
@@ -161,14 +170,14 @@ func (e *Engine) survey(o Options, remote bool) (all []Status) {
 
 type chatModel struct{ api, model string }
 
-// chatModels returns those of the configured default model and its fallbacks
-// that see. The user has chosen to send their data there.
-func (e *Engine) chatModels() (models []chatModel) {
+// chatModels returns those of the default model and its fallbacks that see. The
+// user has chosen to send their data there, by configuring it or by running it.
+func (e *Engine) chatModels(running bool) (models []chatModel) {
 	first, model, err := e.Models.Default()
 	if err != nil {
 		return nil
 	}
-	if first != nil && e.Models.DefaultAPI+e.Models.DefaultModel != "" && sees(first, model) {
+	if first != nil && (running || e.Models.DefaultAPI+e.Models.DefaultModel != "") && sees(first, model) {
 		models = append(models, chatModel{first.Name, model})
 	}
 	for _, entry := range e.Models.Fallback {

@@ -89,7 +89,7 @@ func Load(ctx context.Context, source, dir string, guard httpx.Guard) (*Image, e
 		data, err = download(ctx, source, guard)
 	default:
 		name = LocalPath(source, dir)
-		data, err = readFile(name)
+		data, err = interruptible(ctx, func() ([]byte, error) { return readFile(name) })
 	}
 	if err != nil {
 		return nil, &sourceError{name, err}
@@ -99,11 +99,28 @@ func Load(ctx context.Context, source, dir string, guard httpx.Guard) (*Image, e
 
 // Read takes an image from a stream, such as standard input.
 func Read(ctx context.Context, name string, r io.Reader) (*Image, error) {
-	data, err := io.ReadAll(io.LimitReader(r, picture.MaxFileSize+1))
+	data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(r, picture.MaxFileSize+1)) })
 	if err != nil {
 		return nil, &sourceError{name, err}
 	}
 	return parse(ctx, name, data)
+}
+
+// interruptible stops waiting for a read when ctx ends: a pipe may never close.
+func interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // sourceError names the image that could not be read.

@@ -42,7 +42,7 @@ func Describe(ctx context.Context, p *picture.Picture, language string) (r *repo
 		scale = min(scale, 1)
 	}
 	img, err := p.Pixels(max(1, int(float64(p.Width)*scale)), max(1, int(float64(p.Height)*scale)))
-	if errors.Is(err, picture.ErrNoDecoder) {
+	if errors.Is(err, picture.ErrHEIC) {
 		return unread(err.Error())
 	} else if err != nil {
 		return nil, nil, err

@@ -2,7 +2,6 @@ package picture
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -55,7 +54,7 @@ func (p *Picture) Fit(l Limits) ([]Part, error) {
 	taken := p.Format == PNG || p.Format == JPEG || slices.Contains(l.Formats, p.Format)
 	switch {
 	case p.Format == HEIC && !taken:
-		return nil, errors.New("HEIC is read only by Gemini; convert the picture to JPEG")
+		return nil, ErrHEIC
 	case p.Format == HEIC && len(p.data) > l.Bytes:
 		return nil, fmt.Errorf("a HEIC file cannot be scaled down to %.1f MB; convert it to JPEG", float64(l.Bytes)/1e6)
 	case p.Format == HEIC, taken && p.orientation <= 1 && max(p.Width, p.Height) <= l.Edge && len(p.data) <= l.Bytes:

@@ -10,13 +10,13 @@ import (
 	"github.com/kovidgoyal/imaging"
 )
 
-// ErrNoDecoder is returned for the pixels of a HEIC picture.
-var ErrNoDecoder = errors.New("HEIC cannot be decoded here")
+// ErrHEIC is returned where a HEIC picture would have to be decoded.
+var ErrHEIC = errors.New("HEIC is read only by Gemini; convert the picture to JPEG")
 
 // Pixels decodes the picture at the given size, upright and opaque.
 func (p *Picture) Pixels(width, height int) (_ *image.RGBA, err error) {
 	if p.decode == nil {
-		return nil, ErrNoDecoder
+		return nil, ErrHEIC
 	}
 	defer func() {
 		// Decoders index by what the file says, and this is somebody else's file.
