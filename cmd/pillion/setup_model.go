@@ -144,9 +144,9 @@ func (w *wizard) freeName(name string) error {
 // connect settles the key and lists the endpoint's models, which also proves
 // the key. It reports false if the user would rather choose another provider.
 func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) {
-	for w.Err() == nil {
-		if needsKey {
-			w.chooseKey(e)
+	for refused := false; w.Err() == nil; {
+		if needsKey || refused {
+			w.chooseKey(e, refused)
 		}
 		p := w.provider(*e)
 		var err error
@@ -156,7 +156,8 @@ func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) 
 		}
 		w.Warn(errors.New(secret.Scrub(err.Error())))
 		initial := "type"
-		if needsKey = failover.KindOf(err) == failover.Auth; needsKey || failover.KindOf(err) == failover.Unreachable {
+		needsKey, refused = false, failover.KindOf(err) == failover.Auth
+		if refused || failover.KindOf(err) == failover.Unreachable {
 			initial = "again"
 		}
 		switch w.Select(terminal.Step{Title: "No list of models"}, initial,
@@ -172,15 +173,15 @@ func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) 
 	return nil, false
 }
 
-func (w *wizard) chooseKey(e *endpoint) {
+func (w *wizard) chooseKey(e *endpoint, refused bool) {
 	p := w.provider(*e)
 	choices := []terminal.Choice{
 		{Value: "paste", Label: "Paste a key", Note: "kept in the settings file, which only you can read"},
 		{Value: "variable", Label: "Name a variable", Note: "your editor must be started with it too"},
 	}
-	if p.KeySource != "" {
+	if p.KeySource != "" && !refused {
 		choices = slices.Insert(choices, 0, terminal.Choice{Value: "keep", Label: "Use " + p.KeySource})
-	} else if p.Vendor.KeyVars == nil {
+	} else if p.KeySource == "" && p.Vendor.KeyVars == nil {
 		choices = append(choices, terminal.Choice{Value: "keep", Label: "None"})
 	}
 	step := terminal.Step{Title: "Key"}

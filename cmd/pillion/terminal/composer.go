@@ -35,7 +35,8 @@ func Compose(ctx context.Context, in io.Reader, out io.Writer, history []string)
 		return "", io.EOF
 	}
 	typed := strings.TrimSpace(c.area.Value())
-	fmt.Fprintf(out, "%s%s\n\n", c.Cyan(promptSign), strings.ReplaceAll(typed, "\n", "\n  "))
+	shown := ansi.Wrap(typed, max(Width(out)-len(promptSign), 1), "")
+	fmt.Fprintf(out, "%s%s\n\n", c.Cyan(promptSign), strings.ReplaceAll(shown, "\n", "\n  "))
 	return strings.NewReplacer(c.pastes...).Replace(typed), nil
 }
 
