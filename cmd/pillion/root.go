@@ -54,12 +54,12 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		began = err == nil
+		a.command, began = cmd.Name(), err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	a.command = cmd.Name()
 	if err != nil && !began {
+		a.command = cmd.Name()
 		return usageError("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
 	}
 	return err
