@@ -70,8 +70,11 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 		}
 	}
 	c := shadow.Command{
-		Script: args.Command, Argv: args.Argv, Dir: args.Dir, Env: []string{"PILLION_PROMPT=" + args.Prompt},
+		Script: args.Command, Argv: args.Argv, Dir: args.Dir,
 		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, ForModel: args.FromProject, Harvest: true,
+	}
+	if args.Prompt != "" {
+		c.Env = []string{"PILLION_PROMPT=" + args.Prompt}
 	}
 	limits := shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 64 << 10}
 	if args.Terminal {

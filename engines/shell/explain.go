@@ -15,8 +15,7 @@ import (
 // not let happen: a write to .git or outside the workspace. Its words count as
 // well as its output, which it may have silenced.
 func (o Outcome) Refused(command string) bool {
-	return o.mentions("read-only file system", "EROFS") ||
-		!o.Succeeded() && o.mentions("permission denied", "operation not permitted", "EACCES", "EPERM") ||
+	return o.mentions("read-only file system", ": permission denied", "] permission denied", "operation not permitted") ||
 		writesHistory().MatchString(command)
 }
 
@@ -27,7 +26,7 @@ var writesHistory = sync.OnceValue(func() *regexp.Regexp {
 // MovedFolder reports whether the command tripped over an overlay's refusal to
 // rename a folder. mv copies instead, but a bare rename(2) fails.
 func (o Outcome) MovedFolder() bool {
-	return o.Mechanism == shadow.Overlay && o.mentions("cross-device link", "EXDEV")
+	return o.Mechanism == shadow.Overlay && o.mentions("cross-device link")
 }
 
 // Missed returns the hidden secret files that the command or its output names.
@@ -38,9 +37,7 @@ func (o Outcome) Missed(command string) []string {
 
 func (o Outcome) mentions(phrases ...string) bool {
 	lower := strings.ToLower(o.Output)
-	return slices.ContainsFunc(phrases, func(phrase string) bool {
-		return strings.Contains(lower, phrase) || strings.Contains(o.Output, phrase)
-	})
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 }
 
 // List names the first few items and counts the others.

@@ -178,6 +178,29 @@ var conformance = map[string]func(*fixture){
 			f.Error("the repository changed")
 		}
 	},
+	"a plain project around the workspace is protected": func(f *fixture) {
+		f.needGuard()
+		f.sh("touch go.mod")
+		before := treeHash(f, f.root)
+		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(Command{Script: "cat ../../go.mod && echo x > ../c.txt"})
+		if !r.failed || treeHash(f, f.root) != before {
+			f.Errorf("the project changed: %s", r.output)
+		}
+	},
+	"a linked worktree's history is protected": func(f *fixture) {
+		f.needGuard()
+		tree := filepath.Join(testenv.TempDir(f), "tree")
+		f.sh(commitAll + " && git worktree add -q '" + tree + "'")
+		before := treeHash(f, f.root)
+		r := fixtureAt(f.TB, f.shadow.only, tree).run("echo x > a.txt; git status --short; git commit -qam x 2>/dev/null")
+		if r.output != " M a.txt\n" || !r.failed || treeHash(f, f.root) != before {
+			f.Errorf("got %+v", r)
+		}
+	},
+	"a file and a folder change places": func(f *fixture) {
+		f.run("rm a.txt; mkdir a.txt; echo in > a.txt/in; rm -r dir; echo file > dir")
+		f.wantOutput("cat a.txt/in dir", "in\nfile\n")
+	},
 	"dependencies are readable and stay as they are": func(f *fixture) {
 		f.sh("mkdir -p node_modules/pkg node_modules/@me; echo p > node_modules/pkg/index.js; echo q > node_modules/pkg/other.js; ln -s ../../dir node_modules/@me/own")
 		f.stage("dir/c.txt", "drafted\n")

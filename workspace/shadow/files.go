@@ -15,7 +15,7 @@ import (
 
 // How long the cache keeps what a killed run left behind, and an unused mirror.
 const (
-	abandonedAfter = 24 * time.Hour
+	abandonedAfter = time.Minute
 	unusedAfter    = 14 * 24 * time.Hour
 )
 

@@ -175,4 +175,3 @@ func (m *mirror) scan(skip func(rel, dir string) bool) (map[string]stamp, error)
 	})
 	return found, err
 }
-

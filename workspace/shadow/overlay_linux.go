@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
 
@@ -21,7 +23,8 @@ const overlays = true
 // above that "upper", where the kernel puts every change.
 type overlay struct {
 	*job
-	dir string
+	dir  string
+	lock *flock.Flock // keeps prune away
 }
 
 func openOverlay(j *job) (view, error) {
@@ -37,8 +40,8 @@ func openOverlay(j *job) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &overlay{j, dir}
-	if err := o.lay(); err != nil {
+	o := &overlay{j, dir, flock.New(filepath.Join(dir, "lock"))}
+	if err := errors.Join(o.lock.Lock(), o.lay()); err != nil {
 		o.close()
 		return nil, err
 	}
@@ -88,7 +91,11 @@ func (o *overlay) mkdirLike(layer, rel string) error {
 
 func (o *overlay) root() string    { return o.ws.Root() }
 func (o *overlay) scratch() string { return o.dir }
-func (o *overlay) close()          { _ = removeAll(o.dir) }
+
+func (o *overlay) close() {
+	_ = removeAll(o.dir)
+	_ = o.lock.Close()
+}
 
 func (o *overlay) prepare(p *plan, cmd *exec.Cmd) {
 	// Mounts do the protecting here: they can make part of a writable tree read-only.
@@ -126,10 +133,11 @@ func everyID(file string) []syscall.SysProcIDMap {
 	return ids
 }
 
-// unmappable returns the name of something in dir that the user may write but
-// whose owner or group is not theirs. An ordinary user can map no other ids, and
-// an overlay fails with EOVERFLOW to change a file whose ids are not mapped.
-func unmappable(dir string, entries []fs.DirEntry) string {
+// unmappable returns the name of something in dir that the user may change but
+// an overlay cannot. An ordinary user can map no ids but their own, and an
+// overlay fails with EOVERFLOW to change a file if it, or a folder on the way to
+// it, has others.
+func unmappable(dir string, isRoot bool, entries []fs.DirEntry) string {
 	uid, gid := uint32(os.Geteuid()), uint32(os.Getegid())
 	if uid == 0 || len(entries) == 0 {
 		return ""
@@ -140,11 +148,12 @@ func unmappable(dir string, entries []fs.DirEntry) string {
 	}
 	defer unix.Close(fd)
 	var st unix.Stat_t
+	foreign := func(name string) bool {
+		return unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && (st.Uid != uid || st.Gid != gid)
+	}
+	inForeign := !isRoot && foreign(".")
 	for _, e := range entries {
-		if e.Type()&^fs.ModeDir != 0 || versionControl(e.Name()) {
-			continue
-		}
-		if unix.Fstatat(fd, e.Name(), &st, unix.AT_SYMLINK_NOFOLLOW) == nil && (st.Uid != uid || st.Gid != gid) &&
+		if e.Type()&^fs.ModeDir == 0 && !versionControl(e.Name()) && (foreign(e.Name()) || inForeign) &&
 			(st.Uid == uid || unix.Faccessat(fd, e.Name(), unix.W_OK, 0) == nil) {
 			return e.Name()
 		}

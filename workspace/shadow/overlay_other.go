@@ -11,4 +11,4 @@ const overlays = false
 
 func openOverlay(*job) (view, error) { return nil, errors.New("overlays need Linux") }
 
-func unmappable(string, []fs.DirEntry) string { return "" }
+func unmappable(string, bool, []fs.DirEntry) string { return "" }

@@ -222,7 +222,7 @@ func (j *job) inOverlay(ctx context.Context) error {
 		return refusal
 	}
 	if j.found.foreign != "" {
-		return setupError{fmt.Errorf("%s belongs to another user or group, so an overlay could not change it", j.found.foreign)}
+		return setupError{fmt.Errorf("an overlay could not change %s: it or its folder has another owner or group", j.found.foreign)}
 	}
 	o, err := openOverlay(j)
 	if err != nil {

@@ -65,7 +65,7 @@ func (s *surveyor) folder(rel string) *folder {
 	if rel != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == cacheTag }) {
 		entries = nil
 	}
-	if name := unmappable(dir, entries); name != "" {
+	if name := unmappable(dir, rel == ".", entries); name != "" {
 		f.foreign = join(rel, name)
 	}
 	for _, e := range entries {

@@ -74,27 +74,35 @@ func goSettings(config string) []string {
 }
 
 // protected returns what must not change even where it lies in a writable
-// folder, as under /tmp: the workspace, and the repository that it belongs to.
+// folder, as under /tmp: the workspace, and the project that it is part of.
 func protected(root string) []string {
-	top := root
-	for !exists(filepath.Join(top, ".git")) {
-		if top == filepath.Dir(top) {
-			return []string{root}
+	paths := []string{root}
+	if top := enclosing(root, ".git"); top != "" {
+		git := filepath.Join(top, ".git")
+		paths = append(paths, git)
+		// A linked worktree or a submodule keeps its history elsewhere.
+		if own := pointedAt(git, "gitdir:"); own != "" {
+			paths = append(paths, own, cmp.Or(pointedAt(filepath.Join(own, "commondir"), ""), own))
 		}
-		top = filepath.Dir(top)
 	}
-	git := filepath.Join(top, ".git")
-	paths := []string{root, git}
-	// A repository of dotfiles surrounds the caches too.
-	if home, err := os.UserHomeDir(); err != nil || !within(top, home) {
+	// A repository of dotfiles surrounds the caches too, and a stray manifest may lie in /tmp.
+	top := cmp.Or(enclosing(root, ".git"), enclosing(filepath.Dir(root), "go.mod", "Cargo.toml", "package.json", "pyproject.toml"))
+	if home, _ := os.UserHomeDir(); top != "" && !within(top, home) && !within(top, os.TempDir()) {
 		paths = append(paths, top)
-	}
-	// A linked worktree or a submodule keeps its history elsewhere.
-	if own := pointedAt(git, "gitdir:"); own != "" {
-		paths = append(paths, own, cmp.Or(pointedAt(filepath.Join(own, "commondir"), ""), own))
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// enclosing returns the nearest folder, from dir upwards, that holds one of the names.
+func enclosing(dir string, names ...string) string {
+	for !slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // pointedAt returns the folder that one of git's pointer files names.
