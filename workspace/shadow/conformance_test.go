@@ -5,6 +5,7 @@ package shadow
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -197,9 +198,11 @@ var conformance = map[string]func(*fixture){
 			f.Errorf("got %+v", r)
 		}
 	},
-	"a file and a folder change places": func(f *fixture) {
-		f.run("rm a.txt; mkdir a.txt; echo in > a.txt/in; rm -r dir; echo file > dir")
-		f.wantOutput("cat a.txt/in dir", "in\nfile\n")
+	"a folder in a file's place is refused whole": func(f *fixture) {
+		c := Command{Script: "rm a.txt; mkdir a.txt; echo in > a.txt/in", Env: f.env, Harvest: true}
+		_, err := f.shadow.Run(f.Context(), f.draft, c, (*exec.Cmd).Run)
+		f.equal("error", err, "none of the command's changes were kept: cannot create a.txt/in: a.txt is a file")
+		f.wantDraft()
 	},
 	"dependencies are readable and stay as they are": func(f *fixture) {
 		f.sh("mkdir -p node_modules/pkg node_modules/@me; echo p > node_modules/pkg/index.js; echo q > node_modules/pkg/other.js; ln -s ../../dir node_modules/@me/own")

@@ -40,23 +40,13 @@ func (j *job) harvest(v view) error {
 		}
 	}
 	j.report.Discarded = slices.Sorted(maps.Keys(h.discarded))
-	// Removals first: they make room for a folder in a file's place.
-	slices.SortStableFunc(changes, func(a, b workspace.Change) int { return rank(a) - rank(b) })
 	if err := j.draft.Absorb(changes); err != nil {
 		return fmt.Errorf("none of the command's changes were kept: %w", err)
 	}
 	for _, c := range changes {
 		j.report.Changed = append(j.report.Changed, c.Path)
 	}
-	slices.Sort(j.report.Changed)
 	return nil
-}
-
-func rank(c workspace.Change) int {
-	if c.After.Exists {
-		return 1
-	}
-	return 0
 }
 
 type harvester struct {
