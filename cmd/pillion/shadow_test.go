@@ -1,0 +1,257 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"pillion/editors/testenv"
+	"pillion/engines/llm/llmtest"
+	"pillion/workspace/proposal"
+)
+
+var calcModule = map[string]string{
+	"go.mod":       "module calc\n\ngo 1.22\n",
+	"calc.go":      "package calc\n\nfunc Add(a, b int) int { return a + b }\n",
+	"calc_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Fatalf(\"Add gave %d\", got)\n\t}\n}\n",
+}
+
+const goTest = "go test -vet=off ./..."
+
+// eachShadow runs test with the best mechanism and with the mirror.
+func eachShadow(t *testing.T, files map[string]string, test func(*testing.T, *user)) {
+	for _, mechanism := range []string{"auto", "mirror"} {
+		t.Run(mechanism, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, files)
+			u.env = append(u.env, "PILLION_SHADOW="+mechanism)
+			test(t, u)
+		})
+	}
+}
+
+func runs(command string) llmtest.Reply {
+	return llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command}))
+}
+
+// repairing scripts an agent that breaks Add, runs the tests and mends it.
+func repairing(u *user) *llmtest.Server {
+	replace := func(from, to string) llmtest.Reply {
+		return llmtest.Calls(llmtest.Call("fs_replace", map[string]any{"path": "calc.go", "old_text": from, "new_text": to}))
+	}
+	return u.model("review-mode: never\nbuiltin-tools: {shell-timeout: 10m}\ncheck: "+goTest,
+		replace("a + b", "b - a"), runs(goTest), replace("b - a", "b + a"), runs(goTest), llmtest.Text("Swapped them."))
+}
+
+func wantRepaired(u *user, model *llmtest.Server, o outcome) {
+	u.t.Helper()
+	var result struct{ Proposal proposal.Proposal }
+	o.ok().decode(&result)
+	requests := model.Requests()
+	wantIn(u.t, requests[2].Body, "calc_test.go:7: Add gave 1", "[exit 1]")
+	wantIn(u.t, requests[4].Body, "[exit 0]")
+	// The agent has just run the same tests on the same text, in another shadow.
+	if c := result.Proposal.Check; c == nil || c.Outcome != proposal.Passed || !strings.Contains(c.Output, "(cached)") {
+		u.t.Errorf("the check is %+v", c)
+	}
+	u.wantTree(calcModule)
+}
+
+func TestAgentSeesRealTestsFailAndPassWithTheTreeUntouched(t *testing.T) {
+	eachShadow(t, calcModule, func(t *testing.T, u *user) {
+		u.env = append(u.env, testenv.GoEnv(t)...)
+		model := repairing(u)
+		wantRepaired(u, model, u.run("ask", "--propose", "--json", "swap the operands"))
+		u.run("proposal", "accept").ok()
+		wantIn(t, tree(t, u.dir)["calc.go"], "b + a")
+	})
+}
+
+// asNobody hands the user's folders to an ordinary user, and runs the binary as them.
+func (u *user) asNobody(args ...string) outcome {
+	const nobody = 65534
+	if os.Geteuid() != 0 {
+		u.t.Skip("the other tests already run as an ordinary user")
+	}
+	bin := filepath.Join(u.home, "pillion")
+	if err := exec.Command("cp", u.bin, bin).Run(); err != nil {
+		u.t.Fatal(err)
+	}
+	if err := filepath.WalkDir(filepath.Dir(u.home), func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }); err != nil {
+		u.t.Skip("cannot become another user:", err)
+	}
+	var stdout, stderr strings.Builder
+	cmd := u.command(args...)
+	cmd.Path, cmd.Stdout, cmd.Stderr = bin, &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		u.t.Skip("cannot become another user:", err)
+	}
+	return outcome{u.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func TestAgentRepairsAsAnOrdinaryUser(t *testing.T) {
+	if os.Getenv("PILLION_TEST_STRICT") == "" {
+		t.Skip("another user has to compile the standard library first; set PILLION_TEST_STRICT")
+	}
+	u := newUser(t, calcModule)
+	u.env = append(u.env, "CGO_ENABLED=0")
+	if u.asNobody("stage", "go version").code != 0 {
+		t.Skip("another user cannot run this Go")
+	}
+	for _, mechanism := range []string{"auto", "mirror"} {
+		u.env = append(u.env, "PILLION_SHADOW="+mechanism)
+		wantRepaired(u, repairing(u), u.asNobody("ask", "--propose", "--json", "swap the operands"))
+	}
+}
+
+var unformatted = map[string]string{"main.go": "package main\nfunc  main( ){}\n", "sub/sub.go": "package sub\nvar  X=1\n"}
+
+func TestStageAFormatter(t *testing.T) {
+	testenv.Need(t, "gofmt")
+	eachShadow(t, unformatted, func(t *testing.T, u *user) {
+		u.configure("review-mode: never\n")
+		staged := u.run("stage", "--", "gofmt", "-w", ".").ok("gofmt -w .", "2 files", "pillion proposal accept")
+		wantIn(t, staged.stdout, "-var  X=1\n", "+var X = 1\n", "+func main() {}\n")
+		u.wantTree(unformatted)
+		u.run("proposal", "accept", "--hunk", "2").ok()
+		u.wantTree(map[string]string{"main.go": unformatted["main.go"], "sub/sub.go": "package sub\n\nvar X = 1\n"})
+
+		u.dir = filepath.Join(u.dir, "sub")
+		if o := u.run("stage", "gofmt", "-w", ".").ok("Nothing to propose"); o.stdout != "" {
+			t.Errorf("stdout has %q", o.stdout)
+		}
+	})
+}
+
+func TestStageAsAnOrdinaryUserAtHome(t *testing.T) {
+	eachShadow(t, nil, func(t *testing.T, u *user) {
+		u.dir = filepath.Join(u.home, "project")
+		testenv.WriteFiles(t, u.dir, unformatted)
+		wantIn(t, u.asNobody("stage", "echo // >> sub/sub.go").ok().stdout, "+//\n")
+		u.wantTree(unformatted)
+	})
+}
+
+func TestStageKeepsModesThroughAcceptAndUndo(t *testing.T) {
+	eachShadow(t, map[string]string{"go.sh": "true\n", "cfg": "a\n"}, func(t *testing.T, u *user) {
+		modes := map[string]fs.FileMode{"go.sh": 0o750, "cfg": 0o600}
+		for name, mode := range modes {
+			if err := os.Chmod(filepath.Join(u.dir, name), mode); err != nil {
+				t.Fatal(err)
+			}
+		}
+		wantNotIn(t, u.run("stage", "./go.sh && echo : | tee -a go.sh >> cfg").ok("2 hunks").stdout, "mode")
+		for _, step := range []string{"accept", "undo"} {
+			u.run("proposal", step).ok()
+			for name, mode := range modes {
+				if info, err := os.Stat(filepath.Join(u.dir, name)); err != nil || info.Mode() != mode {
+					t.Errorf("after %s, %s is %v (%v)", step, name, info.Mode(), err)
+				}
+			}
+		}
+	})
+}
+
+func TestStageSaysWhatWentWrong(t *testing.T) {
+	u := newUser(t, map[string]string{"a": "a\n", ".gitignore": "*.log\n"})
+	u.run("stage").exits(2, "no command")
+	u.run("stage", "no-such-program", "x").exits(1, "no-such-program: command not found", "127")
+	u.run("stage", "echo x > out.log").ok("dropped: out.log", "Nothing to propose")
+	u.run("stage", "ln -s a b").exits(1, "b is a symbolic link")
+	wantIn(t, u.run("stage", "echo fixed > a; echo one fault is left; exit 3").exits(1, "one fault is left", "status 3").stdout, "+fixed")
+	u.configure("check-timeout: 200ms\n")
+	u.run("stage", "echo half > a; sleep 600").exits(1, "timed out", "check-timeout")
+}
+
+func TestStageHandsOverInputAndPromptAsText(t *testing.T) {
+	u := newUser(t, map[string]string{"a": ""})
+	var result struct{ Diff, Output string }
+	u.pipe(strings.NewReader("piped\n"), "stage", "--json", "--prompt", "$(touch x); `y`", `cat > a; echo "$PILLION_PROMPT" >> a; echo done`).ok().decode(&result)
+	if !strings.HasSuffix(result.Diff, "+piped\n+$(touch x); `y`\n") || result.Output != "done\n" {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestCheckGoesStaleAndRunsAgainOnChosenHunks(t *testing.T) {
+	u := newUser(t, map[string]string{"bad": "ok\n", "good": "ok\n"})
+	u.run("proposal", "check").exits(1, "no check is set")
+	u.configure("check: 'touch litter; ! grep broken bad good'\n")
+	u.run("stage", "echo broken > bad; echo better > good").ok("check failed", "bad:broken", "2 hunks")
+	u.run("proposal", "check").exits(1, "check failed")
+	u.run("proposal", "check", "--hunk", "2").ok("check passed")
+	u.run("proposal", "check").exits(1, "check failed")
+	u.run("proposal", "reject", "--hunk", "1").ok()
+	u.run("proposal", "show").ok("stale")
+	wantNotIn(t, u.run("proposal", "check").ok("check passed").stderr, "stale")
+	u.wantTree(map[string]string{"bad": "ok\n", "good": "ok\n"})
+}
+
+func TestAProjectsCheckDoesNotRunUntrusted(t *testing.T) {
+	witness := filepath.Join(t.TempDir(), "ran")
+	u := newUser(t, map[string]string{"a": "a\n", ".pillion.yml": "check: touch " + witness + "\n"})
+	u.configure("review-mode: never\n")
+	u.run("stage", "echo b > a").exits(1, "check not run", "not trusted")
+	if _, err := os.Stat(witness); err == nil {
+		t.Error("it ran")
+	}
+}
+
+func TestStagedCommandsEndWithPillion(t *testing.T) {
+	eachShadow(t, map[string]string{"a": ""}, func(t *testing.T, u *user) {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+			// The pipe ends when the last process that holds it does.
+			fifo := filepath.Join(t.TempDir(), "fifo")
+			if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			cmd := u.command("stage", "exec >"+fifo+"; sleep 600 & head -c 1000000 /dev/zero >&2; echo started; wait")
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			pipe, err := os.Open(fifo)
+			if err != nil {
+				t.Fatal(err)
+			}
+			_ = pipe.SetReadDeadline(time.Now().Add(time.Minute))
+			_, _ = bufio.NewReader(pipe).ReadString('\n')
+			_ = cmd.Process.Signal(signal)
+			if _, err := io.ReadAll(pipe); err != nil {
+				t.Errorf("after %v: %v", signal, err)
+			}
+			pipe.Close()
+			_ = cmd.Wait()
+		}
+	})
+}
+
+func TestAgentsCommandsRevealNoSecretAndNeedApproval(t *testing.T) {
+	files := map[string]string{".env": "TOKEN=made-up-123\n", "in": "a\na\n", "out": "precious\n"}
+	eachShadow(t, files, func(t *testing.T, u *user) {
+		u.env = append(u.env, "VENDOR_API_KEY=made-up-456")
+		model := u.model("", runs("grep -r . ."), runs("uniq in out"), llmtest.Text("I could not."))
+		u.run("ask", "tidy up").exits(1, "uniq in out")
+		wantIn(t, model.Requests()[1].Body, "precious")
+		wantNotIn(t, model.Requests()[1].Body, "made-up")
+
+		model = u.model("review-mode: never", runs("env; cat .env"), llmtest.Text("Done."))
+		u.run("ask", "look around").ok()
+		wantNotIn(t, model.Requests()[1].Body, "made-up")
+		u.wantTree(files)
+	})
+}
+
+func TestDoctorNamesTheMechanism(t *testing.T) {
+	u := newUser(t, nil)
+	u.configure("shadow: mirror\n")
+	wantIn(t, u.run("doctor").stdout, "mirror in ")
+}
