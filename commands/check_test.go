@@ -109,6 +109,7 @@ func TestTrustIsForOneTextInOneWorkspace(t *testing.T) {
 	}{
 		{first, "echo one", policy.Deny, true, proposal.NotRun},
 		{first, "echo one", policy.AllowOnce, true, proposal.Passed},
+		{first, "echo one", policy.AllowAlways, true, proposal.Passed},
 		{first, "echo one", policy.Deny, false, proposal.Passed},
 		{first, "echo one two", policy.Deny, true, proposal.NotRun},
 		{second, "echo one", policy.Deny, true, proposal.NotRun},
@@ -117,6 +118,9 @@ func TestTrustIsForOneTextInOneWorkspace(t *testing.T) {
 		host := &shadowHost{answer: step.answer}
 		e := shadowEnv(t, step.root, nil, host)
 		check, err := e.runCheck(t.Context(), e.Workspace.NewDraft())
+		if step.answer == policy.AllowOnce { // which lasts for the job
+			check, err = e.runCheck(t.Context(), e.Workspace.NewDraft())
+		}
 		if err != nil || check.Outcome != step.want || (strings.Join(host.asked, "") == step.check) != step.asks {
 			t.Errorf("step %d: got %+v, %v after asking %q", i, check, err, host.asked)
 		}

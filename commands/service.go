@@ -69,6 +69,8 @@ type Env struct {
 	Host      Host
 	// Cooldowns is nil under "cooldown: off".
 	Cooldowns *failover.Cooldowns
+
+	trustedOnce string // a project's command that may run again in this job
 }
 
 // Env returns the environment for a job in the workspace at root.

@@ -43,10 +43,12 @@ func (e *Env) trusts(command string) bool {
 // trust returns nil if the user trusts this exact command in this workspace,
 // and asks if they have not said. The review mode has no say.
 func (e *Env) trust(ctx context.Context, command string) error {
-	if e.trusts(command) {
+	if e.trustedOnce == command || e.trusts(command) {
 		return nil
 	}
-	answer, err := e.Host.Ask(ctx, policy.Question{Title: "Trust this command of " + config.ProjectFile + " from now on", Detail: command})
+	answer, err := e.Host.Ask(ctx, policy.Question{
+		Title: "Trust this command of " + config.ProjectFile, Detail: command, Always: "exactly this command in this workspace, from now on",
+	})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -56,6 +58,9 @@ func (e *Env) trust(ctx context.Context, command string) error {
 		return policy.ErrCancelled
 	case answer == policy.Deny:
 		return ErrUntrusted
+	case answer == policy.AllowOnce:
+		e.trustedOnce = command
+		return nil
 	}
 	data, err := json.Marshal(trustRecord{trustFormat, e.Workspace.Root(), command, time.Now().UTC()})
 	if err == nil {

@@ -227,13 +227,14 @@ var conformance = map[string]func(*fixture){
 			"build/prod.env": "X=made-up-789\n", "dir/server.pem": key, "dir/pasted.txt": key,
 		})
 		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git remote add origin https://me:made-up-000@example.com/r")
+		f.sh("git config http.extraheader 'AUTHORIZATION: basic made-up-001'")
 		f.buffers.Set(workspace.Buffer{Path: f.path(".env.local"), Text: "NEW=made-up-typed\n", Dirty: true})
 
 		r := f.run("ls -A . build dir | grep -e env -e pem; grep -r TOKEN= . --exclude-dir=.git; echo true")
 		f.equal("output", r.output, ".env.example\nallowed.env\n./.env.example:TOKEN=\ntrue\n")
 		f.equal("hidden", r.Hidden, "[.env build/prod.env dir/server.pem .env.local]")
 		f.wantOutput("git show HEAD:.env | cut -d= -f2 | head -2", "[redacted]\n\"[redacted]\"\n")
-		r = f.run("git show HEAD:.env; git diff; git log -p; git remote -v; cat dir/pasted.txt; echo TOKEN=x > .env")
+		r = f.run("git show HEAD:.env; git diff; git log -p; git remote -v; cat dir/pasted.txt; grep -r Zm9 dir; grep -r basic .git/config; echo TOKEN=x > .env")
 		for _, value := range []string{"made-up", "older", "4321", "Zm9v"} {
 			if strings.Contains(r.output, value) {
 				f.Errorf("%s is in the output:\n%s", value, r.output)

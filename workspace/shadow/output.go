@@ -89,10 +89,27 @@ func (r *redactor) line(line string) string {
 		}
 		line = keyBody().ReplaceAllLiteralString(line, redacted)
 	}
+	if start, ok := keyLine(line); ok {
+		line = line[:start] + redacted + "\n"
+	}
+	if before, _, ok := strings.Cut(line, "extraheader = "); ok { // where CI leaves its token in .git/config
+		line = before + "extraheader = " + redacted + "\n"
+	}
 	if strings.Contains(line, "://") && strings.Contains(line, "@") {
 		line = urlLogin().ReplaceAllLiteralString(line, "://"+redacted+"@")
 	}
 	return line
+}
+
+// keyLine finds a line of a key that grep or tail has parted from its header:
+// base64 in the width of PEM or OpenSSH. Hexadecimal digests have only one case.
+func keyLine(line string) (start int, ok bool) {
+	const lower, upper = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	line = strings.TrimRight(line, "\r\n")
+	start = len(strings.TrimRight(line, lower+upper+"0123456789+/"))
+	run := line[start:]
+	return start, (len(run) == 64 || len(run) == 70) && strings.ContainsAny(run, lower) && strings.ContainsAny(run, upper) &&
+		strings.ContainsAny(run, "0123456789") && strings.Count(run, "/") < 5
 }
 
 var (

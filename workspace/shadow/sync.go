@@ -2,10 +2,8 @@ package shadow
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,23 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// ledger records, for each file and link in a mirror, what it was made from and
-// how it was left. A file is copied again when either has changed, so a ledger
-// that is lost or out of date costs only time.
-type ledger map[string]entry
-
-type entry struct{ Source, Copy stamp }
-
-func (m *mirror) ledgerFile() string { return filepath.Join(m.dir, "ledger-1") }
-
 // sync brings the mirror in step with the workspace and the layer.
 func (m *mirror) sync(ctx context.Context) error {
-	if f, err := os.Open(m.ledgerFile()); err == nil {
-		if gob.NewDecoder(f).Decode(&m.ledger) != nil {
-			m.ledger = nil
-		}
-		f.Close()
-	}
+	file := filepath.Join(m.dir, "ledger-1")
+	m.ledger = loadLedger(file)
 	began := time.Now()
 	want, err := m.sources(ctx)
 	if err != nil {
@@ -86,7 +71,7 @@ func (m *mirror) sync(ctx context.Context) error {
 	if err := m.place(ctx, files, want, len(old) == 0); err != nil {
 		return err
 	}
-	return m.saveLedger(began)
+	return m.ledger.save(file, began)
 }
 
 // place makes the files, and enters them in the ledger.
@@ -139,20 +124,4 @@ func (m *mirror) create(rel string, src source, modified time.Time) (err error) 
 		return err
 	}
 	return os.Chtimes(file, modified, modified)
-}
-
-// saveLedger leaves out the files that were read so soon after a change that
-// another might have left the same stamp.
-func (m *mirror) saveLedger(read time.Time) error {
-	trusted := maps.Clone(m.ledger)
-	for rel, e := range trusted {
-		if !e.Source.settled(read) {
-			trusted[rel] = entry{}
-		}
-	}
-	f, err := os.OpenFile(m.ledgerFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(gob.NewEncoder(f).Encode(trusted), f.Close())
 }

@@ -27,11 +27,6 @@ type ShellOptions struct {
 	BeforeLive func(context.Context) error
 }
 
-type shellArgs struct {
-	Command string `json:"command"`
-	Live    bool   `json:"live"`
-}
-
 // Shell returns shell_run.
 func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) Tool {
 	s := shellTool{d, gate, o}
@@ -44,23 +39,19 @@ func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) Tool {
 		},
 		ReadOnly: o.ReadOnly,
 		Asks:     true,
-		Subject: func(raw json.RawMessage) string {
-			var args shellArgs
-			_ = json.Unmarshal(raw, &args)
-			return args.Command
-		},
+		Subject:  subjectOf("command"),
 		Run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
-			var args shellArgs
-			if err := json.Unmarshal(raw, &args); err != nil {
-				return Result{}, err
+			args := readArguments(raw)
+			command, live := args.required("command"), args.flag("live")
+			switch {
+			case args.err != nil:
+				return Result{}, args.err
+			case strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0):
+				return Result{}, errors.New("command must be shell text")
+			case live:
+				return s.live(ctx, command)
 			}
-			if strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0) {
-				return Result{}, errors.New("command must be a line of shell")
-			}
-			if args.Live {
-				return s.live(ctx, args.Command)
-			}
-			return s.shadowed(ctx, args.Command)
+			return s.shadowed(ctx, command)
 		},
 	}
 }
@@ -91,21 +82,26 @@ func (s shellTool) shadowed(ctx context.Context, command string) (Result, error)
 		return Result{}, err
 	}
 
-	var notes []string
+	return shellResult(o, s.notes(o, c)), nil
+}
+
+// notes tells the model where a command fared otherwise than it would have on
+// the real files.
+func (s shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
 	note := func(applies bool, format string, args ...any) {
 		if applies {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	missed := o.Missed(command)
+	missed := o.Missed(c.Script)
 	note(len(o.Changed) > 0, "now among your edits: %s", shell.List(o.Changed, ", "))
 	note(len(o.Lost) > 0, "NOT kept: %s", shell.List(o.Lost, "; "))
 	note(len(o.Discarded) > 0, "thrown away with the copy, as ignored, secret or git's own: %s. Use live if that must last", shell.List(o.Discarded, ", "))
-	note(o.TimedOut && c.Harvest || s.ReadOnly && !onlyReads, "any changes to files were thrown away")
-	note(!onlyReads && o.Refused(command), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
+	note(o.TimedOut && c.Harvest || s.ReadOnly && !c.Unasked, "any changes to files were thrown away")
+	note(!c.Unasked && o.Refused(c.Script), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
 	note(o.MovedFolder(), "in the copy, only mv can rename a folder")
 	note(len(missed) > 0, "withheld as secret: %s", shell.List(missed, ", "))
-	return shellResult(o, notes), nil
+	return notes
 }
 
 func (s shellTool) live(ctx context.Context, command string) (Result, error) {
