@@ -33,9 +33,13 @@ func Root() string {
 }
 
 // Binary returns the path of the pillion binary, built from this checkout.
-// The tests of all packages share one build.
+// The tests of all packages share one build. PILLION_TEST_BINARY names another
+// to test, such as a release.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv("PILLION_TEST_BINARY"); path != "" {
+		return path
+	}
 	path, err := build()
 	if err != nil {
 		t.Fatal(err)
