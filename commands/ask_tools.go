@@ -31,6 +31,7 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	if skills := t.Skills(); len(skills) > 0 && !t.Config.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}
+	all = append(all, t.mcpTools(ctx, gate, all)...)
 	if t.readOnly() {
 		all = slices.DeleteFunc(all, func(t tools.Tool) bool { return !t.ReadOnly })
 	}

@@ -33,6 +33,8 @@ type Report struct {
 // examinations are the report's sections, in order. None uses the network.
 var examinations = []func(*Env) []Finding{
 	configFindings,
+	modelFindings,
+	mcpFindings,
 	searchFindings,
 	visionFindings,
 	examineShadow,

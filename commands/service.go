@@ -13,6 +13,7 @@ import (
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
 	"pillion/engines/failover"
+	"pillion/engines/mcp"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -38,6 +39,7 @@ type Service struct {
 
 	buffers   *workspace.Buffers
 	cooldowns *failover.Cooldowns
+	servers   mcp.Pool
 }
 
 // NewService returns a service that reads buffers, which may be nil, over the
@@ -54,7 +56,7 @@ func NewService(buffers *workspace.Buffers) *Service {
 }
 
 // Close ends what the service keeps running between jobs.
-func (s *Service) Close() {}
+func (s *Service) Close() { s.servers.Close() }
 
 // ClearState forgets every cooldown, and returns how many were in force.
 func (s *Service) ClearState() (int, error) {

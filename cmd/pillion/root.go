@@ -34,6 +34,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newConfigCommand(a),
 		newDoctorCommand(a),
 		newStateCommand(a),
+		newMCPCommand(a),
 	)
 	return root
 }

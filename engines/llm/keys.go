@@ -6,10 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"pillion/engines/failover"
 	"pillion/engines/proc"
 	"pillion/engines/secret"
 )
@@ -30,6 +32,15 @@ var printed sync.Map // printedKeys by command
 
 // KnownKeys returns the provider's keys without running its api-key-cmd.
 func (p *Provider) KnownKeys() []string { return p.keys }
+
+// MayHaveKey reports whether a failover.Fingerprint could be of one of the
+// provider's keys, without running its api-key-cmd.
+func (p *Provider) MayHaveKey(fingerprint string) bool {
+	if p.keys == nil {
+		return p.KeyCmd != "" || fingerprint == ""
+	}
+	return slices.ContainsFunc(p.keys, func(key string) bool { return failover.Fingerprint(key) == fingerprint })
+}
 
 // Keys returns the provider's keys, running its api-key-cmd if it has one.
 func (p *Provider) Keys(ctx context.Context) ([]string, error) {
