@@ -32,6 +32,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newSessionCommand(a),
 		newSetupCommand(a),
 		newConfigCommand(a),
+		newLSPCommand(a),
 		newDoctorCommand(a),
 		newStateCommand(a),
 		newMCPCommand(a),

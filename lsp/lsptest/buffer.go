@@ -62,7 +62,9 @@ func (e *Editor) splice(path string, start, end int, text string) {
 	b := e.load(path)
 	change := Object{"range": Range{e.position(b.text, start), e.position(b.text, end)}, "text": text}
 	b.text, b.changed = b.text[:start]+text+b.text[end:], true
-	b.version++
+	if b.version++; e.profile.lies {
+		b.version = max(b.version, 3) // Neovim opens at 0, and then gives its changedtick
+	}
 	if b.synced {
 		e.queue("didChange", Object{"textDocument": Object{"uri": URI(path), "version": b.version}, "contentChanges": []Object{change}})
 	}

@@ -61,7 +61,7 @@ func (e *Editor) apply(changes []Change) (applied bool) {
 		case "rename":
 			ok = e.rename(Path(c.OldURI), Path(c.NewURI))
 		case "delete":
-			ok = e.remove(Path(c.URI))
+			ok = e.remove(Path(c.URI)) || c.Options.IgnoreIfNotExists
 		default:
 			unchecked := e.profile.atomic || e.profile.lies && (i > 0 || string(c.TextDocument.Version) == "0")
 			if ok = unchecked || !e.stale(c); ok {
@@ -85,7 +85,7 @@ func (e *Editor) stale(c Change) bool {
 		e.t.Errorf("an edit with no version key is a Lua error in Neovim: %s", c.TextDocument.URI)
 	}
 	b := e.buffers[Path(c.TextDocument.URI)]
-	return version != nil && b != nil && *version != b.version
+	return version != nil && b != nil && (*version < b.version || *version > b.version && !e.profile.lies)
 }
 
 func (e *Editor) edit(path string, edits []TextEdit) {
@@ -103,6 +103,9 @@ func (e *Editor) edit(path string, edits []TextEdit) {
 			if edit.NewText = strings.ReplaceAll(edit.NewText, "\r\n", "\n"); crlf {
 				edit.NewText = strings.ReplaceAll(edit.NewText, "\n", "\r\n")
 			}
+		}
+		if e.profile.lies && start == len(text) && strings.HasSuffix(text, "\n") {
+			edit.NewText += "\n" // Neovim makes a line of what follows the last ending, even of nothing
 		}
 		e.splice(path, start, end, edit.NewText)
 	}
@@ -130,6 +133,7 @@ func (e *Editor) create(path string, ignoreIfExists bool) bool {
 func (e *Editor) rename(from, to string) bool {
 	helix := e.profile.Name == "helix"
 	switch {
+	case !exists(from) && helix: // it renames the buffer all the same
 	case !exists(from):
 		return !e.profile.atomic
 	case exists(to) && !helix:

@@ -169,7 +169,13 @@ func Received[T any](e *Editor, method string) []T {
 func (e *Editor) OpenProgress() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return len(e.progress)
+	open := 0
+	for _, kind := range e.progress {
+		if kind != "create" {
+			open++
+		}
+	}
+	return open
 }
 
 type handler struct{ *Editor }

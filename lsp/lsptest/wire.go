@@ -47,7 +47,7 @@ type Action struct {
 type Change struct {
 	Kind                string // "" for a text edit
 	URI, OldURI, NewURI string
-	Options             struct{ IgnoreIfExists bool }
+	Options             struct{ IgnoreIfExists, IgnoreIfNotExists bool }
 	TextDocument        struct {
 		URI     string
 		Version json.RawMessage

@@ -1,0 +1,240 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"pillion/workspace/proposal"
+	"pillion/workspace/text"
+)
+
+// editorApplier makes a merge's changes through the editor, so that they are
+// in its buffers and its undo history. No editor is safe with a file operation
+// that it was not expecting: they truncate on create, overwrite on rename and
+// drop unsaved buffers on delete. So all is checked here first, and believed
+// afterwards only if the content shows it.
+type editorApplier struct {
+	*server
+	task *task
+}
+
+// Apply changes the text, then what only the disk can hold, then moves and
+// deletes. If the text or the disk fails, it takes back the text.
+func (a editorApplier) Apply(ctx context.Context, changes []proposal.Change) error {
+	var edits []*delivery
+	var onDisk, operations []proposal.Change
+	for _, c := range changes {
+		direct, err := a.route(c)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%w; nothing was changed", err)
+		case direct:
+			onDisk = append(onDisk, c)
+		case c.Kind == proposal.Create || c.Kind == proposal.Edit:
+			edits = append(edits, &delivery{path: c.Path, before: c.Before, after: c.After, create: c.Kind == proposal.Create})
+		default:
+			operations = append(operations, c)
+		}
+	}
+
+	// From here on a cancel would only leave the work half done.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(a.ctx, cancel)()
+
+	err := a.deliver(ctx, edits)
+	if err == nil {
+		err = proposal.Disk{}.Apply(ctx, onDisk)
+	}
+	if err != nil {
+		return a.takeBack(ctx, edits, err)
+	}
+	for _, w := range edits {
+		if w.unverified {
+			a.task.warn(fmt.Sprintf("the edit to %s is unverified, since the editor does not attach pillion to that file", shortPath(w.path)))
+		}
+	}
+	for _, c := range onDisk {
+		if c.Open {
+			a.task.warn(shortPath(c.Path) + " was changed on disk: reload it")
+		}
+	}
+	for _, c := range operations {
+		if err := a.operate(ctx, c); err != nil {
+			return fmt.Errorf("%w; the changes before it were made", err)
+		}
+	}
+	return nil
+}
+
+// route refuses a change that is not safe, and reports whether one has to be
+// made directly on disk.
+func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
+	a.mu.Lock()
+	var open, dirty, lost, targetOpen bool
+	var buffer string
+	if d := a.documents[c.Path]; d != nil {
+		open, dirty, lost, buffer = true, d.dirty, d.lost, d.text
+	}
+	if d := a.documents[c.NewPath]; d != nil {
+		targetOpen = d.dirty
+	}
+	_, unseen := a.unseen[c.Path]
+	a.mu.Unlock()
+
+	name := shortPath(c.Path)
+	switch {
+	case lost:
+		return false, errLost(c.Path)
+	case unseen:
+		return false, fmt.Errorf("%s has an earlier edit in a buffer that pillion cannot see: save it first", name)
+	case c.Kind == proposal.Create && exists(c.Path):
+		return false, fmt.Errorf("%s already exists", name)
+	case c.Kind == proposal.Move && (exists(c.NewPath) || targetOpen):
+		return false, fmt.Errorf("%s already exists", shortPath(c.NewPath))
+	case c.Kind == proposal.Move && !exists(c.Path):
+		return false, fmt.Errorf("%s has never been saved: save it before it is moved", name)
+	case c.Kind == proposal.Delete && dirty && a.task.kind != "undo": // an undo deletes only what the accept wrote
+		return false, fmt.Errorf("%s has unsaved changes: save or discard them before it is deleted", name)
+	case c.Kind == proposal.Create:
+		// An editor does not save a buffer that no edit has changed.
+		return c.DiskOnly || sameText(buffer, c.After), nil
+	case c.Kind == proposal.Edit:
+		// An editor that loads such a file changes bytes outside the edit when it saves.
+		fragile := !utf8.ValidString(c.Before) || !utf8.ValidString(c.After) || mixedEndings(c.Before)
+		return c.DiskOnly || !open && fragile, nil
+	}
+	return false, nil
+}
+
+func mixedEndings(s string) bool {
+	crlf := strings.Count(s, "\r\n")
+	return strings.Count(s, "\r") != crlf || crlf != 0 && crlf != strings.Count(s, "\n")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// takeBack reverses the edits that arrived, and says how the files stand.
+func (a editorApplier) takeBack(ctx context.Context, edits []*delivery, cause error) error {
+	var reverse []*delivery
+	var kept []string
+	for _, w := range edits {
+		switch {
+		case w.unverified:
+			kept = append(kept, shortPath(w.path))
+		case w.arrived:
+			reverse = append(reverse, &delivery{path: w.path, before: w.after, after: w.before})
+		}
+	}
+	if a.deliver(ctx, reverse) != nil {
+		for _, w := range reverse {
+			if !w.arrived {
+				kept = append(kept, shortPath(w.path))
+			}
+		}
+	}
+	if len(kept) > 0 {
+		return fmt.Errorf("%w; the edit stays in %s", cause, strings.Join(kept, ", "))
+	}
+	if errors.Is(cause, errNoReply) || strings.HasSuffix(cause.Error(), "nothing was changed") {
+		return cause
+	}
+	return fmt.Errorf("%w; nothing was changed", cause)
+}
+
+// operate moves or deletes one file.
+func (a editorApplier) operate(ctx context.Context, c proposal.Change) error {
+	a.mu.Lock()
+	from, to := a.uriOf(c.Path), uri.File(c.NewPath)
+	d := a.documents[c.Path]
+	lingers := d != nil && d.dirty && a.client.helix
+	a.mu.Unlock()
+
+	var steps []protocol.DocumentChange
+	if c.Kind == proposal.Move {
+		if err := os.MkdirAll(filepath.Dir(c.NewPath), 0o777); err != nil { // Helix would not
+			return err
+		}
+		steps = append(steps, &protocol.RenameFile{Kind: "rename", OldURI: from, NewURI: to})
+	} else {
+		steps = append(steps, &protocol.DeleteFile{Kind: "delete", URI: from, Options: &protocol.DeleteFileOptions{IgnoreIfNotExists: new(true)}})
+	}
+	if lingers && c.Kind == proposal.Delete {
+		// Helix keeps the buffer, and :wa would bring the file back. Under a
+		// name on the shelf, saving it does no harm.
+		if err := os.MkdirAll(string(a.shelf), 0o700); err != nil {
+			return err
+		}
+		bin, err := os.MkdirTemp(string(a.shelf), "deleted-")
+		if err != nil {
+			return err
+		}
+		steps = append(steps, &protocol.RenameFile{Kind: "rename", OldURI: from, NewURI: uri.File(filepath.Join(bin, filepath.Base(c.Path)))})
+	}
+
+	if _, err := a.applyEdit(ctx, steps); err != nil {
+		return err
+	}
+	if exists(c.Path) || c.Kind == proposal.Move && !exists(c.NewPath) {
+		return fmt.Errorf("the editor did not %s %s", c.Kind, shortPath(c.Path))
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, ok := a.unseen[c.Path]; ok { // it was edited a moment ago
+		if a.forgetUnseen(c.Path); c.Kind == proposal.Move {
+			a.assume(c.NewPath, c.After)
+		}
+	}
+	return nil
+}
+
+// textEdits returns the edits from the text of m to after, which neither
+// overlap nor reach past the last line's text. With narrow they cover only the
+// characters that change, which keeps the user's cursor and marks; that needs
+// m to be the editor's own text.
+func textEdits(m *mapper, after string, narrow bool) []protocol.TextDocumentEditElement {
+	if m.text == "" {
+		// Neovim's empty buffer has one line, which this range replaces.
+		return []protocol.TextDocumentEditElement{&protocol.TextEdit{Range: wholeLines(0, 1), NewText: after}}
+	}
+	var edits []protocol.TextDocumentEditElement
+	for _, e := range text.Edits(m.text, after) {
+		if e.End == len(m.text) {
+			e = beforeFinalNewline(m.text, e)
+		}
+		if narrow {
+			prefix, suffix := commonEnds(m.text[e.Start:e.End], e.New)
+			e = text.Edit{Start: e.Start + prefix, End: e.End - suffix, New: e.New[prefix : len(e.New)-suffix]}
+		}
+		edits = append(edits, &protocol.TextEdit{Range: m.rangeOf(e.Start, e.End), NewText: e.New})
+	}
+	return edits
+}
+
+// beforeFinalNewline restates an edit at the end of a text so that it leaves
+// the final newline alone. Neovim adds a blank line to what is put after it.
+func beforeFinalNewline(before string, e text.Edit) text.Edit {
+	ending := func(s string) string {
+		if strings.HasSuffix(s, "\r\n") {
+			return "\r\n"
+		}
+		return s[len(strings.TrimSuffix(s, "\n")):]
+	}
+	above := ending(before[:e.Start])
+	inserted, last := above+e.New, ending(before)
+	if last == "" || ending(inserted) != last {
+		return e
+	}
+	return text.Edit{Start: e.Start - len(above), End: e.End - len(last), New: strings.TrimSuffix(inserted, last)}
+}

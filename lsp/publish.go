@@ -1,0 +1,300 @@
+package lsp
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+)
+
+const (
+	// typingPause is how long changes are gathered before hunks are located anew.
+	typingPause = 40 * time.Millisecond
+	// pollPause is how often the files under a proposal are looked at on disk.
+	// Of the three editors, only VS Code would tell us of changes there.
+	pollPause = 2 * time.Second
+	// writePause is how long after a proposal's record its files are looked at
+	// again. Another process writes the record first.
+	writePause = 200 * time.Millisecond
+)
+
+// The publisher tells the editor what has changed. Each pass works out all that
+// should be showing, and sends what differs from the pass before.
+type publisher struct {
+	*server
+	now, soon   chan struct{}
+	refreshing  atomic.Bool // a codeLens/refresh awaits its reply
+	lensesStale bool
+	loadedOnce  bool
+
+	// What the editor was last sent.
+	diagnostics map[string]published
+	state       []byte
+	lenses      map[string][]byte
+
+	wishes sync.Mutex
+	ids    map[string]bool // the proposals to read anew; "" means all
+	disk   bool            // look at the disk
+	next   chan struct{}   // closed by the next pass that begins
+}
+
+type published struct {
+	uri         uri.URI
+	diagnostics []byte
+}
+
+func newPublisher(s *server) *publisher {
+	return &publisher{
+		server: s, now: make(chan struct{}, 1), soon: make(chan struct{}, 1), next: make(chan struct{}),
+		diagnostics: map[string]published{}, ids: map[string]bool{},
+	}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// wake asks for a pass, and wakeSoon for one after a pause. Neither waits.
+func (p *publisher) wake()     { signal(p.now) }
+func (p *publisher) wakeSoon() { signal(p.soon) }
+
+// reload asks for a pass that reads a proposal anew, or with "" all of them.
+func (p *publisher) reload(id string) {
+	p.wishes.Lock()
+	p.ids[id] = true
+	p.wishes.Unlock()
+	p.wake()
+}
+
+// afterNext returns a channel that is closed once a pass has begun and ended.
+func (p *publisher) afterNext() <-chan struct{} {
+	p.wishes.Lock()
+	defer p.wishes.Unlock()
+	return p.next
+}
+
+// settle returns once the reviews reflect all that has happened so far.
+func (p *publisher) settle(ctx context.Context) error {
+	p.wishes.Lock()
+	passed := p.next
+	p.disk = true
+	p.wishes.Unlock()
+	p.wake()
+	select {
+	case <-passed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-p.ctx.Done():
+		return p.ctx.Err()
+	}
+}
+
+func (p *publisher) run() {
+	watching := p.service.Proposals.Watch(p.ctx, p.reload)
+	if watching != nil {
+		p.Log.Warn("polling for other processes' proposals", "error", watching)
+	}
+	var typing <-chan time.Time
+	poll := time.NewTimer(pollPause)
+	defer poll.Stop()
+	for {
+		disk := false
+		select {
+		case <-p.ctx.Done():
+			return
+		case <-p.soon:
+			if typing == nil {
+				typing = time.After(typingPause)
+			}
+			continue
+		case <-typing:
+			typing = nil
+		case <-poll.C:
+			disk = true
+			poll.Reset(pollPause)
+			if watching != nil {
+				p.reload("")
+			}
+		case <-p.now:
+		}
+		if reloaded := p.pass(disk, typing == nil); reloaded {
+			poll.Reset(writePause)
+		}
+	}
+}
+
+// pass reports whether it read any proposal anew.
+func (p *publisher) pass(disk, paused bool) (reloaded bool) {
+	// Tasks first: one that has ended has by then asked for its proposal.
+	ended, roots := p.endedTasks()
+	p.wishes.Lock()
+	ids, passed := p.ids, p.next
+	disk = disk || p.disk || len(ids) > 0
+	p.ids, p.disk, p.next = map[string]bool{}, false, make(chan struct{})
+	p.wishes.Unlock()
+	defer func() {
+		if r := recover(); r != nil {
+			p.Log.Error("panic in the publisher", "value", r, "stack", string(debug.Stack()))
+		}
+		close(passed)
+	}()
+
+	if ids[""] {
+		for _, root := range roots {
+			_, _ = p.configs.Current(root) // from now on it reports to settingsChanged
+		}
+	}
+	if disk {
+		p.noticeSaves()
+	}
+	if disk || paused {
+		p.compareWithDisk()
+		p.checkSettings()
+	}
+	reviews := p.updateReviews(ids, disk)
+
+	p.mu.Lock()
+	arrived := p.install(reviews)
+	for _, t := range ended {
+		p.conclude(t)
+	}
+	p.dropOldTasks()
+	tasks := slices.Clone(p.tasks)
+	p.mu.Unlock()
+
+	p.publishMarkers()
+	for _, t := range tasks {
+		p.reportProgress(t)
+	}
+	p.publishState()
+	p.announce(ended, arrived)
+	return len(ids) > 0
+}
+
+// install makes reviews the current ones, and returns those that other
+// processes have just made. The caller holds s.mu.
+func (p *publisher) install(reviews []*review) (arrived []*review) {
+	old := p.reviews
+	p.reviews = reviews
+	for _, r := range reviews {
+		if !r.pending() || slices.ContainsFunc(old, func(o *review) bool { return o.ID == r.ID }) {
+			continue
+		}
+		if p.loadedOnce && !slices.ContainsFunc(p.tasks, func(t *task) bool { return !t.concluded || t.proposal == r.ID }) {
+			arrived = append(arrived, r)
+		}
+	}
+	for _, r := range reviews {
+		// With no file yet to mark, a proposal would not show at all.
+		if r.at.path == "" && !slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.kind != "create" }) {
+			*r.at = p.active
+		}
+	}
+	p.loadedOnce = true
+	return arrived
+}
+
+// publishMarkers sends the diagnostics that have changed, and has the editor
+// ask again for lenses if those have.
+func (p *publisher) publishMarkers() {
+	p.mu.Lock()
+	paths := p.markedPaths()
+	p.mu.Unlock()
+	for path := range p.diagnostics {
+		paths[path] = true
+	}
+	lenses := map[string][]byte{}
+	for path := range paths {
+		p.mu.Lock()
+		markers := p.markers(path)
+		params := &protocol.PublishDiagnosticsParams{URI: p.uriOf(path), Diagnostics: p.diagnosticsOf(path, markers)}
+		var shown []byte
+		if p.client.lensRefresh && p.documents[path] != nil {
+			shown = lensKey(markers)
+		}
+		p.mu.Unlock()
+		if shown != nil {
+			lenses[path] = shown
+		}
+
+		was, ok := p.diagnostics[path]
+		if ok && was.uri != params.URI { // the file has been opened or closed under another spelling
+			p.notify(protocol.MethodTextDocumentPublishDiagnostics, &protocol.PublishDiagnosticsParams{URI: was.uri, Diagnostics: []protocol.Diagnostic{}})
+		}
+		data, _ := protocol.Marshal(params) // it holds nothing that JSON cannot
+		if len(params.Diagnostics) == 0 {
+			delete(p.diagnostics, path)
+		} else {
+			p.diagnostics[path] = published{params.URI, data}
+		}
+		if (ok || len(params.Diagnostics) > 0) && !bytes.Equal(data, was.diagnostics) {
+			p.notify(protocol.MethodTextDocumentPublishDiagnostics, protocol.LSPAny(data))
+		}
+	}
+
+	p.lensesStale = p.lensesStale || !maps.EqualFunc(lenses, p.lenses, bytes.Equal)
+	p.lenses = lenses
+	if p.lensesStale && p.refreshing.CompareAndSwap(false, true) {
+		p.lensesStale = false
+		p.helpers.Go(func() {
+			_, _ = p.conn.Call(p.ctx, protocol.MethodWorkspaceCodeLensRefresh, nil, nil) // lenses are an extra
+			p.refreshing.Store(false)
+			p.wakeSoon()
+		})
+	}
+}
+
+func (p *publisher) publishState() {
+	if !p.client.extension {
+		return
+	}
+	if data := p.snapshot(); !bytes.Equal(data, p.state) {
+		p.state = data
+		p.notify(methodState, protocol.LSPAny(data))
+	}
+}
+
+// announce tells the user, in one line each, of what needs them or has ended.
+// It comes after progress has ended, which would erase the line in Helix.
+func (p *publisher) announce(ended []*task, arrived []*review) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, t := range ended {
+		if t.open && t.document != "" {
+			t.dismissed = true
+			p.showLater(func() (place, error) { return place{path: t.document}, nil })
+			p.wake()
+		}
+		if p.client.extension {
+			p.notify(methodDone, marshal(p.jobState(t)))
+		} else {
+			p.say(t.messageType(), t.message+t.hint(p.reviewOf(t.proposal)))
+		}
+	}
+	if p.client.extension {
+		return
+	}
+	for _, r := range arrived {
+		p.say(protocol.MessageTypeInfo, "proposal ready: "+oneLine(r.Summary, titleWidth)+" ("+r.tally()+"); pillion.review opens it")
+	}
+	for _, t := range p.tasks {
+		for _, q := range t.Status().Questions {
+			if t.asked != q.ID {
+				t.asked = q.ID
+				p.say(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
+			}
+			break
+		}
+	}
+}

@@ -1,0 +1,322 @@
+package lsp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.lsp.dev/protocol"
+
+	"pillion/commands"
+	"pillion/workspace"
+	"pillion/workspace/proposal"
+)
+
+// keptReviews is how many proposals with no pending hunk are still followed,
+// so that their hunks can be undone from the menu.
+const keptReviews = 8
+
+// A review is a stored proposal, laid over the files as they were a moment ago.
+// The publisher makes them, and replaces one instead of changing it.
+type review struct {
+	*proposal.Proposal
+	ws     *workspace.Workspace
+	diff   proposal.Diff
+	lines  []hunkLines // of hunk n at n-1
+	status proposal.Status
+	hunks  []hunk            // likewise
+	byPath map[string][]hunk // by the absolute path at which the file is now
+	stamps map[string]textStamp
+	loaded time.Time // when its record last changed
+
+	// at is where the proposal as a whole is marked, if anywhere. It is shared
+	// by the review's successors and guarded by s.mu.
+	at *place
+}
+
+type hunkLines struct{ old, new []string }
+
+// A hunk is a hunk's status with its lines as the editor counts them.
+type hunk struct {
+	proposal.HunkStatus
+	path string
+	kind proposal.Kind
+}
+
+func (h hunk) state() string {
+	if h.Conflict && h.State == proposal.Pending {
+		return "conflict"
+	}
+	return string(h.State)
+}
+
+// A fileStamp changes when a file on disk does.
+type fileStamp struct {
+	exists         bool
+	size, modified int64
+	mode           os.FileMode
+}
+
+func stampOf(path string) fileStamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{true, info.Size(), info.ModTime().UnixNano(), info.Mode()}
+}
+
+// A textStamp changes when a file does, in the editor or on disk.
+type textStamp struct {
+	disk fileStamp
+	bufferStamp
+}
+
+type bufferStamp struct {
+	mapper        *mapper // nil if the file is not open
+	version       int32
+	moved         int
+	dirty, unseen bool
+}
+
+// bufferStamp returns the stamp of path's buffer. The caller holds s.mu.
+func (s *server) bufferStamp(path string) bufferStamp {
+	if d := s.documents[path]; d != nil {
+		return bufferStamp{mapper: d.mapper, version: d.version, moved: d.moved, dirty: d.dirty}
+	}
+	_, unseen := s.unseen[path]
+	return bufferStamp{unseen: unseen}
+}
+
+func (r *review) pending() bool { return r.status.State == proposal.Pending }
+
+// numbers returns the hunks whose state, as hunk.state gives it, is among states.
+func numbers(hunks []hunk, states ...string) (found []int) {
+	for _, h := range hunks {
+		if slices.Contains(states, h.state()) {
+			found = append(found, h.Number)
+		}
+	}
+	return found
+}
+
+// tally says in a few words how the proposal stands.
+func (r *review) tally() string {
+	files := 0
+	for _, f := range r.Files {
+		files += min(len(f.Hunks), 1)
+	}
+	words := commands.Count(len(r.hunks), "hunk") + " in " + commands.Count(files, "file")
+	if left := len(r.status.Numbers(proposal.Pending)); left != len(r.hunks) {
+		words += fmt.Sprintf(", %d pending", left)
+	}
+	if conflicts := numbers(r.hunks, "conflict"); conflicts != nil {
+		words += ", " + commands.HunkList(conflicts) + " in conflict"
+	}
+	if r.Check != nil {
+		words += ", check " + string(r.Check.Outcome)
+		if r.status.CheckStale {
+			words += " (stale)"
+		}
+	}
+	return words
+}
+
+// reviewOf returns the review of a proposal, or nil. The caller holds s.mu.
+func (s *server) reviewOf(id string) *review {
+	for _, r := range s.reviews {
+		if r.ID == id {
+			return r
+		}
+	}
+	return nil
+}
+
+// read fills in what depends on the proposal alone.
+func (r *review) read() {
+	r.diff, r.lines = r.Diff(), make([]hunkLines, r.Hunks())
+	for _, h := range r.diff.Hunks {
+		body := strings.Split(strings.TrimSuffix(h.Text, "\n"), "\n")[1:]
+		changes := func(line string) bool { return strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") }
+		for len(body) > 0 && !changes(body[len(body)-1]) {
+			body = body[:len(body)-1]
+		}
+		lines := hunkLines{[]string{}, []string{}}
+		for _, line := range body[max(slices.IndexFunc(body, changes), 0):] {
+			if line[0] == ' ' || line[0] == '-' {
+				lines.old = append(lines.old, line[1:])
+			}
+			if line[0] == ' ' || line[0] == '+' {
+				lines.new = append(lines.new, line[1:])
+			}
+		}
+		r.lines[h.Number-1] = lines
+	}
+}
+
+// locate returns r laid over the files as they are now, or r itself if none
+// has changed. Without disk it takes files on disk to be as they were.
+func (s *server) locate(r *review, disk bool) *review {
+	stamps := make(map[string]textStamp, len(r.Files))
+	for _, f := range r.Files {
+		for _, rel := range []string{f.Path, f.From} {
+			if rel == "" {
+				continue
+			}
+			path := r.ws.Abs(rel)
+			stamp, known := r.stamps[path]
+			if disk || !known {
+				stamp.disk = stampOf(path)
+			}
+			s.mu.Lock()
+			stamp.bufferStamp = s.bufferStamp(path)
+			s.mu.Unlock()
+			stamps[path] = stamp
+		}
+	}
+	if maps.Equal(stamps, r.stamps) {
+		return r
+	}
+
+	next := *r
+	next.stamps, next.status = stamps, s.service.Proposals.Status(r.ws, r.Proposal)
+	return &next
+}
+
+// arrange fills in the hunks of a review that has been located.
+func (r *review) arrange() {
+	if r.lines == nil {
+		r.read()
+	}
+	r.hunks, r.byPath = make([]hunk, 0, len(r.status.Hunks)), map[string][]hunk{}
+	for _, f := range r.Files {
+		if len(f.Hunks) == 0 {
+			continue
+		}
+		first := len(r.hunks)
+		path := r.ws.Abs(r.status.Hunks[first].Path)
+		editorLine := lineCounter(r.stamps[path].mapper)
+		for _, stored := range f.Hunks {
+			h := hunk{r.status.Hunks[stored.Number-1], path, stored.Kind}
+			switch lines := r.lines[h.Number-1]; {
+			case h.kind == proposal.Create && h.State == proposal.Accepted:
+				h.End = len(lines.new)
+			case h.kind == proposal.Delete && h.State != proposal.Accepted:
+				h.End = len(lines.old)
+			}
+			h.Line, h.End = editorLine(h.Line), editorLine(h.End)
+			r.hunks = append(r.hunks, h)
+		}
+		r.byPath[path] = r.hunks[first:len(r.hunks):len(r.hunks)]
+	}
+}
+
+// lineCounter converts a line of the merge's counting, in which a lone CR ends
+// a line, to the editor's.
+func lineCounter(m *mapper) func(int) int {
+	if m == nil || m.loneCR || !strings.Contains(m.text, "\r") {
+		return func(line int) int { return line }
+	}
+	merged := newMapper(m.text, m.enc, true)
+	return func(line int) int { return m.lineAt(merged.lineStart(line)) }
+}
+
+// updateReviews brings the reviews up to date. It reads anew the proposals with
+// the given ids, where "" means every one in the roots.
+func (s *server) updateReviews(ids map[string]bool, disk bool) []*review {
+	s.mu.Lock()
+	old, roots := s.reviews, s.roots
+	s.mu.Unlock()
+	reviews := slices.Clone(old)
+	if len(ids) > 0 {
+		reviews = s.loadReviews(reviews, roots, ids)
+	}
+	for i, r := range reviews {
+		if reviews[i] = s.locate(r, disk); reviews[i] != r {
+			reviews[i].hunks = nil
+		}
+	}
+
+	// Of those with nothing pending, keep the last few, but do not bring back
+	// old ones on finding them in the store.
+	s.mu.Lock()
+	shown := map[string]bool{}
+	for _, d := range s.documents {
+		if d.about != nil {
+			shown[d.about.Proposal] = true
+		}
+	}
+	s.mu.Unlock()
+	slices.SortStableFunc(reviews, func(a, b *review) int { return b.loaded.Compare(a.loaded) })
+	settled := 0
+	reviews = slices.DeleteFunc(reviews, func(r *review) bool {
+		if r.pending() || shown[r.ID] {
+			return false
+		}
+		if !ids[r.ID] && !slices.ContainsFunc(old, func(o *review) bool { return o.ID == r.ID }) {
+			return true
+		}
+		settled++
+		return settled > keptReviews
+	})
+	slices.SortStableFunc(reviews, func(a, b *review) int { return a.Created.Compare(b.Created) })
+	for _, r := range reviews {
+		if r.hunks == nil {
+			r.arrange()
+		}
+	}
+	return reviews
+}
+
+// loadReviews reads proposals from the store into reviews.
+func (s *server) loadReviews(reviews []*review, roots []string, ids map[string]bool) []*review {
+	spaces := map[string]*workspace.Workspace{} // by the root as proposals name it
+	for _, root := range roots {
+		if ws, err := workspace.Open(root, workspace.Options{Buffers: s.buffers}); err == nil {
+			spaces[ws.Root()] = ws
+		}
+	}
+	reviews = slices.DeleteFunc(reviews, func(r *review) bool { return spaces[r.Root] == nil })
+	put := func(p *proposal.Proposal) {
+		if spaces[p.Root] == nil {
+			return
+		}
+		r := &review{Proposal: p, ws: spaces[p.Root], at: &place{}, loaded: time.Now()}
+		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == p.ID })
+		if i < 0 {
+			reviews = append(reviews, r)
+			return
+		}
+		if r.at = reviews[i].at; !ids[p.ID] {
+			r.loaded = reviews[i].loaded
+		}
+		reviews[i] = r
+	}
+	for id := range ids {
+		if id == "" {
+			continue
+		}
+		p, err := s.service.Proposals.Get(id)
+		if err == nil {
+			put(p)
+		} else if errors.Is(err, proposal.ErrNotFound) {
+			reviews = slices.DeleteFunc(reviews, func(r *review) bool { return r.ID == id })
+		}
+	}
+	if !ids[""] {
+		return reviews
+	}
+	for root := range spaces {
+		all, err := s.service.Proposals.List(root)
+		if err != nil {
+			s.say(protocol.MessageTypeWarning, err.Error())
+		}
+		for _, p := range all {
+			put(p)
+		}
+	}
+	return reviews
+}

@@ -1,0 +1,311 @@
+package lsp
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"pillion/commands/config"
+	"pillion/workspace"
+	"pillion/workspace/text"
+)
+
+// A document is an open file. Its fields are guarded by s.mu.
+type document struct {
+	*mapper  // replaced by each change
+	path     string
+	uri      uri.URI // as the client spelled it
+	language string
+	version  int32
+	dirty    bool
+	saves    int
+	about    *about // set if it is one of the server's own documents
+
+	// compare is set when the text is yet to be compared with the disk.
+	compare bool
+	// lost is set when a change could not be read, so that the text is no
+	// longer the editor's. A change that gives the whole text clears it.
+	lost bool
+
+	// Found in the text by the publisher, if this is a settings file.
+	problems   []config.Problem
+	problemsOf *mapper
+	// Found in the text on demand, if this is a review diff.
+	headings   []heading
+	headingsOf *mapper
+
+	moves []move // the latest, oldest first
+	moved int    // how many there have ever been
+}
+
+// A move says that a change replaced the lines from first through last, and
+// shifted those below by delta.
+type move struct{ first, last, delta int }
+
+// keptMoves is far more than can arrive before the publisher has caught up.
+const keptMoves = 256
+
+func (mv move) follow(line int) int {
+	if line > mv.last {
+		return line + mv.delta
+	}
+	return min(line, max(mv.first, mv.last+mv.delta))
+}
+
+// follow returns where a line is now, given d.moved when it was noted.
+func (d *document) follow(line, since int) int {
+	for _, mv := range d.moves[len(d.moves)-min(max(d.moved-since, 0), len(d.moves)):] {
+		line = mv.follow(line)
+	}
+	return line
+}
+
+// A place is a line of a file, from 0. The zero place is nowhere.
+type place struct {
+	path string
+	line int
+}
+
+func (p *place) follow(path string, mv move) {
+	if p.path == path {
+		p.line = mv.follow(p.line)
+	}
+}
+
+// documentID stands for the protocol's identifiers, whose decoding respells a URI.
+type documentID struct {
+	URI     string `json:"uri"`
+	Version int32  `json:"version,omitzero"`
+}
+
+type documentParams struct {
+	TextDocument documentID `json:"textDocument"`
+}
+
+type didOpenParams struct {
+	TextDocument struct {
+		URI        string  `json:"uri"`
+		LanguageID string  `json:"languageId"`
+		Version    int32   `json:"version"`
+		Text       *string `json:"text"`
+	} `json:"textDocument"`
+}
+
+type didChangeParams struct {
+	TextDocument documentID `json:"textDocument"`
+	// ContentChanges is decoded later, when a fault can be put down to its document.
+	ContentChanges protocol.LSPAny `json:"contentChanges"`
+}
+
+type contentChange struct {
+	Range *protocol.Range `json:"range"`
+	Text  *string         `json:"text"`
+}
+
+func (s *server) didOpen(p *didOpenParams) error {
+	item := p.TextDocument
+	path, ok := pathOf(item.URI)
+	if !ok {
+		return nil // a scratch buffer, which no edit could be saved to
+	}
+	if item.Text == nil {
+		return fmt.Errorf("%s was opened with no text", path)
+	}
+	d := &document{
+		mapper: s.client.mapper(*item.Text), path: path, uri: uri.URI(item.URI),
+		language: item.LanguageID, version: item.Version, about: s.shelf.about(path), compare: true,
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.documents[path] = d
+	if _, ok := s.unseen[path]; ok {
+		delete(s.unseen, path)
+		d.dirty = true
+	}
+	s.synced(d, 0)
+	s.publisher.wake()
+	return nil
+}
+
+func (s *server) didChange(p *didChangeParams) error {
+	var changes []contentChange
+	err := protocol.Unmarshal(p.ContentChanges, &changes)
+	path, _ := pathOf(p.TextDocument.URI)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d := s.documents[path]
+	if d == nil {
+		return nil
+	}
+	if err != nil || slices.ContainsFunc(changes, func(c contentChange) bool { return c.Text == nil }) {
+		d.lost, d.dirty, d.compare = true, true, false
+		s.synced(d, 0)
+		s.say(protocol.MessageTypeError, errLost(path).Error())
+		return fmt.Errorf("a change to %s is malformed", path)
+	}
+	line := 0
+	for _, c := range changes {
+		line = s.change(d, c)
+		if w := s.deliveries[path]; w != nil {
+			w.notice(d.text)
+		}
+	}
+	d.version, d.dirty, d.compare = p.TextDocument.Version, true, !d.lost
+	s.synced(d, line)
+	s.publisher.wakeSoon()
+	return nil
+}
+
+// change applies one change and returns its first line.
+func (s *server) change(d *document, c contentChange) int {
+	old, inserted := d.mapper, *c.Text
+	var start, end int
+	if c.Range == nil {
+		prefix, suffix := commonEnds(old.text, inserted)
+		start, end, inserted, d.lost = prefix, len(old.text)-suffix, inserted[prefix:len(inserted)-suffix], false
+	} else {
+		start, end = old.span(*c.Range)
+		// Neovim counts a line ending after the last line even if the file has none.
+		if int(c.Range.Start.Line) >= len(old.starts) && old.line(len(old.starts)-1) != "" {
+			inserted = text.Ending(old.text) + inserted
+		}
+	}
+	d.mapper = old.replace(start, end, inserted)
+
+	mv := move{first: old.lineAt(start), last: old.lineAt(end), delta: len(d.starts) - len(old.starts)}
+	if mv.delta == 0 {
+		return mv.first
+	}
+	if strings.TrimSpace(old.text[old.lineStart(mv.last):end]) == "" {
+		mv.last-- // the change ends before that line's text, which moves as a whole
+	}
+	d.moves, d.moved = append(d.moves[max(len(d.moves)-keptMoves, 0):], mv), d.moved+1
+	for _, t := range s.tasks {
+		t.at.follow(d.path, mv)
+	}
+	for _, r := range s.reviews {
+		r.at.follow(d.path, mv)
+	}
+	return mv.first
+}
+
+// synced passes a document's new text on to those who read it.
+func (s *server) synced(d *document, line int) {
+	if d.about == nil {
+		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: d.dirty})
+	}
+	if w := s.deliveries[d.path]; w != nil {
+		w.notice(d.text)
+	} else {
+		s.active = place{d.path, line}
+	}
+}
+
+func (s *server) didSave(p *documentParams) error {
+	path, _ := pathOf(p.TextDocument.URI)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d := s.documents[path]; d != nil {
+		d.compare, d.saves = false, d.saves+1
+		s.setDirty(d, d.lost)
+		s.publisher.wakeSoon()
+	}
+	return nil
+}
+
+func (s *server) setDirty(d *document, dirty bool) {
+	if d.dirty = dirty; d.about == nil {
+		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: dirty})
+	}
+}
+
+func (s *server) didClose(p *documentParams) error {
+	path, _ := pathOf(p.TextDocument.URI)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.documents[path] == nil {
+		return nil
+	}
+	delete(s.documents, path)
+	s.buffers.Close(path)
+	if s.active.path == path {
+		s.active = place{}
+		for other := range s.documents {
+			s.active.path = max(s.active.path, other)
+		}
+	}
+	s.publisher.wake()
+	return nil
+}
+
+// compareWithDisk settles which of the documents that were opened or changed
+// are dirty. One can be opened with unsaved changes, as after a restart of the
+// server, and changed back to what is on disk, as by a reload.
+func (s *server) compareWithDisk() {
+	s.mu.Lock()
+	due, saves := map[*document]*mapper{}, map[*document]int{}
+	for _, d := range s.documents {
+		if d.compare && d.about == nil {
+			due[d], saves[d], d.compare = d.mapper, d.saves, false
+		}
+	}
+	s.mu.Unlock()
+	for d, m := range due {
+		saved, known := onDisk(d.path, m.text)
+		s.mu.Lock()
+		if known && s.documents[d.path] == d && d.mapper == m && !d.lost && d.saves == saves[d] {
+			s.setDirty(d, !saved)
+		}
+		s.mu.Unlock()
+	}
+}
+
+// onDisk reports whether the file at path reads as buffer; a missing file is
+// empty. That is not known for a file which the editor decodes in its own way.
+func onDisk(path, buffer string) (same, known bool) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return sameText("", buffer), true
+	}
+	if !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize {
+		return false, false
+	}
+	data, err := os.ReadFile(path)
+	disk, encoding := text.Decode(data)
+	return sameText(disk, buffer), err == nil && encoding != text.Binary && utf8.ValidString(disk)
+}
+
+// sameText overlooks what an editor changes by itself: line endings and the final newline.
+func sameText(a, b string) bool {
+	return a == b || strings.TrimSuffix(text.LF(a), "\n") == strings.TrimSuffix(text.LF(b), "\n")
+}
+
+func errLost(path string) error {
+	return fmt.Errorf("a change to %s could not be read: save the file and open it again", shortPath(path))
+}
+
+// commonEnds returns how many bytes a and b share at their starts and, in what
+// is left, at their ends. It parts neither a character nor a CRLF.
+func commonEnds(a, b string) (prefix, suffix int) {
+	whole := func(s string, i int) bool {
+		return i == 0 || i == len(s) || s[i]&0xC0 != 0x80 && s[i-1:i+1] != "\r\n"
+	}
+	for prefix < min(len(a), len(b)) && a[prefix] == b[prefix] {
+		prefix++
+	}
+	for !whole(a, prefix) || !whole(b, prefix) {
+		prefix--
+	}
+	for suffix < min(len(a), len(b))-prefix && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
+	}
+	for !whole(a, len(a)-suffix) || !whole(b, len(b)-suffix) {
+		suffix--
+	}
+	return prefix, suffix
+}
