@@ -119,10 +119,14 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value, path []string) {
 			continue
 		}
 		path := append(path, e.key)
+		target := v.FieldByIndex(fields[i].index)
 		if values := fields[i].enum(); values != nil && e.value.kind == scalar {
-			d.decodeEnum(e.value, v.FieldByIndex(fields[i].index), path, values)
+			d.decodeEnum(e.value, target, path, values)
 		} else {
-			d.decode(e.value, v.FieldByIndex(fields[i].index), path)
+			d.decode(e.value, target, path)
+		}
+		if target.Kind() == reflect.String { // names, URLs and keys get pasted with spaces around them
+			target.SetString(strings.TrimSpace(target.String()))
 		}
 	}
 }

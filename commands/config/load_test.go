@@ -96,6 +96,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16BE":         string(text.UTF16BE.Encode(clean)),
 		"no final newline": strings.TrimSpace(clean),
 		"Latin-1 comment":  strings.Replace(clean, "Laid", "caf\xe9", 1),
+		"no-break spaces":  strings.NewReplacer("\n  ", "\n\u00a0\u00a0", "default-api: ", "default-api:\u00a0").Replace(clean),
 		"document end":     clean + "...\n",
 		"empty document":   clean + "---\n",
 		"off and No":       strings.NewReplacer("raw: false", "raw: off", "think: false", "think: No", "shell: true", `shell: "ON"`).Replace(clean),
@@ -113,6 +114,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestValuesAsPeopleWriteThem(t *testing.T) {
 	for in, want := range map[string]string{
+		`default-api: " a "`: "default-api=a",
+		"vision: {providers: {a: {extra-body: {t: 1e-3}}}}": "vision.providers.a.extra-body.t=0.001",
 		"cooldown: off":                          "cooldown=false",
 		"format: true":                           "format=markdown",
 		"format: json":                           "format=json",

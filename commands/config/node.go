@@ -1,10 +1,12 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +26,8 @@ const (
 	maxKeyLength = 256
 	maxDepth     = 64
 )
+
+const noBreakSpace = "\u00a0"
 
 type kind int
 
@@ -165,7 +169,13 @@ func unreadable(path string, err error) error {
 // toText decodes a file by its byte order mark, and ends its lines with \n.
 func toText(data []byte) string {
 	decoded, _ := text.Decode(data)
-	return text.LF(text.Valid(decoded))
+	source := text.LF(text.Valid(decoded))
+	if !strings.Contains(source, noBreakSpace) {
+		return source
+	}
+	// An example copied from a web page has these where YAML needs spaces.
+	layout := regexp.MustCompile(`(?m)^[ \x{a0}-]*([\w.-]+:[ \x{a0}]+)?`)
+	return layout.ReplaceAllStringFunc(source, func(s string) string { return strings.ReplaceAll(s, noBreakSpace, " ") })
 }
 
 // syntaxTree runs the YAML parser, within what it copes with: its cost grows
@@ -296,6 +306,10 @@ func (b *builder) build(a ast.Node) *node {
 		n.kind, n.text, n.value = scalar, a.Value.Value, a.Value.Value
 	case *ast.StringNode:
 		n.kind, n.text, n.value = scalar, a.Value, a.Value
+		// The parser takes 1e-3 for text, and an API would refuse it as such.
+		if number := 0.0; a.Token.Type == token.StringType && strings.ContainsAny(a.Value, "0123456789") && a.Value[0] <= '9' && json.Unmarshal([]byte(a.Value), &number) == nil {
+			n.value = number
+		}
 	case ast.ScalarNode:
 		n.kind, n.text, n.value = scalar, a.GetToken().Value, a.GetValue()
 	}
