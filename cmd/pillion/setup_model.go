@@ -179,17 +179,21 @@ func (w *wizard) chooseKey(e *endpoint, refused bool) {
 		{Value: "paste", Label: "Paste a key", Note: "kept in the settings file, which only you can read"},
 		{Value: "variable", Label: "Name a variable", Note: "your editor must be started with it too"},
 	}
-	if p.KeySource != "" && !refused {
-		choices = slices.Insert(choices, 0, terminal.Choice{Value: "keep", Label: "Use " + p.KeySource})
-	} else if p.KeySource == "" && p.Vendor.KeyVars == nil {
-		choices = append(choices, terminal.Choice{Value: "keep", Label: "None"})
+	initial := "paste"
+	switch _, configured := w.cfg.APIs[e.name]; {
+	case p.KeySource != "" && !refused:
+		initial, choices = "keep", slices.Insert(choices, 0, terminal.Choice{Value: "keep", Label: "Use " + p.KeySource})
+	case p.KeySource == "" && p.Vendor.KeyVars == nil:
+		if choices = append(choices, terminal.Choice{Value: "keep", Label: "None"}); configured && !refused {
+			initial = "keep"
+		}
 	}
 	step := terminal.Step{Title: "Key"}
 	if p.Vendor.KeyPage != "" {
 		step.Help = "Keys are at " + p.Vendor.KeyPage + "."
 	}
 
-	switch w.Select(step, choices[0].Value, choices...) {
+	switch w.Select(step, initial, choices...) {
 	case "paste":
 		e.Key, e.KeyEnv, e.KeyCmd = "pending", "", "" // a key of its own can change which URL applies
 		e.Key = w.Secret(terminal.Step{Title: "API key", Help: "It is sent only to " + secret.Scrub(w.provider(*e).BaseURL)})

@@ -132,6 +132,45 @@ func TestLeavingTheWizardSavesNothing(t *testing.T) {
 	}
 }
 
+func TestWizardKeepsWhatIsThere(t *testing.T) {
+	u := newShellUser(t)
+	var list []string
+	for i := range 300 {
+		list = append(list, fmt.Sprintf(`{"id":"model-%d"}`, i))
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(list, ","))
+	}))
+	defer server.Close()
+	before := "default-api: gw\ndefault-model: model-88 # cheap\napis:\n  gw: {base-url: " + server.URL + "}\nreview-mode: always\ncheck: make\n"
+	u.configure(before)
+
+	s := u.screen("pillion setup", 80)
+	for _, question := range []string{"> gw", "> None"} {
+		s.Await(question)
+		s.Press("Enter")
+	}
+	s.Await(`> model-88`)
+	s.Type("/-297")
+	for _, question := range []string{"> model-297", "┃ Tools", "> always", "> make"} {
+		s.Await(question)
+		s.Press("Enter")
+	}
+	s.Await(`\[exit 0\]`)
+	if got := u.readHome(settingsFile); got != strings.Replace(before, "-88", "-297", 1) {
+		t.Error(got)
+	}
+}
+
+func TestWizardOnADumbTerminal(t *testing.T) {
+	s := newShellUser(t).screen("TERM=dumb pillion setup", 80)
+	s.Await(`2\. Anthropic[\s\S]*Enter a number`)
+	s.Type("2\r")
+	s.Await(`Provider: Anthropic[\s\S]*Enter a number`)
+	s.Press("C-c")
+	s.Await(`\[exit 130\]`)
+}
+
 func TestConfigSetHidesATypedKey(t *testing.T) {
 	u := newShellUser(t)
 	s := u.screen("pillion config set openai.apiKey", 80)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
 )
 
 // A Wizard asks questions one after another, and leaves a line on the screen
@@ -164,13 +166,34 @@ func (w *Wizard) run(field huh.Field) bool {
 	}
 	form := huh.NewForm(huh.NewGroup(field)).WithTheme(huh.ThemeFunc(wizardTheme)).
 		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(w.In).WithOutput(w.Out)
-	switch w.err = form.RunWithContext(w.ctx); {
+	switch w.err = w.await(form); {
 	case w.ctx.Err() != nil:
 		w.err = context.Cause(w.ctx)
 	case errors.Is(w.err, huh.ErrUserAborted):
 		w.err = ErrInterrupted
 	}
 	return w.err == nil
+}
+
+// await runs a form. On a dumb terminal huh asks line by line, and does not
+// notice the end of the context.
+func (w *Wizard) await(form *huh.Form) error {
+	if os.Getenv("TERM") != "dumb" {
+		return form.RunWithContext(w.ctx)
+	}
+	fd := int(w.In.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- form.Run() }()
+	select {
+	case err := <-done:
+		return err
+	case <-w.ctx.Done():
+		return term.Restore(fd, state) // a hidden prompt has switched the echo off
+	}
 }
 
 // wizardTheme uses the terminal's palette, and no colour that a light or a dark
