@@ -31,7 +31,7 @@ func FromResponse(resp *http.Response) *Error {
 }
 
 var wording = sync.OnceValue(func() (w struct{ quota, tooLong, badKey, perMinute, wait, tag *regexp.Regexp }) {
-	w.quota = regexp.MustCompile(`(?i)quota|payment required|(out of|insufficient|not enough|no more)[ _](\w+ )?(credit|balance|funds)|` +
+	w.quota = regexp.MustCompile(`(?i)\bquota|insufficient_quota|payment required|(out of|insufficient|not enough|no more)[ _](\w+ )?(credit|balance|funds)|` +
 		`(credits?|balance)( \w+){0,2} (exhausted|depleted|empty|too low|used up)|(credit|usage|spending) (limits?|cap)( \w+){0,2} (reached|exceeded)|` +
 		`reached your (\w+ ){0,2}usage limit|arrearage|余额不足`)
 	w.tooLong = regexp.MustCompile(`(?i)context[ _](length|window|size)|(prompt|input|request) (is )?too (long|large)|too many (input )?tokens|` +

@@ -1,0 +1,87 @@
+package failover
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestClassify(t *testing.T) {
+	for _, c := range []struct {
+		status       int
+		header, body string
+		kind         Kind
+		wait         time.Duration
+	}{
+		{401, "", `{"error":{"message":"invalid x-api-key"}}`, Auth, 0},
+		{400, "", `{"error":{"message":"API key not valid.","details":[{"reason":"API_KEY_INVALID"}]}}`, Auth, 0},
+		{403, "", `forbidden`, Auth, 0},
+		{403, "", `{"message":"API rate limit exceeded"}`, Rate, 0},
+		{403, "X-Ratelimit-Remaining: 0\nX-Ratelimit-Reset: 946684890", `{}`, Rate, 90 * time.Second},
+		{402, "", `{"tag":"API_KEY_BUDGET_EXCEEDED"}`, Quota, 0},
+		{400, "", `{"error":{"message":"Your credit balance is too low to access the API."}}`, Quota, 0},
+		{432, "", `{"detail":{"error":"plan limit"}}`, Quota, day},
+		{429, "", `{"error":{"code":"insufficient_quota","message":"You exceeded your current quota"}}`, Quota, 0},
+		{429, "", `Quota exceeded. Resets in 94h19m9s.`, Quota, 94*time.Hour + 19*time.Minute + 9*time.Second},
+		{429, "", `quota: resets in 2d3h`, Quota, 51 * time.Hour},
+		{429, "", `{"error":{"message":"You exceeded your current quota","details":[{"quotaId":"RequestsPerMinute"},{"retryDelay": "7s"}]}}`, Rate, 7 * time.Second},
+		{429, "", `{"error":{"message":"quota","details":[{"quotaId":"RequestsPerDayPerModel"},{"retryDelay":"7s"}]}}`, Quota, quotaCooldown},
+		{429, "", `Please try again in 1.5s.`, Rate, 1500 * time.Millisecond},
+		{429, "", `Please try again in 20ms.`, Rate, 20 * time.Millisecond},
+		{429, "", `Please retry after 12 seconds.`, Rate, 12 * time.Second},
+		{429, "Retry-After: 3", ``, Rate, 3 * time.Second},
+		{429, "Retry-After: 3\nRetry-After-Ms: 250", ``, Rate, 250 * time.Millisecond},
+		{429, "Retry-After: Sat, 01 Jan 2000 00:00:30 GMT", ``, Rate, 30 * time.Second},
+		{429, "Retry-After: -1", ``, Rate, 0},
+		{429, "Retry-After: NaN", ``, Rate, 0},
+		{429, "Retry-After: 1e300", ``, Rate, maxAdvice},
+		{502, "", `<html>The load balancer has no quota of healthy hosts</html>`, Overloaded, 0},
+		{529, "", `overloaded`, Overloaded, 0},
+		{413, "", ``, TooLong, 0},
+		{400, "", `the request exceeds the available context size, try increasing it`, TooLong, 0},
+		{400, "", `The input token count (9) exceeds the maximum number of tokens allowed (8).`, TooLong, 0},
+		{404, "", `{"error":"model not found"}`, NotFound, 0},
+		{400, "", `max_tokens: 9 > 8, which is the maximum allowed number of output tokens`, BadRequest, 0},
+		{400, "", `{"error":{"message":"Invalid schema for function 'get_quota'"}}`, BadRequest, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) { // whose clock starts in 2000
+			header := http.Header{}
+			for line := range strings.Lines(c.header) {
+				name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+				header.Set(name, value)
+			}
+			if e := Classify(c.status, header, []byte(c.body)); e.Kind != c.kind || e.RetryAfter != c.wait {
+				t.Errorf("%d %s %s: got %s after %s, want %s after %s", c.status, c.header, c.body, e.Kind, e.RetryAfter, c.kind, c.wait)
+			}
+		})
+	}
+}
+
+func TestMessage(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"error":{"message":"Provider error","metadata":{"raw":"busy"}}}`: "Provider error: busy",
+		`[{"error":{"message":"in a\nlist"}}]`:                             "in a list",
+		`{"detail":[{"msg":"field required"}]}`:                            "field required",
+		`{"success":false}`:                                                `{"success":false}`,
+		"<html><style>p{}</style><h1>Bad Gateway</h1></html>":              "Bad Gateway",
+		strings.Repeat("é", 50_000):                                        strings.Repeat("é", maxMessage-1) + "…",
+		strings.Repeat("x", 590) + " sk-0123456789abcdef":                  strings.Repeat("x", 590) + " [redacte…",
+	} {
+		if got := Message([]byte(body)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestBrief(t *testing.T) {
+	for d, want := range map[time.Duration]string{
+		time.Millisecond: "0.001s", 437 * time.Millisecond: "0.44s", 9990 * time.Millisecond: "10s", 48 * time.Second: "48s",
+		10 * time.Minute: "10m", day: "24h", 94*time.Hour + 19*time.Minute + 9*time.Second: "94h19m",
+	} {
+		if got := Brief(d); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
