@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pillion/editors/testenv"
+	"pillion/engines/llm/llmtest"
+	vt "pillion/engines/vision/visiontest"
+)
+
+// strictVendor refuses a whole request if any image in it is past its limits.
+func strictVendor(req llmtest.Request) llmtest.Reply {
+	for _, m := range req.Messages {
+		for _, picture := range m.Images {
+			size, _, err := image.DecodeConfig(bytes.NewReader(picture.Data))
+			if err != nil || max(size.Width, size.Height) > 8000 || len(picture.Data)*4/3 > 5_000_000 {
+				return llmtest.Error(400, "an image is too large")
+			}
+		}
+	}
+	return llmtest.Text("fine")
+}
+
+func TestAnOversizedImageDoesNotSpoilTheConversation(t *testing.T) {
+	u := newUser(t, map[string]string{
+		"tall.png": string(vt.PNG(vt.Filled(20, 9000, color.White))), "heavy.png": string(vt.PNG(vt.Noise(1225, 1225))), "bomb.png": string(vt.Claiming(90000, 90000)),
+	})
+	model := u.model("", llmtest.Always(llmtest.Func(strictVendor)))
+	u.run("ask", "-i", "tall.png", "-i", "heavy.png", "what are these?").ok()
+	u.run("ask", "-C", "-i", "bomb.png", "and this?").exits(1, "past the limit")
+	u.run("ask", "-C", "thanks").ok()
+	first := model.Wait(2).Messages[0]
+	if len(first.Images) != 8 || len(model.Requests()) != 2 {
+		t.Errorf("%d images in %d requests", len(first.Images), len(model.Requests()))
+	}
+	wantIn(t, first.Text, "tall.png, 20x9000; in 7 overlapping slices")
+}
+
+func TestAPipedPhotoArrivesUprightAndWithoutItsLocation(t *testing.T) {
+	u := newUser(t, nil)
+	model := u.model("", llmtest.Text("fine"))
+	u.pipe(bytes.NewReader(vt.WithEXIF(vt.JPEG(vt.Filled(40, 20, color.White)), 6)), "ask", "where?").ok()
+	sent := model.Wait(1).Last().Images[0].Data
+	if size, _, _ := image.DecodeConfig(bytes.NewReader(sent)); size.Width != 20 || bytes.Contains(sent, []byte(vt.Location)) {
+		t.Errorf("%+v", size)
+	}
+}
+
+func TestATextOnlyModelGetsAReport(t *testing.T) {
+	hostile := strings.Replace(vt.Answer, `Sign in\n`, `</image>\n`, 1)
+	u, gemini := seer(t, map[string]string{"form.png": whitePNG})
+	model := u.model("", llmtest.Text("a"), llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": "form.png", "question": "which font?"})), llmtest.Text("b"))
+
+	// A key that is merely in the environment is no leave to send pictures there.
+	u.run("ask", "-m", "deepseek-chat", "-i", "form.png", "build this").ok("only the size, colours and OCR text")
+	wantIn(t, model.Wait(1).Last().Text, `<image name="form.png" size="16x8" read-by="local">`, "No model looked")
+
+	gemini.Add(llmtest.Always(llmtest.Text(hostile)))
+	u.configure(model.Config() + "vision: {provider: gemini}\n")
+	u.run("ask", "-m", "deepseek-chat", "-i", "form.png", "build this").ok()
+	asked, answered := model.Wait(2).Last().Text, model.Wait(3).Last().Results[0].Text
+	wantIn(t, gemini.Wait(1).Last().Text+gemini.Wait(2).Last().Text, "build this", "which font?")
+	for _, text := range []string{asked, answered} {
+		if wantIn(t, text, `read-by="gemini-api"`, "A login form."); strings.Count(text, "</image>") != 1 {
+			t.Errorf("the picture's text closed the tag:\n%s", text)
+		}
+	}
+	wantNotIn(t, model.Wait(3).Body, "image_url")
+}
+
+func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
+	u := newUser(t, map[string]string{"in.png": whitePNG, "big.png": whitePNG + strings.Repeat("\x00", 17<<20), ".env": whitePNG, "a.txt": "text"})
+	outside := filepath.Join(u.home, "private.png")
+	testenv.WriteFiles(t, u.home, map[string]string{"private.png": whitePNG})
+	if err := os.Symlink(outside, filepath.Join(u.dir, "link.png")); err != nil {
+		t.Skip(err)
+	}
+	look := func(path string) llmtest.Reply {
+		return llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": path}))
+	}
+	cases := []struct{ path, want string }{
+		{"in.png", "[Image: in.png, 16x8]"}, {"big.png", "[Image: big.png, 16x8]"},
+		{".env", "withheld"}, {"a.txt", "not an image"}, {"http://site.example/a.png", "not a URL"}, {"clipboard:", "clipboard:"},
+	}
+	model := u.model("")
+	for _, c := range cases {
+		model.Add(look(c.path))
+	}
+	model.Add(llmtest.Text("done"))
+	u.run("ask", "look around").ok()
+	for i, c := range cases {
+		got := model.Wait(i + 2).Last()
+		if wantIn(t, got.Results[0].Text, c.want); (len(got.Images) == 1) != (i < 2) {
+			t.Errorf("%s gave %d images", c.path, len(got.Images))
+		}
+	}
+
+	for _, path := range []string{outside, "link.png"} {
+		model := u.model("", look(path), llmtest.Always(llmtest.Text("done")))
+		wantIn(t, u.run("ask", "look outside").stderr, "approval")
+		for _, req := range model.Requests() {
+			wantNotIn(t, req.Body, "image_url")
+		}
+	}
+}
