@@ -9,16 +9,25 @@ import (
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
+	"pillion/commands/config"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
 	var asJSON bool
+	var provider string
+	load := func(root string) (*config.Config, error) {
+		cfg, err := a.loadConfig(root)
+		if err == nil && provider != "" {
+			cfg.Vision.Provider = provider
+		}
+		return cfg, err
+	}
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what is set up and how to fix the rest; uses no network",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			report, err := a.service.Doctor(".", a.loadConfig, a.host)
+			report, err := a.service.Doctor(".", load, a.host)
 			if err != nil {
 				return err
 			}
@@ -30,6 +39,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	if a.tool == config.ModLens {
+		cmd.Flags().StringVarP(&provider, "provider", "p", "", "report as if this image provider were preferred")
+	}
 	return cmd
 }
 

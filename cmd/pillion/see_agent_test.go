@@ -33,8 +33,8 @@ func TestAnOversizedImageDoesNotSpoilTheConversation(t *testing.T) {
 	})
 	model := u.model("", llmtest.Always(llmtest.Func(strictVendor)))
 	u.run("ask", "-i", "tall.png", "-i", "heavy.png", "what are these?").ok()
-	u.run("ask", "-C", "-i", "bomb.png", "and this?").exits(1, "past the limit")
-	u.run("ask", "-C", "thanks").ok()
+	u.run("ask", "-c", "-i", "bomb.png", "and this?").exits(1, "past the limit")
+	u.run("ask", "-c", "thanks").ok()
 	first := model.Wait(2).Messages[0]
 	if len(first.Images) != 8 || len(model.Requests()) != 2 {
 		t.Errorf("%d images in %d requests", len(first.Images), len(model.Requests()))
@@ -85,8 +85,8 @@ func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
 		return llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": path}))
 	}
 	cases := []struct{ path, want string }{
-		{"in.png", "[Image: in.png, 16x8]"}, {"big.png", "[Image: big.png, 16x8]"},
-		{".env", "withheld"}, {"a.txt", "not an image"}, {"http://site.example/a.png", "not a URL"}, {"clipboard:", "clipboard:"},
+		{".env", "withheld"}, {"a.txt", "not an image"}, {"in.png", "[Image: in.png, 16x8]"},
+		{"http://site.example/a.png", "not a URL"}, {"clipboard:", "does not exist"}, {"big.png", "[Image: big.png, 16x8]"},
 	}
 	model := u.model("")
 	for _, c := range cases {
@@ -96,7 +96,7 @@ func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
 	u.run("ask", "look around").ok()
 	for i, c := range cases {
 		got := model.Wait(i + 2).Last()
-		if wantIn(t, got.Results[0].Text, c.want); (len(got.Images) == 1) != (i < 2) {
+		if wantIn(t, got.Results[0].Text, c.want); (len(got.Images) == 1) != strings.HasPrefix(c.want, "[Image") {
 			t.Errorf("%s gave %d images", c.path, len(got.Images))
 		}
 	}

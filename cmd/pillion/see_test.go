@@ -170,7 +170,7 @@ func TestSeeUsesModLensOwnConfig(t *testing.T) {
 	}
 	wantIn(t, openai.Wait(2).Body, `"thinking":{"type":"disabled"}`)
 	wantIn(t, modlens.run("doctor").ok().stdout, "openai, local", "2 keys")
-	wantIn(t, modlens.run("doctor", "-p", "gemini").ok().stdout, "gemini-api is not set up")
+	wantIn(t, modlens.run("doctor", "-p", "gemini").ok().stdout, "✗ gemini-api")
 }
 
 func TestParallelRunsKeepEveryCooldown(t *testing.T) {

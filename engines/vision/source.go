@@ -216,7 +216,9 @@ func download(ctx context.Context, address string, guard httpx.Guard) ([]byte, e
 	// Without this, image services pick AVIF.
 	req.Header.Set("Accept", "image/png, image/jpeg, image/webp, image/gif, */*;q=0.5")
 	resp, err := client.Do(req)
-	if err != nil {
+	if blocked, ok := errors.AsType[*httpx.BlockedError](err); ok && !blocked.Always {
+		return nil, fmt.Errorf("%w\nto read it, set search.allow-private-network", blocked)
+	} else if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
