@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"pillion/editors/testenv"
 )
@@ -48,12 +47,7 @@ func BenchmarkShadow(b *testing.B) {
 				f.equal("changed", r.Changed, "[fmt/print.go]")
 			}
 			once()
-			for b.Loop() {
-				once()
-			}
-			began := time.Now()
-			f.must(exec.Command("find", root).Run())
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(time.Since(began)), "x-find")
+			testenv.Versus(b, "find", once, func() { f.must(exec.Command("find", root).Run()) })
 		})
 	}
 }

@@ -34,8 +34,8 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 	}
 	out := &lineWriter{w: j.Output, rewrite: relocation{v.root(), j.ws.Root()}.text}
 	if j.ForModel {
-		relocate, redact := out.rewrite, newRedactor(j.ws, j.report.Hidden, j.Scrub)
-		out.rewrite = func(lines string) string { return redact.lines(relocate(lines)) }
+		relocate := out.rewrite
+		out.rewrite = func(lines string) string { return j.redactor.lines(relocate(lines)) }
 	}
 	cmd.Stdout, cmd.Stderr = out, out
 	return cmd, out.flush, nil

@@ -244,6 +244,13 @@ var conformance = map[string]func(*fixture){
 		f.wantDraft()
 		f.equal("the user's own command", f.runCommand(Command{Script: "head -1 .env"}).output, "TOKEN=made-up-123\n")
 	},
+	"a file that gains a secret is not harvested": func(f *fixture) {
+		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=made-up-123\nURL=http://localhost:3000\n", "a.txt": "http://localhost:3000\n"})
+		f.sh(commitAll)
+		r := f.run("git show HEAD:.env > copy; git show HEAD:.env | head -1 | cut -d= -f2 >> b.txt; mv a.txt moved.txt")
+		f.equal("lost", r.Lost, "[b.txt would gain a value that is withheld as secret copy would gain a value that is withheld as secret]")
+		f.wantDraft(`a.txt > moved.txt "http://localhost:3000\n" "http://localhost:3000\n"`)
+	},
 	"a secret that appears later is hidden too": func(f *fixture) {
 		f.wantOutput("sleep 0.05; ls dir/sub", "d.txt\n")
 		f.wantOutput("ls dir/sub", "d.txt\n")

@@ -39,6 +39,12 @@ func (j *job) harvest(v view) error {
 			break // Absorb refuses them
 		}
 	}
+	if j.ForModel && len(changes) > 0 {
+		for _, rel := range j.redactor.leaks(changes) {
+			j.report.Lost = append(j.report.Lost, fmt.Errorf("%s would gain a value that is withheld as secret", rel))
+			changes = slices.DeleteFunc(changes, func(c workspace.Change) bool { return c.Path == rel })
+		}
+	}
 	j.report.Discarded = slices.Sorted(maps.Keys(h.discarded))
 	if err := j.draft.Absorb(changes); err != nil {
 		return fmt.Errorf("none of the command's changes were kept: %w", err)

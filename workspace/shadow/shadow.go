@@ -169,6 +169,7 @@ type job struct {
 	layer     layer
 	found     findings
 	originals *originals
+	redactor  *redactor // for a command that is ForModel
 	report    Report
 }
 
@@ -210,6 +211,7 @@ func (j *job) gather(ctx context.Context) error {
 		for _, rel := range j.report.Hidden {
 			j.layer[rel] = workspace.Content{}
 		}
+		j.redactor = newRedactor(j.ws, j.report.Hidden, j.Scrub)
 	}
 	return nil
 }

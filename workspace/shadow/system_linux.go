@@ -72,7 +72,7 @@ func confine(p plan) error {
 	for _, path := range p.Writable {
 		grant(path)
 	}
-	return landlock.MustConfig(onFolders).RestrictPaths(rules...)
+	return landlock.Config{HandledAccessFS: onFolders}.RestrictPaths(rules...)
 }
 
 func identity(info fs.FileInfo) (changed int64, inode uint64) {
