@@ -48,7 +48,9 @@ func (s *Shadow) Live(ctx context.Context, c Command) (cmd *exec.Cmd, flush func
 	if err != nil {
 		return nil, nil, err
 	}
-	out := &lineWriter{w: c.Output, rewrite: newRedactor(s.ws, found.secrets, c.Scrub).lines}
+	redact := newRedactor(s.ws, found.secrets, c.Scrub)
+	redact.values() // read now, since the command may move the files
+	out := &lineWriter{w: c.Output, rewrite: redact.lines}
 	cmd = &exec.Cmd{Env: append(slices.Clip(c.Env), "PWD="+s.ws.Root()), Stdout: out, Stderr: out}
 	p := plan{Dir: s.ws.Root()}
 	var argv []string

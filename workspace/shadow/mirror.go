@@ -113,7 +113,16 @@ func (m *mirror) root() string    { return m.tree }
 func (m *mirror) scratch() string { return m.dir }
 func (m *mirror) temp() string    { return filepath.Join(m.dir, "tmp") }
 
+// close leaves no copy of a secret file in the cache.
 func (m *mirror) close() {
+	if tree, err := os.OpenRoot(m.tree); err == nil {
+		for rel := range m.ledger {
+			if !m.ForModel && m.ws.SecretName(rel) && !strings.Contains(rel, ".git/") {
+				_ = tree.Remove(rel)
+			}
+		}
+		tree.Close()
+	}
 	_ = removeAll(m.temp())
 	_ = os.Remove(failureFile(m))
 	_ = m.lock.Close()

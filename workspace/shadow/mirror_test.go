@@ -45,6 +45,14 @@ func TestWithoutAGuardNothingRealIsLinkedUnasked(t *testing.T) {
 	f.equal("links", r.output, "./.git\n./node_modules/pkg\n")
 }
 
+func TestMirrorKeepsNoSecretFile(t *testing.T) {
+	f := newFixture(t, Mirror, map[string]string{"deploy/.env": "TOKEN=made-up-123\n"})
+	for range 2 {
+		f.equal("output", f.runCommand(Command{Script: "cat deploy/.env", Harvest: true}).output, "TOKEN=made-up-123\n")
+		f.sh(`test -z "$(find "` + f.shadow.cache + `" -name .env)"`)
+	}
+}
+
 func TestMirrorSurvivesDamage(t *testing.T) {
 	f := newFixture(t, Mirror, map[string]string{"a": "a\n"})
 	f.run("true")
