@@ -195,10 +195,10 @@ func (d *Draft) put(changes ...Change) error {
 			size, count = size-len(was.Before.Text)-len(was.After.Text), count-1
 		}
 		size, count = size+len(c.Before.Text)+len(c.After.Text), count+1
+		if size > MaxDraftSize || count > MaxDraftFiles {
+			return fmt.Errorf("one proposal holds at most %d files and %d MiB; make the change in parts", MaxDraftFiles, MaxDraftSize>>20)
+		}
 		changes[i] = c
-	}
-	if size > MaxDraftSize || count > MaxDraftFiles {
-		return fmt.Errorf("one proposal holds at most %d files and %d MiB; make the change in parts", MaxDraftFiles, MaxDraftSize>>20)
 	}
 	for _, c := range changes {
 		if c.Before == c.After {
@@ -230,6 +230,9 @@ func (d *Draft) admit(c Change) error {
 		if info, err := os.Stat(d.w.onDisk(dir)); d.files[dir].After.Exists || err == nil && !info.IsDir() {
 			return fmt.Errorf("cannot create %s: %s is a file", c.Path, dir)
 		}
+	}
+	if info, err := os.Stat(d.w.onDisk(c.Path)); err == nil && info.IsDir() {
+		return fmt.Errorf("%s %w", c.Path, ErrFolder)
 	}
 	for other := range d.files {
 		if under(other, c.Path) {

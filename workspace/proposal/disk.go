@@ -52,22 +52,23 @@ func (Disk) Apply(ctx context.Context, changes []Change) error {
 			changes[i].was = disk
 		}
 	}
-	done, err := t.transact(ctx, root, changes)
+	j := t.journal(changes)
+	done, err := t.transact(ctx, root, j, changes)
 	if err == nil {
 		return nil
 	}
 	if done > 0 {
-		if _, undoErr := t.transact(context.WithoutCancel(ctx), root, inverse(changes[:done])); undoErr != nil {
+		defer j.discard(root, done) // its folders may be empty by then
+		back := inverse(changes[:done])
+		if _, undoErr := t.transact(context.WithoutCancel(ctx), root, t.journal(back), back); undoErr != nil {
 			return fmt.Errorf("%w; the files before it were changed and could not be put back: %w", err, undoErr)
 		}
 	}
 	return fmt.Errorf("%w; nothing was changed", err)
 }
 
-// transact writes each new content beside its file, checks that the files are
-// still as the merge saw them, and only then renames. It returns how many
-// changes took effect.
-func (t *target) transact(ctx context.Context, root *os.Root, changes []Change) (done int, err error) {
+// journal returns a step for each change.
+func (t *target) journal(changes []Change) *journal {
 	j := &journal{Format: formatVersion, Root: t.ws.Root()}
 	token := rand.Text()[:10]
 	for i, c := range changes {
@@ -83,6 +84,13 @@ func (t *target) transact(ctx context.Context, root *os.Root, changes []Change) 
 		}
 		j.Steps = append(j.Steps, s)
 	}
+	return j
+}
+
+// transact writes each new content beside its file, checks that the files are
+// still as the merge saw them, and only then renames. It returns how many
+// changes took effect.
+func (t *target) transact(ctx context.Context, root *os.Root, j *journal, changes []Change) (done int, err error) {
 	if err := t.store.begin(j); err != nil {
 		return 0, err
 	}
@@ -161,7 +169,7 @@ func unchanged(root *os.Root, c Change) error {
 	}
 	now, err := workspace.ReadDisk(root, c.rel)
 	if err == nil && !sameBytes(now, c.was) {
-		err = fmt.Errorf("%s has just changed on disk; try again", c.rel)
+		err = fmt.Errorf("%s has changed on disk; reload it if it is open, and try again", c.rel)
 	}
 	return err
 }

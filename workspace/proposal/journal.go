@@ -127,10 +127,8 @@ func (s *Store) Recover() error {
 	var errs []error
 	for _, e := range entries {
 		key, _, _ := strings.Cut(e.Name(), ".")
-		lock := s.lockOf(key)
-		if free, _ := lock.TryLock(); free { // or else its process is alive
-			errs = append(errs, s.recover(key), lock.Close())
-		}
+		// The lock of a process that is alive and at work is taken.
+		errs = append(errs, s.ifFree(key, func() error { return s.recover(key) }))
 	}
 	return errors.Join(errs...)
 }

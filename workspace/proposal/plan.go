@@ -48,7 +48,8 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 	shift := 0
 	for i, s := range f.sites {
 		p := v.places[i]
-		if p.Lost {
+		// A comment that the user removed is not for an undo to bring back.
+		if p.Lost || s.Hunk == commentSite && p.Switched && !s.Applied {
 			r.sites[i].Seen = -1
 			continue
 		}

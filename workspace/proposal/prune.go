@@ -37,22 +37,16 @@ func (s *Store) Prune(now time.Time) error {
 		case strings.HasSuffix(file, ".tmp") && now.Sub(info.ModTime()) > day:
 			errs = append(errs, os.Remove(file))
 		case strings.HasSuffix(file, recordExt) && now.Sub(info.ModTime()) > KeepFor:
-			errs = append(errs, s.removeIfSettled(file))
+			_, key, _ := strings.Cut(strings.TrimSuffix(e.Name(), recordExt), "-")
+			errs = append(errs, s.ifFree(key, func() error { return s.removeIfSettled(file) }))
 		}
 	}
 	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })...)
 }
 
-// removeIfSettled keeps a record that is in use or unreadable, or that is
+// removeIfSettled keeps a record that is unreadable, or that is
 // pending by its own account or by that of its files.
 func (s *Store) removeIfSettled(file string) error {
-	_, key, _ := strings.Cut(strings.TrimSuffix(filepath.Base(file), recordExt), "-")
-	lock := s.lockOf(key)
-	defer lock.Close()
-	var free bool
-	if err := inFolder(lock.Path(), func() (err error) { free, err = lock.TryLock(); return err }); !free {
-		return err
-	}
 	p, _ := load(file)
 	if p == nil {
 		return nil

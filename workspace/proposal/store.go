@@ -224,6 +224,20 @@ func (s *Store) lockOf(key string) *flock.Flock {
 	return flock.New(filepath.Join(s.dir, "locks", key))
 }
 
+// ifFree runs work with a workspace locked, unless somebody else has the lock.
+func (s *Store) ifFree(key string, work func() error) error {
+	lock := s.lockOf(key)
+	defer lock.Close()
+	err := inFolder(lock.Path(), func() error {
+		_, err := lock.TryLock()
+		return err
+	})
+	if !lock.Locked() {
+		return err
+	}
+	return work()
+}
+
 // update runs change on a fresh copy of a proposal, with its workspace locked.
 func (s *Store) update(ctx context.Context, ws *workspace.Workspace, id string, revision int, change func(*Proposal) error) (*Proposal, error) {
 	key := rootKey(ws.Root())

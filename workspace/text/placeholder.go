@@ -15,7 +15,7 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	)
 	return regexp.MustCompile(`(?i)` + strings.Join([]string{
 		comment + ellipsis + `\W*$`,
-		`(?:` + comment + `|^)\W?` + ellipsis + `.*(?:` + rest + `|` + same + `)`,
+		`(?:` + comment + `\W?` + ellipsis + `|^\W?` + ellipsis + ` ).*(?:` + rest + `|` + same + `)`,
 		comment + `.*(?:` + rest + `|` + same + `).*` + ellipsis + `\W*$`,
 		comment + `.*` + rest + `.*` + same,
 		comment + `\W?(?:the )?rest of (?:the )?\w+\W*$`,

@@ -1,0 +1,89 @@
+package proposal
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"pillion/editors/testenv"
+)
+
+// withOwnMounts runs a test in a private mount namespace, on a disk of 1 MiB.
+func withOwnMounts(t *testing.T, test func(disk string)) {
+	if args := childArgs(); len(args) > 0 {
+		if err := syscall.Mount("tmpfs", args[0], "tmpfs", 0, "size=1m"); err != nil {
+			t.Skip(err)
+		}
+		test(args[0])
+		return
+	}
+	cmd := again(t, testenv.TempDir(t))
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil || strings.Contains(string(out), "--- SKIP") {
+		t.Skipf("no mount namespace here: %v\n%s", err, out)
+	}
+	if t.Logf("%s", out); err != nil {
+		t.Fail()
+	}
+}
+
+func TestFullDiskChangesNothing(t *testing.T) {
+	withOwnMounts(t, func(disk string) {
+		before, changes := manyFiles(5000)
+		dir, ballast := filepath.Join(disk, "project"), filepath.Join(disk, "ballast")
+		testenv.WriteFiles(t, dir, before)
+		failures := 0
+		for _, store := range []string{filepath.Join(disk, "store"), t.TempDir()} {
+			r := openRig(t, dir, store)
+			p := r.propose(changes)
+			from, to := before, changed(before, changes)
+			for _, step := range []func(*Proposal, ...int) error{r.accept, r.undo} {
+				if err := os.WriteFile(ballast, make([]byte, 1<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+					t.Fatalf("filling the disk: %v", err)
+				}
+				// Free one page at a time, so that each write gets its turn to fail.
+				for err := step(p); err != nil; err = step(p) {
+					if failures++; !errors.Is(err, syscall.ENOSPC) {
+						t.Fatal(err)
+					}
+					r.wantTree(from)
+					info, err := os.Stat(ballast)
+					r.must(err)
+					r.must(os.Truncate(ballast, info.Size()-int64(os.Getpagesize())))
+				}
+				r.wantTree(to)
+				from, to = to, from
+			}
+			r.must(os.Remove(ballast))
+		}
+		if t.Logf("%d steps failed for want of space", failures); failures < 4 {
+			t.Fail()
+		}
+	})
+}
+
+func TestStepThatFailsTakesBackThoseBeforeIt(t *testing.T) {
+	withOwnMounts(t, func(disk string) {
+		before, changes := manyFiles(100)
+		testenv.WriteFiles(t, disk, before)
+		r := openRig(t, disk, t.TempDir())
+		p := r.propose(changes)
+		for _, name := range []string{"src/edited2", "src/deleted2", "src/moved3"} {
+			busy := filepath.Join(disk, name) // a mount point can be neither replaced nor removed
+			r.must(syscall.Mount(busy, busy, "", syscall.MS_BIND, ""))
+			if err := r.accept(p); !errors.Is(err, syscall.EBUSY) || !strings.Contains(err.Error(), "nothing was changed") {
+				t.Fatalf("%s: got %v", name, err)
+			}
+			r.wantTree(before)
+			r.must(syscall.Unmount(busy, 0))
+		}
+	})
+}
