@@ -164,7 +164,8 @@ func (w *Wizard) run(field huh.Field) bool {
 	if w.Err() != nil {
 		return false
 	}
-	form := huh.NewForm(huh.NewGroup(field)).WithTheme(huh.ThemeFunc(wizardTheme)).
+	theme := wizardTheme() // made once: huh asks for it for every line that it draws
+	form := huh.NewForm(huh.NewGroup(field)).WithTheme(huh.ThemeFunc(func(bool) *huh.Styles { return theme })).
 		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(w.In).WithOutput(w.Out)
 	switch w.err = w.await(form); {
 	case w.ctx.Err() != nil:
@@ -198,8 +199,8 @@ func (w *Wizard) await(form *huh.Form) error {
 
 // wizardTheme uses the terminal's palette, and no colour that a light or a dark
 // background would hide.
-func wizardTheme(dark bool) *huh.Styles {
-	s := huh.ThemeBase(dark)
+func wizardTheme() *huh.Styles {
+	s := huh.ThemeBase(true)
 	faint := lipgloss.NewStyle().Faint(true)
 	s.Focused.Base = s.Focused.Base.BorderForeground(ansi.Cyan)
 	s.Focused.Title = s.Focused.Title.Bold(true)
