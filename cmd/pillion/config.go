@@ -85,6 +85,9 @@ ModLens work too. Leave out the value of an API key to type it unseen or pipe it
 			if err := a.changeSettings("Set "+key.String(), func(file string) error { return config.Set(file, key, args[1]) }); err != nil {
 				return err
 			}
+			if a.tool == "" && strings.HasPrefix(key.String(), "vision.providers.") && !strings.HasPrefix(args[0], "vision.") {
+				a.say("That is for reading images. The agent's providers are under apis, as in apis.openai.api-key.")
+			}
 			cfg, err := config.Load(".")
 			if err != nil {
 				a.host.Warn(err.Error())

@@ -46,6 +46,8 @@ type file struct {
 	path string
 	data []byte // nil when the file does not exist
 	err  error
+	// expected is set when the file is missing although something names it.
+	expected bool
 	// respell turns another tool's layout into pillion's.
 	respell func(*node) *node
 }
@@ -55,6 +57,9 @@ type files struct{ user, project file }
 func readFiles(user, root string) files {
 	f := files{user: file{path: user}}
 	f.user.data, f.user.err = readFile(user)
+	if f.user.data == nil && f.user.err == nil && user != os.DevNull {
+		f.user.expected = os.Getenv("PILLION_CONFIG") != "" && user == Dirs().Config || followLinks(user) != user
+	}
 	if root != "" {
 		f.project.path = filepath.Join(root, ProjectFile)
 		f.project.data, f.project.err = readFile(f.project.path)
@@ -82,6 +87,9 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	c, d := Default(), &decoder{}
 	if f.user.data != nil {
 		c.File = f.user.path
+	}
+	if f.user.expected {
+		d.warn(Position{File: f.user.path}, "leads to no file, so the defaults apply")
 	}
 	c.lay(d, FromFile, f.user.tree(d))
 	c.layProject(d, f.project.tree(d))

@@ -298,6 +298,9 @@ func TestDirs(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	t.Setenv("PILLION_CONFIG", filepath.Join(home, "other.yml"))
+	if c, err := Load(""); err != nil || len(c.Warnings) != 1 {
+		t.Errorf("a named file that is missing gives %+v, %v", c, err)
+	}
 	write(t, filepath.Join(home, "other.yml"), "builtin-tools: {workspace: ~/src}")
 	if c, err := Load(""); err != nil || c.BuiltinTools.Workspace != filepath.Join(home, "src") {
 		t.Errorf("got %+v, %v", c, err)

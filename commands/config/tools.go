@@ -56,7 +56,7 @@ func Unimported() (files []string) {
 // pillion has no settings file, it reads that tool's.
 func LoadAs(tool Tool, root string) (*Config, error) {
 	f := readFiles(Dirs().Config, root)
-	if tool != "" && f.user.data == nil && f.user.err == nil {
+	if tool != "" && f.user.data == nil && f.user.err == nil && !f.user.expected {
 		f.user = tool.read()
 	}
 	return f.load(os.Getenv)
