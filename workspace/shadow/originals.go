@@ -25,7 +25,9 @@ type originals struct {
 }
 
 const (
-	headStart    = 128 // files read before the command starts
+	headStart = 128 // files read before the command starts
+	// pause follows them, so that a quick command has the processors to itself.
+	pause        = 50 * time.Millisecond
 	maxKept      = 32 << 20
 	maxKeptEntry = 512 << 10
 )
@@ -53,13 +55,17 @@ func (o *originals) collect(ctx context.Context) (stop func()) {
 
 	ctx, cancel := context.WithCancel(ctx)
 	started, done := make(chan struct{}), make(chan struct{})
+	paused, resume := context.WithTimeout(ctx, pause)
 	var files, size atomic.Int64
 	go func() {
 		defer close(done)
 		defer root.Close()
+		defer resume()
 		_ = o.ws.Walk(ctx, ".", func(rel string, entry fs.DirEntry) error {
-			if files.Add(1) == headStart {
+			if n := files.Add(1); n == headStart {
 				close(started)
+			} else if n > headStart {
+				<-paused.Done()
 			}
 			if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxKeptEntry {
 				return nil

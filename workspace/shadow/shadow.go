@@ -50,7 +50,7 @@ func New(ws *workspace.Workspace, cache string, only Mechanism) *Shadow {
 	if resolved, err := ws.Resolve(cache); err == nil {
 		cache = resolved
 	}
-	return &Shadow{ws: ws, cache: cache, only: only, guarded: canConfine(), survey: surveyor{ws: ws}}
+	return &Shadow{ws: ws, cache: cache, only: only, guarded: canConfine(), survey: surveyor{ws: ws, secrets: true}}
 }
 
 // Guard names what keeps commands from writing outside their view. It is empty
@@ -193,10 +193,13 @@ func (j *job) gather(ctx context.Context) error {
 		return err
 	}
 	// Root's overlay can copy anybody's files, so its own commands need no survey.
-	if j.ForModel || os.Geteuid() > 0 && j.only != Mirror && overlays {
-		if j.found, err = j.survey.run(ctx); err != nil {
-			return err
-		}
+	if j.ForModel {
+		j.found, err = j.survey.run(ctx)
+	} else if overlays && j.only != Mirror && os.Geteuid() != 0 {
+		j.found, err = (&surveyor{ws: j.ws}).run(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	for _, f := range files {
 		j.layer[f.Path] = f.Content

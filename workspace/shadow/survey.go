@@ -25,6 +25,7 @@ type findings struct {
 // where secrets are kept. It lists a folder again only when that has changed.
 type surveyor struct {
 	ws      *workspace.Workspace
+	secrets bool     // whether to look for them, which is most of the work
 	folders sync.Map // relative path to *folder
 }
 
@@ -74,7 +75,7 @@ func (s *surveyor) folder(rel string) *folder {
 			f.repositories = append(f.repositories, child)
 		case e.IsDir() && !dependencies(name):
 			f.children = append(f.children, child)
-		case !e.IsDir() && s.secret(child):
+		case s.secrets && !e.IsDir() && s.secret(child):
 			f.secrets = append(f.secrets, child)
 		}
 	}
