@@ -85,7 +85,7 @@ func SeesImages(model string) (sees, known bool) {
 	case contains(name, "gpt-oss", "gpt-3", "o1-mini", "o3-mini", "gemma3:1b", "gemma3:270m"):
 		return false, true
 	case contains(name, "vision", "-vl", "vl:", "5vl", "vlm", "llava", "omni", "pixtral", "internvl", "moondream", "minicpm-v", "janus", "qvq",
-		"claude", "gemini", "gpt-4o", "gpt-4.", "gpt-4-turbo", "gemma3", "gemma-3", "gemma4", "gemma-4", "llama4", "llama-4", "mistral-small3"),
+		"claude", "gemini", "deepseek-flash", "gpt-4o", "gpt-4.", "gpt-4-turbo", "gemma3", "gemma-3", "gemma4", "gemma-4", "llama4", "llama-4", "mistral-small3"),
 		hasPrefix(name, "o1", "o3", "o4"), hasPrefix(name, "glm-") && contains(name, "4v", "5v", "6v"),
 		versionAfter(name, "gpt-") >= 500, versionAfter(name, "grok-") >= 400, versionAfter(name, "kimi-k") >= 205,
 		versionAfter(name, "minimax-m") >= 300, hasPrefix(name, "qwen3.") && !contains(name, "max", "coder"):
@@ -114,7 +114,7 @@ func (e *Endpoint) window() int {
 	}
 	tokens := 128_000
 	switch name := baseName(e.Model); {
-	case contains(name, "gemini", "gpt-4.1", "deepseek-v4"):
+	case contains(name, "gemini", "gpt-4.1", "deepseek-v4", "deepseek-flash", "kimi-k3"):
 		tokens = 1_000_000
 	case versionAfter(name, "gpt-") >= 500 && !contains(name, "gpt-oss", "gpt-35"):
 		tokens = 272_000

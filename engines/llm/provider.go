@@ -37,11 +37,11 @@ func Vendors() []Vendor {
 		{"anthropic", "Anthropic", "anthropic", "https://api.anthropic.com/v1", "claude-sonnet-4-6", words("ANTHROPIC_API_KEY"), words("ANTHROPIC_BASE_URL"), "console.anthropic.com", "", words("claude")},
 		{"google", "Google Gemini", "google", "https://generativelanguage.googleapis.com/v1beta", "gemini-3.6-flash", words("GOOGLE_API_KEY GEMINI_API_KEY"), words("GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL"), "aistudio.google.com", "", words("gemini")},
 		{"azure", "Azure OpenAI", "azure", "", "gpt-5.4", words("AZURE_OPENAI_KEY AZURE_OPENAI_API_KEY"), words("AZURE_OPENAI_ENDPOINT"), "portal.azure.com", "openai", nil},
-		{"deepseek", "DeepSeek", "openai", "https://api.deepseek.com", "deepseek-v4-flash", words("DEEPSEEK_API_KEY"), words("DEEPSEEK_BASE_URL"), "platform.deepseek.com", "deepseek", words("deepseek-v4 deepseek-chat deepseek-reasoner")},
+		{"deepseek", "DeepSeek", "openai", "https://api.deepseek.com", "deepseek-flash", words("DEEPSEEK_API_KEY"), words("DEEPSEEK_BASE_URL"), "platform.deepseek.com", "deepseek", words("deepseek-flash deepseek-v4 deepseek-chat deepseek-reasoner")},
 		{"openrouter", "OpenRouter", "openai", "https://openrouter.ai/api/v1", "anthropic/claude-sonnet-4.6", words("OPENROUTER_API_KEY"), words("OPENROUTER_BASE_URL"), "openrouter.ai", "openrouter", nil},
 		{"glm", "GLM", "openai", "https://open.bigmodel.cn/api/paas/v4", "glm-5.2", words("ZAI_API_KEY"), words("ZAI_BASE_URL"), "open.bigmodel.cn", "glm", words("glm-")},
 		{"qwen", "Qwen", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", words("DASHSCOPE_API_KEY"), words("DASHSCOPE_BASE_URL"), "dashscope.console.aliyun.com", "qwen", words("qwen qwq")},
-		{"kimi", "Kimi", "openai", "https://api.moonshot.cn/v1", "kimi-k2.6", words("MOONSHOT_API_KEY"), words("MOONSHOT_BASE_URL"), "platform.moonshot.cn", "kimi", words("kimi- moonshot-")},
+		{"kimi", "Kimi", "openai", "https://api.moonshot.cn/v1", "kimi-k3", words("MOONSHOT_API_KEY"), words("MOONSHOT_BASE_URL"), "platform.moonshot.cn", "kimi", words("kimi- moonshot-")},
 		{"minimax", "MiniMax", "openai", "https://api.minimaxi.com/v1", "MiniMax-M3", words("MINIMAX_API_KEY"), words("MINIMAX_BASE_URL"), "www.minimaxi.com", "minimax", words("minimax-")},
 		{"ollama", "Ollama", "ollama", "http://127.0.0.1:11434", "", nil, words("OLLAMA_HOST"), "", "", nil},
 	}

@@ -71,7 +71,7 @@ apis:
 `
 	const both = "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k"
 	for name, c := range map[string]struct{ config, env, api, model, project, want string }{
-		"a key alone":                  {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k2.6 chat-completions"},
+		"a key alone":                  {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k3 chat-completions"},
 		"the first key":                {env: both, want: "openai/gpt-5.4 responses"},
 		"a model finds its vendor":     {env: both, model: "claude-opus-9", want: "anthropic/claude-opus-9 anthropic"},
 		"api/model":                    {env: both, model: "anthropic/x", want: "anthropic/x anthropic"},

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"pillion/commands"
+	"pillion/editors/testenv"
+	"pillion/engines/failover"
+	"pillion/engines/llm"
+	"pillion/lsp/lsptest"
+)
+
+// TestRealServers runs a real model in Ollama and in llama.cpp. It is opt-in:
+// PILLION_REAL_MODEL names a folder that holds SmolLM2-135M-Instruct.
+func TestRealServers(t *testing.T) {
+	weights := os.Getenv("PILLION_REAL_MODEL")
+	if weights == "" {
+		t.Skip("PILLION_REAL_MODEL is not set")
+	}
+	ollama, gguf := startOllama(t, weights)
+	t.Run("ollama", func(t *testing.T) {
+		tryRealServer(t, ollama, "api-type: ollama, base-url: "+ollama, "options: {temperature: 0, num_thread: 1, num_ctx: 4096}")
+	})
+	t.Run("llama.cpp", func(t *testing.T) {
+		address := freeAddress(t)
+		host, port, _ := net.SplitHostPort(address)
+		_, env := testenv.Environ(t)
+		url := startServer(t, env, address, "/health", "llama-server", "--model", gguf, "--alias", "smol", "--host", host, "--port", port,
+			"--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--offline")
+		tryRealServer(t, url, "base-url: "+url+"/v1", "temperature: 0")
+	})
+}
+
+func tryRealServer(t *testing.T, url, entry, params string) {
+	const code = "def add(a, b):\n    return a + b\n"
+	u := newUser(t, map[string]string{"calc.py": code + "\nprint(add(1, 2))\n"})
+	u.configure(fmt.Sprintf("max-tokens: 200\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
+
+	t.Run("is found, and streams", func(t *testing.T) {
+		t.Setenv("PILLION_LOCAL_SERVERS", url)
+		found := llm.Settings{}.FindLocal(t.Context())
+		if len(found) != 1 || len(found[0].Installed) != 1 {
+			t.Fatalf("found %+v", found)
+		}
+		endpoint := found[0].Endpoint(found[0].Installed[0])
+		endpoint.Options.MaxTokens = 12
+		endpoint.Options.ExtraParams = map[string]any{"temperature": 0, "options": map[string]any{"temperature": 0, "num_thread": 1, "num_ctx": 4096}}
+		say := func(text string) llm.Request {
+			return llm.Request{Messages: []llm.Message{{Role: llm.User, Text: text}}}
+		}
+		chunks := 0
+		reply, err := endpoint.Stream(t.Context(), "", say("What is the capital of France?"), llm.Events{Delta: func(llm.Delta) { chunks++ }})
+		t.Logf("%s: %q in %d chunks, %+v", endpoint.Protocol, reply.Message.Text, chunks, reply.Usage)
+		if err != nil || chunks < 2 || reply.Usage.Input == 0 || !strings.Contains(reply.Message.Text, "Paris") {
+			t.Errorf("error: %v", err)
+		}
+		if _, err := endpoint.Stream(t.Context(), "", say(strings.Repeat("1 2 3 ", 2000)), llm.Events{}); failover.KindOf(err) != failover.TooLong {
+			t.Errorf("a prompt beyond the window gave %v", err)
+		}
+	})
+	t.Run("answers in the terminal", func(t *testing.T) {
+		var result commands.AskResult
+		out := u.run("ask", "--json", "What is the capital of France?")
+		t.Log(out.stderr)
+		out.ok().decode(&result)
+		wantIn(t, result.Answer, "Paris")
+	})
+	t.Run("answers and rewrites in the editor", func(t *testing.T) {
+		e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+		e.Open("calc.py")
+		e.Done(e.Do("pillion.ask", "What is the capital of France?"))
+		wantIn(t, e.Text(e.Shown().Path), "Paris")
+
+		job := e.Done(e.Do("pillion.ask", lsptest.Object{
+			"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code),
+			"prompt": "Rewrite this Python function with a docstring. Reply with only the code, in a code block.",
+		}))
+		if job.Proposal == "" {
+			t.Fatalf("no proposal came of:\n%s", e.Text(e.Shown().Path))
+		}
+		before := e.Text("calc.py")
+		e.Done(e.Do("pillion.accept"))
+		after := e.Text("calc.py")
+		if t.Log(after); after == before || !strings.Contains(after, "def add(") || !strings.HasSuffix(after, "\nprint(add(1, 2))\n") {
+			t.Error("want the function changed, and the rest as it was")
+		}
+	})
+}
+
+// startOllama imports the weights as "smol", which converts them to a GGUF file.
+func startOllama(t *testing.T, weights string) (url, gguf string) {
+	home, env := testenv.Environ(t)
+	address := freeAddress(t)
+	env = append(env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
+	url = startServer(t, env, address, "/api/version", "ollama", "serve")
+
+	testenv.WriteFiles(t, home, map[string]string{"Modelfile": "FROM " + weights})
+	create := exec.Command("ollama", "create", "smol", "-f", filepath.Join(home, "Modelfile"))
+	create.Env = env
+	if out, err := create.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	store := filepath.Join(home, ".ollama", "models")
+	var manifest struct{ Layers []struct{ Digest string } }
+	data, err := os.ReadFile(filepath.Join(store, "manifests/registry.ollama.ai/library/smol/latest"))
+	if err != nil || json.Unmarshal(data, &manifest) != nil || len(manifest.Layers) == 0 {
+		t.Fatalf("the model has no manifest: %v", err)
+	}
+	return url, filepath.Join(store, "blobs", strings.Replace(manifest.Layers[0].Digest, ":", "-", 1))
+}
+
+// freeAddress is for a server that cannot report which port it was given.
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// startServer runs a program until the test ends, and returns once it is healthy.
+func startServer(t *testing.T, env []string, address, health, program string, args ...string) string {
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Env, cmd.WaitDelay = env, 10*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it ends its own children
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for start := time.Now(); time.Since(start) < 2*time.Minute; time.Sleep(100 * time.Millisecond) {
+		if resp, err := http.Get("http://" + address + health); err == nil {
+			if resp.Body.Close(); resp.StatusCode == http.StatusOK {
+				return "http://" + address
+			}
+		}
+	}
+	t.Fatalf("%s did not come up", program)
+	return ""
+}
