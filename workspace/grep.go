@@ -131,7 +131,10 @@ type search struct {
 }
 
 // scratch is memory that one goroutine reuses from file to file.
-type scratch struct{ data, lower []byte }
+type scratch struct {
+	data      []byte
+	automaton *automaton
+}
 
 // beyond reports whether enough hits sort before rel and all that is in it.
 func (s *search) beyond(rel string) bool {
@@ -148,7 +151,9 @@ func (s *search) skip(rel string) {
 
 func (s *search) scanContent(f File) {
 	if !f.Binary() {
-		s.scan(f.Path, []byte(text.LF(f.Text)), &scratch{})
+		memory := s.scratch.Get().(*scratch)
+		defer s.scratch.Put(memory)
+		s.scan(f.Path, []byte(text.LF(f.Text)), memory)
 	}
 }
 
@@ -184,7 +189,7 @@ func readText(abs string, memory *scratch) ([]byte, error) {
 	defer f.Close()
 	for size := 0; size <= MaxFileSize; {
 		if size == len(memory.data) {
-			memory.data = append(memory.data, make([]byte, size)...)
+			memory.data = slices.Grow(memory.data, 3*size)[:min(4*size, MaxFileSize+1)]
 		}
 		n, err := f.read(memory.data[size:])
 		if n == 0 || err != nil {

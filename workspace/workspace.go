@@ -64,7 +64,14 @@ func (w *Workspace) Abs(rel string) string {
 	return filepath.Join(w.spelled, filepath.FromSlash(rel))
 }
 
-func (w *Workspace) onDisk(rel string) string { return filepath.Join(w.root, filepath.FromSlash(rel)) }
+// onDisk is filepath.Join for a clean rel, at a fraction of the cost.
+func (w *Workspace) onDisk(rel string) string {
+	if rel == "." {
+		return w.root
+	}
+	const separator = string(filepath.Separator)
+	return strings.TrimSuffix(w.root, separator) + separator + filepath.FromSlash(rel)
+}
 
 // Resolve returns path as an absolute path with links resolved. It need not
 // exist, nor lie in the workspace.
@@ -83,7 +90,7 @@ func (w *Workspace) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return w.onDisk(path)
+	return filepath.Join(w.root, path)
 }
 
 // Rel returns the one name by which the workspace knows path, or ErrOutside.
