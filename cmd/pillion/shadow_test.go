@@ -16,6 +16,7 @@ import (
 
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
+	"pillion/lsp/lsptest"
 	"pillion/workspace/proposal"
 )
 
@@ -206,30 +207,46 @@ func TestAProjectsCheckDoesNotRunUntrusted(t *testing.T) {
 	}
 }
 
-func TestStagedCommandsEndWithPillion(t *testing.T) {
+// wantAllEnded has start run a command with a process in its background, calls
+// the function that start returns, and wants both gone.
+func wantAllEnded(t *testing.T, start func(command string) (end func())) {
+	t.Helper()
+	// The pipe ends when the last process that holds it does.
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	end := start("exec >" + fifo + "; sleep 600 & head -c 1000000 /dev/zero >&2; echo started; wait")
+	pipe, err := os.Open(fifo)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	_ = pipe.SetReadDeadline(time.Now().Add(time.Minute))
+	_, _ = bufio.NewReader(pipe).ReadString('\n')
+	end()
+	if _, err := io.ReadAll(pipe); err != nil {
+		t.Errorf("a process is left: %v", err)
+	}
+}
+
+func TestCommandsEndWithTheirJob(t *testing.T) {
 	eachShadow(t, map[string]string{"a": ""}, func(t *testing.T, u *user) {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
-			// The pipe ends when the last process that holds it does.
-			fifo := filepath.Join(t.TempDir(), "fifo")
-			if err := syscall.Mkfifo(fifo, 0o600); err != nil {
-				t.Fatal(err)
-			}
-			cmd := u.command("stage", "exec >"+fifo+"; sleep 600 & head -c 1000000 /dev/zero >&2; echo started; wait")
-			if err := cmd.Start(); err != nil {
-				t.Fatal(err)
-			}
-			pipe, err := os.Open(fifo)
-			if err != nil {
-				t.Fatal(err)
-			}
-			_ = pipe.SetReadDeadline(time.Now().Add(time.Minute))
-			_, _ = bufio.NewReader(pipe).ReadString('\n')
-			_ = cmd.Process.Signal(signal)
-			if _, err := io.ReadAll(pipe); err != nil {
-				t.Errorf("after %v: %v", signal, err)
-			}
-			pipe.Close()
-			_ = cmd.Wait()
+			wantAllEnded(t, func(command string) func() {
+				cmd := u.command("stage", command)
+				if err := cmd.Start(); err != nil {
+					t.Fatal(err)
+				}
+				return func() { _, _ = cmd.Process.Signal(signal), cmd.Wait() }
+			})
+		}
+		editor := lsptest.Launch(t, lsptest.Neovim(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+		for _, end := range []func(){func() { editor.Do("pillion.cancel") }, editor.Disconnect} {
+			wantAllEnded(t, func(command string) func() {
+				editor.Do("pillion.stage", lsptest.Object{"command": command})
+				return end
+			})
 		}
 	})
 }
