@@ -40,8 +40,13 @@ func (s *server) reportProgress(t *task) {
 		message = oneLine(t.activity(), titleWidth)
 	}
 	switch p := &t.progress; {
+	case t.concluded && p.phase == progressAsked:
+		// Helix spins from a token's creation to its end, so each needs an end.
 	case t.concluded:
-		if p.phase == progressOpen {
+		if p.phase == progressGranted {
+			send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: "pillion: " + t.title})
+		}
+		if p.phase == progressGranted || p.phase == progressOpen {
 			send(&protocol.WorkDoneProgressEnd{Kind: "end"})
 		}
 		p.phase = progressOver
