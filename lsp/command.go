@@ -36,13 +36,16 @@ type commandSpec struct {
 func commandSpecs() []commandSpec {
 	prompt := func(a *arguments) *string { return &a.Prompt }
 	proposal := func(a *arguments) *string { return &a.Proposal }
+	image := func(a *arguments) *string { return &a.Image }
 	question := func(a *arguments) *string { return &a.Question }
 	job := func(a *arguments) *string { return &a.Job }
 	return []commandSpec{
 		{"ask", (*server).ask, prompt, false},
 		{"search", (*server).search, func(a *arguments) *string { return &a.Query }, false},
 		{"fetch", (*server).fetch, func(a *arguments) *string { return &a.URL }, false},
-		{"see", (*server).see, func(a *arguments) *string { return &a.Image }, false},
+		{"see", (*server).see, image, false},
+		{"insertImageText", (*server).insertImageText, image, false},
+		{"writeAltText", (*server).writeAltText, nil, false},
 		{"stage", (*server).stage, func(a *arguments) *string { return &a.Command }, false},
 		{"review", (*server).review, proposal, true},
 		{"source", (*server).source, proposal, true},

@@ -245,18 +245,18 @@ func (m *menu) addImage(image string, at arguments, embedded bool) {
 	if image == vision.Clipboard {
 		name = "the clipboard's image"
 	}
-	offer := func(title, action string) {
+	offer := func(title, name string) {
 		a := at
-		a.Image, a.Action = image, action
-		m.add(protocol.CodeActionKindRefactor, command(title, "see", a))
+		a.Image = image
+		m.add(protocol.CodeActionKindRefactor, command(title, name, a))
 	}
-	offer("Describe "+name, "")
+	offer("Describe "+name, "see")
 	if m.doc.about != nil {
 		return
 	}
-	offer("Insert the text of "+name+" here", "text")
+	offer("Insert the text of "+name+" here", "insertImageText")
 	if embedded {
-		offer("Write alt text for "+name, "alt")
+		offer("Write alt text for "+name, "writeAltText")
 	}
 	at.Images, at.Title = []string{image}, "Build "+name
 	if !at.Comment {

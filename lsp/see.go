@@ -8,38 +8,50 @@ import (
 	"pillion/commands"
 )
 
-// see describes an image or, with an action, proposes an edit from it. The
-// caller holds s.mu.
+// The commands on images. Each is called with s.mu held.
+
+var errNoImage = errors.New(`say which image: a path, a URL, or "clipboard:"`)
+
 func (s *server) see(a *request) (any, error) {
-	if strings.TrimSpace(a.Image) == "" && a.Action != "alt" {
-		return nil, errors.New(`say which image: pillion.see "path", a URL, or "clipboard:"`)
+	if strings.TrimSpace(a.Image) == "" {
+		return nil, errNoImage
 	}
-	if a.Action == "" {
-		return s.start(a.task("see", a.Image), func(ctx context.Context, e *commands.Env, t *task) (outcome, error) {
-			image, _ := findImage(e, a.at.path, a.Image)
-			return reading("description ready", commands.See, commands.SeeArgs{Image: image, Prompt: a.Prompt})(ctx, e, t)
-		}), nil
-	}
-	if a.doc == nil || a.Range == nil || a.Action != "text" && a.Action != "alt" {
-		return nil, errors.New("an action is text or alt, and needs the uri of an open file and a range")
-	}
-	if a.Action == "alt" {
-		args := commands.AltTextArgs{Path: a.path, Line: a.at.line + 1, Column: a.doc.offset(a.Range.Start) - a.doc.lineStart(a.at.line)}
-		return s.start(a.task("see", "Alt text for "+a.Image), func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
-			return imageEdit(commands.WriteAltText(ctx, e, args))
-		}), nil
+	return s.start(a.task("see", a.Image), func(ctx context.Context, e *commands.Env, t *task) (outcome, error) {
+		image, _ := findImage(e, a.at.path, a.Image)
+		return reading("description ready", commands.See, commands.SeeArgs{Image: image, Prompt: a.Prompt})(ctx, e, t)
+	}), nil
+}
+
+func (s *server) insertImageText(a *request) (any, error) {
+	if strings.TrimSpace(a.Image) == "" {
+		return nil, errNoImage
 	}
 	c, err := s.commentOf(a)
 	if err != nil {
 		return nil, err
 	}
-	args := commands.ImageTextArgs{Path: a.path, Line: a.at.line + 1}
+	if s.documents[a.at.path] == nil {
+		return nil, errors.New("open the file that the text is for")
+	}
+	args := commands.ImageTextArgs{Path: a.at.path, Line: a.at.line + 1}
 	if c != nil {
 		args.Line, args.Comment = c.last+1, c.forProposal(a.doc)
 	}
 	return s.start(a.task("see", "The text of "+a.Image), func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
-		args.Image, _ = findImage(e, a.path, a.Image)
+		args.Image, _ = findImage(e, args.Path, a.Image)
 		return imageEdit(commands.InsertImageText(ctx, e, args))
+	}), nil
+}
+
+func (s *server) writeAltText(a *request) (any, error) {
+	if a.doc == nil || a.Range == nil {
+		return nil, errors.New("pick this action on an image in a Markdown or HTML file")
+	}
+	start, _ := a.doc.span(*a.Range)
+	line := a.doc.lineAt(start)
+	args := commands.AltTextArgs{Path: a.path, Line: line + 1, Column: start - a.doc.lineStart(line)}
+	return s.start(a.task("see", "Write alt text"), func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
+		return imageEdit(commands.WriteAltText(ctx, e, args))
 	}), nil
 }
 

@@ -12,6 +12,9 @@ import (
 // settingsChanged tells the user how a save of their settings went. Jobs take
 // the settings from the watcher as they start.
 func (s *server) settingsChanged(e config.Event) {
+	if root, err := filepath.EvalSymlinks(e.Root); e.Reload && e.Err == nil && err == nil {
+		s.service.Reload(root, e.Config)
+	}
 	s.mu.Lock()
 	first := len(s.roots) == 0 && e.Root == "" || len(s.roots) > 0 && s.roots[0] == e.Root
 	s.mu.Unlock()

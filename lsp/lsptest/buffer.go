@@ -46,14 +46,14 @@ func (e *Editor) attach(path string, b *buffer) {
 	e.buffers[path] = b
 	if b.synced = e.options.Detached == nil || !e.options.Detached(path); b.synced {
 		e.queue("didOpen", Object{"textDocument": Object{
-			"uri": URI(path), "languageId": languages[filepath.Ext(path)], "version": b.version, "text": b.text,
+			"uri": e.uri(path), "languageId": languages[filepath.Ext(path)], "version": b.version, "text": b.text,
 		}})
 	}
 }
 
 func (e *Editor) unload(path string) {
 	if b := e.buffers[path]; b != nil && b.synced {
-		e.queue("didClose", Object{"textDocument": Object{"uri": URI(path)}})
+		e.queue("didClose", Object{"textDocument": Object{"uri": e.uri(path)}})
 	}
 	delete(e.buffers, path)
 }
@@ -66,7 +66,7 @@ func (e *Editor) splice(path string, start, end int, text string) {
 		b.version = max(b.version, 3) // Neovim opens at 0, and then gives its changedtick
 	}
 	if b.synced {
-		e.queue("didChange", Object{"textDocument": Object{"uri": URI(path), "version": b.version}, "contentChanges": []Object{change}})
+		e.queue("didChange", Object{"textDocument": Object{"uri": e.uri(path), "version": b.version}, "contentChanges": []Object{change}})
 	}
 }
 
@@ -210,6 +210,6 @@ func (e *Editor) save(path string, b *buffer) {
 		e.t.Errorf("saving: %v", err)
 	}
 	if b.changed = false; b.synced {
-		e.queue("didSave", Object{"textDocument": Object{"uri": URI(path)}})
+		e.queue("didSave", Object{"textDocument": Object{"uri": e.uri(path)}})
 	}
 }

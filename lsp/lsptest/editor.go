@@ -35,6 +35,8 @@ type Options struct {
 	// Detached reports files that the editor has no server for: it edits them
 	// when told to, but never syncs them.
 	Detached func(path string) bool
+	// Spell, if set, respells the URIs of the documents that the editor syncs.
+	Spell func(uri string) string
 	// Forgetful drops the record of messages and edits, for long runs.
 	Forgetful bool
 }
@@ -160,7 +162,9 @@ func Received[T any](e *Editor, method string) []T {
 	defer e.mu.Unlock()
 	all := make([]T, len(e.received[method]))
 	for i, params := range e.received[method] {
-		e.must(json.Unmarshal(params, &all[i]))
+		if params != nil {
+			e.must(json.Unmarshal(params, &all[i]))
+		}
 	}
 	return all
 }
@@ -271,6 +275,13 @@ func (e *Editor) Abs(path string) string {
 		return path
 	}
 	return filepath.Join(e.options.Folders[0], path)
+}
+
+func (e *Editor) uri(path string) string {
+	if e.options.Spell != nil {
+		return e.options.Spell(URI(path))
+	}
+	return URI(path)
 }
 
 // URI returns the file URI of an absolute path.
