@@ -12,6 +12,7 @@ import (
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
 	"pillion/engines/llm"
+	"pillion/engines/secret"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -169,7 +170,15 @@ func (t *turn) prepare(ctx context.Context) (message llm.Message, err error) {
 		}
 	}
 	t.agent.Session = t.session
-	return message, t.session.Begin(cmp.Or(strings.TrimSpace(a.Prompt), fmt.Sprintf("%.200s", a.Input), "(an image)"), root)
+	return message, t.session.Begin(t.request(), root)
+}
+
+// request is what the user asked, as sessions and proposals record it.
+func (t *turn) request() string {
+	if prompt := strings.TrimSpace(t.args.Prompt); prompt != "" {
+		return secret.Hide(prompt)
+	}
+	return cmp.Or(headline(secret.Hide(t.args.Input)), "(an image)")
 }
 
 func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err error) {

@@ -16,6 +16,8 @@ import (
 // maxRecap bounds a diff that is quoted to the model.
 const maxRecap = 32 << 10
 
+const redoConflicts = "Redo the edits that no longer apply."
+
 // openDraft starts the turn's draft, on top of what is still pending of the
 // conversation's last proposal. It returns what the model must be told about
 // the fate of its earlier edits.
@@ -76,7 +78,7 @@ func (t *turn) propose(ctx context.Context) (err error) {
 		return nil
 	}
 	out := t.agent.Outcome
-	meta := proposal.Meta{Summary: headline(cmp.Or(out.Final, t.args.Prompt, out.Last)), Comment: t.args.Comment, Check: t.check}
+	meta := proposal.Meta{Summary: headline(cmp.Or(out.Final, t.subject())), Comment: t.args.Comment, Check: t.check}
 	if t.args.Unsaved == nil {
 		meta.Session = t.session.ID
 	}
@@ -95,6 +97,19 @@ func (t *turn) propose(ctx context.Context) (err error) {
 	t.proposal, err = t.Proposals.Revise(ctx, t.base.ID, t.draft, meta)
 	t.base = nil
 	return err
+}
+
+// subject is the latest request that says what the work is.
+func (t *turn) subject() string {
+	for _, turn := range slices.Backward(t.session.Turns) {
+		if turn.Prompt != RunPlan && turn.Prompt != redoConflicts {
+			return turn.Prompt
+		}
+	}
+	if t.base != nil {
+		return t.base.Summary
+	}
+	return t.request()
 }
 
 // autoAccept applies the proposal for a user who has asked not to review.
@@ -200,7 +215,7 @@ func Refinement(e *Env, a RefineArgs) (AskArgs, error) {
 		if !slices.ContainsFunc(e.Proposals.Status(e.Workspace, p).Hunks, func(h proposal.HunkStatus) bool { return h.Conflict }) {
 			return args, errors.New("say what to change: no hunk is in conflict, so there is nothing to redo")
 		}
-		args.Prompt = "Redo the edits that no longer apply."
+		args.Prompt = redoConflicts
 	}
 	// A proposal outlives a session that was deleted.
 	if _, err := e.Sessions.Find(p.Session); p.Session != "" && err == nil {

@@ -70,3 +70,17 @@ func TestPlantedSecretsGoNowhere(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyInTheUsersOwnTextIsNeitherSentNorDestroyed(t *testing.T) {
+	files := map[string]string{"run.sh": "KEY=" + llmtest.Key + "\nold\n"}
+	u := newUser(t, files)
+	server := u.model("",
+		llmtest.Calls(llmtest.Call("fs_write_file", map[string]string{"path": "run.sh", "content": "KEY=[redacted]\nnew\n", "final": "x"})),
+		llmtest.Calls(replaceCall("run.sh", "old", "new", "x")))
+	u.pipe(strings.NewReader(llmtest.Key), "ask", "-N", "fix run.sh, whose key is "+llmtest.Key).ok()
+	u.wantTree(map[string]string{"run.sh": "KEY=" + llmtest.Key + "\nnew\n"})
+	wantNotIn(t, server.Wait(2).Body, llmtest.Key)
+	for _, content := range tree(t, filepath.Join(u.home, ".local/share/pillion/sessions")) {
+		wantNotIn(t, content, llmtest.Key)
+	}
+}

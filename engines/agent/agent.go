@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
@@ -67,6 +68,7 @@ type Agent struct {
 	Outcome Outcome
 
 	view view
+	hid  atomic.Bool // the model was shown a stand-in for a key
 }
 
 // Outcome is what the turns so far have produced.
@@ -83,6 +85,7 @@ type Outcome struct {
 // done. Every message is added to the session as it comes, and calls and
 // results stay paired however the turn ends.
 func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
+	message.Text = a.hide(message.Text)
 	var tally tally
 	rounds := a.MaxRounds
 	if rounds <= 0 {
@@ -131,7 +134,7 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 // request gets the model's next reply. A history that it refuses as too long
 // is made shorter and sent again.
 func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
-	req := llm.Request{System: a.System, JSON: a.JSON}
+	req := llm.Request{System: a.hide(a.System), JSON: a.JSON}
 	fixed := len(a.System)
 	for _, t := range a.Tools {
 		req.Tools = append(req.Tools, t.Tool)

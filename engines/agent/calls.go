@@ -96,7 +96,7 @@ func (a *Agent) runOne(ctx context.Context, r *run) {
 	if a.Window > 0 {
 		limit = min(limit, a.Window/3)
 	}
-	r.result.Text = abridge(secret.Hide(r.result.Text), limit)
+	r.result.Text = abridge(a.hide(r.result.Text), limit)
 	r.record.Note, r.record.Failed, r.record.acted = r.result.Note, r.err != nil, r.err == nil && !r.tool.ReadOnly
 	a.Observer.Record(r.record)
 }
@@ -119,6 +119,9 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 	if !json.Valid(args) {
 		return result, fmt.Errorf("the arguments are not valid JSON: %s", abridge(string(args), 400))
 	}
+	if r.edits() && a.hid.Load() && strings.Contains(r.call.Arguments, secret.Redacted) {
+		return result, fmt.Errorf("%s stands for a key that you may not see, and writing it would destroy the key; edit around it with fs_replace", secret.Redacted)
+	}
 	if !r.tool.Asks {
 		err := a.Gate.Tool(ctx, r.call.Name, r.record.Subject, r.tool.ReadOnly)
 		if err != nil && (!r.edits() || !errors.Is(err, ErrNobody)) {
@@ -127,6 +130,16 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 	}
 	a.Observer.Progress(strings.TrimSpace(r.call.Name + " " + r.record.Subject))
 	return r.tool.Run(ctx, args)
+}
+
+// hide takes the user's keys out of text that is bound for the model and the
+// session.
+func (a *Agent) hide(text string) string {
+	hidden := secret.Hide(text)
+	if hidden != text {
+		a.hid.Store(true)
+	}
+	return hidden
 }
 
 // interruption returns the reason to end the turn at once, if there is one.
