@@ -52,9 +52,14 @@ func See(ctx context.Context, e *Env, args SeeArgs) (*SeeResult, error) {
 	options.Prompt = args.Prompt
 	read := func(source string) (_ *vision.Result, err error) {
 		var img *vision.Image
-		if source == "-" && args.Stdin != nil {
+		switch {
+		case source == "-" && args.Stdin != nil:
 			img, err = vision.Read(ctx, "stdin", args.Stdin)
-		} else {
+		case vision.IsURL(source) && options.Timeout > 0:
+			ctx, cancel := context.WithTimeout(ctx, options.Timeout)
+			defer cancel()
+			img, err = e.loadImage(ctx, source)
+		default:
 			img, err = e.loadImage(ctx, source)
 		}
 		if err != nil {

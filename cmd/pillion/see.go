@@ -86,6 +86,9 @@ func (f *seeFlags) complete(a *app, images []string) error {
 	if len(f.Images) == 0 && a.tool == "" && a.stdinHasData() {
 		f.Images = []string{"-"}
 	}
+	if i := slices.Index(f.Images, "/dev/stdin"); i >= 0 {
+		f.Images[i] = "-"
+	}
 	first := slices.Index(f.Images, "-")
 	switch {
 	case len(f.Images) == 0:

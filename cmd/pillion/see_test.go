@@ -84,7 +84,7 @@ func TestSeeTakesEveryKindOfInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	u, gemini := seer(t, map[string]string{"a,b.png": whitePNG, "c.bmp": bitmap.String()}, llmtest.Always(llmtest.Text(vt.Answer)))
-	for _, args := range [][]string{{"see", "-i", "-"}, {"see"}} {
+	for _, args := range [][]string{{"see", "-i", "-"}, {"see", "/dev/stdin"}, {"see"}} {
 		if r := u.pipe(strings.NewReader(whitePNG), args...).reading(); r.Image != "stdin" {
 			t.Errorf("%+v", r)
 		}
@@ -96,7 +96,12 @@ func TestSeeTakesEveryKindOfInput(t *testing.T) {
 		t.Errorf("%+v", several)
 	}
 
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, whitePNG) }))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/stuck.png" {
+			<-r.Context().Done()
+		}
+		fmt.Fprint(w, whitePNG)
+	}))
 	defer site.Close()
 	asked := len(gemini.Requests())
 	u.run("see", site.URL+"/chart.png").exits(1, "allow-private-network")
@@ -105,6 +110,7 @@ func TestSeeTakesEveryKindOfInput(t *testing.T) {
 		t.Errorf("%+v after %d requests", r, len(gemini.Requests())-asked)
 	}
 	wantNotIn(t, gemini.Wait(asked+1).Body, site.URL)
+	u.run("see", "--timeout", "50", site.URL+"/stuck.png").exits(1, "timed out")
 }
 
 func TestSeeRefusesBadInputBeforeAskingAnyone(t *testing.T) {

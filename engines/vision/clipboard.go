@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -42,7 +43,7 @@ func onPath(program string) bool {
 func typedClipboard(ctx context.Context, list []string, read func(mediaType string) []string) ([]byte, error) {
 	offered, err := filter(ctx, nil, list...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("it is empty or out of reach: %w", err)
 	}
 	for _, mediaType := range []string{"image/png", "image/jpeg", "image/webp", "image/gif", "image/bmp", "image/tiff"} {
 		if bytes.Contains(offered, []byte(mediaType)) {

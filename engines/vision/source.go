@@ -138,6 +138,9 @@ func (e *sourceError) Error() string {
 	} else if request, ok := errors.AsType[*url.Error](cause); ok {
 		cause = request.Err
 	}
+	if errors.Is(cause, context.DeadlineExceeded) {
+		cause = errors.New("timed out")
+	}
 	if IsURL(e.name) {
 		return secret.Scrub(e.name + ": " + cause.Error())
 	}
@@ -177,12 +180,19 @@ func readFile(path string) ([]byte, error) {
 		return nil, errors.New("a folder, not an image")
 	case info.Size() > picture.MaxFileSize:
 		return nil, picture.ErrTooLarge
+	case !info.Mode().IsRegular() && isStdin(info): // in a server, the client is speaking there
+		return nil, errors.New("standard input cannot be read by name")
 	case !info.Mode().IsRegular(): // a pipe, as from <(command)
 		return io.ReadAll(io.LimitReader(f, picture.MaxFileSize+1))
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(f, data)
 	return data, err
+}
+
+func isStdin(file fs.FileInfo) bool {
+	stdin, err := os.Stdin.Stat()
+	return err == nil && os.SameFile(file, stdin)
 }
 
 func decodeDataURL(source string) ([]byte, error) {

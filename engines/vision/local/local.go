@@ -55,6 +55,11 @@ func Describe(ctx context.Context, p *picture.Picture, language string) (r *repo
 	if err != nil {
 		return nil, nil, err
 	}
+	// Icons and scroll bars come out as words that nobody wrote.
+	read := len(lines)
+	if lines = slices.DeleteFunc(lines, func(l line) bool { return l.confidence() < 25 }); len(lines) < read {
+		r.Uncertainty = append(r.Uncertainty, fmt.Sprintf("Marks that may be text but could not be read were left out (%d).", read-len(lines)))
+	}
 	layOut(r, lines)
 	switch n := len(lines); n {
 	case 0:

@@ -3,6 +3,8 @@ package local
 import (
 	"image"
 	"image/color"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -74,5 +76,23 @@ func TestWithoutTesseract(t *testing.T) {
 	}
 	if r.Summary != "A 640x320 PNG image. Its text was not read." || !slices.Equal(r.Visual.DominantColors[:2], []string{"#ffffff", "#1e64c8"}) {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestAScrollBarIsNotText(t *testing.T) {
+	testenv.Need(t, "sh")
+	dir := t.TempDir()
+	const tsv = `4\t1\t1\t1\t1\t0\t2537\t13\t16\t86\t-1\t\n5\t1\t1\t1\t1\t1\t2537\t13\t16\t86\t0.0\tquay\n5\t1\t1\t1\t1\t2\t2532\t9\t28\t17\t72.8\t>\n` +
+		`4\t1\t2\t1\t1\t0\t62\t72\t485\t60\t-1\t\n5\t1\t2\t1\t1\t1\t62\t72\t282\t60\t96.7\tSales\n5\t1\t2\t1\t1\t2\t366\t76\t181\t56\t41.2\t1,204\n`
+	if err := os.WriteFile(filepath.Join(dir, Program), []byte("#!/bin/sh\nprintf '"+tsv+"'"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	r, _, err := describe(t, vt.Filled(8, 8, color.White), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if doubts := strings.Join(r.Uncertainty, " "); r.OCR.FullText != "Sales 1,204" || !strings.Contains(doubts, "left out (1)") || !strings.HasSuffix(doubts, ": 1,204") {
+		t.Errorf("%q: %s", r.OCR.FullText, doubts)
 	}
 }

@@ -28,6 +28,15 @@ type line struct {
 	words     []word
 }
 
+// confidence is the mean over the line's characters.
+func (l line) confidence() float64 {
+	var sum, size float64
+	for _, w := range l.words {
+		sum, size = sum+w.confidence*float64(len(w.text)), size+float64(len(w.text))
+	}
+	return sum / size
+}
+
 // recognise returns the lines of text in reading order.
 func recognise(ctx context.Context, img *image.RGBA, language string) ([]line, error) {
 	// The TSV switch is a variable, since not every install has the config file for it.

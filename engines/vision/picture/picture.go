@@ -112,9 +112,9 @@ func Parse(data []byte) (p *Picture, err error) {
 	case JPEG:
 		header, p.decode, err = jpeg.DecodeConfig, jpeg.Decode, p.stripJPEG()
 	case GIF:
-		header, p.decode, err = gif.DecodeConfig, gif.Decode, p.stripGIF()
+		header, p.decode, err = gif.DecodeConfig, p.decodeGIF, p.stripGIF()
 	case WebP:
-		header, p.decode, err = webp.DecodeConfig, webp.Decode, p.stripWebP()
+		header, p.decode, err = webp.DecodeConfig, decodeWebP, p.stripWebP()
 	case BMP: // like TIFF it is always encoded anew, which leaves metadata behind
 		header, p.decode = bmp.DecodeConfig, bmp.Decode
 	case TIFF:
@@ -142,7 +142,7 @@ func Parse(data []byte) (p *Picture, err error) {
 	case p.Width > MaxPixels/p.Height:
 		return nil, fmt.Errorf("%dx%d pixels is past the limit of %d megapixels", p.Width, p.Height, MaxPixels/1_000_000)
 	case unfinished:
-		if _, err := p.decode(bytes.NewReader(p.data)); err != nil {
+		if _, err := p.Pixels(1, 1); err != nil {
 			return nil, p.unreadable(errCut)
 		}
 	}

@@ -123,6 +123,9 @@ func TestEveryFormatLosesItsMetadata(t *testing.T) {
 					t.Error("the picture changed")
 				}
 			}
+			if img, err := p.Pixels(64, 32); p.Format != HEIC && (err != nil || img.RGBAAt(2, 2).R < 250 || img.RGBAAt(2, 2).G > 5) {
+				t.Errorf("red is %v: %v", img.At(2, 2), err)
+			}
 			if !bytes.Equal(data, original) {
 				t.Error("the caller's bytes changed")
 			}
@@ -210,6 +213,17 @@ func TestTransparencyDoesNotHideTheDrawing(t *testing.T) {
 		if flat, err := p.Pixels(8, 8); err != nil || flat.RGBAAt(4, 4).R != ink.Y || flat.RGBAAt(0, 0).R != 255-ink.Y {
 			t.Errorf("ink %v: %v", ink, err)
 		}
+	}
+}
+
+func TestASmallFirstFrameIsNotStretched(t *testing.T) {
+	var file bytes.Buffer
+	frame := image.NewPaletted(image.Rect(4, 4, 8, 8), color.Palette{red})
+	if err := gif.EncodeAll(&file, &gif.GIF{Image: []*image.Paletted{frame}, Delay: []int{0}, Config: image.Config{Width: 8, Height: 8}}); err != nil {
+		t.Fatal(err)
+	}
+	if got := redCorner(decoded(t, fit(t, file.Bytes(), Portable())[0])); got != "bottom right" {
+		t.Errorf("red is at the %s", got)
 	}
 }
 

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/gif"
+	"io"
 
 	"github.com/kovidgoyal/imaging"
+	"golang.org/x/image/webp"
 )
 
 // ErrHEIC is returned where a HEIC picture would have to be decoded.
@@ -41,11 +44,41 @@ func (p *Picture) Pixels(width, height int) (_ *image.RGBA, err error) {
 	return opaque(upright(resize(imaging.NormalizeOrigin(img), width, height), p.orientation)), nil
 }
 
+// decodeGIF puts the first frame, which may be smaller, on the file's canvas.
+func (p *Picture) decodeGIF(r io.Reader) (image.Image, error) {
+	frame, err := gif.Decode(r)
+	if err != nil || frame.Bounds().Size() == image.Pt(p.Width, p.Height) {
+		return frame, err
+	}
+	return imaging.Paste(image.NewNRGBA(image.Rect(0, 0, p.Width, p.Height)), frame, frame.Bounds().Min), nil
+}
+
+// decodeWebP stretches a lossy file's samples, which run from 16 to 235 as in
+// video, to the full range that image.YCbCr assumes. Otherwise white is grey.
+func decodeWebP(r io.Reader) (image.Image, error) {
+	img, err := webp.Decode(r)
+	planes, lossy := img.(*image.YCbCr)
+	if withAlpha, ok := img.(*image.NYCbCrA); ok {
+		planes, lossy = &withAlpha.YCbCr, true
+	}
+	if lossy {
+		stretch := func(plane []byte, zero, span, offset int) {
+			for i, v := range plane {
+				plane[i] = byte(max(0, min(255, (int(v)-zero)*255/span+offset)))
+			}
+		}
+		stretch(planes.Y, 16, 219, 0)
+		stretch(planes.Cb, 128, 224, 128)
+		stretch(planes.Cr, 128, 224, 128)
+	}
+	return img, err
+}
+
 func resize(img image.Image, width, height int) image.Image {
 	if img.Bounds().Size() == image.Pt(width, height) {
 		return img
 	}
-	return imaging.ResizeWithOpacity(img, width, height, imaging.CatmullRom, true)
+	return imaging.Resize(img, width, height, imaging.CatmullRom)
 }
 
 // opaque gives an image without transparency the one type for which both
