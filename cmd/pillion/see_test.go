@@ -179,6 +179,27 @@ func TestSeeUsesModLensOwnConfig(t *testing.T) {
 	wantIn(t, modlens.run("doctor", "-p", "gemini").ok().stdout, "✗ gemini-api")
 }
 
+func TestModLensSettingsTakeEffect(t *testing.T) {
+	u, gemini := seer(t, map[string]string{"a.png": whitePNG}, llmtest.Text(vt.Answer))
+	openai, proxy := llmtest.New(t, llmtest.Text(vt.Answer)), httptest.NewServer(http.NotFoundHandler())
+	defer proxy.Close()
+	modlens := u.linked("modlens")
+	modlens.run("config", "set", "gemini-api.model", "mine").ok()
+	modlens.run("-i", "a.png").ok()
+	wantIn(t, gemini.Wait(1).Path+gemini.Wait(1).Key, "/mine:", "gemini-key")
+
+	modlens.pipe(strings.NewReader("piped-key\n"), "config", "set", "openai.apiKey").ok()
+	for key, value := range map[string]string{
+		"provider": "openai", "proxy": proxy.URL, "openai.proxy": "", "openai.baseUrl": openai.URL + "/v1", "openai.model": "m", "openai.structuredOutput": "true",
+	} {
+		modlens.run("config", "set", key, value).ok()
+	}
+	if r := modlens.run("-i", "a.png").reading(); r.Provider != "openai" {
+		t.Fatalf("%+v", r.Meta)
+	}
+	wantIn(t, openai.Wait(1).Key+openai.Wait(1).Body, "piped-key", "json_schema")
+}
+
 func TestParallelRunsKeepEveryCooldown(t *testing.T) {
 	u, _ := seer(t, map[string]string{"a.png": whitePNG}, llmtest.Always(llmtest.Error(402, "pay up")))
 	var keys []string

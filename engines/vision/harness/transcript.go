@@ -125,7 +125,7 @@ func newestFirst(list []transcript) []transcript {
 func ofSession(list []transcript, id string) []transcript {
 	return slices.DeleteFunc(slices.Clone(list), func(t transcript) bool {
 		name := strings.TrimSuffix(filepath.Base(t.path), ".jsonl")
-		return id == "" || name != id && !strings.HasSuffix(name, "_"+id) &&
-			!(strings.HasPrefix(name, "rollout-") && strings.HasSuffix(name, "-"+id))
+		codex := strings.HasPrefix(name, "rollout-") && strings.HasSuffix(name, "-"+id)
+		return id == "" || name != id && !strings.HasSuffix(name, "_"+id) && !codex
 	})
 }
