@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"pillion/editors/testenv"
 	vt "pillion/engines/vision/visiontest"
@@ -68,6 +69,7 @@ func BenchmarkSeePhoto(b *testing.B) {
 		_, _ = fmt.Sscan(string(line), &peak)
 		peakKiB.Store(max(peakKiB.Load(), peak))
 	})
+	var cpu time.Duration
 	for b.Loop() {
 		cmd := u.command("see", "-p", "openai", "photo.jpg")
 		if err := cmd.Start(); err != nil {
@@ -77,7 +79,9 @@ func BenchmarkSeePhoto(b *testing.B) {
 		if err := cmd.Wait(); err != nil {
 			b.Fatal(err)
 		}
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
 	b.ReportMetric(float64(len(photo))/1e6, "photo-MB")
 	b.ReportMetric(float64(uploaded.Load())/float64(len(photo)), "uploaded/photo")
 	b.ReportMetric(float64(peakKiB.Load())/1024, "peak-MiB")

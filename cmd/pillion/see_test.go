@@ -90,6 +90,10 @@ func TestSeeTakesEveryKindOfInput(t *testing.T) {
 		}
 	}
 
+	if runtime.GOOS == "linux" { // under lsp and mcp, that is the client's connection
+		u.pipe(strings.NewReader(whitePNG), "see", "/dev/fd/0").exits(1, "cannot be read by name")
+	}
+
 	var several []struct{ Image, Provider, Error string }
 	u.run("see", "-i", "a,b.png", "-i", "gone.png", "c.bmp").exits(1, "gone.png").decode(&several)
 	if len(several) != 3 || several[0].Provider == "" || several[1].Error == "" || filepath.Base(several[2].Image) != "c.bmp" {
