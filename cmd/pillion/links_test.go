@@ -88,7 +88,7 @@ apis:
 	} {
 		u.sh(c.script, c.code, "the answer")
 		requests := model.Requests()
-		wantIn(t, string(requests[len(requests)-1].Body), c.sent)
+		wantIn(t, requests[len(requests)-1].Body, c.sent)
 	}
 
 	u.sh("mods --list-sessions", 0, "\tshorter\t")
@@ -140,7 +140,7 @@ func TestModLensCommandLines(t *testing.T) {
 
 	u.sh("modlens -i shot.png", 0, "A black square.", `"provider": "openai"`)
 	u.sh(`modlens analyze -i shot.png -p openai --prompt "the axes" --extra-body '{"thinking":{"type":"disabled"}}'`, 0, "A black square.")
-	wantIn(t, string(model.Requests()[1].Body), "the axes", `"disabled"`)
+	wantIn(t, model.Requests()[1].Body, "the axes", `"disabled"`)
 	u.sh("modlens guard --model text-only", 0)
 	u.sh("modlens guard --model big-vl", 1, "*-vl")
 	u.sh("modlens recover-paste --harness claude-code", 1, "pillion:")

@@ -85,7 +85,7 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 	choices = append(choices, terminal.Choice{Value: other, Label: "Another endpoint"})
 
 	initial := choices[0].Value
-	if p, _, _ := w.cfg.Settings.Default(); p != nil {
+	if p, _, _ := w.cfg.Default(); p != nil {
 		initial = p.Name
 	}
 	name := w.Select(terminal.Step{Title: "Provider"}, initial, choices...)

@@ -146,7 +146,7 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		in, want string
 		warning  bool
 	}{
-		{"reveiw-mode: never", `1:1: unknown key "reveiw-mode"; did you mean "review-mode"?`, true},
+		{"review-mdoe: never", `1:1: unknown key "review-mdoe"; did you mean "review-mode"?`, true},
 		{"model: m", `1:1: unknown key "model"; did you mean "default-model"?`, true},
 		{"apis:\n  a:\n    base_url: x", `3:5: unknown key "apis.a.base_url"; did you mean "base-url"?`, true},
 		{"search:\n  review-mode: never", `2:3: unknown key "search.review-mode"; it belongs at the top level`, true},
@@ -227,7 +227,7 @@ func TestPrecedence(t *testing.T) {
 func TestProjectModelStaysInTheUsersAPI(t *testing.T) {
 	const user = "apis:\n  a: {base-url: 'http://a.test', models: {own: {}}}\n  b: {base-url: 'http://b.test', models: {other: {}}}\ndefault-model: own"
 	for _, model := range []string{"other", "b/other"} {
-		p, got, err := mustLoad(t, user, "default-model: "+model, nil).Settings.Default()
+		p, got, err := mustLoad(t, user, "default-model: "+model, nil).Default()
 		if err != nil || p.Name != "a" || got != model {
 			t.Errorf("%s leads to %v, %s, %v", model, p, got, err)
 		}

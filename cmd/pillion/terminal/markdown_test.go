@@ -57,7 +57,7 @@ func TestMarkdownDoesNotDependOnHowTextArrives(t *testing.T) {
 		m := NewMarkdown(&got, 30, true)
 		for rest := doc; rest != ""; {
 			n := min(1+random.IntN(6), len(rest))
-			io.WriteString(m, rest[:n])
+			_, _ = io.WriteString(m, rest[:n])
 			rest = rest[n:]
 		}
 		m.Close()
@@ -76,7 +76,7 @@ func TestMarkdownShowsWordsBeforeTheLineEnds(t *testing.T) {
 		{"**very ", "• Hello world"},
 		{"bold** x", "• Hello world very bold"},
 	} {
-		io.WriteString(m, step.write)
+		_, _ = io.WriteString(m, step.write)
 		if got.String() != step.shown {
 			t.Fatalf("after %q the screen has %q, want %q", step.write, got.String(), step.shown)
 		}
@@ -133,7 +133,7 @@ func BenchmarkMarkdownStream(b *testing.B) {
 	for b.Loop() {
 		m := NewMarkdown(io.Discard, 80, true)
 		for i := 0; i < len(doc); i += 4 {
-			io.WriteString(m, doc[i:min(i+4, len(doc))])
+			_, _ = io.WriteString(m, doc[i:min(i+4, len(doc))])
 		}
 		m.Close()
 	}
