@@ -143,6 +143,7 @@ func TestModLensCommandLines(t *testing.T) {
 	wantIn(t, model.Requests()[1].Body, "the axes", `"disabled"`)
 	u.sh("modlens guard --model text-only", 0)
 	u.sh("modlens guard --model big-vl", 1, "*-vl")
+	u.sh("PILLION_COOLDOWN=maybe modlens guard --model text-only", 2, "cooldown takes")
 	u.sh("modlens recover-paste --harness claude-code", 1, "pillion:")
 	u.sh("modlens doctor --json; modlens state clear", 0, ".modlens/config.json", "Cleared")
 
