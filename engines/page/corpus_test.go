@@ -1,20 +1,26 @@
 package page
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"pillion/editors/testenv"
 )
@@ -69,7 +75,11 @@ func rendered(markdown string) (plain string, listings []string) {
 			if n.IsRaw() {
 				out.Write(n.Value(source))
 			} else {
-				out.Write(util.UnescapePunctuations(n.Value(source)))
+				var escaped bytes.Buffer
+				buffered := bufio.NewWriter(&escaped)
+				goldmarkhtml.DefaultWriter.Write(buffered, n.Value(source))
+				buffered.Flush()
+				out.WriteString(html.UnescapeString(escaped.String()))
 			}
 			if n.SoftLineBreak() {
 				out.WriteByte('\n')
@@ -81,4 +91,110 @@ func rendered(markdown string) (plain string, listings []string) {
 		return ast.WalkContinue, nil
 	})
 	return out.String(), listings
+}
+
+func (p *corpusPage) read(t testing.TB) *Page {
+	return value(FromHTML(t.Context(), p.html, value(url.Parse(p.URL))(t)))(t)
+}
+
+// windows counts a text's runs of four words, the benchmarks' unit of overlap.
+func windows(text string) (counts map[[4]string]int, total int) {
+	words := strings.FieldsFunc(text, func(c rune) bool { return c != '_' && !isAlphanumeric(c) })
+	counts = map[[4]string]int{}
+	for ; total+4 <= len(words); total++ {
+		counts[[4]string(words[total:])]++
+	}
+	return counts, total
+}
+
+func TestExtractionQuality(t *testing.T) {
+	for set, bar := range map[string]float64{"articles": 0.96, "docs": 0.93} {
+		t.Run(set, func(t *testing.T) {
+			pages := loadCorpus(t, set)
+			var precision, recall float64
+			for _, p := range pages {
+				plain, _ := rendered(p.read(t).Content)
+				want, wanted := windows(p.Want)
+				got, given := windows(plain)
+				shared := 0
+				for window, n := range got {
+					shared += min(n, want[window])
+				}
+				precision += float64(shared) / float64(max(given, 1)*len(pages))
+				recall += float64(shared) / float64(max(wanted, 1)*len(pages))
+			}
+			f1 := 2 * precision * recall / (precision + recall)
+			t.Logf("F1 %.3f, precision %.3f, recall %.3f", f1, precision, recall)
+			if f1 < bar {
+				t.Errorf("F1 is below %.2f", bar)
+			}
+		})
+	}
+}
+
+// A <pre> whose own text has its line ends must come out as exactly that text.
+// One that lays its lines out with elements has no such text to compare with;
+// there, the characters must all be present.
+func TestCodeBlocksSurvive(t *testing.T) {
+	intact, total := 0, 0
+	squeeze := func(s string) string {
+		return strings.Join(strings.FieldsFunc(s, func(c rune) bool { return c == '\n' || '0' <= c && c <= '9' }), "")
+	}
+	for _, p := range loadCorpus(t, "docs") {
+		_, listings := rendered(p.read(t).Content)
+		for pre := range value(html.Parse(bytes.NewReader(p.html)))(t).Descendants() {
+			if pre.DataAtom != atom.Pre {
+				continue
+			}
+			source, laidOut := "", false
+			for n := range pre.Descendants() {
+				switch {
+				case n.Type == html.TextNode && n.Parent.DataAtom != atom.Style && n.Parent.DataAtom != atom.Button:
+					source += n.Data
+				case n.DataAtom == atom.Br:
+					source += "\n"
+				}
+				class, _ := attr(n, "class")
+				laidOut = laidOut || n.DataAtom == atom.Div || class == "line"
+			}
+			if strings.TrimSpace(source) == "" {
+				continue
+			}
+			total++
+			if slices.ContainsFunc(listings, func(code string) bool {
+				return strings.Trim(code, "\n") == strings.Trim(source, "\n") || laidOut && squeeze(code) == squeeze(source)
+			}) {
+				intact++
+			}
+		}
+	}
+	t.Logf("%d of %d code blocks are intact", intact, total)
+	if intact*100 < total*96 {
+		t.Error("that is less than 96%")
+	}
+}
+
+// BenchmarkMedianPage reports the median time from HTML to Markdown, and its
+// ratio to parsing alone.
+func BenchmarkMedianPage(b *testing.B) {
+	for _, set := range []string{"articles", "docs"} {
+		b.Run(set, func(b *testing.B) {
+			pages := loadCorpus(b, set)
+			var whole, parsing []time.Duration
+			for b.Loop() {
+				for _, p := range pages {
+					start := time.Now()
+					p.read(b)
+					middle := time.Now()
+					value(html.Parse(bytes.NewReader(p.html)))(b)
+					whole, parsing = append(whole, middle.Sub(start)), append(parsing, time.Since(middle))
+				}
+			}
+			slices.Sort(whole)
+			slices.Sort(parsing)
+			median := whole[len(whole)/2].Seconds()
+			b.ReportMetric(median*1000, "ms/median-page")
+			b.ReportMetric(median/parsing[len(parsing)/2].Seconds(), "x-parse")
+		})
+	}
 }

@@ -26,6 +26,7 @@ func (d *document) content(address *url.URL) *node {
 		holdsCore[n] = true
 		d.thread = d.thread || n.has(hintComments)
 	}
+	d.reprieve(core)
 	landmark := d.landmark(core)
 	reference := d.thread || landmark.pres > 0 || landmark.codes >= 3 || looksLikeManual(address)
 
@@ -37,20 +38,30 @@ func (d *document) content(address *url.URL) *node {
 		furniture = hintChrome | hintComments
 	}
 	d.root.walk(func(n *node) bool {
-		// The table of contents of a chapter that has little else is its content.
-		isIndex := reference && n.has(hintContents) && holdsCore[n.parent] && n.text > n.parent.prose
-		if !holdsCore[n] && n.pres == 0 && !isPhrase(n) && !isIndex {
-			n.dropped = n.has(furniture) && !isQuoted(n) && !(reference && isMisnamed(n)) || reference && isSideColumn(n)
+		if reference && holdsCore[n.parent] && isIndex(n) {
+			return false
+		}
+		if !holdsCore[n] && n.pres == 0 && !isPhrase(n) {
+			n.dropped = n.has(furniture) && !isQuoted(n)
+			if reference {
+				n.dropped = n.dropped && !isMisnamed(n) || isSideColumn(n)
+			}
 		}
 		// In a table of data, "date" and "author" name columns.
 		return n.tag != atom.Pre && (n.tag != atom.Table || holdsCore[n] || n.linked*10 > n.text*9)
 	})
+	d.root.walk(func(n *node) bool {
+		n.dropped = !holdsCore[n] && isOrphanedLabel(n)
+		return true
+	})
 	d.root.measure(false)
 
 	if reference {
-		return widenReference(core, landmark)
+		root := widenReference(core, landmark)
+		trimPreamble(root)
+		return root
 	}
-	root := widenArticle(core)
+	root := d.widenArticle(core)
 	d.trimArticle(root)
 	return root
 }
@@ -110,7 +121,35 @@ func (d *document) core() *node {
 		return (float64(own) + below/2) * doubt
 	}
 	visit(d.root, 1)
+	// A table is never a text by itself, and its rows are nothing without it.
+	for best.tag == atom.Tr || best.tag == atom.Tbody || best.tag == atom.Thead || best.tag == atom.Table {
+		best = best.parent
+	}
 	return best
+}
+
+// reprieve clears the names within a core that has no prose but theirs. Where
+// everything is a "comment" or a "widget", those are what the page is for.
+func (d *document) reprieve(core *node) {
+	const furniture = hintChrome | hintComments | hintTrimming
+	plain := core.prose
+	core.walk(func(n *node) bool {
+		if n != core && n.has(furniture) {
+			plain -= n.prose
+			return false
+		}
+		return true
+	})
+	if plain >= 4*minProse || plain*5 >= core.prose {
+		return
+	}
+	core.walk(func(n *node) bool {
+		d.thread = d.thread || n.has(hintComments)
+		if n.prose > 0 && tagHint(n.tag) != hintChrome {
+			n.hint &^= furniture
+		}
+		return n.prose > 0
+	})
 }
 
 // framesPage reports whether an element holds the main landmark or the top
@@ -152,17 +191,6 @@ func (d *document) landmark(core *node) *node {
 	return best
 }
 
-func looksLikeManual(address *url.URL) bool {
-	host, _, _ := strings.Cut(address.Hostname(), ".")
-	for part := range strings.SplitSeq(host+strings.ToLower(address.Path), "/") {
-		switch part {
-		case "doc", "docs", "documentation", "manual", "reference", "api", "wiki", "developer", "developers", "learn", "handbook":
-			return true
-		}
-	}
-	return false
-}
-
 // isPhrase reports whether n is a few words within a sentence, which stay
 // whatever their class.
 func isPhrase(n *node) bool {
@@ -192,110 +220,21 @@ func isQuoted(n *node) bool {
 	return false
 }
 
-// isMisnamed reports whether n is a passage about cookies or menus, and not a
-// banner or a menu: it has inline code, or reads as several paragraphs and
-// stands beside others.
-func isMisnamed(n *node) bool {
-	if n.has(hintComments) || tagHint(n.tag) == hintChrome || n.linked*4 > n.text {
-		return false
+// isOrphanedLabel reports whether all that is left of n is the title of a list
+// that has been dropped, such as "On this page". It needs the old counts.
+func isOrphanedLabel(n *node) bool {
+	lost := 0
+	for _, kid := range n.kids {
+		if kid.dropped && kid.isBlock() {
+			lost += kid.linked
+		}
 	}
-	return n.codes > 0 && n.prose > 0 || n.prose > 12*minProse && n.parent.tag != atom.Body && n.parent.prose > n.prose
+	left := n.text - lost
+	return lost > left && left < minProse/2 && n.pres == 0 && n.find(isTopHeading) == nil
 }
 
-// isSideColumn tells an <aside> that holds a menu from one that holds a note.
-func isSideColumn(n *node) bool {
-	return n.has(hintTrimming) && n.tag != atom.Header && (n.tag == atom.Aside || n.tag == atom.Form) && n.linked*2 > n.text
-}
+func isTopHeading(n *node) bool { return n.tag == atom.H1 && n.text > 0 }
 
-// widenReference returns the landmark, or the ancestor of the core inside it
-// past which only menus are added.
-func widenReference(core, landmark *node) *node {
-	inside := false
-	for n := core; n != nil; n = n.parent {
-		inside = inside || n == landmark
-	}
-	if !inside {
-		return landmark
-	}
-	worth := func(n *node) int { return 2*n.prose + (n.text - n.prose) - 2*n.linked }
-	best := core
-	for n := core; n != landmark.parent; n = n.parent {
-		if worth(n) > worth(best) || n.pres > best.pres {
-			best = n
-		}
-		if n.tag == atom.Article && n.prose*10 >= landmark.prose*9 && n.pres == landmark.pres {
-			return n
-		}
-	}
-	if landmark.has(hintMain) && (landmark.linked-best.linked)*4 < best.text+2000 {
-		return landmark
-	}
-	return best
-}
-
-// widenArticle climbs from the core for as long as that adds much more prose
-// than anything else, as when adverts cut a text into several containers.
-func widenArticle(core *node) *node {
-	worth := func(n *node) int { return n.prose - (n.text - n.prose) }
-	best := core
-	for n := core; n != nil; n = n.parent {
-		if gain := worth(n) - worth(best); gain*4 > best.prose {
-			best = n
-		}
-		if n.tag == atom.Article && n.prose > 10*minProse || n.has(hintMain) {
-			break
-		}
-	}
-	return best
-}
-
-// trimArticle drops what stands inside an article but is not its text: the
-// headline, which is the page's title, pictures, and links to other stories.
-func (d *document) trimArticle(root *node) {
-	if root.prose == 0 {
-		return
-	}
-	// One or two lists of links point to other stories. More are the text's own.
-	linkLists := 0
-	for _, kid := range root.kids {
-		if (kid.tag == atom.Ul || kid.tag == atom.Ol) && kid.linked*2 > kid.text {
-			linkLists++
-		}
-	}
-	root.walk(func(n *node) bool {
-		if n == root || n.isText() {
-			return true
-		}
-		switch {
-		case n.tag == atom.Table:
-			return false
-		case n.isHeading():
-			n.dropped = n.linked*10 > n.text*9 && !linksToItself(n) || n.text > 0 && n.text <= len(d.title) && n.text*2 > textWeight(d.title) && strings.Contains(d.title, n.plain())
-		case n.tag == atom.Figure:
-			n.dropped = !holds(n, atom.Table) && !holds(n, atom.Blockquote)
-		case n.tag == atom.Blockquote, linkLists > 2 && n.parent == root && n.isParagraph():
-			return false
-		case n.isBlock() && n.tag != atom.Li:
-			n.dropped = n.prose == 0 && n.linked*10 > n.text*7 && !strings.Contains(n.plain(), "://")
-		}
-		return true
-	})
-}
-
-func linksToItself(heading *node) bool {
-	found := false
-	heading.walk(func(n *node) bool {
-		found = found || n.tag == atom.A && strings.HasPrefix(n.attr("href"), "#")
-		return !found
-	})
-	return found
-}
-
-func holds(n *node, tag atom.Atom) bool {
-	found := false
-	n.walk(func(m *node) bool {
-		found = found || m != n && m.tag == tag
-		return !found
-	})
-	return found
+func linksToItself(n *node) bool {
+	return n.find(func(m *node) bool { return m.tag == atom.A && strings.HasPrefix(m.attr("href"), "#") }) != nil
 }

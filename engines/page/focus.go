@@ -112,7 +112,7 @@ func rank(passages []passage, query string) {
 			break
 		}
 		terms(query, func(term string) {
-			if _, seen := index[term]; !seen && len(index) < 64 && !(skipCommon && isCommon(term)) {
+			if _, seen := index[term]; !seen && len(index) < 64 && (!skipCommon || !isCommon(term)) {
 				index[term] = len(index)
 			}
 		})

@@ -141,7 +141,7 @@ func classHint(name string, inCode bool) hint {
 	if inCode || strings.ContainsAny(name, ":[") {
 		return 0
 	}
-	for _, prefix := range [...]string{"tag-", "category-", "has-", "no-", "with-", "is-", "language-"} {
+	for _, prefix := range [...]string{"tag-", "category-", "has-", "hide-", "no-", "with-", "is-", "language-"} {
 		if strings.HasPrefix(name, prefix) {
 			return 0
 		}
@@ -180,13 +180,14 @@ func wordHint(word string) hint {
 		"cookies", "consent", "gdpr", "ad", "ads", "advert", "adverts", "advertisement", "advertising", "adsense",
 		"sponsor", "sponsored", "promo", "promotion", "newsletter", "subscribe", "subscription", "signup", "paywall",
 		"share", "shares", "sharing", "social", "feedback", "editsection", "noprint", "nocontent",
-		"navheader", "navfooter", "popover", "rollover", "hovercard":
+		"copyright", "jump", "prev", "previous", "lastmod",
+		"printfooter", "catlinks", "navheader", "navfooter", "popover", "rollover", "hovercard":
 		return hintChrome
 	case "toc":
 		return hintChrome | hintContents
 	case "related", "relatedposts", "recommended", "recommendations", "recirc", "popular", "trending", "teaser", "widget",
 		"byline", "author", "authors", "bio", "meta", "metadata", "date", "dateline", "timestamp", "published", "tags",
-		"categories", "caption", "credit", "credits", "copyright", "gallery", "slideshow", "carousel", "banner", "cta",
+		"categories", "caption", "credit", "credits", "gallery", "slideshow", "carousel", "banner", "cta",
 		"aside", "rail", "header", "headline", "login", "rating", "print", "readmore", "player", "disclaimer", "hidden":
 		return hintTrimming
 	case "comment", "comments", "commentlist", "disqus", "respond", "replies":

@@ -22,7 +22,7 @@ func (r *renderer) listing(pre *node) {
 func listingText(code *node) string {
 	var out []byte
 	owed := false // an element has ended its line
-	endLine := func() { owed = len(out) > 0 && out[len(out)-1] != '\n' }
+	midLine := func() bool { return len(out) > 0 && out[len(out)-1] != '\n' }
 	var visit func(n *node)
 	visit = func(n *node) {
 		text := ""
@@ -42,18 +42,27 @@ func listingText(code *node) string {
 			return
 		}
 		line := n != code && (n.isBlock() && n.tag != atom.Td || hasClass(n, "line") || hasClass(n, "code-line"))
-		if line {
-			endLine()
+		if line && (owed || midLine()) {
+			out, owed = append(out, '\n'), false
 		}
-		for _, kid := range n.kids {
+		start := len(out)
+		for i, kid := range n.kids {
+			if i == 0 && len(n.kids) == 2 && n.kids[1].isBlock() && isLineNumber(kid) {
+				continue
+			}
 			visit(kid)
 		}
 		if line {
-			endLine()
+			owed = owed || midLine() || len(out) == start
 		}
 	}
 	visit(code)
 	return string(out)
+}
+
+// isLineNumber reports whether an element holds a small number and nothing else.
+func isLineNumber(n *node) bool {
+	return !n.isBlock() && len(n.kids) == 1 && n.kids[0].isText() && n.text <= 5 && strings.Trim(n.kids[0].src.Data, "0123456789") == ""
 }
 
 func hasClass(n *node, want string) bool {

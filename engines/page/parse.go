@@ -20,7 +20,12 @@ type document struct {
 	title   string
 	base    string // the href of <base>
 	scripts bool
+	story   bool // the page declares itself an article
 	thread  bool // the page declares itself a question or a discussion
+	// streamed holds, by id, the parts that a server sent after the page for a
+	// script to move into their placeholders, as React's do.
+	streamed map[string]*html.Node
+	splices  int // how many of them build is inside
 }
 
 func parse(ctx context.Context, text []byte) (*document, error) {
@@ -43,7 +48,7 @@ func parse(ctx context.Context, text []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &document{}
+	d := &document{streamed: map[string]*html.Node{}}
 	d.root = d.build(top, nil, false)
 	d.root.measure(false)
 	return d, nil
@@ -103,6 +108,9 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 		return nil
 	}
 	n := &node{src: src, tag: src.DataAtom, parent: parent}
+	if part, streamed := d.streamed[n.attr("id")]; streamed && part == nil {
+		return nil // it is in its place already
+	}
 	switch n.tag {
 	case atom.Title:
 		if d.title == "" && src.FirstChild != nil {
@@ -120,8 +128,19 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 			d.thread = d.thread || namesThread(src.FirstChild.Data)
 		}
 		return nil
-	case atom.Style, atom.Template, atom.Svg, atom.Iframe, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
-		atom.Select, atom.Textarea, atom.Input, atom.Datalist, atom.Meta, atom.Link, atom.Map, atom.Noframes,
+	case atom.Meta:
+		d.story = d.story || n.attr("property") == "og:type" && n.attr("content") == "article"
+		return nil
+	case atom.Body:
+		for child := range src.ChildNodes() {
+			if id, _ := attr(child, "id"); strings.HasPrefix(id, "S:") {
+				d.streamed[id] = child
+			}
+		}
+	case atom.Template:
+		return d.splice(n, inCode)
+	case atom.Style, atom.Svg, atom.Iframe, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
+		atom.Select, atom.Textarea, atom.Input, atom.Datalist, atom.Link, atom.Map, atom.Noframes,
 		atom.Noembed, atom.Img, atom.Rp, atom.Rt:
 		return nil
 	case atom.Xmp, atom.Listing, atom.Plaintext:
@@ -133,13 +152,30 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 	}
 	d.thread = d.thread || namesThread(n.attr("itemtype"))
 	n.hint = hintOf(n, inCode)
-	inCode = inCode || n.tag == atom.Pre || n.tag == atom.Code
-	for child := src.FirstChild; child != nil; child = child.NextSibling {
+	d.adopt(n, src, inCode || n.tag == atom.Pre || n.tag == atom.Code)
+	return n
+}
+
+func (d *document) adopt(n *node, from *html.Node, inCode bool) {
+	for child := range from.ChildNodes() {
 		if kid := d.build(child, n, inCode); kid != nil {
 			n.kids = append(n.kids, kid)
 		}
 	}
-	return n
+}
+
+// splice fills a <template> with the streamed part that it stands for, if any.
+func (d *document) splice(template *node, inCode bool) *node {
+	_, number, _ := strings.Cut(template.attr("id"), ":")
+	part := d.streamed["S:"+number]
+	if part == nil || d.splices > 8 {
+		return nil
+	}
+	d.streamed["S:"+number] = nil
+	d.splices++
+	d.adopt(template, part, inCode)
+	d.splices--
+	return template
 }
 
 func namesThread(schema string) bool {

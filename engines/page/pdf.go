@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"os/exec"
+	"runtime"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/ledongthuc/pdf"
 
@@ -16,91 +20,95 @@ import (
 	"pillion/engines/secret"
 )
 
-// maxPDFStream bounds the drawing instructions of one page. The library holds
-// about sixty bytes for each glyph in them.
-const maxPDFStream = 4 << 20
+// pdfHelper is the argument that turns this program into a filter from PDF to
+// text. On a damaged file the library may panic, loop or allocate without end,
+// so it gets a process of its own, and an editor's sidecar survives it.
+const pdfHelper = "--internal-pdf-to-text"
+
+// What the helper may spend on one page.
+const (
+	pdfMemory = 512 << 20
+	pdfTime   = 10 * time.Second
+)
+
+func init() {
+	if len(os.Args) == 2 && os.Args[1] == pdfHelper {
+		// On a goroutine of its own, since init holds the main thread.
+		go func() { exitHelper(filterPDF(os.Stdout, os.Stdin)) }()
+		select {}
+	}
+}
 
 // fromPDF prefers Poppler's pdftotext, which knows columns and more fonts.
 func fromPDF(ctx context.Context, file []byte) (*Page, error) {
-	text, err := popplerText(ctx, file)
-	if errors.Is(err, exec.ErrNotFound) {
-		text, err = builtinText(ctx, file)
+	cmd := exec.Command("pdftotext", "-enc", "UTF-8", "-eol", "unix", "-", "-")
+	if cmd.Err != nil {
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		cmd = exec.Command(self, pdfHelper)
 	}
-	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+	cmd.Stdin, cmd.Env = bytes.NewReader(file), secret.Environ()
+	result, err := proc.Run(ctx, cmd, proc.Options{MaxOutput: MaxText})
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
+		return nil, fmt.Errorf("%w: the PDF is damaged, encrypted or too large: %s", ErrUnreadable, oneLine(proc.Tail(exit.Stderr, 200)))
+	}
+	text := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(string(result.Stdout), "\f", "\n"), "\uFFFD"))
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
 	case err != nil:
-		return nil, fmt.Errorf("%w: the PDF is damaged, encrypted or too large: %w", ErrUnreadable, err)
+		return nil, err
 	case text == "":
 		return nil, fmt.Errorf("%w: the PDF has no text; it may be a scan", ErrUnreadable)
 	}
 	return fromText(text, "text/plain"), nil
 }
 
-func popplerText(ctx context.Context, file []byte) (string, error) {
-	cmd := exec.Command("pdftotext", "-enc", "UTF-8", "-eol", "unix", "-", "-")
-	cmd.Stdin, cmd.Env = bytes.NewReader(file), secret.Environ()
-	result, err := proc.Run(ctx, cmd, proc.Options{MaxOutput: MaxText})
-	return strings.ReplaceAll(string(result.Stdout), "\f", "\n"), err
-}
-
-// builtinText runs the library, which can be neither cancelled within a page
-// nor kept from panicking, on a goroutine that it can leave behind.
-func builtinText(ctx context.Context, file []byte) (string, error) {
-	var text strings.Builder
-	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if p := recover(); p != nil {
-				done <- fmt.Errorf("%v", p)
-			}
-		}()
-		done <- writePages(ctx, &text, file)
-	}()
-	select {
-	case err := <-done:
-		return text.String(), err
-	case <-ctx.Done():
-		return "", ctx.Err()
+func exitHelper(problem any) {
+	if problem != nil {
+		fmt.Fprintln(os.Stderr, problem)
+		os.Exit(1)
 	}
+	os.Exit(0)
 }
 
-func writePages(ctx context.Context, out *strings.Builder, file []byte) error {
+func filterPDF(out io.Writer, in io.Reader) (problem any) {
+	defer func() {
+		if p := recover(); p != nil {
+			problem = p
+		}
+	}()
+	file, err := io.ReadAll(in)
+	if err != nil {
+		return err
+	}
+	var spent atomic.Int64 // on the current page
+	go func() {
+		const tick = 50 * time.Millisecond
+		var memory runtime.MemStats
+		for range time.Tick(tick) {
+			if runtime.ReadMemStats(&memory); memory.Sys > pdfMemory || spent.Add(int64(tick)) > int64(pdfTime) {
+				exitHelper("a page takes more memory or time than the limit")
+			}
+		}
+	}()
 	doc, err := pdf.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		return err
 	}
-	for i := 1; i <= doc.NumPage() && ctx.Err() == nil; i++ {
-		page := doc.Page(i)
-		if page.V.IsNull() {
-			break
+	for i := 1; i <= doc.NumPage() && !doc.Page(i).V.IsNull(); i++ {
+		spent.Store(0)
+		if _, err := io.WriteString(out, joinGlyphs(doc.Page(i).Content().Text)+"\n\n"); err != nil {
+			return err
 		}
-		if streamSize(page.V.Key("Contents")) > maxPDFStream || out.Len() > MaxText {
-			return fmt.Errorf("page %d unpacks past the limit", i)
-		}
-		writeGlyphs(out, page.Content().Text)
-		out.WriteString("\n\n")
 	}
 	return nil
 }
 
-// streamSize measures a stream or an array of them, up to just past the limit.
-func streamSize(v pdf.Value) (size int64) {
-	if v.Kind() == pdf.Stream {
-		size, _ = io.Copy(io.Discard, io.LimitReader(v.Reader(), maxPDFStream+1))
-	}
-	for i := 0; i < v.Len() && size <= maxPDFStream; i++ {
-		if part := v.Index(i); part.Kind() == pdf.Stream {
-			size += streamSize(part)
-		}
-	}
-	return size
-}
-
-// writeGlyphs finds the words and lines by position, since many PDFs hold no
+// joinGlyphs finds the words and lines by position, since many PDFs hold no
 // space characters.
-func writeGlyphs(out *strings.Builder, glyphs []pdf.Text) {
+func joinGlyphs(glyphs []pdf.Text) string {
+	var out strings.Builder
 	var last pdf.Text
 	for _, g := range glyphs {
 		if g.S == "\n" || g.S == "" {
@@ -119,4 +127,5 @@ func writeGlyphs(out *strings.Builder, glyphs []pdf.Text) {
 		out.WriteString(g.S)
 		last = g
 	}
+	return out.String()
 }

@@ -60,7 +60,7 @@ func (r *renderer) cellText(cell *node) []byte {
 // gridOf places a table's cells in their columns. The places that a spanning
 // cell covers are nil. The grid is empty if the table is not data.
 func gridOf(table *node) (grid [][]*node, caption *node) {
-	if table.pres > 0 || table.text == 0 || table.attr("role") == "presentation" || holds(table, atom.Table) {
+	if table.pres > 0 || table.text == 0 || table.attr("role") == "presentation" || table.holds(atom.Table) {
 		return nil, nil
 	}
 	var covered [maxColumns]int // by column, the first row that no cell above spans

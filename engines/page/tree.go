@@ -65,6 +65,21 @@ func (n *node) walk(visit func(*node) bool) {
 	}
 }
 
+// find returns the first of n's descendants that matches, or nil.
+func (n *node) find(match func(*node) bool) (found *node) {
+	n.walk(func(m *node) bool {
+		if found == nil && m != n && match(m) {
+			found = m
+		}
+		return found == nil
+	})
+	return found
+}
+
+func (n *node) holds(tag atom.Atom) bool {
+	return n.find(func(m *node) bool { return m.tag == tag }) != nil
+}
+
 // plain is the subtree's text on one line.
 func (n *node) plain() string {
 	var b strings.Builder

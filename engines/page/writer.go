@@ -184,7 +184,9 @@ func (w *writer) word(s string) {
 		case '*':
 			escape = escape || len(s) > 1 || len(w.spans) > 0
 		case '_':
-			escape = i == 0 || i == len(s)-1 || !isWordByte(s[i-1]) || !isWordByte(s[i+1])
+			before, _ := utf8.DecodeLastRuneInString(s[:i])
+			after, _ := utf8.DecodeRuneInString(s[i+1:])
+			escape = !isAlphanumeric(before) || !isAlphanumeric(after)
 		case '\\':
 			escape = i == len(s)-1 || !isWordByte(s[i+1])
 		case '<':
@@ -195,6 +197,10 @@ func (w *writer) word(s string) {
 			escape = len(w.spans) > 0 || i+1 < len(s) && (s[i+1] == '(' || s[i+1] == ':')
 		case '|':
 			escape = w.cell
+		case '~':
+			escape = i > 0 || strings.HasPrefix(s, "~~") // "~/bin" can close nothing
+		case '&':
+			escape = strings.Contains(s[i:min(i+32, len(s))], ";")
 		}
 		if escape {
 			w.out = append(w.out, '\\')
@@ -204,9 +210,9 @@ func (w *writer) word(s string) {
 }
 
 // blockMarker finds the byte that would make a line's first word start a
-// heading, list, quotation, rule or fence. It returns -1 if there is none.
+// heading, list, quotation or rule. It returns -1 if there is none.
 func blockMarker(word string) int {
-	if word[0] == '>' || strings.HasPrefix(word, "~~~") || strings.Trim(word, "#") == "" || strings.Trim(word, "-+*=") == "" {
+	if word[0] == '>' || strings.Trim(word, "#") == "" || strings.Trim(word, "-+*=") == "" {
 		return 0
 	}
 	if rest := strings.TrimLeft(word, "0123456789"); len(word) > 1 && (rest == "." || rest == ")") {
@@ -218,7 +224,7 @@ func blockMarker(word string) int {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isWordByte(c byte) bool {
-	return c == '_' || c >= utf8.RuneSelf || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
+	return c >= utf8.RuneSelf || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
 // code writes an inline code span.
