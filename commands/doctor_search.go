@@ -6,13 +6,15 @@ import (
 	"pillion/engines/search"
 )
 
+var searchJobs = []struct {
+	role    search.Role
+	section string
+}{{search.RoleSearch, "Search"}, {search.RoleFetch, "Pages"}, {search.RoleSocial, "Search on X"}}
+
 func searchFindings(e *Env) []Finding {
 	client := e.searcher()
 	var findings []Finding
-	for _, job := range []struct {
-		role    search.Role
-		section string
-	}{{search.RoleSearch, "Search"}, {search.RoleFetch, "Pages"}, {search.RoleSocial, "Search on X"}} {
+	for _, job := range searchJobs {
 		statuses, first := client.Diagnose(job.role)
 		if job.role == search.RoleSearch {
 			findings = append(findings, e.engineFinding(statuses, first))
@@ -30,7 +32,7 @@ func searchFindings(e *Env) []Finding {
 		if job.role == search.RoleFetch {
 			guard := Finding{Section: job.section, Name: "private network", Ready: true, Enabled: true, Detail: "refused"}
 			if e.Config.Search.AllowPrivateNetwork {
-				guard.Detail, guard.Source = "allowed", e.Config.Source("search", "allow-private-network").String()
+				guard.Detail, guard.Source = "allowed", string(e.Config.Source("search", "allow-private-network").Layer)
 			}
 			findings = append(findings, guard)
 		}
@@ -45,7 +47,7 @@ func (e *Env) engineFinding(statuses []search.Status, first string) Finding {
 		f.Detail = "none is enabled and ready"
 	}
 	if preferred, known := search.Canonical(e.Config.Search.Engine); preferred != "" {
-		f.Source = e.Config.Source("search", "engine").String()
+		f.Source = string(e.Config.Source("search", "engine").Layer)
 		searches := slices.ContainsFunc(statuses, func(s search.Status) bool { return s.Engine == preferred })
 		switch {
 		case preferred == first:

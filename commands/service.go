@@ -82,6 +82,7 @@ func (s *Service) Env(root string, cfg *config.Config, host Host) (*Env, error) 
 		return nil, err
 	}
 	cfg.RememberKeys()
+	cfg.Search.With(cfg.ModsSettings).RememberKeys()
 	// An accept whose process was killed is settled before anything reads its files.
 	if err := s.Proposals.Recover(); err != nil {
 		host.Warn(err.Error())

@@ -31,6 +31,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asJSON && a.tool == config.ModSearch {
+				return a.printJSON(a.service.ModSearchReport(report, a.loadConfig))
+			}
 			if asJSON {
 				return a.printJSON(report)
 			}

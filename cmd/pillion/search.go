@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pillion/commands"
+	"pillion/commands/config"
 	"pillion/engines/search"
 )
 
@@ -38,6 +39,9 @@ func newSearchCommand(a *app) *cobra.Command {
   pillion search -u https://go.dev/ref/spec -q "type switches"`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) error {
+			if a.tool == config.ModSearch && len(words) > 0 && words[0] == "search" {
+				words = words[1:] // its default command, spelled out
+			}
 			result, err := f.run(cmd.Context(), a, words)
 			return f.report(a, result, err)
 		},
@@ -112,6 +116,9 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 		err = exitError{exitUsage, err}
 	}
 	if result != nil {
+		if a.tool == config.ModSearch {
+			err = nil // with two sources, its scripts read each entry's status instead
+		}
 		// The result is printed even if the file cannot be written: it cost quota.
 		return errors.Join(err, f.save(result), a.print(result, f.json))
 	}
@@ -122,6 +129,9 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 	if !f.json {
 		for _, warning := range failure.Warnings {
 			a.host.Warn(warning)
+		}
+		if a.tool == config.ModSearch {
+			return fmt.Errorf("%w\nKnown engines: %s", err, strings.Join(search.Names(), ", "))
 		}
 		return err
 	}

@@ -134,10 +134,13 @@ func (s *setup) findEndpoint(own EngineSettings) {
 	withheld := ""
 	switch {
 	case s.keyless:
-	case len(envKeys) > 0 && httpx.SameOrigin(s.endpoint, cmp.Or(fromEnv, s.vendor)):
+	case len(envKeys) > 0 && !own.Chosen && httpx.SameOrigin(s.endpoint, cmp.Or(fromEnv, s.vendor)):
 		s.keys, s.keySource = envKeys, keyVariable
 	case len(fileKeys) > 0 && (fromFile == "" || httpx.SameOrigin(s.endpoint, fromFile)):
 		s.keys, s.keySource = fileKeys, setting+".api-key"
+		if own.Chosen {
+			s.keySource = "web-search-api-key"
+		}
 	case len(envKeys) > 0:
 		withheld = fmt.Sprintf("; %s is not sent to the base-url in the settings", keyVariable)
 	case len(fileKeys) > 0:

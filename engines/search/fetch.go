@@ -124,10 +124,12 @@ func (c *Client) read(ctx context.Context, r route, target *url.URL, o Options) 
 	})
 	if withheld != nil && len(entry.Attempts) > 1 {
 		entry.Attempts = entry.Attempts[:len(entry.Attempts)-1] // that reader was never asked
-		entry.Warnings = append(entry.Warnings, withheld.Error())
 	}
 	if err != nil && shell.page != nil && shell.page.Content != "" {
 		entry.accept(0, r.engines[0], o, shell)
+		if withheld != nil {
+			entry.Warnings = append(entry.Warnings, withheld.Error())
+		}
 		return entry, shell, nil
 	}
 	if blocked, ok := errors.AsType[*httpx.BlockedError](err); ok && !blocked.Always && !c.Reader.Guard.AllowPrivate {

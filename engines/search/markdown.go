@@ -65,7 +65,7 @@ func (e Entry) writeItems(b *strings.Builder) {
 			fmt.Fprintf(b, " (%s)", page.Escape(item.Date()))
 		}
 		if item.Snippet != "" {
-			fmt.Fprintf(b, "\\\n%*s%s", len(marker), "", page.Escape(clip(item.Snippet, 400)))
+			fmt.Fprintf(b, "  \n%*s%s", len(marker), "", page.Escape(clip(item.Snippet, 400)))
 		}
 		b.WriteString("\n\n")
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"strings"
+
+	"pillion/engines/secret"
 )
 
 // With lays Mods' web-search keys over the settings. A provider that is a URL
@@ -24,7 +26,7 @@ func (s Settings) With(m ModsSettings) Settings {
 	}
 	// Mods' key is for the provider that Mods' keys name, and not for another base-url.
 	if key != "" && (own.BaseURL == "" || name == Custom) {
-		own.APIKey = key
+		own.APIKey, own.Chosen = key, true
 	}
 	engines := map[string]EngineSettings{}
 	maps.Copy(engines, s.Engines)
@@ -34,6 +36,14 @@ func (s Settings) With(m ModsSettings) Settings {
 		s.Engine = name
 	}
 	return s
+}
+
+// RememberKeys has the keys in the settings hidden from messages and child
+// processes, whether or not a search is run.
+func (s Settings) RememberKeys() {
+	for _, own := range s.Engines {
+		secret.Split(own.APIKey)
+	}
 }
 
 func isVendorVariable(name string) bool {

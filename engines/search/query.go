@@ -70,16 +70,15 @@ func (q Query) sources() ([]string, error) {
 	return []string{Web}, nil
 }
 
-var xWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`twitter|\btweet(s|ed)?\b|(^|[^\w.-])x\.com\b|` +
-		// "On X" ends its phrase, unlike "on X server", "on x-axis" and "on X.org".
-		`\bon x($|[,;:?!)]|\.(\s|$)| (about|regarding|today|yesterday|tonight|now|this|last|lately|recently|since|after|before|` +
-		`from|by|to|for|over|during|in|and|or|that|are|is|say\w*|said|think\w*|react\w*|discuss\w*|talk\w*|\(formerly)\b)|` +
-		`(^|[^\w.-])x (posts?|threads?|users?|search|reply|replies|timeline)\b|推特|推文|发推|在 *x *上|(^|\W)x *(平台|帖子)`)
-})
-
-var notXWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(os|depends?|depending|dependent|based|conditional|conditioned|operates?|regress\w*) (on )?x\b|twitter[ -](bootstrap|cards?)`)
+// xWording finds the ways to mention the site X, and the phrases in which X is
+// something else: a window system, an axis, a variable.
+var xWording = sync.OnceValues(func() (site, other *regexp.Regexp) {
+	site = regexp.MustCompile(`twitter|\btweet(s|ed)?\b|(^|[^\w.-])x(\.com| (posts?|threads?|users?|search|reply|replies|timeline))\b|` +
+		`\bon x($|[ ,;:?!)]|\.( |$))|推特|推文|发推|在 ?x ?上|(^|\W)x ?(平台|帖子)`)
+	other = regexp.MustCompile(`\b(os|depends?|depending|dependent|based|conditional|conditioned|operates?|regress\w*) (on )?x\b|twitter[ -](bootstrap|cards?)|` +
+		`\bon x (\d+|[-+*/=<>] |(and|or|vs) y\b|(server|window|display|session|screen|desktop|terminal|client|forwarding|org|start|login|` +
+		`ax[ie]s|coordinate|position|direction|value|scale|label|plane|input|variable|column|button|click|series|ray|core|cpu)\w*)`)
+	return site, other
 })
 
 // AboutX reports whether a query asks what is being said on X.
@@ -90,7 +89,8 @@ func AboutX(query string) bool {
 	if !lone && !strings.Contains(query, "tw") && !strings.Contains(query, "推") {
 		return false
 	}
-	return xWording().MatchString(notXWording().ReplaceAllString(query, "_"))
+	site, other := xWording()
+	return site.MatchString(other.ReplaceAllString(query, "_"))
 }
 
 // parseSites takes host names as people paste them: with a scheme, with "www.",

@@ -168,11 +168,13 @@ func (e *Entry) accept(i int, s setup, o Options, a answer) {
 	if model := cmp.Or(o.Model, s.model); model != "" || s.name == Grok {
 		e.Model = &model
 	}
-	for _, lost := range e.Attempts {
+	for j, lost := range e.Attempts {
 		warning := ""
 		switch {
 		case lost.OK:
 			continue
+		case j > i:
+			warning = fmt.Sprintf("%s was asked too: %s", lost.Engine, lost.Error)
 		case lost.Engine == s.name && lost.KeyIndex != nil && *lost.KeyIndex != *won.KeyIndex:
 			warning = fmt.Sprintf("%s rotated from key %d to key %d: %s", s.name, *lost.KeyIndex+1, *won.KeyIndex+1, lost.Error)
 		case lost.Engine == s.name:

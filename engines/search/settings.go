@@ -23,6 +23,8 @@ type EngineSettings struct {
 	Bin          string `yaml:"bin" doc:"The program that antigravity-cli or grok-cli runs."`
 	Model        string `yaml:"model" doc:"The model that antigravity-cli uses."`
 	KeylessFetch *bool  `yaml:"keyless-fetch" doc:"False keeps pages away from Firecrawl unless it has a key or is the preferred engine."`
+	// Chosen marks an APIKey from Mods' keys, which beats the vendor's variable.
+	Chosen bool `yaml:"-"`
 }
 
 // ModsSettings holds the web-search keys of mods.yml, which stand at the top
