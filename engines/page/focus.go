@@ -40,7 +40,7 @@ func Focus(text, query string, size int) (string, bool) {
 	for _, i := range order {
 		p := passages[i]
 		size -= len(p.text) + len(p.heading) + len(Gap) + 4
-		if len(chosen) > 0 && (size < 0 || p.score < 0.4*passages[order[0]].score) {
+		if len(chosen) > 0 && (size < 0 || p.score < 0.5*passages[order[0]].score) {
 			break
 		}
 		chosen = append(chosen, i)

@@ -41,7 +41,7 @@ func hintOf(n *node, inCode bool) hint {
 				h |= hintHidden
 			}
 		case "rel":
-			if a.Val == "prev" || a.Val == "next" {
+			if (a.Val == "prev" || a.Val == "next") && n.parent.tag != atom.P {
 				h |= hintChrome
 			}
 		case "role":

@@ -36,6 +36,7 @@ func TestMarkdown(t *testing.T) {
 		"formulas":                       {`<p>so <math alttext="x^2"><mi>x</mi></math>`, "so $x^2$"},
 		"links":                          {`<p><a href="../a b(1)">x [1]</a> <a href="javascript:f()">y</a>`, `[x \[1\]](https://example.com/a%20b%281%29) y`},
 		"base":                           {`<base href="/v2/"><p><a href=x>x</a>`, "[x](https://example.com/v2/x)"},
+		"the next page":                  {`<p>Next: <a rel=next href=/b>B</a></p><a rel=next href=/b>Next</a>`, "Next: [B](https://example.com/b)"},
 		"a link around blocks":           {`<a href=/x><h3>T</h3><p>d</p></a>`, "### [T](https://example.com/x)\n\nd"},
 		"lists":                          {`<ol start=9><li>a<ul><li>b<li>c</ul><li>d</ol>`, "9. a\n   - b\n   - c\n10. d"},
 		"quotations":                     {`<p>x<blockquote><p>a<p>b</blockquote>`, "x\n\n> a\n>\n> b"},
