@@ -17,11 +17,16 @@ import (
 	"pillion/engines/mcp"
 	"pillion/engines/secret"
 	"pillion/engines/vision/picture"
+	"pillion/workspace"
 )
 
 // Reload stops the MCP servers of a workspace that new settings have changed or
 // dropped. Without it they stop when the next job starts.
-func (s *Service) Reload(root string, cfg *config.Config) { s.servers.Reload(root, cfg.MCP) }
+func (s *Service) Reload(root string, cfg *config.Config) {
+	if ws, err := workspace.Open(root, workspace.Options{}); err == nil {
+		s.servers.Reload(ws.Root(), cfg.MCP)
+	}
+}
 
 // mcpTools returns the tools of the MCP servers, under names that the built-in
 // tools do not have. A server that is broken costs a warning.

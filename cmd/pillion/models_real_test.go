@@ -78,6 +78,7 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 		e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
 		e.Open("calc.py")
 		e.Done(e.Do("pillion.ask", "What is the capital of France?"))
+		e.Do("pillion.open")
 		wantIn(t, e.Text(e.Shown().Path), "Paris")
 
 		job := e.Done(e.Do("pillion.ask", lsptest.Object{
@@ -85,7 +86,7 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 			"prompt": "Rewrite this Python function with a docstring. Reply with only the code, in a code block.",
 		}))
 		if job.Proposal == "" {
-			t.Fatalf("no proposal came of:\n%s", e.Text(e.Shown().Path))
+			t.Fatalf("no proposal came of it: %+v", job)
 		}
 		before := e.Text("calc.py")
 		e.Done(e.Do("pillion.accept"))

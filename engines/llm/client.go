@@ -173,17 +173,16 @@ func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply,
 
 	order, engines := c.engines(req, inner)
 	out, err := failover.Run(ctx, policy, engines)
-	for _, warning := range out.Warnings {
-		// With one model and one key, a cooldown changes nothing.
-		if err == nil && (len(out.Attempts) > 1 || len(c.targets) > 1) {
-			subject, _, _ := strings.Cut(warning, " ")
-			if c.firstTime("cooling " + subject) {
+	if err != nil {
+		return Reply{}, err
+	}
+	// Cooldowns are worth a word when they explain who answered.
+	if out.Index > 0 || len(out.Attempts) > 1 {
+		for _, warning := range out.Warnings {
+			if subject, _, _ := strings.Cut(warning, " "); c.firstTime("cooling " + subject) {
 				events.warn(warning)
 			}
 		}
-	}
-	if err != nil {
-		return Reply{}, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -106,6 +106,19 @@ func TestStoppedServerFailsWithoutRetries(t *testing.T) {
 	equal(t, "retries", client.warnings, nil)
 }
 
+func TestMistakesThatNoRetryMends(t *testing.T) {
+	s := llmtest.New(t)
+	for kind, api := range map[failover.Kind]llm.API{
+		failover.Unreachable: {BaseURL: strings.Replace(s.URL, "http", "https", 1)},
+		failover.Auth:        {BaseURL: s.URL, Key: "pasted over\ntwo lines"},
+	} {
+		client := connect(t, llm.Settings{DefaultModel: "m", MaxRetries: 5, APIs: map[string]llm.API{"a": api}})
+		_, err := client.try(ask("hi"))
+		failsWith(t, err, kind, "apis.a.")
+		equal(t, "retries", client.warnings, nil)
+	}
+}
+
 func TestStalledModelFailsOver(t *testing.T) {
 	held, _ := llmtest.Held(llmtest.Text("never"))
 	first := llmtest.New(t, llmtest.Always(held))

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
@@ -165,6 +166,8 @@ func (e *Endpoint) send(ctx context.Context, method, address, key string, body o
 	}
 	switch {
 	case key == "":
+	case strings.ContainsFunc(key, unicode.IsControl):
+		return nil, failover.Errorf(failover.Auth, "the key has a line break or control character in it")
 	case e.Protocol == Anthropic:
 		req.Header.Set("X-Api-Key", key)
 	case e.Protocol == Gemini:
