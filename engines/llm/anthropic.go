@@ -172,7 +172,7 @@ func (d *anthropicDecoder) event(data []byte) error {
 		Content      []json.RawMessage // of a whole response
 		StopReason   string            `json:"stop_reason"`
 	}
-	if err := json.Unmarshal(data, &e); err != nil {
+	if err := decode(data, &e); err != nil {
 		return err
 	}
 	if present(e.Error) {

@@ -90,7 +90,7 @@ func (chat) decoder(x *exchange) decoder {
 
 func (d *chatDecoder) event(data []byte) error {
 	var chunk chatChunk
-	if err := json.Unmarshal(data, &chunk); err != nil {
+	if err := decode(data, &chunk); err != nil {
 		return err
 	}
 	if present(chunk.Error) {

@@ -168,7 +168,7 @@ func (d *geminiDecoder) event(data []byte) error {
 		PromptFeedback       struct{ BlockReason string }
 		UsageMetadata, Error json.RawMessage
 	}
-	if err := json.Unmarshal(data, &chunk); err != nil {
+	if err := decode(data, &chunk); err != nil {
 		return err
 	}
 	if present(chunk.Error) {
@@ -188,7 +188,7 @@ func (d *geminiDecoder) event(data []byte) error {
 	}
 	for _, raw := range chunk.Candidates[0].Content.Parts {
 		var part geminiPart
-		if err := json.Unmarshal(raw, &part); err != nil {
+		if err := decode(raw, &part); err != nil {
 			return err
 		}
 		// A signature belongs to its part, so such a part is never merged.

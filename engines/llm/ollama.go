@@ -104,7 +104,7 @@ func (d *ollamaDecoder) event(data []byte) error {
 		Output int    `json:"eval_count"`
 		Error  json.RawMessage
 	}
-	if err := json.Unmarshal(data, &chunk); err != nil {
+	if err := decode(data, &chunk); err != nil {
 		return err
 	}
 	if present(chunk.Error) {

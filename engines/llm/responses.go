@@ -117,7 +117,7 @@ func (d *responsesDecoder) event(data []byte) error {
 		Delta                 chatContent
 		Item, Response, Error json.RawMessage
 	}
-	if err := json.Unmarshal(data, &e); err != nil {
+	if err := decode(data, &e); err != nil {
 		return err
 	}
 	switch e.Type {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tmaxmax/go-sse"
 
 	"pillion/engines/failover"
@@ -93,6 +95,11 @@ func readSSE(r io.Reader, event func([]byte) error) error {
 	}
 	return nil
 }
+
+var lenient = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// decode is json.Unmarshal in one pass instead of two, for what runs on every chunk.
+func decode(data []byte, v any) error { return jsonv2.Unmarshal(data, v, lenient) }
 
 // present reports whether a JSON field was sent with a value.
 func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
