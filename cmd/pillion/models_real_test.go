@@ -43,7 +43,7 @@ func TestRealServers(t *testing.T) {
 func tryRealServer(t *testing.T, url, entry, params string) {
 	const code = "def add(a, b):\n    return a + b\n"
 	u := newUser(t, map[string]string{"calc.py": code + "\nprint(add(1, 2))\n"})
-	u.configure(fmt.Sprintf("max-tokens: 200\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
+	u.configure(fmt.Sprintf("max-tokens: 120\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
 
 	t.Run("is found, and streams", func(t *testing.T) {
 		t.Setenv("PILLION_LOCAL_SERVERS", url)
@@ -83,7 +83,7 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 
 		job := e.Done(e.Do("pillion.ask", lsptest.Object{
 			"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code),
-			"prompt": "Rewrite this Python function with a docstring. Reply with only the code, in a code block.",
+			"prompt": "Add type hints to this function.",
 		}))
 		if job.Proposal == "" {
 			t.Fatalf("no proposal came of it: %+v", job)
