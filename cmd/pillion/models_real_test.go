@@ -43,7 +43,7 @@ func TestRealServers(t *testing.T) {
 func tryRealServer(t *testing.T, url, entry, params string) {
 	const code = "def add(a, b):\n    return a + b\n"
 	u := newUser(t, map[string]string{"calc.py": code + "\nprint(add(1, 2))\n"})
-	u.configure(fmt.Sprintf("max-tokens: 120\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
+	u.configure(fmt.Sprintf("max-tokens: 300\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
 
 	t.Run("is found, and streams", func(t *testing.T) {
 		t.Setenv("PILLION_LOCAL_SERVERS", url)
@@ -81,12 +81,16 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 		e.Do("pillion.open")
 		wantIn(t, e.Text(e.Shown().Path), "Paris")
 
-		job := e.Done(e.Do("pillion.ask", lsptest.Object{
-			"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code),
-			"prompt": "Add type hints to this function.",
-		}))
+		// So small a model may ramble, or hand the code back as it was.
+		var job lsptest.Job
+		for _, prompt := range []string{"Add type hints to this function.", "Write add with int type hints.", "Write add with a docstring."} {
+			job = e.Ended(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code), "prompt": prompt}))
+			if t.Logf("%s -> %s%s", prompt, job.Message, job.Error); job.Proposal != "" {
+				break
+			}
+		}
 		if job.Proposal == "" {
-			t.Fatalf("no proposal came of it: %+v", job)
+			t.Fatal("no proposal came of it")
 		}
 		before := e.Text("calc.py")
 		e.Done(e.Do("pillion.accept"))
