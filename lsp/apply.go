@@ -63,8 +63,13 @@ func (a editorApplier) Apply(ctx context.Context, changes []proposal.Change) err
 		}
 	}
 	for _, c := range onDisk {
-		if c.Open {
+		if c.Open && c.Kind == proposal.Edit && (c.DiskOnly || !sameText(c.Before, c.After)) {
 			a.task.warn(shortPath(c.Path) + " was changed on disk: reload it")
+		}
+	}
+	if a.client.neovim {
+		for _, c := range changes {
+			a.adoptFinalNewline(c)
 		}
 	}
 	for _, c := range operations {
@@ -110,9 +115,36 @@ func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
 	case c.Kind == proposal.Edit:
 		// An editor that loads such a file changes bytes outside the edit when it saves.
 		fragile := !utf8.ValidString(c.Before) || !utf8.ValidString(c.After) || mixedEndings(c.Before)
-		return c.DiskOnly || !open && fragile, nil
+		// No edit can give a Neovim buffer a final newline, or take it away.
+		beyond := a.client.neovim && finalNewline(c.Before) != finalNewline(c.After) && (!open || !dirty && sameText(c.Before, c.After))
+		return c.DiskOnly || !open && fragile || beyond, nil
 	}
 	return false, nil
+}
+
+// finalNewline returns the line ending at the end of s, or "".
+func finalNewline(s string) string {
+	if strings.HasSuffix(s, "\r\n") {
+		return "\r\n"
+	}
+	return s[len(strings.TrimSuffix(s, "\n")):]
+}
+
+// withFinalNewlineOf returns s, ending in a newline if and as other does.
+func withFinalNewlineOf(other, s string) string {
+	return strings.TrimSuffix(s, finalNewline(s)) + finalNewline(other)
+}
+
+// adoptFinalNewline gives our copy of a Neovim buffer the final newline that a
+// change meant it to have. Neovim keeps that outside the text, adds it when it
+// saves, and never tells of it.
+func (s *server) adoptFinalNewline(c proposal.Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d := s.documents[c.Path]; d != nil && c.Kind == proposal.Edit && finalNewline(c.Before) != finalNewline(c.After) {
+		s.change(d, contentChange{Text: new(withFinalNewlineOf(c.After, d.text))})
+		s.setDirty(d, d.dirty)
+	}
 }
 
 func mixedEndings(s string) bool {
@@ -225,15 +257,9 @@ func textEdits(m *mapper, after string, narrow bool) []protocol.TextDocumentEdit
 // beforeFinalNewline restates an edit at the end of a text so that it leaves
 // the final newline alone. Neovim adds a blank line to what is put after it.
 func beforeFinalNewline(before string, e text.Edit) text.Edit {
-	ending := func(s string) string {
-		if strings.HasSuffix(s, "\r\n") {
-			return "\r\n"
-		}
-		return s[len(strings.TrimSuffix(s, "\n")):]
-	}
-	above := ending(before[:e.Start])
-	inserted, last := above+e.New, ending(before)
-	if last == "" || ending(inserted) != last {
+	above := finalNewline(before[:e.Start])
+	inserted, last := above+e.New, finalNewline(before)
+	if last == "" || finalNewline(inserted) != last {
 		return e
 	}
 	return text.Edit{Start: e.Start - len(above), End: e.End - len(last), New: strings.TrimSuffix(inserted, last)}

@@ -52,6 +52,21 @@ func TestUndoOfAnUnsavedNewFileLeavesNothingToSave(t *testing.T) {
 	})
 }
 
+func TestAFileGainsItsFinalNewline(t *testing.T) {
+	before := files{"closed.go": "a", "open.go": "a", "only.go": "a", "dirty.go": "top\na"}
+	after := files{"closed.go": "a\nb\n", "open.go": "a\nb\n", "only.go": "a\n", "dirty.go": "top\na\n"}
+	eachEditor(t, func(t *testing.T, profile lsptest.Profile) {
+		w := newWorld(t, before)
+		id := w.stored(before, after).ID
+		e := w.edit(profile, "open.go", "only.go")
+		e.Type("dirty.go", "top", "typed")
+		e.Done(e.Do("pillion.accept"))
+		e.SaveAll()
+		w.wantTree(files{"closed.go": "a\nb\n", "open.go": "a\nb\n", "only.go": "a\n", "dirty.go": "typed\na\n"})
+		e.Proposal(id, "accepted", "accepted", "accepted", "accepted")
+	})
+}
+
 func TestEditCoversOnlyWhatChanges(t *testing.T) {
 	for encoding, column := range map[string]int{"utf-8": 15, "utf-16": 12, "utf-32": 11} {
 		t.Run(encoding, func(t *testing.T) {

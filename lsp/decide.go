@@ -100,7 +100,8 @@ func decision(args commands.DecideArgs, verb decider) job {
 		if err != nil {
 			return conflictOutcome(err, t.kind, args.Revision), err
 		}
-		out.proposal, out.message = d.Proposal.ID, strings.TrimSuffix(d.Markdown(), ".")
+		sentence := strings.TrimSuffix(d.Markdown(), ".")
+		out.proposal, out.message = d.Proposal.ID, strings.ToLower(sentence[:1])+sentence[1:]
 		if t.kind != "reject" {
 			out.message += t.s.saveHint()
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -118,6 +120,9 @@ func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err erro
 			return nil, fmt.Errorf("%s was edited in the same place at the same moment", shortPath(w.path))
 		}
 	}
+	if s.client.neovim && open && m.text != "" {
+		want = withFinalNewlineOf(m.text, want) // a newline at the end would become a blank line
+	}
 	s.mu.Lock()
 	w.want, w.arrived = want, w.arrived || open && want == m.text
 	done = w.arrived
@@ -126,6 +131,10 @@ func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err erro
 		return nil, nil
 	}
 	if w.create {
+		// Neovim makes only a buffer, which it could not save into a missing folder.
+		if err := os.MkdirAll(filepath.Dir(w.path), 0o777); err != nil {
+			return nil, err
+		}
 		// Without the option, Helix and Neovim truncate a file that has appeared since.
 		steps = append(steps, &protocol.CreateFile{Kind: "create", URI: id.URI, Options: &protocol.CreateFileOptions{IgnoreIfExists: new(true)}})
 		if !open {

@@ -295,8 +295,7 @@ func (s *server) linesNow(r *review, h hunk) (first, last int) {
 	if stamp.mapper != nil {
 		first, last = d.follow(first, stamp.moved), d.follow(last, stamp.moved)
 	}
-	end := d.lineAt(max(len(d.text)-1, 0)) // no cursor goes below the final newline
-	return min(first, end), min(last, end)
+	return min(first, d.lastLine()), min(last, d.lastLine())
 }
 
 // describe previews a pending hunk.
@@ -339,7 +338,7 @@ func (s *server) diffMarkers(d *document) []marker {
 	}
 	headings := d.hunkHeadings()
 	top = s.proposalMarker(r, 0)
-	top.message, top.actions = capitalize(string(r.status.State))+": "+r.tally(), func() []protocol.Command { return s.wholeActions(r) }
+	top.message, top.actions = r.tally(), func() []protocol.Command { return s.wholeActions(r) }
 	if len(headings) > 0 {
 		top.last = headings[0].first - 1
 	}
@@ -373,7 +372,7 @@ func (s *server) diagnosticsOf(path string, markers []marker) []protocol.Diagnos
 			continue
 		}
 		diagnostics = append(diagnostics, protocol.Diagnostic{
-			Range: m.rangeIn(s.documents[path]), Severity: m.severity, Source: protocol.NewOptional(source), Message: protocol.String(m.message),
+			Range: s.rangeOf(m, path), Severity: m.severity, Source: protocol.NewOptional(source), Message: protocol.String(m.message),
 		})
 		if len(diagnostics) == maxDiagnostics {
 			break
@@ -382,8 +381,14 @@ func (s *server) diagnosticsOf(path string, markers []marker) []protocol.Diagnos
 	return diagnostics
 }
 
-// rangeIn returns the range at which m is shown in d, which is nil for a closed file.
-func (m marker) rangeIn(d *document) protocol.Range {
+// rangeOf returns the range at which a marker is shown.
+func (s *server) rangeOf(m marker, path string) protocol.Range {
+	d := s.documents[path]
+	if d == nil && s.client.neovim {
+		// A diagnostic past the end of a file fails Neovim's loading of it, and
+		// :wa then skips that buffer. Only the first line is sure to be there.
+		return wholeLines(0, 0)
+	}
 	if d == nil {
 		return wholeLines(m.line, m.line)
 	}
@@ -416,7 +421,7 @@ func (s *server) codeLens(p *documentParams) ([]protocol.CodeLens, error) {
 		}
 		actions := m.actions()
 		for _, action := range actions[:min(m.lenses, len(actions))] {
-			lenses = append(lenses, protocol.CodeLens{Range: m.rangeIn(s.documents[path]), Command: action})
+			lenses = append(lenses, protocol.CodeLens{Range: s.rangeOf(m, path), Command: action})
 		}
 	}
 	return lenses, nil

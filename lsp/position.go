@@ -92,6 +92,10 @@ func (m *mapper) lineAt(offset int) int {
 	return i - 1
 }
 
+// lastLine returns the last line that a cursor can be on in every editor: not
+// the empty one after a final newline.
+func (m *mapper) lastLine() int { return m.lineAt(max(len(m.text)-1, 0)) }
+
 // lineStart returns the offset of line n, or the text's length past the last.
 func (m *mapper) lineStart(n int) int {
 	if n >= len(m.starts) {
@@ -150,7 +154,7 @@ func (m *mapper) rangeOf(start, end int) protocol.Range {
 // lineRange returns the range of line n without its indent. Past the end it
 // gives the last line.
 func (m *mapper) lineRange(n int) protocol.Range {
-	n = min(n, len(m.starts)-1)
+	n = min(n, m.lastLine())
 	line, start := m.line(n), m.lineStart(n)
 	return m.rangeOf(start+len(line)-len(strings.TrimLeft(line, " \t")), start+len(line))
 }

@@ -49,6 +49,9 @@ func (s *server) reportProgress(t *task) {
 		if p.phase == progressGranted || p.phase == progressOpen {
 			send(&protocol.WorkDoneProgressEnd{Kind: "end"})
 		}
+		if p.phase == progressGranted && t.announced && s.client.helix {
+			s.announceEnd(t) // that end has erased it
+		}
 		p.phase = progressOver
 	case p.phase == progressNone:
 		p.phase = progressAsked
@@ -56,10 +59,10 @@ func (s *server) reportProgress(t *task) {
 			_, err := s.conn.Call(s.ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: token}, nil)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if err == nil && p.phase == progressAsked {
-				p.phase = progressGranted
-				s.publisher.wake()
+			if p.phase = progressGranted; err != nil {
+				p.phase = progressOver
 			}
+			s.publisher.wake()
 		})
 	case p.phase == progressGranted:
 		p.phase, p.message = progressOpen, message

@@ -37,6 +37,7 @@ type publisher struct {
 	// What the editor was last sent.
 	diagnostics map[string]published
 	state       []byte
+	stateSent   time.Time
 	lenses      map[string][]byte
 
 	wishes sync.Mutex
@@ -177,7 +178,7 @@ func (p *publisher) pass(disk, paused bool) (reloaded bool) {
 	for _, t := range tasks {
 		p.reportProgress(t)
 	}
-	p.publishState()
+	p.publishState(len(ended) > 0)
 	p.announce(ended, arrived)
 	return len(ids) > 0
 }
@@ -255,12 +256,18 @@ func (p *publisher) publishMarkers() {
 	}
 }
 
-func (p *publisher) publishState() {
+// publishState sends the state if it has changed. It is the whole state each
+// time, so unless it is urgent it waits out a burst of changes.
+func (p *publisher) publishState(urgent bool) {
 	if !p.client.extension {
 		return
 	}
+	if !urgent && time.Since(p.stateSent) < typingPause {
+		p.wakeSoon()
+		return
+	}
 	if data := p.snapshot(); !bytes.Equal(data, p.state) {
-		p.state = data
+		p.state, p.stateSent = data, time.Now()
 		p.notify(methodState, protocol.LSPAny(data))
 	}
 }
@@ -276,11 +283,10 @@ func (p *publisher) announce(ended []*task, arrived []*review) {
 			p.showLater(func() (place, error) { return place{path: t.document}, nil })
 			p.wake()
 		}
-		if p.client.extension {
+		if t.announced = true; p.client.extension {
 			p.notify(methodDone, marshal(p.jobState(t)))
-		} else {
-			p.say(t.messageType(), t.message+t.hint(p.reviewOf(t.proposal)))
 		}
+		p.announceEnd(t)
 	}
 	if p.client.extension {
 		return

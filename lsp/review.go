@@ -110,8 +110,10 @@ func (r *review) tally() string {
 		files += min(len(f.Hunks), 1)
 	}
 	words := commands.Count(len(r.hunks), "hunk") + " in " + commands.Count(files, "file")
-	if left := len(r.status.Numbers(proposal.Pending)); left != len(r.hunks) {
-		words += fmt.Sprintf(", %d pending", left)
+	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
+		if n := len(r.status.Numbers(state)); n > 0 {
+			words += fmt.Sprintf(", %d %s", n, state)
+		}
 	}
 	if conflicts := numbers(r.hunks, "conflict"); conflicts != nil {
 		words += ", " + commands.HunkList(conflicts) + " in conflict"

@@ -211,7 +211,7 @@ func (s *server) didSave(p *documentParams) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := s.documents[path]; d != nil {
-		d.compare, d.saves = false, d.saves+1
+		d.compare, d.saves = true, d.saves+1 // Neovim also reports a save that failed
 		s.setDirty(d, d.lost)
 		s.publisher.wakeSoon()
 	}
@@ -243,8 +243,8 @@ func (s *server) didClose(p *documentParams) error {
 	return nil
 }
 
-// compareWithDisk settles which of the documents that were opened or changed
-// are dirty. One can be opened with unsaved changes, as after a restart of the
+// compareWithDisk settles which of the documents that were opened, changed
+// or saved are dirty. One can be opened with unsaved changes, as after a restart of the
 // server, and changed back to what is on disk, as by a reload.
 func (s *server) compareWithDisk() {
 	s.mu.Lock()

@@ -18,7 +18,7 @@ import (
 )
 
 // keptTasks is how many jobs that have ended are remembered.
-const keptTasks = 50
+const keptTasks = 32
 
 // A task is a job as the editor sees it. It is also that job's commands.Host.
 type task struct {
@@ -33,6 +33,7 @@ type task struct {
 	at        place
 	outcome          // filled in as the job ends
 	concluded bool   // the editor has been told of the end, and of the proposal
+	announced bool   // and so has the user
 	dismissed bool   // its marker is gone
 	asked     string // the last question that was announced
 	progress  progress
@@ -139,6 +140,14 @@ func (s *server) conclude(t *task) {
 	t.dismissed = status.Err == nil && len(t.warned()) == 0 && (t.document == "" || t.proposal != "")
 }
 
+// announceEnd says how a task ended, to an editor that has no other way of
+// knowing. The caller holds s.mu.
+func (s *server) announceEnd(t *task) {
+	if !s.client.extension {
+		s.say(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
+	}
+}
+
 // hint tells a user with no plugin where to go on. The caller holds s.mu.
 func (t *task) hint(r *review) string {
 	switch {
@@ -171,7 +180,7 @@ func (s *server) dropOldTasks() {
 		}
 	}
 	s.tasks = slices.DeleteFunc(s.tasks, func(t *task) bool {
-		if t.concluded && t.progress.phase != progressOpen {
+		if t.concluded && (t.progress.phase == progressNone || t.progress.phase == progressOver) {
 			extra--
 			return extra >= 0
 		}

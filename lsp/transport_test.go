@@ -28,7 +28,11 @@ type raw struct {
 
 func newRaw(w *world) (*raw, <-chan error) {
 	stream, done := w.serve()
-	return &raw{w.t, stream, textproto.NewReader(bufio.NewReader(stream))}, done
+	return rawOver(w.t, stream), done
+}
+
+func rawOver(t testing.TB, stream pipes) *raw {
+	return &raw{t, stream, textproto.NewReader(bufio.NewReader(stream))}
 }
 
 func frame(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }

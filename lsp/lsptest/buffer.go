@@ -38,6 +38,13 @@ func (e *Editor) load(path string) *buffer {
 	if b.text == "" && e.profile.lies {
 		b.text = "\n" // a Neovim buffer always has a line
 	}
+	e.mu.Lock()
+	for _, d := range e.diagnostics[path] {
+		if e.profile.lies && d.Range.Start.Line > strings.Count(strings.TrimSuffix(b.text, "\n"), "\n") {
+			e.t.Errorf("a diagnostic past the end of %s keeps Neovim from saving it: %+v", path, d)
+		}
+	}
+	e.mu.Unlock()
 	e.attach(path, b)
 	return b
 }
@@ -203,6 +210,9 @@ func (e *Editor) SaveAll() {
 
 func (e *Editor) save(path string, b *buffer) {
 	text := b.text
+	if e.profile.lies && !strings.HasSuffix(text, "\n") {
+		text += "\n" // Neovim's fixeol
+	}
 	if b.bom {
 		text = bom + text
 	}

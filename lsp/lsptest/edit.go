@@ -104,7 +104,7 @@ func (e *Editor) edit(path string, edits []TextEdit) {
 				edit.NewText = strings.ReplaceAll(edit.NewText, "\n", "\r\n")
 			}
 		}
-		if e.profile.lies && start == len(text) && strings.HasSuffix(text, "\n") {
+		if ends := strings.HasSuffix(text, "\n"); e.profile.lies && (ends && start == len(text) || !ends && end == len(text) && strings.HasSuffix(edit.NewText, "\n")) {
 			edit.NewText += "\n" // Neovim makes a line of what follows the last ending, even of nothing
 		}
 		e.splice(path, start, end, edit.NewText)
@@ -120,14 +120,11 @@ func (e *Editor) create(path string, ignoreIfExists bool) bool {
 	if exists(path) && (ignoreIfExists || !e.profile.careless) {
 		return ignoreIfExists
 	}
-	if os.MkdirAll(filepath.Dir(path), 0o755) != nil {
-		return false
-	}
-	if e.profile.lies && ignoreIfExists { // Neovim then makes only a buffer
+	if e.profile.lies && ignoreIfExists { // Neovim then makes only a buffer, and no folder
 		e.load(path)
 		return true
 	}
-	return os.WriteFile(path, nil, 0o644) == nil
+	return os.MkdirAll(filepath.Dir(path), 0o755) == nil && os.WriteFile(path, nil, 0o644) == nil
 }
 
 func (e *Editor) rename(from, to string) bool {

@@ -37,6 +37,8 @@ type Options struct {
 	Detached func(path string) bool
 	// Spell, if set, respells the URIs of the documents that the editor syncs.
 	Spell func(uri string) string
+	// OnDone, if set, is called with each pillion/done.
+	OnDone func(Job)
 	// Forgetful drops the record of messages and edits, for long runs.
 	Forgetful bool
 }
@@ -173,13 +175,7 @@ func Received[T any](e *Editor, method string) []T {
 func (e *Editor) OpenProgress() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	open := 0
-	for _, kind := range e.progress {
-		if kind != "create" {
-			open++
-		}
-	}
-	return open
+	return len(e.progress)
 }
 
 type handler struct{ *Editor }
@@ -194,6 +190,11 @@ func (e handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 	switch req.Method {
 	case "workspace/applyEdit":
 		go e.applyEdit(params, reply)
+	case "pillion/done":
+		var job Job
+		if e.options.OnDone != nil && json.Unmarshal(params, &job) == nil {
+			e.options.OnDone(job)
+		}
 	case "window/showDocument":
 		go e.showDocument(params, reply)
 	case "window/workDoneProgress/create", "workspace/codeLens/refresh":
@@ -217,7 +218,9 @@ func (e *Editor) record(method string, params json.RawMessage) {
 		Message     string
 		Value       struct{ Kind string }
 	}
-	_ = json.Unmarshal(params, &p) // each method fills the fields that it has
+	if !strings.HasPrefix(method, "pillion/") {
+		_ = json.Unmarshal(params, &p) // each method fills the fields that it has
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.options.Forgetful {
