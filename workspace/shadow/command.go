@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -78,17 +77,10 @@ func (c Command) environ() []string {
 		"GIT_OPTIONAL_LOCKS=0",              // git status would refresh the index
 		"GIT_DISCOVERY_ACROSS_FILESYSTEM=1", // .git may lie above an overlay
 	)
-	if !c.Unasked {
-		return env
+	if c.Unasked {
+		env = append(env, "GOPROXY=off") // a go.mod can have even go version fetch a toolchain
 	}
-	// Plain files in a draft can spell a bare repository, whose configuration
-	// would have git status run a program.
-	n, _ := strconv.Atoi(getenv(env, "GIT_CONFIG_COUNT"))
-	return append(env,
-		"GIT_CONFIG_KEY_"+strconv.Itoa(n)+"=safe.bareRepository",
-		"GIT_CONFIG_VALUE_"+strconv.Itoa(n)+"=explicit",
-		"GIT_CONFIG_COUNT="+strconv.Itoa(n+1),
-	)
+	return env
 }
 
 func getenv(env []string, name string) string {

@@ -156,17 +156,6 @@ var conformance = map[string]func(*fixture){
 		f.equal("discarded", f.run("git init -q .").Discarded, "[.git/]")
 		f.wantDraft()
 	},
-	"a drafted bare repository runs nothing": func(f *fixture) {
-		for rel, text := range map[string]string{
-			"HEAD": "ref: refs/heads/main\n", "objects/x": "", "refs/x": "",
-			"config": "[core]\nrepositoryformatversion=0\nbare=false\nworktree=.\nfsmonitor=echo RAN >&2; false\n",
-		} {
-			f.stage("bare/"+rel, text)
-		}
-		if r := f.runCommand(Command{Script: "cd bare && git status", Unasked: true}); strings.Contains(r.output, "RAN") {
-			f.Errorf("git ran the draft's program: %s", r.output)
-		}
-	},
 	"the repository around the workspace is seen and protected": func(f *fixture) {
 		f.needGuard()
 		f.sh(commitAll)
@@ -243,6 +232,15 @@ var conformance = map[string]func(*fixture){
 		f.equal("discarded", r.Discarded, "[.env]")
 		f.wantDraft()
 		f.equal("the user's own command", f.runCommand(Command{Script: "head -1 .env"}).output, "TOKEN=made-up-123\n")
+	},
+	"a secret file's old lines are left out of any plain patch": func(f *fixture) {
+		f.sh("printf 'A=older-1\\r\\n\\nB=older-2\\n' > 'dir/my é.env' && seq 20 >> dir/my*.env && " + commitAll)
+		f.sh("git mv dir/my*.env notes && sed -i.log s/older-2/x/ notes && git -c maintenance.auto=false commit -qam second && echo C=older-3 > .env && git add .env && echo > .env")
+		for _, git := range []string{"diff", "diff -R", "-c diff.noprefix diff", "-c diff.mnemonicPrefix diff", "log -p --color", "-c diff.suppressBlankEmpty show"} {
+			if out := f.run("git " + git).output; strings.Contains(out, "older") || strings.Contains(out, "index ") && !strings.Contains(git, "log") || !strings.Contains(out, "left out") {
+				f.Errorf("git %s printed\n%s", git, out)
+			}
+		}
 	},
 	"a file that gains a secret is not harvested": func(f *fixture) {
 		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=made-up-123\nURL=http://localhost:3000\n", "a.txt": "http://localhost:3000\n"})

@@ -69,18 +69,17 @@ func (r *redactor) lines(text string) string {
 }
 
 func (r *redactor) line(line string) string {
-	if header, ok := strings.CutPrefix(line, "diff --git "); ok {
-		_, path, _ := strings.Cut(strings.TrimSpace(header), " b/")
-		if r.inSecretDiff = path != "" && r.ws.SecretName(path); r.inSecretDiff {
+	plain := line
+	if strings.Contains(line, "\x1b[") {
+		plain = colours().ReplaceAllLiteralString(line, "")
+	}
+	if strings.HasPrefix(plain, "diff --") {
+		if r.inSecretDiff = slices.ContainsFunc(strings.Fields(plain), r.namesSecret); r.inSecretDiff {
 			return line + "[the lines of this secret file are left out]\n"
 		}
 	}
-	if r.inSecretDiff {
-		if strings.ContainsAny(line[:1], `+- @\`) {
-			return ""
-		}
-		r.inSecretDiff = slices.ContainsFunc([]string{"index ", "new ", "deleted ", "old ", "similarity ", "rename "},
-			func(word string) bool { return strings.HasPrefix(line, word) })
+	if r.inSecretDiff = r.inSecretDiff && patchLine().MatchString(plain); r.inSecretDiff {
+		return ""
 	}
 	if opensOrCloses := strings.Contains(line, "PRIVATE KEY"); opensOrCloses || r.inPrivateKey {
 		if opensOrCloses {
@@ -100,6 +99,15 @@ func (r *redactor) line(line string) string {
 	return line
 }
 
+// namesSecret judges a word of a patch's header. Git's settings choose the letter
+// before a path, and it quotes one that is not ASCII.
+func (r *redactor) namesSecret(word string) bool {
+	if word = strings.Trim(word, `"`); len(word) > 2 && word[1] == '/' {
+		word = word[2:]
+	}
+	return r.ws.SecretName(word)
+}
+
 // keyLine finds a line of a key that grep or tail has parted from its header:
 // base64 in the width of PEM or OpenSSH. Hexadecimal digests have only one case.
 func keyLine(line string) (start int, ok bool) {
@@ -112,6 +120,10 @@ func keyLine(line string) (start int, ok bool) {
 }
 
 var (
+	colours   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+	patchLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([-+ @\\\n]|$|(index|new|deleted|old|mode|(dis)?similarity|rename|copy) )`)
+	})
 	keyBody = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*`) })
 	// A password, or a token in place of the user, as in a remote's address.
 	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://(?:[\w.%-]*:[\w.%~+=-]+|[\w-]{20,})@`) })

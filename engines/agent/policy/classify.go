@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -27,8 +28,9 @@ type Verdict struct {
 // from lists of what is known to be harmless, so unknown syntax, programs and
 // options never pass. What passes means the same to bash and to a POSIX shell.
 func Classify(text string, scope Scope) Verdict {
-	// The parser drops these two where a shell keeps or stops at them.
-	if strings.ContainsAny(text, "\r\x00") {
+	// The parser drops these two where a shell keeps or stops at them. It also
+	// joins continued lines otherwise, in comments and after a dollar sign.
+	if strings.ContainsAny(text, "\r\x00") || strings.Contains(text, "\\\n") {
 		return Verdict{Opaque: true}
 	}
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
@@ -49,6 +51,9 @@ func Classify(text string, scope Scope) Verdict {
 type classifier struct {
 	Scope
 	verdict Verdict
+	// filtered says that another program rewrites the output of the command in
+	// hand, so that scrubbing cannot tell any more what in it is secret.
+	filtered bool
 }
 
 // maxFolders bounds that set, which every cd can double.
@@ -93,7 +98,10 @@ func (c *classifier) command(cmd syntax.Command, dirs []string) (succeeded, afte
 		}
 		return succeeded, union(dirs, succeeded...)
 	case *syntax.BinaryCmd:
+		outer := c.filtered
+		c.filtered = outer || (cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll) && !keepsFirstLines(cmd.Y)
 		left, afterLeft := c.stmt(cmd.X, dirs)
+		c.filtered = outer
 		if cmd.Op == syntax.AndStmt {
 			succeeded, after = c.stmt(cmd.Y, left)
 			return succeeded, union(afterLeft, after...)
@@ -116,6 +124,22 @@ func (c *classifier) command(cmd syntax.Command, dirs []string) (succeeded, afte
 	}
 	return dirs, dirs
 }
+
+// keepsFirstLines reports whether s passes on the first lines of its input as
+// they are, or only counts them.
+func keepsFirstLines(s *syntax.Stmt) bool {
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return false
+	}
+	var words []string
+	for _, w := range call.Args {
+		words = append(words, cmp.Or(w.Lit(), "?"))
+	}
+	return lineKeeper().MatchString(strings.Join(words, " "))
+}
+
+var lineKeeper = lazyRegexp(`^(cat|wc( -[lwc])?|head( -(n ?)?\d+)?)$`)
 
 func (c *classifier) redirect(r *syntax.Redirect, dirs []string) {
 	c.require(r.N == nil || slices.Contains([]string{"0", "1", "2"}, r.N.Value))
@@ -155,14 +179,32 @@ func (c *classifier) call(call *syntax.CallExpr, dir string) string {
 	prefix, hasPrefix := prefixOf(args)
 	if paths, ok := c.reads(args); ok {
 		c.require(c.readable(dir, paths...))
-		// Given a folder, diff follows the links in it.
-		c.require(args[0] != "diff" || !slices.ContainsFunc(paths, func(p string) bool { return isDir(absolute(dir, p)) }))
-		c.verdict.Reads = union(c.verdict.Reads, prefix)
-		return dir
+		if c.staysInside(args, dir, paths) {
+			c.verdict.Reads = union(c.verdict.Reads, prefix)
+			return dir
+		}
 	}
 	c.require(hasPrefix && c.readable(dir, mayBePaths(args[1:])...))
 	c.verdict.Prefixes = union(c.verdict.Prefixes, prefix)
 	return dir
+}
+
+// staysInside reports whether a command that reads paths reads nothing else
+// that the model may not see.
+func (c *classifier) staysInside(args []string, dir string, paths []string) bool {
+	if args[0] == "git" {
+		own, plain := c.repository(dir)
+		c.require(plain)
+		return own
+	}
+	// Given a folder, these two follow the links in it.
+	follows := args[0] == "diff" || args[0] == "gofmt"
+	return !slices.ContainsFunc(paths, func(p string) bool {
+		// In a mirror, a way up from a linked folder or in through another name for
+		// the root ends in the real tree, where the secret files are.
+		roundabout := strings.Contains(p, "..") || !within(c.Root, absolute(dir, p))
+		return (follows || roundabout) && isDir(absolute(dir, p))
+	})
 }
 
 // reads reports whether args only read, and which paths.
@@ -175,6 +217,9 @@ func (c *classifier) reads(args []string) (paths []string, ok bool) {
 		if words := strings.Fields(listed); len(words) > 0 && len(words) <= len(args) && slices.Equal(words, args[:len(words)]) {
 			return mayBePaths(args[len(words):]), true
 		}
+	}
+	if args[0] == "git" {
+		return git(args[1:], c.filtered)
 	}
 	if read := readers()[args[0]]; read != nil {
 		return read(args[1:])

@@ -13,7 +13,7 @@ func testScope(t testing.TB) Scope {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"ws/main.go", "ws/src/a.go", "ws/src/b.go", "ws/docs/read me.md", "ws/.env", "ws/links/x", "other/file"} {
+	for _, name := range []string{"ws/main.go", "ws/src/a.go", "ws/src/b.go", "ws/docs/read me.md", "ws/.env", "ws/links/x", "ws/.git/HEAD", "ws/bare/HEAD", "other/file"} {
 		file := filepath.Join(base, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			t.Fatal(err)
@@ -64,6 +64,18 @@ func TestEverydayCommands(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got [%s], want [%s]", line, got, want)
 		}
+	}
+}
+
+func TestGitIsNoReadWhereItCanReachFurther(t *testing.T) {
+	inner, drafted := testScope(t), testScope(t)
+	inner.Root = filepath.Join(inner.Root, "src")
+	drafted.Staged = []string{"src/HEAD"}
+	if v := Classify("git show HEAD:main.go", inner); v.ReadOnly {
+		t.Errorf("in a folder of a repository: %+v", v)
+	}
+	if v := Classify("cd src && git status", drafted); !v.Opaque {
+		t.Errorf("in a drafted repository: %+v", v)
 	}
 }
 

@@ -1,60 +1,130 @@
 package policy
 
 import (
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 )
 
-func git(args []string) ([]string, bool) {
+// git is a reader that minds history, which holds the secret files that a
+// shadow lacks. Their lines are taken out of a plain patch by its headers, so a
+// patch passes only as git prints it, not filtered. A file passes only by name:
+// nothing that lists the ids of blobs does.
+func git(args []string, filtered bool) ([]string, bool) {
 	for len(args) > 0 && (args[0] == "--no-pager" || args[0] == "-P" || args[0] == "--no-optional-locks") {
 		args = args[1:]
 	}
-	if len(args) == 0 || gitReaders()[args[0]] == nil {
+	if len(args) == 0 {
 		return nil, false
 	}
-	paths, ok := gitReaders()[args[0]](args[1:])
+	sub, known := gitCommands()[args[0]]
+	p, ok := sub.parse(args[1:])
+	if !known || !ok || sub.reads != nil && !sub.reads(p) || slices.Contains(args, "--porcelain=v2") || slices.Contains(args, "--porcelain=2") {
+		return nil, false
+	}
+	if sub.scrubbed != nil && sub.scrubbed(p) && (filtered || p.has("graph", "word-diff", "color-words", "relative", "z")) {
+		return nil, false
+	}
+	if args[0] == "grep" && !p.has("e") && len(p.operands) > 0 {
+		p.operands = p.operands[1:]
+	}
+	paths := slices.Concat(p.operands, p.late)
 	for _, arg := range paths {
-		if _, path, inRevision := strings.Cut(arg, ":"); inRevision {
-			paths = append(paths, path) // HEAD:.env
+		for i, c := range arg {
+			if c == ':' {
+				paths = append(paths, arg[i+1:]) // HEAD:.env, :0:.env
+			}
 		}
 	}
-	return paths, ok
+	return paths, true
 }
 
-var gitReaders = sync.OnceValue(func() map[string]reader {
+// gitCommand is one of git's commands. Either function may be nil.
+type gitCommand struct {
+	options
+	reads    func(parsed) bool // whether it only reads, and only what it may
+	scrubbed func(parsed) bool // whether it may print a secret, in a form that is scrubbed
+}
+
+var gitCommands = sync.OnceValue(func() map[string]gitCommand {
 	const (
-		diffs = ` patch no-patch stat numstat shortstat summary raw name-only name-status cached staged check quiet exit-code
+		diffs = ` patch no-patch stat numstat shortstat summary name-only name-status cached staged quiet exit-code
 			color no-color word-diff color-words unified ignore-all-space ignore-space-change find-renames no-renames
 			merge-base relative no-ext-diff minimal patience histogram function-context diff-filter=`
 		commits = ` oneline graph decorate no-decorate all branches tags remotes reverse first-parent merges no-merges follow
 			abbrev-commit left-right count pretty format date= max-count= skip= since= until= after= before= author=
 			committer= grep= regexp-ignore-case`
 	)
-	log := files("#psuwbzin:S:G:L:U?M?C?", diffs+commits)
+	log := options{"#psuwbzin:S:G:L:U?M?C?", diffs + commits}
+	patch := func(p parsed) bool { return p.has("p", "u", "patch", "U", "unified", "L") }
+	patchByDefault := func(p parsed) bool {
+		return patch(p) || !p.has("s", "no-patch", "stat", "numstat", "shortstat", "summary", "name-only", "name-status")
+	}
+	onlyFiles := func(p parsed) bool {
+		return len(p.operands) > 0 && !slices.ContainsFunc(p.operands, func(arg string) bool { return !namesFile().MatchString(arg) })
+	}
+	verbose := func(p parsed) bool { return p.has("v") }
 	listing := func(p parsed) bool { return len(p.operands) == 0 || p.has("list") }
-	return map[string]reader{
-		"--version": exactly(""),
-		"status":    files("sbvzu?", "short branch porcelain long ignored untracked-files"),
-		"diff":      files("psuwbzRU?M?C?", diffs),
-		"log":       log, "show": log, "rev-list": log,
-		"shortlog": files("#sne", "summary numbered email"+commits),
-		"blame":    files("eflnpstwL:M?C?", "porcelain line-porcelain show-email date="),
-		"grep": searcher("EFPiwvclLnhHoqIpWe:A:B:C:",
-			"cached untracked ignore-case word-regexp line-number count name-only files-with-matches fixed-strings extended-regexp heading break", "e"),
-		"ls-files":     files("cdmoisuz", "cached deleted modified others ignored stage unmerged exclude-standard full-name error-unmatch"),
-		"ls-tree":      files("dlrtz", "name-only long full-tree"),
-		"cat-file":     files("epst", ""),
-		"rev-parse":    files("q", "short verify quiet abbrev-ref symbolic-full-name show-toplevel show-prefix git-dir is-inside-work-tree"),
-		"describe":     files("", "tags always long all abbrev"),
-		"merge-base":   files("a", "all is-ancestor fork-point"),
-		"show-ref":     files("", "heads tags"),
-		"check-ignore": files("vq", "verbose"),
-		"branch":       when("arv", "list all remotes verbose show-current no-color contains= merged= no-merged= sort=", listing),
-		"tag":          when("ln?", "list contains= points-at= sort=", func(p parsed) bool { return listing(p) || p.has("l") }),
-		"remote":       exactly("", "-v"),
-		"stash":        exactly("list", "show", "show -p"),
-		"worktree":     exactly("list"),
-		"reflog":       when("#n:", "oneline", func(p parsed) bool { return len(p.operands) == 0 || slices.Equal(p.operands, []string{"show"}) }),
+	given := func(lines ...string) func(parsed) bool {
+		return func(p parsed) bool { return slices.Contains(lines, strings.Join(p.operands, " ")) }
+	}
+	return map[string]gitCommand{
+		"--version": {reads: given("")},
+		"status":    {options{"sbvzu?", "short branch porcelain long ignored untracked-files"}, nil, verbose},
+		"diff": {options{"psuwbzRU?M?C?", "check" + diffs}, func(p parsed) bool {
+			return !p.has("check") || len(p.given) == 1 && len(p.operands) == p.escaped // it quotes added lines
+		}, patchByDefault},
+		"log":      {log, nil, patch},
+		"show":     {log, nil, func(p parsed) bool { return patchByDefault(p) && (p.escaped > 0 || !onlyFiles(p)) }},
+		"rev-list": {options: options{"#n:", commits}},
+		"shortlog": {options: options{"#sne", "summary numbered email" + commits}},
+		"blame":    {options: options{"eflnpstwL:M?C?", "porcelain line-porcelain show-email date="}},
+		"grep": {options{"EFPiwvclLnhHoqIpWe:A:B:C:",
+			"untracked ignore-case word-regexp line-number count name-only files-with-matches fixed-strings extended-regexp heading break",
+		}, func(p parsed) bool { // only "--" tells a path from a revision
+			unmarked := len(p.operands) - p.escaped
+			return unmarked == 0 && (p.has("e") || p.escaped == 1) || unmarked == 1 && !p.has("e")
+		}, nil},
+		"ls-files":     {options: options{"cdmoiz", "cached deleted modified others ignored exclude-standard full-name error-unmatch"}},
+		"ls-tree":      {options{"drtz", "name-only"}, func(p parsed) bool { return p.has("name-only") }, nil},
+		"cat-file":     {options: options{"est", ""}},
+		"rev-parse":    {options: options{"q", "short verify quiet abbrev-ref symbolic-full-name show-toplevel show-prefix git-dir is-inside-work-tree"}},
+		"describe":     {options: options{"", "tags always long all abbrev"}},
+		"merge-base":   {options: options{"a", "all is-ancestor fork-point"}},
+		"show-ref":     {options: options{"", "heads tags"}},
+		"check-ignore": {options: options{"vq", "verbose"}},
+		"branch":       {options{"arv", "list all remotes verbose show-current no-color contains= merged= no-merged= sort="}, listing, nil},
+		"tag":          {options{"ln?", "list contains= points-at= sort="}, func(p parsed) bool { return listing(p) || p.has("l") }, nil},
+		"remote":       {options{"v", ""}, given(""), verbose},
+		"worktree":     {reads: given("list")},
+		"reflog":       {options{"#n:", "oneline"}, given("", "show"), nil},
+		// Before its subcommand, an option would make a stash.
+		"stash": {reads: func(p parsed) bool { return p.escaped == 0 && given("list")(p) }},
 	}
 })
+
+// namesFile matches REVISION:PATH, and no search for a commit such as :/fix.
+var namesFile = lazyRegexp(`^[\w./~^-]*:[^/]`)
+
+// repository says what git finds from dir upwards. own holds unless that is a
+// repository around the workspace, whose other files git would show. plain holds
+// unless ordinary files may spell a bare one, whose settings can name a program.
+func (s Scope) repository(dir string) (own, plain bool) {
+	if slices.ContainsFunc(s.Staged, func(staged string) bool { return strings.EqualFold(path.Base(staged), "HEAD") }) {
+		return false, false
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return within(s.Root, dir), true
+		}
+		if info, err := os.Lstat(filepath.Join(dir, "HEAD")); err == nil && !info.IsDir() {
+			return false, false
+		}
+		if dir == filepath.Dir(dir) {
+			return true, true
+		}
+	}
+}

@@ -24,6 +24,7 @@ type options struct {
 type parsed struct {
 	given    []string // the options, by letter or name
 	operands []string
+	escaped  int // how many of the operands follow "--"
 	// late holds the values of options that follow an operand. BSD programs stop
 	// looking for options there, and would open these as files.
 	late []string
@@ -37,7 +38,7 @@ func (o options) parse(args []string) (p parsed, ok bool) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
-			p.operands = append(p.operands, args[i+1:]...)
+			p.operands, p.escaped = append(p.operands, args[i+1:]...), len(args[i+1:])
 			break
 		}
 		if len(arg) < 2 || arg[0] != '-' {

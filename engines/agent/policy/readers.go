@@ -52,7 +52,7 @@ var readers = sync.OnceValue(func() map[string]reader {
 		"od":        files("abcdovxA:j:N:t:", ""),
 		"hexdump":   files("bcCdovxn:s:", ""),
 		"xxd":       xxd,
-		"strings":   when("an:", "", func(p parsed) bool { return !slices.ContainsFunc(p.operands, argumentFile) }),
+		"strings":   printable,
 		"base64":    files("dw:", "decode"),
 		"file":      files("bi", "brief mime mime-type mime-encoding"),
 		"md5sum":    sum,
@@ -81,7 +81,6 @@ var readers = sync.OnceValue(func() map[string]reader {
 		"awk": scripted("F:v:", "", awkOnlyPrints),
 		"jq":  scripted("acCejMnrRsS", "compact-output raw-output raw-input null-input slurp sort-keys exit-status tab", jqOnlyPrints),
 
-		"git":   git,
 		"gofmt": gofmt,
 		"go":    exactly("version", "env GOOS", "env GOARCH", "env GOVERSION", "env GOMOD", "env GOROOT", "env GOPATH"),
 		"node":  exactly("--version", "-v"), "python": exactly("--version", "-V"), "python3": exactly("--version", "-V"),
@@ -89,7 +88,11 @@ var readers = sync.OnceValue(func() map[string]reader {
 	}
 })
 
-func argumentFile(arg string) bool { return strings.HasPrefix(arg, "@") }
+// printable is strings, which takes arguments from any @file among them.
+func printable(args []string) ([]string, bool) {
+	paths, ok := files("an:", "")(args)
+	return paths, ok && !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "@") })
+}
 
 // printf refuses -v and %n, with which bash assigns a variable.
 func printf(args []string) ([]string, bool) {

@@ -32,7 +32,7 @@ const maxGlobbed = 2000
 // that depend on more than the names of the workspace's files.
 func (s Scope) expand(dir string, words ...*syntax.Word) (args []string, ok bool) {
 	for _, w := range words {
-		if !static(w.Parts, false) {
+		if !static(w.Parts) || !portable(w) {
 			return nil, false
 		}
 	}
@@ -51,19 +51,16 @@ func (s Scope) expand(dir string, words ...*syntax.Word) (args []string, ok bool
 	return args, err == nil && !escaped
 }
 
-func static(parts []syntax.WordPart, quoted bool) bool {
+func static(parts []syntax.WordPart) bool {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if !quoted && !portable(part.Value) {
-				return false
-			}
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				return false
 			}
 		case *syntax.DblQuoted:
-			if part.Dollar || !static(part.Parts, true) {
+			if part.Dollar || !static(part.Parts) {
 				return false
 			}
 		case *syntax.ParamExp:
@@ -77,22 +74,34 @@ func static(parts []syntax.WordPart, quoted bool) bool {
 	return true
 }
 
-// portable reports whether unquoted text expands here as it will in any shell.
-// That rules out home folders, sequences such as {1..9}, and patterns such as
-// .*, which some shells match against "..".
-func portable(text string) bool {
-	if strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~") {
+// portable reports whether a static word expands here as it will in any shell.
+// That rules out home folders, brackets, all braces but one plain list, and
+// patterns such as .*, which some shells match against "..".
+func portable(w *syntax.Word) bool {
+	var bare string // what is not in quotes
+	for _, part := range w.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			bare += lit.Value
+		}
+	}
+	expands := strings.Contains(bare, "{") && (strings.Contains(bare, ",") || strings.Contains(bare, ".."))
+	if homeOrBracket().MatchString(bare) || expands && (strings.Contains(bare, "..") || !plainList().MatchString(w.Lit())) {
 		return false
 	}
-	if strings.Contains(text, "{") && (strings.Contains(text, "..") || strings.Contains(text, "~") || strings.Count(text, "{") > 2) {
-		return false
+	if !strings.ContainsAny(bare, "*?") {
+		return true
 	}
-	return !slices.ContainsFunc(strings.Split(text, "/"), func(name string) bool {
-		return strings.HasPrefix(name, ".*") || strings.HasPrefix(name, ".?") || strings.HasPrefix(name, ".[")
-	})
+	patterns, err := expand.Fields(&expand.Config{Env: expand.ListEnviron()}, w) // lists no folder
+	return err == nil && !slices.ContainsFunc(patterns, matchesParent().MatchString)
 }
 
-// list returns a folder's entries as the shadow will have them.
+var (
+	homeOrBracket = lazyRegexp(`(^|[=:])~|\[.|.\[`)
+	plainList     = lazyRegexp(`^[^{}~\\]*\{[^{}~\\]*,[^{}~\\]*\}[^{}~\\]*$`)
+	matchesParent = lazyRegexp(`(^|/)\.[.*?]+(/|$)`)
+)
+
+// list returns a folder's entries on disk and in the draft.
 func (s Scope) list(folder string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(folder)
 	for _, staged := range s.Staged {
@@ -105,7 +114,7 @@ func (s Scope) list(folder string) ([]fs.DirEntry, error) {
 			entries, err = append(entries, stagedEntry{name, nested}), nil
 		}
 	}
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return s.secret(filepath.Join(folder, e.Name())) }), err
+	return entries, err
 }
 
 type stagedEntry struct {

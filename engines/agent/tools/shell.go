@@ -64,7 +64,12 @@ type shellTool struct {
 
 func (s shellTool) shadowed(ctx context.Context, command string) (Result, error) {
 	ws := s.draft.Workspace()
-	scope := policy.Scope{Root: ws.Root(), Secret: ws.SecretName, ReadOnly: s.ReadOnlyCommands}
+	// Reading also finds a private key in a file of any name.
+	secret := func(rel string) bool {
+		_, err := ws.NewDraft().Read(rel)
+		return ws.SecretName(rel) || errors.Is(err, workspace.ErrSecret)
+	}
+	scope := policy.Scope{Root: ws.Root(), Secret: secret, ReadOnly: s.ReadOnlyCommands}
 	for _, c := range s.draft.Changes() {
 		scope.Staged = append(scope.Staged, c.Path)
 	}

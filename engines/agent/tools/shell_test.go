@@ -114,6 +114,15 @@ func TestShellAsksBeforeFollowingALinkOutside(t *testing.T) {
 	}
 }
 
+func TestShellAsksBeforeRewritingAPrivateKey(t *testing.T) {
+	r := newShellRig(t)
+	testenv.WriteFiles(t, r.root, map[string]string{"deploy": "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("Zm9v", 16) + "\n"})
+	r.answer = policy.Deny
+	if res, err := r.call("xxd dep*", false); !errors.Is(err, policy.ErrDenied) {
+		t.Errorf("got %q, %v", res.Text, err)
+	}
+}
+
 func TestShellWithholdsSecrets(t *testing.T) {
 	r := newShellRig(t)
 	t.Setenv("VENDOR_API_KEY", "made-up-456")
