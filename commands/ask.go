@@ -125,7 +125,9 @@ type turn struct {
 	base  *proposal.Proposal
 	start []workspace.Change
 
-	check    *proposal.Check // of the draft as it is now
+	// check is the last one, and checked what the draft held for it.
+	check    *proposal.Check
+	checked  []workspace.Change
 	proposal *proposal.Proposal
 	applied  bool
 }
@@ -201,18 +203,16 @@ func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err er
 // check that fails.
 func (t *turn) work(ctx context.Context, message llm.Message) error {
 	for retries := t.Config.CheckRetries; ; retries-- {
-		calls, checked := len(t.agent.Outcome.Calls), t.draft.Changes()
+		calls, before := len(t.agent.Outcome.Calls), t.draft.Changes()
 		err := t.agent.Turn(ctx, message)
 		if a := t.args; err == nil && a.Rewrite && a.Lines != nil && !t.readOnly() && calls+len(t.agent.Outcome.Calls) == 0 {
 			err = rewriteSelection(t.draft, a, t.agent.Outcome.Last)
 		}
-		if slices.Equal(checked, t.draft.Changes()) {
-			return err // so the last check, if any, still holds
-		}
-		if t.check = nil; err != nil {
+		now := t.draft.Changes()
+		if err != nil || len(now) == 0 || slices.Equal(before, now) && slices.Equal(t.start, now) {
 			return err
 		}
-		if t.check, err = t.runCheck(ctx, t.draft); err != nil {
+		if err := t.checkDraft(ctx); err != nil || slices.Equal(before, now) {
 			return err
 		}
 		if t.check == nil || t.check.Outcome != proposal.Failed || retries <= 0 || len(t.agent.Outcome.Calls) == 0 {
@@ -222,6 +222,15 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 			"With your edits, `%s` fails with exit code %d. Fix it, or say why your edits are not the cause.\n\n%s",
 			t.check.Command, t.check.ExitCode, fenced("", t.check.Output))}
 	}
+}
+
+// checkDraft runs the check, unless the last one was of the draft as it is now.
+func (t *turn) checkDraft(ctx context.Context) (err error) {
+	if now := t.draft.Changes(); t.check == nil || !slices.Equal(t.checked, now) {
+		t.checked = now
+		t.check, err = t.runCheck(ctx, t.draft)
+	}
+	return err
 }
 
 func (t *turn) result() *AskResult {

@@ -78,7 +78,10 @@ func (t *turn) propose(ctx context.Context) (err error) {
 		return nil
 	}
 	out := t.agent.Outcome
-	meta := proposal.Meta{Summary: headline(cmp.Or(out.Final, t.subject())), Comment: t.args.Comment, Check: t.check}
+	meta := proposal.Meta{Summary: headline(cmp.Or(out.Final, t.subject())), Comment: t.args.Comment}
+	if t.applied = false; slices.Equal(t.checked, t.draft.Changes()) {
+		meta.Check = t.check
+	}
 	if t.args.Unsaved == nil {
 		meta.Session = t.session.ID
 	}
@@ -115,7 +118,7 @@ func (t *turn) subject() string {
 // autoAccept applies the proposal for a user who has asked not to review.
 func (t *turn) autoAccept(ctx context.Context) error {
 	p := t.proposal
-	if p == nil || t.Config.ReviewMode != policy.Never || t.args.Propose {
+	if p == nil || t.applied || t.Config.ReviewMode != policy.Never || t.args.Propose {
 		return nil
 	}
 	if c := p.Check; c != nil && c.Outcome != proposal.Passed {
@@ -146,7 +149,7 @@ func (t *turn) beforeLive(ctx context.Context) (err error) {
 
 func (t *turn) reviewDraft(ctx context.Context) (err error) {
 	if !slices.Equal(t.start, t.draft.Changes()) {
-		if t.check, err = t.runCheck(ctx, t.draft); err != nil {
+		if err := t.checkDraft(ctx); err != nil {
 			return err
 		}
 	}
@@ -171,6 +174,7 @@ func (t *turn) reviewDraft(ctx context.Context) (err error) {
 	t.draft.Reset()
 	t.base, t.start, t.check, t.applied = nil, nil, nil, status.State == proposal.Accepted
 	if rejected := status.Numbers(proposal.Rejected); len(rejected) > 0 {
+		t.proposal, t.applied = nil, false // the review has said what became of it
 		return fmt.Errorf("not run: the user rejected these edits; ask again if the command still makes sense\n%.*s", maxRecap, p.Diff(rejected...).Text)
 	}
 	return err

@@ -37,7 +37,7 @@ func (e *Env) runCheck(ctx context.Context, d *workspace.Draft) (*proposal.Check
 
 	e.Host.Progress("Checking: " + command)
 	// It runs code that a model wrote, and a model reads why it failed.
-	c := shadow.Command{Script: command, ForModel: true}
+	c := shadow.Command{Script: command, Strict: true, ForModel: true}
 	o, err := shell.Run(ctx, e.newShadow(), d, c, shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 4 * checkOutput})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

@@ -149,9 +149,11 @@ func TestCheckOutcomes(t *testing.T) {
 		outcome proposal.Outcome
 		end     string
 	}{
-		"check: seq 100000; exit 2":              {proposal.Failed, "\n100000"},
-		"check: cat .env":                        {proposal.Failed, "allow-secrets: .env]"},
-		"check: sleep 600\ncheck-timeout: 200ms": {proposal.TimedOut, ""},
+		"check: seq 100000; exit 2":               {proposal.Failed, "\n100000"},
+		"check: (echo bad; false) | tail -1":      {proposal.Failed, "bad"},
+		"check: |\n  echo one; false\n  echo two": {proposal.Failed, "one"},
+		"check: cat .env":                         {proposal.Failed, "allow-secrets: .env]"},
+		"check: sleep 600\ncheck-timeout: 200ms":  {proposal.TimedOut, ""},
 	} {
 		atHome(t, settings+"\n")
 		root := testenv.TempDir(t)

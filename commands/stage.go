@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"pillion/engines/proc"
+	"pillion/engines/secret"
 	"pillion/engines/shell"
 	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
@@ -34,6 +35,8 @@ type StageArgs struct {
 	// Terminal says that both are a terminal, at which the user may work with
 	// the command for as long as they like.
 	Terminal bool `json:"-"`
+	// Ended, if set, is called once the command has, before the check.
+	Ended func() `json:"-"`
 }
 
 // StageResult is what a staged command did.
@@ -85,9 +88,14 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 	}
 	d := e.Workspace.NewDraft()
 	o, err := shell.Run(ctx, e.newShadow(), d, c, limits)
+	if args.Ended != nil {
+		args.Ended()
+	}
 	if err != nil {
 		return nil, err
 	}
+	// The command has the user's keys, as it would without pillion. What is stored does not.
+	text, o.Output = secret.Hide(text), secret.Hide(o.Output)
 	e.warnOfShadow(o, text)
 
 	result := &StageResult{Command: text, ExitCode: o.ExitCode, Output: o.Output, Discarded: o.Discarded}

@@ -30,7 +30,11 @@ func (s *server) writeDiff(r *review, number int) (path string, line int, err er
 		say("Source: " + source)
 	}
 	if c := r.Check; c != nil {
-		say(fmt.Sprintf("Check %s: %s", c.Outcome, c.Command))
+		stale := ""
+		if r.status.CheckStale {
+			stale = " (stale)"
+		}
+		say(fmt.Sprintf("Check %s%s: %s", c.Outcome, stale, c.Command))
 		if c.Outcome != proposal.Passed && c.Output != "" {
 			lines := strings.Split(strings.TrimRight(c.Output, "\n"), "\n")
 			say("  " + strings.Join(lines[max(len(lines)-checkTail, 0):], "\n  "))

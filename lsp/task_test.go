@@ -131,6 +131,8 @@ func TestCheck(t *testing.T) {
 
 	e.Done(e.Do("pillion.reject", 2))
 	e.Diagnostic(diff, "check failed (stale)")
+	e.Do("pillion.review")
+	wantIn(t, e.Text(e.Shown().Path), "# Check failed (stale)")
 	wantIn(t, e.Done(e.Pick(diff, e.Cursor(diff, "Proposal"), "Run the check again")).Message, "check passed")
 	if c := e.Proposal(id).Check; !c.Passed || c.Stale {
 		t.Errorf("the check is %+v", c)

@@ -204,6 +204,26 @@ func TestALiveCommandWaitsForTheEdits(t *testing.T) {
 		want["seen.txt"] = "TOP\n"
 		u.wantTree(want)
 	})
+	t.Run("with no edit after it", func(t *testing.T) {
+		u := newUser(t, twoFiles)
+		u.model("", edit, shellCall("true", true), llmtest.Text("Done."))
+		u.run("ask", "-N", "go").ok("Applied")
+	})
+	t.Run("with an edit after it that fails the check", func(t *testing.T) {
+		u := newUser(t, twoFiles)
+		u.model("check: '! grep BOTTOM a.txt'\ncheck-retries: 0", edit, shellCall("true", true), llmtest.Calls(replaceCall("a.txt", "bottom", "BOTTOM", "done")))
+		var result struct{ Applied bool }
+		if u.run("ask", "-N", "--json", "go").exits(1).decode(&result); result.Applied {
+			t.Error("the second proposal is reported as applied")
+		}
+		u.wantTree(edited(1))
+	})
+	t.Run("with a repair that is taken back", func(t *testing.T) {
+		u := newUser(t, twoFiles)
+		u.model("check: '! grep TOP a.txt'", edit, llmtest.Text("Done."), llmtest.Calls(replaceCall("a.txt", "TOP", "Top", "")),
+			shellCall("true", true), llmtest.Calls(replaceCall("a.txt", "Top", "TOP", "done")))
+		u.run("ask", "go").exits(3, "check failed")
+	})
 	for name, flags := range map[string][]string{"unreviewed": {"ask", "go"}, "only proposed": {"ask", "-N", "--propose", "go"}} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, twoFiles)

@@ -251,6 +251,48 @@ func TestCommandsEndWithTheirJob(t *testing.T) {
 	})
 }
 
+func TestStageAtATerminal(t *testing.T) {
+	t.Run("a command that handles Ctrl+C keeps its work", func(t *testing.T) {
+		u := newUser(t, map[string]string{"a": "a\n", "agent": "trap 'echo caught' INT; echo b > a; echo ready; until read -r line; do :; done"})
+		screen := u.atTerminal("trap : INT; pillion stage sh agent")
+		screen.Await("ready")
+		for i := range 2 {
+			screen.Press("C-c")
+			screen.Await("(?s)" + strings.Repeat("caught.*", i+1))
+		}
+		screen.Press("Enter")
+		screen.Await(`(?s)\+b.*Apply`)
+	})
+	t.Run("one that dies of it is not reviewed", func(t *testing.T) {
+		u := newUser(t, map[string]string{"a": "a\n"})
+		screen := u.atTerminal(`trap : INT; pillion stage 'echo b > a; echo ready; sleep 600'; echo "status $?"`)
+		screen.Await("ready")
+		screen.Press("C-c")
+		screen.Await("(?s)proposal accept.*status 130")
+	})
+	t.Run("what it leaves in the background ends", func(t *testing.T) {
+		if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+			t.Skip("this system does not list a process's children")
+		}
+		wantAllEnded(t, func(command string) func() {
+			u := newUser(t, map[string]string{"job": strings.Replace(command, "1000000", "1", 1)})
+			screen := u.atTerminal(`pillion stage 'sh job & read -r line'; echo "status $?"; read -r line`)
+			return func() { screen.Press("Enter"); screen.Await("status 0") }
+		})
+	})
+}
+
+// Another agent's CLI needs the user's keys, as it would without pillion.
+func TestAStagedCommandHasTheUsersKeysAndNoneIsStored(t *testing.T) {
+	u := newUser(t, map[string]string{"a": ""})
+	u.env = append(u.env, "OPENAI_API_KEY=made-up-123")
+	u.configure("apis: {mine: {base-url: 'http://127.0.0.1:1', api-key: made-up-456}}\n")
+	o := u.run("stage", "--json", `echo ${#OPENAI_API_KEY} > a; env; : made-up-123`).ok("OPENAI_API_KEY=made-up-123")
+	wantIn(t, o.stdout, "+11")
+	wantNotIn(t, o.stdout+u.run("proposal", "list").stdout, "made-up")
+	wantNotIn(t, o.stderr, "made-up-456")
+}
+
 func TestAgentsCommandsRevealNoSecretAndNeedApproval(t *testing.T) {
 	files := map[string]string{".env": "TOKEN=made-up-123\n", "in": "a\na\n", "out": "precious\n"}
 	eachShadow(t, files, func(t *testing.T, u *user) {

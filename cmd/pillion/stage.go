@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -57,7 +59,14 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 		}
 	}
 
+	if args.Terminal {
+		ctx, args.Ended = yieldInterrupts(ctx)
+	}
 	result, err := commands.Stage(ctx, e, args)
+	interrupted := ctx.Err() != nil || args.Terminal && result != nil && result.ExitCode == exitInterrupted
+	if interrupted {
+		err = terminal.ErrInterrupted
+	}
 	if o.asJSON {
 		report := struct {
 			*commands.StageResult
@@ -75,13 +84,31 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 	case result.Proposal == nil:
 		a.say("Nothing to propose: `%s` changed no files.", result.Command)
 		return nil
-	case ctx.Err() != nil || a.console() == nil || !terminal.IsTerminal(a.stdout):
+	case interrupted || a.console() == nil || !terminal.IsTerminal(a.stdout):
 		return cmp.Or(a.offer(e, result.Proposal, true), err, unreviewedFailure(e, result))
 	case err != nil:
 		a.complain(err) // before the user decides
 		err = exitError{code: exitFailure}
 	}
-	return cmp.Or(a.review(ctx, e, result.Proposal.ID), err)
+	if reviewErr := a.review(ctx, e, result.Proposal.ID); ctx.Err() != nil {
+		return terminal.ErrInterrupted
+	} else if reviewErr != nil {
+		return reviewErr
+	}
+	return err
+}
+
+// yieldInterrupts leaves Ctrl+C to a command that has the terminal, as a shell
+// does: in another agent's prompt it must not throw the session's work away.
+// After resume, it ends the returned context.
+func yieldInterrupts(ctx context.Context) (_ context.Context, resume func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	signal.Reset(os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // ignoring it would be inherited
+	return ctx, func() {
+		next, _ := signal.NotifyContext(ctx, os.Interrupt)
+		context.AfterFunc(next, func() { signal.Reset(os.Interrupt); cancel() })
+	}
 }
 
 // unreviewedFailure stops a script that accepts whatever is staged, under the

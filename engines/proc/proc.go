@@ -34,7 +34,7 @@ type Options struct {
 	Combine bool
 	// Terminal lets the command use our terminal, to ask for a passphrase for
 	// example. On Unix it then shares our process group, so its descendants are
-	// left to the terminal's signals.
+	// left to the terminal's signals and to AdoptOrphans.
 	Terminal bool
 }
 

@@ -100,6 +100,9 @@ func complete(c *shadow.Command, l Limits) *proc.Capture {
 
 // wait fails only if the command did not come to its own end.
 func (o *Outcome) wait(ctx context.Context, cmd *exec.Cmd, terminal bool, l Limits) error {
+	if terminal {
+		defer proc.AdoptOrphans()()
+	}
 	res, err := proc.Run(ctx, cmd, proc.Options{Timeout: l.Timeout, Terminal: terminal})
 	o.ExitCode, o.Duration, o.TimedOut = res.ExitCode, res.Duration, errors.Is(err, proc.ErrTimeout)
 	if _, exited := errors.AsType[*proc.ExitError](err); exited {

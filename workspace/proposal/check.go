@@ -72,8 +72,11 @@ func (p *Proposal) checkIsStale(views []*view) bool {
 		return false
 	}
 	for _, v := range views {
-		if v.unsaved || len(v.hunks) == 0 {
+		if len(v.hunks) == 0 {
 			continue
+		}
+		if v.unsaved { // its text is in another editor, and may be any
+			return true
 		}
 		first := v.hunks[0].Number
 		r := v.merge(func(n int) bool { return v.hunks[n-first].State == Pending }, true, false)

@@ -15,7 +15,7 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 	p := plan{Dir: filepath.Join(v.root(), j.Dir), Failure: failureFile(v), Confine: j.guarded}
 	var argv []string
 	if j.Script != "" {
-		argv, p.Interpret = shell(in.script(j.Script))
+		argv, p.Interpret = shell(in.script(j.Script), j.Strict)
 	} else {
 		argv = in.each(j.Argv)
 	}
@@ -53,13 +53,16 @@ func (s *Shadow) Live(ctx context.Context, c Command) (cmd *exec.Cmd, flush func
 	cmd = &exec.Cmd{Env: append(slices.Clip(c.Env), "PWD="+s.ws.Root()), Stdout: out, Stderr: out}
 	p := plan{Dir: s.ws.Root()}
 	var argv []string
-	argv, p.Interpret = shell(c.Script)
+	argv, p.Interpret = shell(c.Script, c.Strict)
 	return cmd, out.flush, p.invoke(cmd, argv)
 }
 
 // shell returns the arguments that run script. Models and most people write for
 // bash; Windows has neither that nor sh, so there the helper interprets it.
-func shell(script string) (argv []string, interpret bool) {
+func shell(script string, strict bool) (argv []string, interpret bool) {
+	if strict { // not every sh has pipefail
+		script = "set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; " + script
+	}
 	if runtime.GOOS == "windows" {
 		return []string{script}, true
 	}

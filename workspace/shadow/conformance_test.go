@@ -234,7 +234,7 @@ var conformance = map[string]func(*fixture){
 		f.equal("the user's own command", f.runCommand(Command{Script: "head -1 .env"}).output, "TOKEN=made-up-123\n")
 	},
 	"a secret file's old lines are left out of any plain patch": func(f *fixture) {
-		f.sh("printf 'A=older-1\\r\\n\\nB=older-2\\n' > 'dir/my é.env' && seq 20 >> dir/my*.env && " + commitAll)
+		f.sh("printf 'A=older-1\\r\\n\\nB=older-2\\n' > 'dir/my é.env' && seq 20 >> 'dir/my é.env' && " + commitAll)
 		f.sh("git mv dir/my*.env notes && sed -i.log s/older-2/x/ notes && git -c maintenance.auto=false commit -qam second && echo C=older-3 > .env && git add .env && echo > .env")
 		for _, git := range []string{"diff", "diff -R", "-c diff.noprefix diff", "-c diff.mnemonicPrefix diff", "log -p --color", "-c diff.suppressBlankEmpty show"} {
 			if out := f.run("git " + git).output; strings.Contains(out, "older") || strings.Contains(out, "index ") && !strings.Contains(git, "log") || !strings.Contains(out, "left out") {

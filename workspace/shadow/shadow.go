@@ -67,6 +67,8 @@ type Command struct {
 	// Script is text for the shell. Without it, Argv is run as it is.
 	Script string
 	Argv   []string
+	// Strict makes Script fail with any of its lines or any part of a pipeline.
+	Strict bool
 	Dir    string // relative to the root
 	Env    []string
 
