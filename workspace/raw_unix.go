@@ -11,7 +11,7 @@ type rawFile int
 func openRaw(abs string) (rawFile, error) {
 	for {
 		fd, err := syscall.Open(abs, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-		if err != syscall.EINTR { //nolint:errorlint // a bare errno
+		if err != syscall.EINTR {
 			return rawFile(fd), err
 		}
 	}
@@ -20,7 +20,7 @@ func openRaw(abs string) (rawFile, error) {
 // read returns 0 at the end of the file.
 func (f rawFile) read(p []byte) (int, error) {
 	for {
-		if n, err := syscall.Read(int(f), p); err != syscall.EINTR { //nolint:errorlint // a bare errno
+		if n, err := syscall.Read(int(f), p); err != syscall.EINTR {
 			return n, err
 		}
 	}

@@ -120,8 +120,7 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, id string, 
 			return err
 		}
 		// The comment goes with any accept, and comes back with the last undo.
-		comment := goal == Accepted || goal == Pending &&
-			!slices.ContainsFunc(hunksOf(views), func(h HunkStatus) bool { return h.State == Accepted && !picked[h.Number] })
+		comment := goal == Accepted || goal == Pending && !acceptsRemain(views, picked)
 
 		was, now := encode(p), time.Now().UTC()
 		target := &target{s, ws, dirty}
@@ -166,6 +165,19 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, id string, 
 		return Decision{}, err
 	}
 	return d, nil
+}
+
+// acceptsRemain reports whether any accept stands once the given hunks are
+// undone. A hunk that the user typed by hand is none.
+func acceptsRemain(views []*view, undone map[int]bool) bool {
+	for _, v := range views {
+		for i, h := range v.file.Hunks {
+			if v.hunks[i].State == Accepted && !h.AcceptedAt.IsZero() && !undone[h.Number] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // pick returns the hunks that have to change state to reach goal.

@@ -335,9 +335,14 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 	for round := range 600 {
 		before, edit := randomFile(rng)
 		r.buffers.Close(filepath.Join(r.dir, "f"))
+		var m Meta
+		if at := strings.LastIndex(before[:len(before)/2], "\n"); round%5 < 2 && at > 0 {
+			m.Comment = &Comment{"f", 1, "# pillion: go"}
+			before = before[:at+1] + []string{"", "code "}[round%5] + "# pillion: go\n" + before[at+1:]
+		}
 		r.write("f", before)
 		after := edit(before)
-		p := r.propose(files{"f": after})
+		p := r.create(r.draft(files{"f": after}), m)
 		if p == nil {
 			continue
 		}
@@ -367,7 +372,7 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 					t.Fatalf("round %d: %v\n%q\n%s", round, err, before, p.Patch())
 				}
 			}
-			if got := bytes(); !typed && len(subset) == p.Hunks() && got != after && got != before {
+			if got := bytes(); !typed && m.Comment == nil && len(subset) == p.Hunks() && got != after && got != before {
 				t.Fatalf("round %d: all of\n%s gave %q, want %q", round, p.Patch(), got, after)
 			}
 		}

@@ -76,7 +76,7 @@ func TestKilledAcceptsAndUndosAreAllOrNothing(t *testing.T) {
 		stages[stage]++
 		r.must(r.store.Recover())
 		tree, state := r.tree(), r.status(p).State
-		if !(maps.Equal(tree, before) && state == Pending || maps.Equal(tree, after) && state == Accepted) {
+		if !maps.Equal(tree, map[State]files{Pending: before, Accepted: after}[state]) {
 			t.Fatalf("kill %d (%s) left the proposal %s and the files as\n%q", kill, stage, state, tree)
 		}
 	}

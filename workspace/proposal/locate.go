@@ -208,8 +208,9 @@ func (v *view) track() {
 		return
 	}
 
+	then := f.snapshot.lines()
 	if v.now.Text == f.snapshot.text {
-		v.lines[last].End = f.snapshot.ending
+		v.lines = then
 	} else if v.places = text.TrackExactly(v.expected, sites, v.lines); v.places != nil {
 		return
 	}
@@ -220,7 +221,7 @@ func (v *view) track() {
 			known, seen = append(known, i), append(seen, v.wordings(i, s.Seen, s.Applied))
 		}
 	}
-	recent := text.Track(text.Split(f.snapshot.text), seen, v.lines)
+	recent := text.Track(then, seen, v.lines)
 	if len(known) == len(sites) {
 		v.places = recent
 		return
@@ -229,6 +230,15 @@ func (v *view) track() {
 	v.places = text.Track(v.expected, sites, v.lines)
 	for k, i := range known {
 		v.places[i] = recent[k]
+	}
+	// The places from the snapshot are surer, so the others must fit between them.
+	limit := len(v.lines)
+	for i, p := range slices.Backward(v.places) {
+		if f.sites[i].Seen < 0 && p.End > limit {
+			v.places[i].Lost, v.places[i].Switched = true, false
+		} else if f.sites[i].Seen >= 0 && !p.Lost {
+			limit = p.Line
+		}
 	}
 	text.Untangle(v.places)
 }

@@ -43,8 +43,6 @@ func (p *Proposal) Diff(hunks ...int) Diff { return p.print(hunks, false) }
 // the root. It holds the files' exact bytes, and names each hunk's number.
 func (p *Proposal) Patch(hunks ...int) string { return p.print(hunks, true).Text }
 
-const contextLines = 3
-
 type printer struct {
 	exact bool
 	out   strings.Builder
@@ -79,84 +77,100 @@ func (w *printer) hunk(number int, s string) {
 	w.hunks = append(w.hunks, DiffHunk{Number: number, Line: line, End: w.lines, Text: s})
 }
 
+// filePart is one file's part of a diff while it is put together.
+type filePart struct {
+	from, to string
+	heading  string   // git's extended header lines, and any binary patch
+	sections []string // "@@" and its lines
+	numbers  []int    // the hunk of each section
+}
+
 func (w *printer) file(f *File, wanted func(Hunk) bool) {
 	if !slices.ContainsFunc(f.Hunks, wanted) {
 		return
 	}
-	from, to, after := f.origin(), f.origin(), f.Before
-	var heading string
+	part := &filePart{from: f.origin(), to: f.origin()}
 	var edits []int // indexes in f.Hunks
-	var whole *Hunk
 	for i, h := range f.Hunks {
-		if !wanted(h) {
-			continue
-		}
-		switch h.Kind {
-		case Move:
-			to, heading = f.Path, "rename from "+quote(from)+"\nrename to "+quote(f.Path)+"\n"
-			w.hunk(h.Number, fmt.Sprintf("# hunk %d: move %s to %s\n", h.Number, quote(from), quote(to)))
-		case Mode:
+		switch {
+		case !wanted(h):
+		case h.Kind == Move:
+			part.to, part.heading = f.Path, "rename from "+quote(f.From)+"\nrename to "+quote(f.Path)+"\n"
+			w.note(h, "move %s to %s", quote(f.From), quote(f.Path))
+		case h.Kind == Mode:
 			if gitMode(f.Before) != gitMode(f.After) {
-				heading = "old mode " + gitMode(f.Before) + "\nnew mode " + gitMode(f.After) + "\n" + heading
+				part.heading = "old mode " + gitMode(f.Before) + "\nnew mode " + gitMode(f.After) + "\n" + part.heading
 			}
-			w.hunk(h.Number, fmt.Sprintf("# hunk %d: change the mode of %s from %04o to %04o\n", h.Number, quote(from), f.Before.Mode.Perm(), f.After.Mode.Perm()))
-		case Edit:
+			w.note(h, "change the mode of %s from %04o to %04o", quote(part.from), f.Before.Mode.Perm(), f.After.Mode.Perm())
+		case h.Kind == Edit:
 			edits = append(edits, i)
 		default:
-			whole, after = &f.Hunks[i], f.After
+			w.whole(part, h, f.Before, f.After)
 		}
 	}
-	a, b := quote("a/"+from), quote("b/"+to)
+	if len(edits) > 0 {
+		w.edits(part, f, edits)
+	}
+
+	a, b := quote("a/"+part.from), quote("b/"+part.to)
 	start := "diff --git " + a + " " + b + "\n"
 	switch {
 	case !f.Before.Exists:
-		a, heading = "/dev/null", "new file mode "+gitMode(f.After)+"\n"
+		a, part.heading = "/dev/null", "new file mode "+gitMode(f.After)+"\n"+part.heading
 	case !f.After.Exists:
-		b, heading = "/dev/null", "deleted file mode "+gitMode(f.Before)+"\n"
+		b, part.heading = "/dev/null", "deleted file mode "+gitMode(f.Before)+"\n"+part.heading
 	}
-
-	var bodies []string
-	var numbers []int
-	if len(edits) > 0 {
-		before, groups := text.Split(f.Before.Text), f.groups(edits)
-		// git knows neither UTF-16 nor a lone "\r" as the end of a line.
-		if w.exact && !(gitReads(f.Before) && gitReads(f.After) && !hasLoneCR(f.Before.Text) && !hasLoneCR(f.After.Text)) {
-			whole, after.Text = &f.Hunks[edits[0]], text.Join(text.Switch(before, slices.Concat(groups...)))
-		} else {
-			for _, i := range edits {
-				numbers = append(numbers, f.Hunks[i].Number)
-			}
-			bodies = w.unified(before, groups, numbers, w.exact && f.Before.Encoding == text.UTF8BOM)
+	if len(part.sections) == 0 {
+		if part.heading != "" {
+			w.write(start + part.heading)
 		}
-	}
-	payload := ""
-	if whole != nil {
-		old, next := w.spell(f.Before), w.spell(after)
-		if opaque := f.Before.Binary() || after.Binary() || w.exact && !(gitReads(f.Before) && gitReads(after)); opaque || old == next {
-			w.hunk(whole.Number, fmt.Sprintf("# hunk %d: %s %s (%s)\n", whole.Number, whole.Kind, quote(to), sizes(f.Before, after)))
-			if opaque && w.exact {
-				payload = binaryPatch(f.Before, after)
-			}
-		} else {
-			before, next := splitAtNewlines(old), splitAtNewlines(next)
-			changes := text.Diff(before, next)
-			first, last := changes[0], changes[len(changes)-1]
-			site := text.Site{Line: first.A, Have: before[first.A:last.AEnd], Other: next[first.B:last.BEnd]}
-			numbers = []int{whole.Number}
-			bodies = w.unified(before, [][]text.Site{{site}}, numbers, false)
-		}
-	}
-	if heading != "" || payload != "" || len(bodies) > 0 {
-		w.write(start + heading + payload)
-	}
-	if len(bodies) == 0 {
 		w.hunks[len(w.hunks)-1].End = w.lines
 		return
 	}
-	w.write("--- " + label(a) + "\n+++ " + label(b) + "\n")
-	for i, body := range bodies {
-		w.hunk(numbers[i], body)
+	w.write(start + part.heading + "--- " + label(a) + "\n+++ " + label(b) + "\n")
+	for i, section := range part.sections {
+		w.hunk(part.numbers[i], section)
 	}
+}
+
+// note stands for a hunk that has no lines to show. git passes over it.
+func (w *printer) note(h Hunk, format string, args ...any) {
+	w.hunk(h.Number, fmt.Sprintf("# hunk %d: %s\n", h.Number, fmt.Sprintf(format, args...)))
+}
+
+// edits adds the hunks of f that have the given indexes.
+func (w *printer) edits(part *filePart, f *File, hunks []int) {
+	before, groups := text.Split(f.Before.Text), f.groups(hunks)
+	// git knows neither UTF-16 nor a lone "\r" as the end of a line.
+	if w.exact && (!gitReads(f.Before) || hasLoneCR(f.Before.Text) || hasLoneCR(f.After.Text)) {
+		after := f.Before
+		after.Text = text.Join(text.Switch(before, slices.Concat(groups...)))
+		w.whole(part, f.Hunks[hunks[0]], f.Before, after)
+		return
+	}
+	for _, i := range hunks {
+		part.numbers = append(part.numbers, f.Hunks[i].Number)
+	}
+	part.sections = w.unified(before, groups, part.numbers, w.exact && f.Before.Encoding == text.UTF8BOM)
+}
+
+// whole adds all that differs between two contents as one hunk.
+func (w *printer) whole(part *filePart, h Hunk, before, after workspace.Content) {
+	old, next := w.spell(before), w.spell(after)
+	opaque := before.Binary() || after.Binary() || w.exact && (!gitReads(before) || !gitReads(after))
+	if opaque || old == next {
+		w.note(h, "%s %s (%s)", h.Kind, quote(part.to), sizes(before, after))
+		if opaque && w.exact {
+			part.heading += binaryPatch(before, after)
+		}
+		return
+	}
+	a, b := splitAtNewlines(old), splitAtNewlines(next)
+	changes := text.Diff(a, b)
+	first, last := changes[0], changes[len(changes)-1]
+	site := text.Site{Line: first.A, Have: a[first.A:last.AEnd], Other: b[first.B:last.BEnd]}
+	part.numbers = []int{h.Number}
+	part.sections = w.unified(a, [][]text.Site{{site}}, part.numbers, false)
 }
 
 // groups returns the sites of each of the given hunks, placed in Before.
@@ -170,78 +184,6 @@ func (f *File) groups(hunks []int) [][]text.Site {
 	}
 	return slices.DeleteFunc(groups, func(g []text.Site) bool { return g == nil })
 }
-
-// unified returns an "@@" section for each group. Two sections never share a
-// line of context, which git would refuse.
-func (w *printer) unified(lines []text.Line, groups [][]text.Site, numbers []int, bom bool) []string {
-	// spell returns lines that start at index from and reach the end if last is set.
-	spell := func(part []text.Line, from int, last bool) []string {
-		if !last {
-			part = append(slices.Clip(part), text.Line{})
-		}
-		s := text.Join(part)
-		if !w.exact {
-			s = text.Valid(text.LF(s))
-		}
-		if bom && from == 0 && (last || s != "") {
-			s = text.BOM + s
-		}
-		return slices.Collect(strings.Lines(s))
-	}
-	var sections []string
-	used, shift := 0, 0
-	for g, sites := range groups {
-		final := sites[len(sites)-1]
-		from, to := sites[0].Line, final.Line+len(final.Have)
-		if bom && from == 0 && to < len(lines) {
-			to++ // the mark may pass to or from the next line
-		}
-		atEnd := to == len(lines)
-		if atEnd && from > used {
-			from-- // the line above may gain or lose its ending
-		}
-		top, bottom := max(from-contextLines, used), min(to+contextLines, len(lines))
-		if g+1 < len(groups) {
-			bottom = min(bottom, (to+groups[g+1][0].Line+1)/2)
-		}
-		used = bottom
-		sites = slices.Clone(sites)
-		for i := range sites {
-			sites[i].Line -= from
-		}
-		old, next := spell(lines[from:to], from, atEnd), spell(text.Switch(lines[from:to], sites), from, atEnd)
-		above, below := spell(lines[top:from], top, false), spell(lines[to:bottom], -1, bottom == len(lines))
-
-		var b strings.Builder
-		shared := len(above) + len(below)
-		fmt.Fprintf(&b, "@@ -%s +%s @@ hunk %d\n", span(top, shared+len(old)), span(top+shift, shared+len(next)), numbers[g])
-		shift += len(next) - len(old)
-		mark(&b, ' ', above)
-		at := 0
-		for _, c := range text.Diff(text.AsLines(old), text.AsLines(next)) {
-			mark(&b, ' ', old[at:c.A])
-			mark(&b, '-', old[c.A:c.AEnd])
-			mark(&b, '+', next[c.B:c.BEnd])
-			at = c.AEnd
-		}
-		mark(&b, ' ', old[at:])
-		mark(&b, ' ', below)
-		sections = append(sections, b.String())
-	}
-	return sections
-}
-
-func mark(b *strings.Builder, sign byte, lines []string) {
-	for _, l := range lines {
-		b.WriteByte(sign)
-		b.WriteString(l)
-		if !strings.HasSuffix(l, "\n") {
-			b.WriteString("\n\\ No newline at end of file\n")
-		}
-	}
-}
-
-func span(index, count int) string { return fmt.Sprintf("%d,%d", index+min(count, 1), count) }
 
 func (w *printer) spell(c workspace.Content) string {
 	if w.exact {
@@ -267,7 +209,7 @@ func sizes(before, after workspace.Content) string {
 		if !c.Exists {
 			continue
 		}
-		side := fmt.Sprintf("%d bytes of %s", len(c.Bytes()), cmp.Or(c.Encoding, "text"))
+		side := fmt.Sprintf("%d-byte %s", len(c.Bytes()), cmp.Or(c.Encoding, "text"))
 		if !c.Binary() && text.Ending(c.Text) == "\r\n" {
 			side += " with CRLF"
 		}

@@ -81,7 +81,7 @@ func TestDiffForPeople(t *testing.T) {
 diff --git a/b b/c
 rename from b
 rename to c
-# hunk 4: create img (1 bytes of binary)
+# hunk 4: create img (1-byte binary)
 diff --git a/img b/img
 new file mode 100644
 diff --git a/u b/u

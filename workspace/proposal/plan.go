@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"slices"
+	"strings"
 
 	"pillion/workspace"
 	"pillion/workspace/text"
@@ -44,6 +45,10 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 		return r
 	}
 	adapt := text.Adapter(v.expected, v.lines)
+	readapt := adapt
+	if !forward && f.snapshot.ending != "" {
+		readapt = text.Adapter(f.snapshot.lines(), v.lines)
+	}
 	var switches []text.Site
 	shift := 0
 	for i, s := range f.sites {
@@ -56,7 +61,14 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 		r.sites[i].Applied, r.sites[i].Seen = v.applied(i), p.Line+shift
 		if v.applied(i) != forward && (s.Hunk == commentSite && comment || s.Hunk != commentSite && moves(s.Hunk)) {
 			change := v.wordings(i, p.Line, !forward)
-			change.Other = adapt(change.Other)
+			if forward || s.Endings == "" {
+				change.Other = adapt(change.Other)
+			} else {
+				change.Other = readapt(withEndings(change.Other, s.Endings))
+			}
+			if r.sites[i].Endings = ""; forward {
+				r.sites[i].Endings = endingsOf(v.lines[p.Line:p.End])
+			}
 			switches, shift = append(switches, change), shift+len(change.Other)-len(change.Have)
 			r.sites[i].Applied = forward
 		}
@@ -64,6 +76,22 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 	r.lines = text.Switch(v.lines, switches)
 	r.content.Text = text.Join(r.lines)
 	return r
+}
+
+func endingsOf(lines []text.Line) string {
+	endings := make([]string, len(lines))
+	for i, l := range lines {
+		endings[i] = l.End
+	}
+	return strings.Join(endings, ",")
+}
+
+func withEndings(lines []text.Line, endings string) []text.Line {
+	lines = slices.Clone(lines)
+	for i := range lines {
+		lines[i].End, endings, _ = strings.Cut(endings, ",")
+	}
+	return lines
 }
 
 // record notes in the file where r has left its sites.
@@ -74,8 +102,11 @@ func (v *view) record(r result) {
 	f := v.file
 	f.sites, f.snapshot = r.sites, snapshot{}
 	expected, _ := v.expect()
-	// Endings can fuse, as "\r" and "\n" do; the lines would then not be where they were seen.
-	if !slices.Equal(expected, r.lines) && len(r.lines) > 0 && len(text.Split(r.content.Text)) == len(r.lines) {
+	switch {
+	case slices.Equal(expected, r.lines):
+	case len(r.lines) == 0:
+		f.snapshot.ending = noLines
+	case len(text.Split(r.content.Text)) == len(r.lines): // unless a "\r" and a "\n" have fused
 		f.snapshot = snapshot{r.content.Text, r.lines[len(r.lines)-1].End}
 	}
 }

@@ -93,6 +93,9 @@ type site struct {
 	Hunk    int  // index in File.Hunks, or commentSite
 	Applied bool // when the file was last written
 	Seen    int  // its line in the snapshot, or -1
+	// Endings are those of the lines that accepting removed, joined by commas.
+	// They need not be Before's, and undo restores them.
+	Endings string
 }
 
 // commentSite marks the removal of the Comment, which belongs to no hunk.
@@ -103,6 +106,19 @@ const commentSite = -1
 type snapshot struct {
 	text   string
 	ending string // given to its last line; empty if there is no snapshot
+}
+
+// noLines is the ending of a snapshot from which every line was removed, even
+// the empty last one that any text has.
+const noLines = "none"
+
+func (s snapshot) lines() []text.Line {
+	if s.ending == noLines {
+		return []text.Line{}
+	}
+	lines := text.Split(s.text)
+	lines[len(lines)-1].End = s.ending
+	return lines
 }
 
 // hunkGap is the number of unchanged lines that separates two hunks.

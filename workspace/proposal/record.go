@@ -38,9 +38,10 @@ type detail struct {
 	Snapshot int    `json:"snapshot,omitempty"` // its size
 	Ending   string `json:"ending,omitempty"`
 	// Sites holds A, AEnd, B, BEnd, Hunk, Seen, and 1 if Applied.
-	Sites   [][7]int `json:"sites,omitempty"`
-	Made    string   `json:"made,omitempty"`
-	Checked string   `json:"checked,omitempty"`
+	Sites   [][7]int       `json:"sites,omitempty"`
+	Endings map[int]string `json:"endings,omitempty"` // by index in Sites
+	Made    string         `json:"made,omitempty"`
+	Checked string         `json:"checked,omitempty"`
 }
 
 type blob struct {
@@ -54,8 +55,11 @@ func encode(p *Proposal) []byte {
 	describe := func(c workspace.Content) blob { return blob{c.Exists, len(c.Text), c.Encoding, c.Mode} }
 	r, size := record{Proposal: p}, 0
 	for _, f := range p.Files {
-		d := detail{describe(f.Before), describe(f.After), len(f.snapshot.text), f.snapshot.ending, nil, f.made, f.checked}
-		for _, s := range f.sites {
+		d := detail{describe(f.Before), describe(f.After), len(f.snapshot.text), f.snapshot.ending, nil, map[int]string{}, f.made, f.checked}
+		for i, s := range f.sites {
+			if s.Endings != "" {
+				d.Endings[i] = s.Endings
+			}
 			row := [7]int{s.A, s.AEnd, s.B, s.BEnd, s.Hunk, s.Seen}
 			if s.Applied {
 				row[6] = 1
@@ -109,8 +113,8 @@ func decodeBody(body []byte) (*Proposal, error) {
 		f := &r.Files[i]
 		f.Before, f.After = content(d.Before), content(d.After)
 		f.snapshot, f.made, f.checked = snapshot{take(d.Snapshot), d.Ending}, d.Made, d.Checked
-		for _, s := range d.Sites {
-			f.sites = append(f.sites, site{text.Change{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5]})
+		for k, s := range d.Sites {
+			f.sites = append(f.sites, site{text.Change{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5], d.Endings[k]})
 		}
 		for _, h := range f.Hunks {
 			number++
@@ -131,6 +135,9 @@ func (f *File) consistent() bool {
 	}
 	lines := func(s string) int { return strings.Count(text.LF(s), "\n") + 1 }
 	inBefore, inAfter, inSnapshot := lines(f.Before.Text), lines(f.After.Text), lines(f.snapshot.text)
+	if f.snapshot.ending == noLines {
+		inSnapshot = 0
+	}
 	a, b, seen, hunk := 0, 0, 0, 0
 	for _, s := range f.sites {
 		if s.A < a || s.AEnd < s.A || s.AEnd > inBefore || s.B < b || s.BEnd < s.B || s.BEnd > inAfter || s.A-a != s.B-b {

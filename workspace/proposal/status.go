@@ -44,7 +44,8 @@ func Summarize(hunks []HunkStatus) State {
 // Status reads the proposal's files and says where each hunk stands.
 func (s *Store) Status(ws *workspace.Workspace, p *Proposal) Status {
 	views := look(ws, p, s.dirtyElsewhere())
-	return Status{State: Summarize(hunksOf(views)), Hunks: hunksOf(views), CheckStale: p.checkIsStale(views)}
+	hunks := hunksOf(views)
+	return Status{State: Summarize(hunks), Hunks: hunks, CheckStale: p.checkIsStale(views)}
 }
 
 // look lays each file of p over the workspace. The disk says nothing about a

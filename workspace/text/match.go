@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +15,11 @@ const (
 	stepPunctuation
 	stepNone
 )
+
+// maxComparisons bounds the work of one match in a file of lines that are all alike.
+const maxComparisons = 250_000
+
+var errRepetitive = errors.New("the text could be in too many places; quote a line that is not repeated throughout the file")
 
 // Finder looks for runs of whole lines in a text, as a model quotes them.
 type Finder struct {
@@ -43,12 +49,15 @@ type Match struct {
 // empty and is to be replaced by replacement. It tries an exact match, then
 // ignores trailing space, then allows one uniform change of indentation, then
 // typographic punctuation, and returns all matches of the first step that has any.
-func (f *Finder) Find(quoted, replacement []string, from int) []Match {
+func (f *Finder) Find(quoted, replacement []string, from int) ([]Match, error) {
 	rarest, candidates := 0, f.index[looseKey(quoted[0])]
 	for i, q := range quoted {
 		if at := f.index[looseKey(q)]; len(at) < len(candidates) {
 			rarest, candidates = i, at
 		}
+	}
+	if len(candidates)*len(quoted) > maxComparisons {
+		return nil, errRepetitive
 	}
 	var matches []Match
 	best := stepPunctuation
@@ -66,7 +75,7 @@ func (f *Finder) Find(quoted, replacement []string, from int) []Match {
 			matches = append(matches, m)
 		}
 	}
-	return matches
+	return matches, nil
 }
 
 // climb returns the first step, up to limit, at which m holds.

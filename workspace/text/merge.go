@@ -59,15 +59,14 @@ func Merge(base, changed, now string) (string, bool) {
 // Adapter returns a function that fits lines written for then into now. They
 // keep their endings, unless now has been converted to one ending throughout.
 func Adapter(then, now []Line) func([]Line) []Line {
-	end := now[0].End
-	differs := func(l Line) bool { return l.End != end }
-	if len(now) == 1 || slices.ContainsFunc(now, differs) || !slices.ContainsFunc(then, differs) {
+	differs := func(l Line) bool { return l.End != now[0].End }
+	if len(now) <= 1 || slices.ContainsFunc(now, differs) || !slices.ContainsFunc(then, differs) {
 		return func(lines []Line) []Line { return lines }
 	}
 	return func(lines []Line) []Line {
 		lines = slices.Clone(lines)
 		for i := range lines {
-			lines[i].End = end
+			lines[i].End = now[0].End
 		}
 		return lines
 	}

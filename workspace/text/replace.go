@@ -32,23 +32,9 @@ func Replace(s, old, replacement string, all bool) (string, int, error) {
 	if old == "" {
 		return "", 0, errors.New("the text to replace is empty")
 	}
-	var edits []Edit
-	for _, at := range occurrences(s, old) {
-		edits = append(edits, Edit{at, at + len(old), replacement})
-	}
-	if len(edits) == 0 {
-		lines := strings.Split(s, "\n")
-		starts := make([]int, len(lines)+1)
-		for i, l := range lines {
-			starts[i+1] = starts[i] + len(l) + 1
-		}
-		finder := NewFinder(lines)
-		if edits = finder.wholeLines(starts, old, replacement); len(edits) == 0 {
-			edits = finder.partLines(starts, old, replacement)
-		}
-		if len(edits) == 0 {
-			return "", 0, finder.NotFound(strings.Split(strings.TrimSuffix(old, "\n"), "\n"))
-		}
+	edits, err := locate(s, old, replacement)
+	if err != nil {
+		return "", 0, err
 	}
 	if len(edits) > 1 && !all {
 		e, line, at := &AmbiguousError{}, 1, 0
@@ -77,82 +63,105 @@ func Replace(s, old, replacement string, all bool) (string, int, error) {
 // maxReplaced stops a short call from building a text that fills the memory.
 const maxReplaced = 64 << 20
 
+// locate returns an edit for each place of old at the first step that has any.
+func locate(s, old, replacement string) ([]Edit, error) {
+	places, err := occurrences(s, old)
+	var edits []Edit
+	for _, at := range places {
+		edits = append(edits, Edit{at, at + len(old), replacement})
+	}
+	if edits != nil || err != nil {
+		return edits, err
+	}
+	f := NewFinder(strings.Split(s, "\n"))
+	if edits, err = f.wholeLines(old, replacement); edits != nil || err != nil {
+		return edits, err
+	}
+	if edits, err = partLines(s, old, replacement); edits != nil || err != nil {
+		return edits, err
+	}
+	return nil, f.NotFound(strings.Split(strings.TrimSuffix(old, "\n"), "\n"))
+}
+
 // occurrences returns the offsets of sub in s, overlapping ones too.
-func occurrences(s, sub string) []int {
+func occurrences(s, sub string) ([]int, error) {
 	var found []int
-	for at := 0; ; {
+	for at, lines := 0, strings.Count(sub, "\n")+1; len(found)*lines <= maxComparisons; {
 		i := strings.Index(s[at:], sub)
 		if i < 0 {
-			return found
+			return found, nil
 		}
 		found = append(found, at+i)
 		at += i + 1
 	}
+	return nil, errRepetitive
 }
 
-// wholeLines matches old as complete lines. starts holds each line's offset.
-func (f *Finder) wholeLines(starts []int, old, replacement string) []Edit {
+// wholeLines matches old as complete lines.
+func (f *Finder) wholeLines(old, replacement string) ([]Edit, error) {
 	old, ended := strings.CutSuffix(old, "\n")
 	if blank(old) {
-		return nil
+		return nil, nil
+	}
+	starts := make([]int, len(f.lines)+1)
+	for i, l := range f.lines {
+		starts[i+1] = starts[i] + len(l) + 1
 	}
 	quoted, lines := strings.Split(old, "\n"), strings.Split(replacement, "\n")
-	size := starts[len(f.lines)] - 1
+	matches, err := f.Find(quoted, lines, 0)
 	var edits []Edit
-	for _, m := range f.Find(quoted, lines, 0) {
-		e := Edit{starts[m.Line], starts[m.Line+len(quoted)] - 1, strings.Join(m.Rewrite(lines), "\n")}
+	for _, m := range matches {
+		end := m.Line + len(quoted)
+		e := Edit{starts[m.Line], starts[end] - 1, strings.Join(m.Rewrite(lines), "\n")}
 		switch {
-		case ended && e.End < size:
+		case ended && end < len(f.lines):
 			e.End++
 		case ended: // the file has no final newline, and gains none
 			e.New = strings.TrimSuffix(e.New, "\n")
 		}
 		edits = append(edits, e)
 	}
-	return edits
+	return edits, err
 }
 
 // partLines matches old anywhere, ignoring trailing space and typographic punctuation.
-func (f *Finder) partLines(starts []int, old, replacement string) []Edit {
-	quoted := strings.Split(old, "\n")
-	last := len(quoted) - 1
-	folded := func(lines []string) []string {
-		out := make([]string, len(lines))
-		for i, l := range lines {
-			out[i] = trimEnd(fold(l))
+func partLines(s, old, replacement string) ([]Edit, error) {
+	// The last line keeps its trailing space: a quote may stop in mid-line.
+	loosen := func(s string) string {
+		lines := strings.Split(fold(s), "\n")
+		for i, l := range lines[:len(lines)-1] {
+			lines[i] = trimEnd(l)
 		}
-		return out
+		return strings.Join(lines, "\n")
 	}
-	lines, want := folded(f.lines), folded(quoted)
-	want[last] = fold(quoted[last]) // the quote may stop in mid-line, where space counts
-	s, sub := strings.Join(lines, "\n"), strings.Join(want, "\n")
+	loose, sub := loosen(s), loosen(old)
 	if strings.TrimSpace(sub) == "" {
-		return nil
+		return nil, nil
 	}
-	// offset turns a column of a folded line into an offset in the text.
-	offset := func(line, column int) int {
-		rest := f.lines[line]
-		for range utf8.RuneCountInString(lines[line][:column]) {
-			_, n := utf8.DecodeRuneInString(rest)
-			rest = rest[n:]
+	places, err := occurrences(loose, sub)
+	// follow returns a function that turns rising offsets in loose into offsets in s.
+	follow := func() func(int) int {
+		at, original := 0, 0
+		return func(to int) int {
+			for at < to {
+				if loose[at] == '\n' {
+					original += strings.IndexByte(s[original:], '\n')
+				}
+				_, n := utf8.DecodeRuneInString(loose[at:])
+				_, m := utf8.DecodeRuneInString(s[original:])
+				at, original = at+n, original+m
+			}
+			return original
 		}
-		return starts[line+1] - 1 - len(rest)
 	}
+	start, end := follow(), follow()
+	quoted, lines := strings.Split(old, "\n"), strings.Split(replacement, "\n")
 	var edits []Edit
-	line, lineStart := 0, 0
-	for _, at := range occurrences(s, sub) {
-		for at > lineStart+len(lines[line]) {
-			line, lineStart = line+1, lineStart+len(lines[line])+1
-		}
-		endColumn := len(want[last])
-		if last == 0 {
-			endColumn += at - lineStart
-		}
-		e := Edit{Start: offset(line, at-lineStart), End: offset(line+last, endColumn)}
-		found := strings.Join(f.lines[line:line+last+1], "\n")[e.Start-starts[line] : e.End-starts[line]]
-		m := Match{found: strings.Split(found, "\n"), quoted: quoted}
-		e.New = strings.Join(m.Rewrite(strings.Split(replacement, "\n")), "\n")
+	for _, at := range places {
+		e := Edit{Start: start(at), End: end(at + len(sub))}
+		m := Match{found: strings.Split(s[e.Start:e.End], "\n"), quoted: quoted}
+		e.New = strings.Join(m.Rewrite(lines), "\n")
 		edits = append(edits, e)
 	}
-	return edits
+	return edits, err
 }

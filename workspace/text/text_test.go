@@ -92,6 +92,7 @@ func TestReplace(t *testing.T) {
 		{name: "nearest by words", text: "a\nlimit := maximum(5)\n", old: "limit = maximum(6)", new: "", fails: "2\tlimit := maximum(5)"},
 		{name: "nothing near", text: "a\n", old: "zzz", new: "", fails: "no line is like it"},
 		{name: "only space", text: "a\n\nb\n", old: "  \n", new: "x", fails: "not found"},
+		{name: "lines that are all alike", text: strings.Repeat("a\n", 1<<16), old: strings.Repeat("  a\n", 1000), new: "b", fails: "too many places"},
 		{name: "explosion", text: strings.Repeat("a", 1<<16), old: "a", new: strings.Repeat("b", 1<<16), all: true, fails: "MiB"},
 	} {
 		got, _, err := Replace(c.text, c.old, c.new, c.all)

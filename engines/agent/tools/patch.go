@@ -30,6 +30,9 @@ type chunk struct {
 	noEnding bool     // new ends the file, without a newline
 }
 
+// setsEnding reports whether the chunk says how the file is to end.
+func (c *chunk) setsEnding() bool { return c.noEnding || c.atEnd && c.numbered }
+
 // add takes one line of a chunk's body, and reports whether it is one.
 func (c *chunk) add(line string) bool {
 	switch {

@@ -32,7 +32,7 @@ func (p filePatch) edit(s string) (string, error) {
 			return "", fmt.Errorf("hunk %d of %d: %w", i+1, len(p.chunks), err)
 		}
 		// A line that the patch writes ends with a newline, unless it says otherwise.
-		if sp.to == len(lines) && (len(sp.lines) > 0 || c.noEnding || c.atEnd && c.numbered) {
+		if sp.to == len(lines) && (len(sp.lines) > 0 || c.setsEnding()) {
 			ended = !c.noEnding
 		}
 		sp.hunk = i + 1
@@ -68,7 +68,7 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 		holds := func(l string) bool { return strings.Contains(l, anchor) }
 		if i := slices.IndexFunc(at.lines[from:], holds); i >= 0 {
 			// The anchor settles between lookalikes only if it is itself beyond doubt.
-			if whole := at.finder.Find([]string{anchor}, nil, from); len(whole) > 0 {
+			if whole, _ := at.finder.Find([]string{anchor}, nil, from); len(whole) > 0 {
 				from, anchored = whole[0].Line, len(whole) == 1 || anchored
 			} else {
 				from, anchored = from+i, anchored || !slices.ContainsFunc(at.lines[from+i+1:], holds)
@@ -95,9 +95,13 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 		return splice{from: from, to: from, lines: c.new}, nil
 	}
 
-	matches := at.finder.Find(c.old, c.new, from)
+	matches, err := at.finder.Find(c.old, c.new, from)
 	if len(matches) == 0 { // the chunks may be out of order
-		matches, anchored = at.finder.Find(c.old, c.new, 0), false
+		matches, err = at.finder.Find(c.old, c.new, 0)
+		anchored = false
+	}
+	if err != nil {
+		return splice{}, err
 	}
 	if len(matches) == 0 {
 		return splice{}, at.finder.NotFound(c.old)
@@ -120,7 +124,7 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 	for sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.from] == sp.lines[0] {
 		sp.from, sp.lines = sp.from+1, sp.lines[1:]
 	}
-	for !c.noEnding && !(c.atEnd && c.numbered) && sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.to-1] == sp.lines[len(sp.lines)-1] {
+	for !c.setsEnding() && sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.to-1] == sp.lines[len(sp.lines)-1] {
 		sp.to, sp.lines = sp.to-1, sp.lines[:len(sp.lines)-1]
 	}
 	if at.next = sp.to; c.numbered {
