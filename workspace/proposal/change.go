@@ -42,6 +42,18 @@ type Change struct {
 // Edits returns what turns Before into After; see text.Edits.
 func (c Change) Edits() []text.Edit { return text.Edits(c.Before, c.After) }
 
+// Tidy removes the folders that an accept made and that this change, its undo,
+// has left empty. An editor's Applier calls it afterwards; Disk needs no call.
+func (c Change) Tidy() {
+	if c.prune == "" {
+		return
+	}
+	if root, err := os.OpenRoot(c.target.ws.Root()); err == nil {
+		defer root.Close()
+		removeEmpty(root, path.Dir(c.rel), c.prune)
+	}
+}
+
 func (c Change) rank() int {
 	if c.Kind == Move || c.Kind == Delete {
 		return 1

@@ -68,7 +68,7 @@ func sitesAround(c *Comment, removal text.Site, before, after []text.Line) ([]si
 	var above, below []site
 	own := []site{{Hunk: commentSite}}
 	shift := 0 // from bare to after, at the comment
-	for _, ch := range text.Diff(bare, after) {
+	for _, ch := range text.DiffToMerge(bare, after) {
 		switch {
 		case ch.AEnd <= at && (ch.A < at || rest > 0):
 			above, shift = append(above, site{Change: ch}), ch.BEnd-ch.AEnd

@@ -73,6 +73,14 @@ func TestStories(t *testing.T) {
 	}
 }
 
+func TestFinalNewlineThatTheEditorAddedIsNotDoubled(t *testing.T) {
+	r := newRig(t, files{"f": "a\ne"})
+	p := r.propose(files{"f": "a\ne\nf\n"})
+	r.write("f", "a\ne\n")
+	r.must(r.accept(p))
+	r.wantText("f", "a\ne\nf\n")
+}
+
 func TestConflictNamesTheHunkAndChangesNoFile(t *testing.T) {
 	r := newRig(t, files{"a": "1\n", "b": lines("xyz")})
 	p := r.propose(files{"a": "2\n", "b": lines("xYz"), "c": "new\n"})
@@ -264,6 +272,24 @@ func TestModesAndLinksSurvive(t *testing.T) {
 	check(after)
 	r.must(r.undo(p))
 	check(modes)
+}
+
+// remover deletes files as an editor does, leaving their folders.
+type remover struct{}
+
+func (remover) Apply(_ context.Context, changes []Change) error {
+	defer changes[0].Tidy()
+	return os.Remove(changes[0].Path)
+}
+
+func TestTidyRemovesOnlyTheFoldersThatWereMade(t *testing.T) {
+	r := newRig(t, nil)
+	r.must(os.Mkdir(filepath.Join(r.dir, "old"), 0o755))
+	p := r.propose(files{"old/new/deep/f": "x\n"})
+	r.must(r.accept(p))
+	r.applier = remover{}
+	r.must(r.undo(p))
+	r.wantTree(files{"old/": ""})
 }
 
 type failing struct{}

@@ -215,7 +215,7 @@ func (f *File) findSites(comment *Comment) bool {
 	if removal, ok := comment.find(before); ok {
 		f.sites, after = sitesAround(comment, removal, before, after)
 	} else {
-		for _, c := range text.Diff(before, after) {
+		for _, c := range text.DiffToMerge(before, after) {
 			f.sites = append(f.sites, site{Change: c})
 		}
 	}

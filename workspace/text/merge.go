@@ -33,6 +33,22 @@ func Switch(lines []Line, sites []Site) []Line {
 	return append(out, lines[at:]...)
 }
 
+// DiffToMerge is Diff, except that adding a final newline is a change of its
+// own. Editors add one on saving, and a merge must not add a second.
+func DiffToMerge(a, b []Line) []Change {
+	changes := Diff(a, b)
+	if len(changes) == 0 {
+		return nil
+	}
+	last := &changes[len(changes)-1]
+	adds := last.BEnd == len(b) && last.B < last.BEnd && b[len(b)-1].Text == "" && a[len(a)-1].Text != ""
+	if !adds || last.A == last.AEnd && last.BEnd-last.B == 1 {
+		return changes
+	}
+	last.BEnd--
+	return append(changes, Change{len(a), len(a), len(b) - 1, len(b)})
+}
+
 // Merge makes the changes from base to changed in now, another descendant of
 // base. It fails if they overlap what was changed there.
 func Merge(base, changed, now string) (string, bool) {
@@ -41,7 +57,7 @@ func Merge(base, changed, now string) (string, bool) {
 	}
 	a, b, lines := Split(base), Split(changed), Split(now)
 	var sites, todo []Site
-	for _, c := range Diff(a, b) {
+	for _, c := range DiffToMerge(a, b) {
 		sites = append(sites, Site{c.A, a[c.A:c.AEnd], b[c.B:c.BEnd]})
 	}
 	adapt := Adapter(a, lines)

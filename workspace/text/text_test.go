@@ -155,6 +155,9 @@ func TestMerge(t *testing.T) {
 	for _, c := range []struct{ name, base, changed, now, want string }{
 		{"the editor added a final newline", "a\nb", "a\nB", "a\nb\n", "a\nB\n"},
 		{"and the change appends", "a", "a\nb", "a\n", "a\nb\n"},
+		{"both add it, and lines", "a\ne", "a\ne\nf\n", "a\ne\n", "a\ne\nf\n"},
+		{"both add it, after typing", "a\nb\ne", "a\nb\nE\n", "A\nb\ne\n", "A\nb\nE\n"},
+		{"both add it, and lines, after typing", "a\ne", "a\ne\nf\n", "A\ne\n", "A\ne\nf\n"},
 		{"converted to CRLF", "a\nb\n", "a\nx\nb\n", "a\r\nb\r\n", "a\r\nx\r\nb\r\n"},
 	} {
 		if got, _ := Merge(c.base, c.changed, c.now); got != c.want {
