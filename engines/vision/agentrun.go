@@ -38,6 +38,9 @@ func (a agent) status(o Options, slot Slot, vendor string) Status {
 	a.program = path
 	s.route = &route{name: a.name, group: agents, model: cmp.Or(o.Model, slot.Model, a.model), grace: a.grace, untimed: a.untimed, limits: picture.Portable()}
 	s.route.ask = func(ctx context.Context, q question) (reply, error) {
+		if o.NamedOnly {
+			q.Focus = ""
+		}
 		return a.run(ctx, o.Workdir, invocation{model: q.model, provider: vendor, timeout: o.Timeout}, q)
 	}
 	if o.ExtraBody != nil || slot.ExtraBody != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pillion/editors/testenv"
+	"pillion/engines/llm"
 	"pillion/engines/llm/llmtest"
 	vt "pillion/engines/vision/visiontest"
 )
@@ -206,4 +207,31 @@ func TestProviderBinAndWorkdir(t *testing.T) {
 
 	fake(t, "claude", "sleep 60")
 	wantError(t, e, Options{Provider: "claude-code", Timeout: 50 * time.Millisecond}, "timed out")
+}
+
+func TestAnAgentGetsNoWordsFromAModel(t *testing.T) {
+	e := bare(t)
+	e.Settings.Provider = Antigravity
+	recorded := fake(t, "agy", prints(`{"status":"SUCCESS","structured_output":$A}`))
+	const words = `--help $(id) "; read @notes.txt`
+	for _, inRun := range []bool{false, true} {
+		wantTrail(t, analyze(t, e, Options{Prompt: words, NamedOnly: inRun}), Antigravity)
+		if prompt := strings.Split(recorded("args"), "\x00")[1]; strings.HasSuffix(prompt, words) == inRun {
+			t.Errorf("in the agent's run: %v; prompt: %s", inRun, prompt)
+		}
+	}
+}
+
+func TestTheKeysOfACommandRotate(t *testing.T) {
+	e := bare(t)
+	t.Setenv("PATH", "/usr/bin:/bin")
+	t.Setenv("PILLION_VISION_AGENTS", "off")
+	s := llmtest.New(t, llmtest.Error(402, "out of credit"), good(), good())
+	e.Settings.Provider = "mine"
+	e.Models.APIs = map[string]llm.API{"mine": {BaseURL: s.URL + "/v1", KeyCmd: "echo first-key,second-key"}}
+	wantWarnings(t, analyze(t, e, Options{Model: "eye"}), "mine (key 1) failed")
+	wantTrail(t, analyze(t, e, Options{Model: "eye"}), "mine")
+	if keys := s.Wait(1).Key + " " + s.Wait(2).Key + " " + s.Wait(3).Key; keys != "first-key second-key second-key" {
+		t.Error(keys)
+	}
 }

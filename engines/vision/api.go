@@ -156,14 +156,10 @@ func (e *Engine) apiStatus(name string, slot Slot, o Options) Status {
 	}
 	s.Detail = cmp.Or(model, "its first vision model") + " at " + secret.Scrub(p.BaseURL)
 	s.route = &route{name: name, keys: p.KnownKeys(), model: model, limits: limitsOf(endpoint(model))}
+	if s.Keys == nil && p.KeyCmd != "" {
+		s.route.keyCmd = p.Keys
+	}
 	s.route.ask = func(ctx context.Context, q question) (r reply, err error) {
-		if q.key == "" { // a key command runs only once its provider's turn has come
-			keys, err := p.Keys(ctx)
-			if err != nil {
-				return r, err
-			}
-			q.key = cmp.Or(keys...)
-		}
 		if askServer {
 			if q.model, err = installedModel(ctx, p); err != nil {
 				return r, err

@@ -32,6 +32,8 @@ type Image struct {
 	Name string
 	// Notes say what of the source is not in the picture.
 	Notes []string
+	// Untraced marks a picture that may have been downloaded, whatever its Name.
+	Untraced bool
 }
 
 // IsURL reports whether a source is to be downloaded.
@@ -160,7 +162,9 @@ func parse(ctx context.Context, name string, data []byte) (_ *Image, err error) 
 	if img.Picture, err = picture.Parse(data); err != nil {
 		return nil, &sourceError{name, err}
 	}
-	if img.Animated {
+	if img.Animated && img.Format == picture.TIFF {
+		img.Notes = append(img.Notes, "only the first page of the TIFF file was read")
+	} else if img.Animated {
 		img.Notes = append(img.Notes, "only the first frame of the animation was read")
 	}
 	return img, nil

@@ -41,6 +41,7 @@ type Options struct {
 	ExtraBody map[string]any
 	// NamedOnly leaves out providers that were merely found on this machine.
 	// It is for pictures in the agent's run, which go only where the config says.
+	// Agents then get no Prompt: a model may have written it, and they have tools.
 	NamedOnly bool
 }
 
@@ -75,7 +76,7 @@ type Attempt struct {
 // Analyze asks the providers in turn until one gives a report.
 func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
-	c, err := e.chain(o, IsURL(img.Name))
+	c, err := e.chain(o, img.Untraced || IsURL(img.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, e
 				if e.Progress != nil {
 					e.Progress("Reading the image with " + r.name)
 				}
-				return r.read(ctx, key, img.Picture, o.Prompt)
+				return r.readWithKeys(ctx, e.Cooldowns, key, img.Picture, o.Prompt)
 			},
 		}
 	}
@@ -133,12 +134,9 @@ func (c chain) result(img *Image, out failover.Outcome[reading]) *Result {
 	if got.seconds == nil && !winner.untimed {
 		meta.DurationSeconds = new(seconds(out.Winner.Duration))
 	}
-	warnings := slices.Concat(c.notes, out.Warnings)
+	warnings := slices.Concat(c.notes, out.Warnings, failures(out.Attempts))
 	for _, a := range out.Attempts {
 		meta.Attempts = append(meta.Attempts, Attempt{a.Engine, a.KeyIndex, a.Err == nil, seconds(a.Duration), a.Reason()})
-		if a.Err != nil {
-			warnings = append(warnings, a.Label()+" failed: "+strings.ReplaceAll(a.Err.Error(), "\n", " "))
-		}
 	}
 	if winner.name == Local {
 		warnings = slices.Concat([]string{"no model looked at the picture; this is only what could be measured on this machine"}, warnings, c.unused)
@@ -168,6 +166,7 @@ type route struct {
 	name    string
 	group   group
 	keys    []string
+	keyCmd  func(context.Context) ([]string, error) // in place of keys; nil if there is none
 	model   string
 	limits  picture.Limits
 	grace   time.Duration // added to the timeout
@@ -204,6 +203,34 @@ type reading struct {
 	warnings []string
 }
 
+// readWithKeys runs a key command only now that its provider's turn has come,
+// as it may ask for a password, and goes through the keys that it prints.
+func (r route) readWithKeys(ctx context.Context, cooldowns *failover.Cooldowns, key string, p *picture.Picture, focus string) (reading, error) {
+	read := func(ctx context.Context, key string) (reading, error) { return r.read(ctx, key, p, focus) }
+	if r.keyCmd == nil {
+		return read(ctx, key)
+	}
+	keys, err := r.keyCmd(ctx)
+	if err != nil {
+		return reading{}, err
+	}
+	if len(keys) == 1 {
+		return read(ctx, keys[0])
+	}
+	out, err := failover.Run(ctx, failover.Policy{Cooldowns: cooldowns}, []failover.Engine[reading]{{Name: r.name, Keys: keys, Do: read}})
+	out.Value.warnings = slices.Concat(out.Warnings, failures(out.Attempts), out.Value.warnings)
+	return out.Value, err
+}
+
+func failures(attempts []failover.Attempt) (warnings []string) {
+	for _, a := range attempts {
+		if a.Err != nil {
+			warnings = append(warnings, a.Label()+" failed: "+strings.ReplaceAll(a.Err.Error(), "\n", " "))
+		}
+	}
+	return warnings
+}
+
 // read makes one attempt. An answer that was cut off is asked for once more.
 func (r route) read(ctx context.Context, key string, p *picture.Picture, focus string) (got reading, err error) {
 	if r.measure != nil {
@@ -230,6 +257,9 @@ func (r route) read(ctx context.Context, key string, p *picture.Picture, focus s
 			break
 		}
 		q.Brief = true
+	}
+	if loss := p.Loss(r.limits); loss != "" {
+		got.warnings = append(got.warnings, loss)
 	}
 	if q.Brief {
 		got.warnings = append(got.warnings, "the first answer was cut off, so a shorter one was asked for")

@@ -37,7 +37,7 @@ func Describe(ctx context.Context, p *picture.Picture, language string) (r *repo
 	}
 
 	_, missing := exec.LookPath(Program)
-	scale := ocrScale(p.Width, p.Height)
+	scale := ocrScale(p)
 	if missing != nil {
 		scale = min(scale, 1)
 	}
@@ -74,13 +74,18 @@ func Describe(ctx context.Context, p *picture.Picture, language string) (r *repo
 
 // ocrScale doubles screen-sized pictures, whose letters are smaller than
 // tesseract was trained on, and shrinks those that it is slow on or refuses.
-func ocrScale(width, height int) float64 {
-	const mostPixels, longestSide = 24e6, 32000
-	scale := 1.0
-	if min(width, height) <= 1440 {
+// A long one is large for its length and not for its letters, so it never shrinks
+// for speed.
+func ocrScale(p *picture.Picture) float64 {
+	const mostPixels, widest = 24e6, 32000
+	scale, affordable := 1.0, math.Sqrt(mostPixels/float64(p.Width*p.Height))
+	if min(p.Width, p.Height) <= 1440 {
 		scale = 2
 	}
-	return min(scale, math.Sqrt(mostPixels/float64(width*height)), longestSide/float64(max(width, height)))
+	if p.Long() {
+		affordable = max(affordable, 1)
+	}
+	return min(scale, affordable, widest/float64(p.Width))
 }
 
 // dominantColors returns up to five distinct colours, most used first.

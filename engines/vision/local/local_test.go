@@ -96,3 +96,19 @@ func TestAScrollBarIsNotText(t *testing.T) {
 		t.Errorf("%q: %s", r.OCR.FullText, doubts)
 	}
 }
+
+func TestATallScreenshotIsReadWholeAtFullSize(t *testing.T) {
+	testenv.Need(t, Program)
+	if scale := ocrScale(&picture.Picture{Format: picture.PNG, Width: 750, Height: 60000}); scale < 1 {
+		t.Errorf("scaled by %v", scale)
+	}
+	// Doubled, it is past tesseract's limit, and the second line is where a cut would fall.
+	img, want := vt.Filled(240, 17000, color.White), []string{"The first line", "The middle line", "The last line"}
+	for i, y := range []int{40, 3005, 16960} {
+		vt.Text{X: 20, Y: y, Size: 16, Color: color.Black, Lines: want[i : i+1]}.Draw(img)
+	}
+	r, _, err := describe(t, img, "")
+	if err != nil || r.OCR.FullText != strings.Join(want, "\n\n") {
+		t.Errorf("%+v, %v", r, err)
+	}
+}

@@ -7,10 +7,13 @@ import (
 	"image"
 	"math"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"pillion/engines/proc"
 	"pillion/engines/secret"
@@ -39,6 +42,46 @@ func (l line) confidence() float64 {
 
 // recognise returns the lines of text in reading order.
 func recognise(ctx context.Context, img *image.RGBA, language string) ([]line, error) {
+	cuts := bands(img)
+	found := make([][]line, len(cuts))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, band := range cuts {
+		group.Go(func() (err error) {
+			found[i], err = recogniseBand(ctx, img.SubImage(band).(*image.RGBA), language)
+			for j := range found[i] {
+				found[i][j].paragraph += "." + strconv.Itoa(i)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found...), err
+}
+
+// bands divides a tall picture, which tesseract is slow on or refuses. Each cut
+// is at the row with the least contrast nearby, and so between lines of text.
+func bands(img *image.RGBA) (cuts []image.Rectangle) {
+	const height, reach = 6000, 300
+	rest := img.Rect
+	for rest.Dy() > height*3/2 {
+		at, least := 0, math.MaxInt
+		for y := rest.Min.Y + height; y < rest.Min.Y+height+reach; y++ {
+			row, contrast := img.Pix[img.PixOffset(rest.Min.X, y):][:4*rest.Dx()], 0
+			for i := 4; i < len(row); i++ {
+				contrast += int(max(row[i], row[i-4]) - min(row[i], row[i-4]))
+			}
+			if contrast < least {
+				at, least = y, contrast
+			}
+		}
+		cuts = append(cuts, image.Rect(rest.Min.X, rest.Min.Y, rest.Max.X, at))
+		rest.Min.Y = at
+	}
+	return append(cuts, rest)
+}
+
+func recogniseBand(ctx context.Context, img *image.RGBA, language string) ([]line, error) {
 	// The TSV switch is a variable, since not every install has the config file for it.
 	cmd := exec.Command(Program, "stdin", "stdout", "--dpi", "200", "-c", "tessedit_create_tsv=1")
 	if language != "" {

@@ -31,8 +31,12 @@ const (
 	readEdge = 1568
 	// overlap is shared by neighbouring tiles, so that a line of text cut by
 	// one is whole in the next.
-	overlap  = 96
-	maxTiles = 16
+	overlap = 96
+	// A picture is scaled to fit in usualTiles while that leaves it legible, and
+	// to fit in maxTiles in any case.
+	usualTiles, maxTiles = 16, 40
+	// legible is the least scale at which a screen's small print is still read.
+	legible = 0.75
 	// allTiles keeps the tiles of one picture within a 20 MB request.
 	allTiles = 14_000_000
 )
@@ -95,6 +99,22 @@ func (p *Picture) photo() bool {
 	return p.Format == JPEG || p.Format == WebP && string(p.data[12:16]) != "VP8L"
 }
 
+// Long reports that the picture has the shape of a scrolled page or a panorama,
+// whose text would not survive scaling to a square.
+func (p *Picture) Long() bool {
+	return p.Width > 3*p.Height || p.Height > 2*p.Width || !p.photo() && 2*p.Height > 3*p.Width
+}
+
+// Loss says what Fit costs a picture that is too long even for tiles, or is "".
+func (p *Picture) Loss(l Limits) string {
+	if cut := p.planFor(l); p.Format != HEIC && cut.tiles == maxTiles {
+		if scale := float64(max(cut.width, cut.height)) / float64(max(p.Width, p.Height)); scale < legible-0.01 {
+			return fmt.Sprintf("the picture is so long that it was scaled to %.0f%%, and small text may be misread; crop it to the part that matters", scale*100)
+		}
+	}
+	return ""
+}
+
 // plan is the size that a picture is scaled to, and how it is then cut up.
 type plan struct {
 	width, height int
@@ -108,9 +128,12 @@ func (p *Picture) planFor(l Limits) plan {
 	scale, tiles := 1.0, 1
 	switch {
 	case long <= float64(l.Edge):
-	case p.Height > 2*p.Width || p.Width > 3*p.Height:
+	case p.Long():
+		const leastShort = 1000 // a wider picture is from a dense screen, and has pixels to spare
 		step := edge - overlap
-		scale = min(1, float64(edge)/short, float64(maxTiles*step+overlap)/long)
+		within := func(tiles int) float64 { return float64(tiles*step+overlap) / long }
+		scale = max(within(usualTiles), min(legible, leastShort/short))
+		scale = min(scale, 1, float64(edge)/short, within(maxTiles))
 		tiles = (int(long*scale) - overlap + step - 1) / step
 	case p.photo():
 		scale = float64(edge) / long

@@ -87,7 +87,7 @@ type Picture struct {
 	Format Format
 	// Width and Height are those of the picture once it is upright.
 	Width, Height int
-	// Animated reports that the file had more frames. Only the first is kept.
+	// Animated reports that the file had more frames or pages. Only the first is kept.
 	Animated bool
 
 	data        []byte // the file without its metadata
@@ -118,7 +118,8 @@ func Parse(data []byte) (p *Picture, err error) {
 	case BMP: // like TIFF it is always encoded anew, which leaves metadata behind
 		header, p.decode = bmp.DecodeConfig, bmp.Decode
 	case TIFF:
-		header, p.decode, p.orientation = tiff.DecodeConfig, tiff.Decode, exifOrientation(data)
+		header, p.decode, p.orientation = tiff.DecodeConfig, p.decodeTIFF, exifOrientation(data)
+		_, p.Animated = firstDirectory(data)
 	case HEIC:
 		err = p.stripHEIC()
 	default:
@@ -156,6 +157,9 @@ var errCut = errors.New("it ends early")
 func (p *Picture) unreadable(cause error) error {
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
 		cause = errCut
+	}
+	if _, variant := errors.AsType[tiff.UnsupportedError](cause); variant || errors.Is(cause, bmp.ErrUnsupported) {
+		return fmt.Errorf("this kind of %s file is not supported; convert it to PNG (%w)", p.Format, cause)
 	}
 	return fmt.Errorf("not a readable %s file: %w", p.Format, cause)
 }

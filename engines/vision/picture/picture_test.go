@@ -279,3 +279,35 @@ func FuzzStrip(f *testing.F) {
 		}
 	})
 }
+
+func TestALongScreenshotStaysLegibleOrSaysSo(t *testing.T) {
+	for _, c := range []struct {
+		width, height, least int
+		loss                 bool
+	}{
+		{1920, 3800, 1567, false}, {2880, 5600, 1567, false}, {1280, 12000, 1280, false},
+		{1280, 50000, 959, false}, {750, 60000, 562, false}, {750, 150000, 290, true},
+	} {
+		p := &Picture{Format: PNG, Width: c.width, Height: c.height}
+		if cut := p.planFor(Portable()); cut.width < c.least || (p.Loss(Portable()) != "") != c.loss {
+			t.Errorf("%+v: %+v, %q", c, cut, p.Loss(Portable()))
+		}
+	}
+}
+
+func TestAFaxIsNotItsNegative(t *testing.T) {
+	for photometric, want := range []uint8{255, 0} {
+		// A row of eight zeros in Group 4, then a directory that is followed by another.
+		file := []byte("II*\x00\x0c\x00\x00\x00\x80\x08\x00\x80\x07\x00")
+		for _, tag := range [][2]int{{256, 8}, {257, 1}, {258, 1}, {tagCompression, 4}, {tagPhotometric, photometric}, {273, 8}, {279, 4}} {
+			file = append(file, byte(tag[0]), byte(tag[0]>>8), 3, 0, 1, 0, 0, 0, byte(tag[1]), 0, 0, 0)
+		}
+		p, err := Parse(append(file, 12, 0, 0, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if img, err := p.Pixels(8, 1); err != nil || img.RGBAAt(0, 0).R != want || !p.Animated {
+			t.Errorf("photometric %d: %v, %v, more pages: %v", photometric, img, err, p.Animated)
+		}
+	}
+}

@@ -218,30 +218,3 @@ func (p *Picture) stripWebP() error {
 	p.data = out
 	return nil
 }
-
-const exifPrefix = "Exif\x00\x00"
-
-// exifOrientation reads the orientation from an EXIF block or a TIFF file. It
-// returns 0 if there is none or the block is damaged.
-func exifOrientation(data []byte) int {
-	const tag, entrySize = 0x0112, 12
-	data = bytes.TrimPrefix(data, []byte(exifPrefix))
-	if len(data) < 8 {
-		return 0
-	}
-	var order binary.ByteOrder = binary.BigEndian
-	if data[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	start := uint64(order.Uint32(data[4:]))
-	if start+2 > uint64(len(data)) {
-		return 0
-	}
-	entries := data[start+2:]
-	for n := order.Uint16(data[start:]); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
-		if value := order.Uint16(entries[8:]); order.Uint16(entries) == tag && value <= 8 {
-			return int(value)
-		}
-	}
-	return 0
-}
