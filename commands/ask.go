@@ -11,6 +11,7 @@ import (
 	"pillion/engines/agent"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
+	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
 	"pillion/engines/secret"
 	"pillion/workspace"
@@ -25,6 +26,9 @@ type AskArgs struct {
 	Prompt string   `json:"prompt"`
 	Input  string   `json:"input,omitempty"`  // text that was piped in
 	Images []string `json:"images,omitempty"` // paths, URLs, or "clipboard:"
+	// Mentioned are images that the prompt only names. It may be about the file
+	// and not the picture, so one that cannot be read is left out.
+	Mentioned []string `json:"-"`
 
 	// Where the user is. Path may be absolute, and the rest needs it.
 	Path        string            `json:"path,omitempty"`
@@ -96,6 +100,7 @@ func Ask(ctx context.Context, e *Env, a AskArgs) (*AskResult, error) {
 		return nil, err
 	}
 	t := &turn{Env: e, args: a, model: model}
+	model.Describe = t.describer()
 	defer t.close()
 	message, err := t.prepare(ctx)
 	if err != nil {
@@ -117,7 +122,7 @@ type turn struct {
 	model   *llm.Client
 	session *session.Session
 	agent   *agent.Agent
-	sources func(answer string) []string // the URLs that the web tools used
+	web     *tools.Web // nil without the web tools
 
 	draft *workspace.Draft
 	// base is the proposal that the draft started from, if any, and start what
@@ -188,7 +193,7 @@ func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err er
 	if m.Text, err = t.brief(t.draft, t.args); err != nil {
 		return m, err
 	}
-	images, about, err := t.attach(ctx, t.model.Model(), t.args.Images, t.args.Prompt)
+	images, about, err := t.attach(ctx)
 	if err != nil {
 		return m, err
 	}

@@ -85,8 +85,8 @@ func (t *turn) propose(ctx context.Context) (err error) {
 	if t.args.Unsaved == nil {
 		meta.Session = t.session.ID
 	}
-	if t.sources != nil {
-		meta.Sources = t.sources(out.Text + "\n" + out.Final)
+	if t.web != nil {
+		meta.Sources = t.web.Sources(out.Text + "\n" + out.Final)
 	}
 	if t.base == nil {
 		t.proposal, err = t.Proposals.Create(t.draft, meta)

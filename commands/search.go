@@ -79,7 +79,6 @@ func (t *turn) webTools(gate *policy.Gate) []tools.Tool {
 			given = append(given, earlier.Prompt)
 		}
 	}
-	web := tools.NewWeb(client, gate, strings.Join(given, "\n"))
-	t.sources = web.Sources
-	return web.Tools()
+	t.web = tools.NewWeb(client, gate, strings.Join(given, "\n"))
+	return t.web.Tools()
 }

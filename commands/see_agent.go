@@ -1,11 +1,16 @@
 package commands
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
@@ -23,37 +28,107 @@ const (
 
 // attach prepares the images of a request for the model. One that cannot be
 // sent is an error here, before it is part of a conversation.
-func (e *Env) attach(ctx context.Context, model llm.Info, sources []string, question string) (images []llm.Image, text string, err error) {
+func (t *turn) attach(ctx context.Context) (images []llm.Image, text string, err error) {
 	size := 0
-	for _, source := range sources {
-		img, err := e.loadImage(ctx, source)
+	add := func(source string) error {
+		img, err := t.loadImage(ctx, source)
 		if err != nil {
-			return nil, "", err
+			return err
 		}
-		shown, err := e.present(ctx, model, img, question)
+		shown, err := t.present(ctx, t.model.Model(), img, t.args.Prompt)
 		if err != nil {
-			return nil, "", err
+			return err
 		}
+		total := size
 		for _, image := range shown.Images {
-			size += len(image.Data)
+			total += len(image.Data)
 		}
-		if images = append(images, shown.Images...); size > maxAttachedBytes || len(images) > maxAttachedParts {
-			return nil, "", fmt.Errorf("the images are too much for one request, which holds %d images or slices and %d MB after scaling; send fewer",
+		if total > maxAttachedBytes || len(images)+len(shown.Images) > maxAttachedParts {
+			return fmt.Errorf("the images are too much for one request, which holds %d images or slices and %d MB after scaling; send fewer",
 				maxAttachedParts, maxAttachedBytes/1_000_000)
 		}
-		text += "\n\n" + shown.Text
+		size, images, text = total, append(images, shown.Images...), text+"\n\n"+shown.Text
+		return nil
 	}
-	return images, text, nil
+	for _, source := range t.args.Images {
+		if err := add(source); err != nil {
+			return nil, "", err
+		}
+	}
+	for _, source := range t.args.Mentioned {
+		if err := add(source); err != nil && ctx.Err() == nil {
+			text += "\n\n" + t.leftOut(err)
+		}
+	}
+	return images, text, ctx.Err()
+}
+
+// leftOut warns of an image that the model does not get, and returns what it is told.
+func (e *Env) leftOut(why error) string {
+	e.Host.Warn("an image was left out: " + why.Error())
+	return fmt.Sprintf("[An image was left out: %v]", why)
 }
 
 func (t *turn) imageTool(gate *policy.Gate) tools.Tool {
-	return tools.Image(t.draft, gate, func(ctx context.Context, path string, file io.Reader, question string) (tools.Result, error) {
-		img, err := vision.Read(ctx, path, file)
+	return tools.Image(t.draft, gate, t.web, func(ctx context.Context, name string, file io.Reader, question string) (_ tools.Result, err error) {
+		var img *vision.Image
+		if file == nil {
+			img, err = t.loadImage(ctx, name)
+		} else {
+			img, err = vision.Read(ctx, name, file)
+		}
 		if err != nil {
 			return tools.Result{}, err
 		}
 		return t.present(ctx, t.model.Model(), img, question)
 	})
+}
+
+// describer returns what reports on the images that are already in the
+// conversation when it reaches a model that cannot see: a fallback, one chosen
+// for a later turn, or one that has refused them. Each is read once in a turn.
+func (t *turn) describer() func(context.Context, string, []llm.Image) string {
+	var reports sync.Map // by the image's digest
+	return func(ctx context.Context, model string, images []llm.Image) string {
+		// The slices of a long picture would each give the same warnings.
+		quiet := *t.Env
+		quiet.Host = &warnOnce{Host: t.Host}
+		texts := make([]string, len(images))
+		var group errgroup.Group
+		group.SetLimit(4)
+		for i, image := range images {
+			group.Go(func() error {
+				read, _ := reports.LoadOrStore(sha256.Sum256(image.Data), sync.OnceValue(func() string {
+					img, err := vision.Read(ctx, "the image", bytes.NewReader(image.Data))
+					var shown tools.Result
+					if err == nil {
+						img.Untraced = true
+						shown, err = quiet.present(ctx, llm.Info{Name: model}, img, t.args.Prompt)
+					}
+					if err != nil && ctx.Err() == nil {
+						return quiet.leftOut(err)
+					}
+					return shown.Text
+				}))
+				texts[i] = read.(func() string)()
+				return nil
+			})
+		}
+		_ = group.Wait() // a failure is told in the text
+		return strings.Join(texts, "\n\n")
+	}
+}
+
+// warnOnce is a Host that drops repeated warnings.
+type warnOnce struct {
+	Host
+	said sync.Map
+}
+
+func (h *warnOnce) Warn(message string) {
+	if _, again := h.said.LoadOrStore(message, true); !again {
+		h.Host.Warn(message)
+	}
 }
 
 // present gives a model that sees the picture itself, and any other a report
@@ -71,6 +146,10 @@ func (e *Env) present(ctx context.Context, model llm.Info, img *vision.Image, qu
 			return tools.Result{}, fmt.Errorf("%s: %w", name, err)
 		}
 		facts := append([]string{name + ", " + size}, img.Notes...)
+		if loss := img.Loss(picture.Portable()); loss != "" {
+			facts = append(facts, loss)
+			e.Host.Warn(name + ": " + loss)
+		}
 		if len(parts) > 1 {
 			facts = append(facts, fmt.Sprintf("in %d overlapping slices", len(parts)))
 		}

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/vision"
 	"pillion/workspace/proposal"
 )
 
@@ -267,10 +268,18 @@ func (a *request) subject(args commands.AskArgs) string {
 
 // askAgent runs one turn, and keeps its answer as a document.
 func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskArgs, a *request) (out outcome, err error) {
-	for i, name := range slices.Concat(a.Images, imagesIn(args.Prompt)) {
+	for _, name := range a.Images {
+		image, _ := findImage(e, a.path, name)
+		args.Images = append(args.Images, image)
+	}
+	for _, name := range imagesIn(args.Prompt) {
 		// A name in the prompt may be that of a file which is yet to be made.
-		if image, found := findImage(e, a.path, name); (found || i < len(a.Images)) && !slices.Contains(args.Images, image) {
+		switch image, found := findImage(e, a.path, name); {
+		case !found, slices.Contains(args.Images, image):
+		case image == vision.Clipboard:
 			args.Images = append(args.Images, image)
+		default:
+			args.Mentioned = append(args.Mentioned, image)
 		}
 	}
 	result, err := commands.Ask(ctx, e, args)

@@ -167,3 +167,12 @@ func TestImages(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnreadableImageThatAPromptOnlyNamesDoesNotStopIt(t *testing.T) {
+	w := newWorld(t, files{"a.md": "<!-- pillion: link to logo.png here -->\n", "logo.png": "version https://git-lfs.github.com/spec/v1\n"})
+	e := w.edit(lsptest.Helix(), "a.md")
+	w.model.Add(llmtest.Text("Linked."))
+	e.Done(e.Pick("a.md", e.Cursor("a.md", "link"), "Run"))
+	wantIn(t, w.model.Wait(1).Last().Text, "An image was left out", "Git LFS")
+	failed(t, e, e.Pick("a.md", e.Cursor("a.md", "link"), "Build this"), "Git LFS")
+}

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"image"
 	"image/color"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pillion/editors/testenv"
@@ -106,6 +110,74 @@ func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
 		wantIn(t, u.run("ask", "look outside").stderr, "approval")
 		for _, req := range model.Requests() {
 			wantNotIn(t, req.Body, "image_url")
+		}
+	}
+}
+
+// textOnly refuses any request that holds an image, in a vendor's words.
+func textOnly(status int, message string) llmtest.Reply {
+	return llmtest.Always(llmtest.Func(func(req llmtest.Request) llmtest.Reply {
+		if strings.Contains(req.Body, "base64") {
+			return llmtest.Error(status, message)
+		}
+		return llmtest.Text("fine")
+	}))
+}
+
+func TestAModelThatRefusesImagesGetsAReport(t *testing.T) {
+	for message, status := range map[string]int{
+		"unknown variant `image_url`, expected `text`":                            400,
+		"messages[1].content must be a string":                                    400,
+		"No endpoints found that support image input":                             404,
+		"image input is not supported - hint: you may need to provide the mmproj": 500,
+	} {
+		u, gemini := seer(t, map[string]string{"form.png": whitePNG}, llmtest.Always(llmtest.Text(vt.Answer)))
+		model := u.model("", textOnly(status, message))
+		u.run("ask", "-m", "novel-1", "-i", "form.png", "build this").ok("novel-1 refused")
+		wantIn(t, model.Wait(2).Last().Text, "build this", `read-by="local"`)
+		if n := len(gemini.Requests()); n > 0 {
+			t.Errorf("a provider that the config does not name got %d requests", n)
+		}
+
+		u.configure(model.Config() + "vision: {provider: gemini}\n")
+		u.run("ask", "-m", "novel-1", "-c", "go on").ok()
+		wantIn(t, model.Wait(4).Messages[0].Text, "build this", "A login form.")
+	}
+}
+
+func TestATextOnlyFallbackGetsAReportOncePerTurn(t *testing.T) {
+	u, gemini := seer(t, map[string]string{"form.png": whitePNG, "a.txt": "text"}, llmtest.Always(llmtest.Text(vt.Answer)))
+	model := u.model("fallback: [deepseek-chat]\nvision: {provider: gemini}\n",
+		llmtest.Error(404, "no such model"), llmtest.Calls(llmtest.Call("fs_read_file", map[string]string{"path": "a.txt"})), llmtest.Text("fine"))
+	u.run("ask", "-i", "form.png", "build this").ok()
+	wantIn(t, model.Wait(3).Messages[0].Text, "A login form.")
+	if n := len(gemini.Requests()); n != 1 {
+		t.Errorf("the picture was read %d times", n)
+	}
+}
+
+func TestSeeImageReachesWhatWebFetchDoes(t *testing.T) {
+	var hits atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		hits.Add(1)
+		_, _ = io.WriteString(w, whitePNG)
+	}))
+	defer site.Close()
+	u, given := newUser(t, nil), site.URL+"/chart.png"
+	for _, c := range []struct {
+		url, settings string
+		hits          int32
+	}{
+		{given, "web-search: true\n", 0},
+		{given + "?q=code", "web-search: true\nsearch: {allow-private-network: true}\n", 0},
+		{given, "web-search: false\nsearch: {allow-private-network: true}\n", 0},
+		{given, "web-search: true\nsearch: {allow-private-network: true}\n", 1},
+	} {
+		model := u.model(c.settings, llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": c.url})), llmtest.Always(llmtest.Text("done")))
+		u.run("ask", "explain "+given)
+		requests := model.Requests()
+		if shown := len(requests[len(requests)-1].Last().Images); hits.Load() != c.hits || shown != int(c.hits) {
+			t.Errorf("%+v: %d downloads, %d images", c, hits.Load(), shown)
 		}
 	}
 }

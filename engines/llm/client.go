@@ -47,6 +47,10 @@ func (i Info) String() string { return i.API + "/" + i.Name }
 // Client asks the default model and, when that fails, the user's fallbacks.
 // It is safe for concurrent use.
 type Client struct {
+	// Describe puts a message's images into words for a model that cannot see.
+	// If it is nil they are left out. Set it before the first Stream.
+	Describe func(ctx context.Context, model string, images []Image) string
+
 	cooldowns *failover.Cooldowns
 	retries   int
 
@@ -63,6 +67,7 @@ type target struct {
 	keys     []string
 	key      int // the one that worked last
 	ready    bool
+	blind    bool // it has answered only without images
 }
 
 // Connect settles which models to use. It contacts nothing unless the settings
@@ -143,8 +148,9 @@ func (t *target) prepare(ctx context.Context) (err error) {
 func (c *Client) Model() Info {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := c.targets[c.current].endpoint
-	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: e.seesImages(), Tools: e.takesTools()}
+	t := c.targets[c.current]
+	e := t.endpoint
+	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees(), Tools: e.takesTools()}
 }
 
 // Stream gets one complete reply, by retrying and failing over as needed. It
@@ -235,13 +241,7 @@ func (c *Client) ask(ctx context.Context, t *target, key string, req Request, ev
 	if err != nil {
 		return Reply{}, err
 	}
-	if !e.seesImages() {
-		var had bool
-		if req, had = withoutImages(req); had {
-			events.warn(e.Model + " cannot see images, so they were left out; if it can, set `vision: true` for it")
-		}
-	}
-	reply, err := e.Stream(ctx, key, req, events)
+	reply, err := c.show(ctx, t, key, req, events)
 	if err != nil {
 		return Reply{}, advise(t.provider, e, err)
 	}
@@ -294,8 +294,6 @@ func advise(p *Provider, e *Endpoint, err error) error {
 		advised.Hint = fmt.Sprintf("Is Ollama running at %s? Start it with `ollama serve`.", address)
 	case kind == failover.Unreachable:
 		advised.Hint = fmt.Sprintf("Check that %s (%s) is right and running, and any proxy.", address, p.URLSource)
-	case kind == failover.BadRequest && contains(strings.ToLower(cause.Message), "image", "multimodal"):
-		advised.Hint = fmt.Sprintf("If the model cannot see, set `vision: false` for it under apis.%s.models, and images will be described to it.", p.Name)
 	}
 	return &advised
 }

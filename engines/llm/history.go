@@ -63,19 +63,6 @@ func inWords(m Message) Message {
 	return m
 }
 
-// withoutImages replaces each picture with a note, and reports whether there was one.
-func withoutImages(req Request) (Request, bool) {
-	found := false
-	req.Messages = slices.Clone(req.Messages)
-	for i, m := range req.Messages {
-		if len(m.Images) > 0 {
-			m.Text, m.Images = paragraphs(m.Text, "[An image was left out here, because you cannot see images.]"), nil
-			req.Messages[i], found = m, true
-		}
-	}
-	return req, found
-}
-
 func paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
 }

@@ -10,20 +10,26 @@ import (
 	"strings"
 
 	"pillion/engines/agent/policy"
+	"pillion/engines/httpx"
 	"pillion/engines/llm"
 	"pillion/workspace"
 )
 
 // Looker turns an image file into what the model can take in: the picture, or
-// a description of it that heeds the question.
+// a description of it that heeds the question. With a nil file, path is a URL to
+// download.
 type Looker func(ctx context.Context, path string, file io.Reader, question string) (Result, error)
 
 // Image returns see_image. It reaches what fs_read_file reaches, pictures that
-// exist only in the draft included, and no URL.
-func Image(d *workspace.Draft, gate *policy.Gate, look Looker) Tool {
+// exist only in the draft included, and, unless web is nil, what web_fetch does.
+func Image(d *workspace.Draft, gate *policy.Gate, web *Web, look Looker) Tool {
+	description := "Look at an image file."
+	if web != nil {
+		description = "Look at an image file or URL."
+	}
 	return Tool{
 		Tool: llm.Tool{
-			Name: "see_image", Description: "Look at an image file.",
+			Name: "see_image", Description: description,
 			Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"question":{"type":"string"}},"required":["path"]}`),
 		},
 		ReadOnly: true,
@@ -35,7 +41,17 @@ func Image(d *workspace.Draft, gate *policy.Gate, look Looker) Tool {
 				return Result{}, args.err
 			}
 			if strings.Contains(path, "://") {
-				return Result{}, errors.New("this takes a file's path, not a URL; the user can attach a URL to their request")
+				if web == nil {
+					return Result{}, errors.New("this takes a file's path, not a URL; the user can attach a URL to their request")
+				}
+				target, err := httpx.ParseURL(path)
+				if err == nil {
+					err = web.approve(ctx, target)
+				}
+				if err != nil {
+					return Result{}, err
+				}
+				return look(ctx, target.String(), nil, question)
 			}
 			d, path, err := fileTools{draft: d, gate: gate}.reach(ctx, path)
 			if err != nil {
