@@ -44,6 +44,7 @@ func (r *raw) execute(command, arguments string) {
 // BenchmarkHandlers times round trips to the real binary in a 10,000-line file
 // that has a pending proposal of 100 hunks, while eight jobs wait on a model. A
 // didChange has no reply, so it is timed up to the reply to the next message.
+// Messages come some 200 times a second, far faster than a held key repeats.
 // The baseline is a request that the server refuses unread.
 func BenchmarkHandlers(b *testing.B) {
 	var before, after strings.Builder
@@ -93,7 +94,10 @@ func BenchmarkHandlers(b *testing.B) {
 				return time.Since(start)
 			}
 			for i := 0; b.Loop(); i++ {
-				subject, baseline = append(subject, timed(c.message(i))), append(baseline, timed(probe))
+				subject = append(subject, timed(c.message(i)))
+				time.Sleep(2 * time.Millisecond)
+				baseline = append(baseline, timed(probe))
+				time.Sleep(2 * time.Millisecond)
 			}
 			slices.Sort(subject)
 			slices.Sort(baseline)

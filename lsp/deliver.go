@@ -63,6 +63,7 @@ func (s *server) deliver(ctx context.Context, all []*delivery) error {
 		for _, w := range all {
 			delete(s.deliveries, w.path)
 		}
+		s.publisher.wakeSoon()
 	}()
 
 	for attempt := 0; ; attempt++ {

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -69,13 +70,16 @@ func (s *server) shownAt(at place) place {
 }
 
 // markers returns the markers of a file, the most pressing first.
-func (s *server) markers(path string) (markers []marker) {
+func (s *server) markers(path string) []marker { return s.markersOn(path, 0, math.MaxInt) }
+
+// markersOn returns those that offer their actions on some line from first through last.
+func (s *server) markersOn(path string, first, last int) (markers []marker) {
 	d := s.documents[path]
 	for _, t := range slices.Backward(s.tasks) {
 		if t.dismissed {
 			continue
 		}
-		if at := s.shownAt(t.at); at.path == path {
+		if at := s.shownAt(t.at); at.path == path && first <= at.line && at.line <= last {
 			markers = append(markers, s.taskMarkers(t, at.line)...)
 		}
 	}
@@ -83,7 +87,7 @@ func (s *server) markers(path string) (markers []marker) {
 		if r.at.path == path && r.pending() && (d == nil || d.about == nil || d.about.Proposal != r.ID) {
 			markers = append(markers, s.proposalMarker(r, r.at.line))
 		}
-		markers = s.appendSourceMarkers(markers, r, path)
+		markers = s.appendSourceMarkers(markers, r, path, first, last)
 	}
 	switch {
 	case d == nil:
@@ -98,7 +102,7 @@ func (s *server) markers(path string) (markers []marker) {
 		m.actions = func() []protocol.Command { return []protocol.Command{runPlan(d.about.Session, string(d.uri))} }
 		markers = append(markers, m)
 	}
-	return markers
+	return slices.DeleteFunc(markers, func(m marker) bool { return m.last < first || last < m.first })
 }
 
 func (s *server) taskMarkers(t *task, line int) (markers []marker) {
@@ -261,14 +265,18 @@ func (s *server) hunkMarker(r *review, h hunk, elsewhere, name string) marker {
 }
 
 // appendSourceMarkers marks the hunks of a proposal in one of its files.
-func (s *server) appendSourceMarkers(markers []marker, r *review, path string) []marker {
+func (s *server) appendSourceMarkers(markers []marker, r *review, path string, first, last int) []marker {
 	d, stamp := s.documents[path], r.stamps[path]
 	for _, h := range r.byPath[path] {
 		if h.State == proposal.Rejected || d == nil && (h.State != proposal.Pending || !stamp.disk.exists) {
 			continue
 		}
+		top, bottom := s.linesNow(r, h)
+		if bottom < first || last < top {
+			continue
+		}
 		m := s.hunkMarker(r, h, "Review in the diff", "review")
-		m.first, m.last = s.linesNow(r, h)
+		m.first, m.last = top, bottom
 		m.line, m.key = m.first, r.ID+m.key
 		if h.State == proposal.Pending && s.client.hunkDiagnostics {
 			m.describe = func() string { return r.describe(h) }

@@ -162,8 +162,8 @@ func (m *menu) addComment(c *comment) {
 
 func (m *menu) addMarkers() {
 	hunks := 0
-	for _, mark := range m.markers(m.doc.path) {
-		if mark.actions == nil || mark.last < m.first || m.last < mark.first {
+	for _, mark := range m.markersOn(m.doc.path, m.first, m.last) {
+		if mark.actions == nil {
 			continue
 		}
 		if mark.hunk {

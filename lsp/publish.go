@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	// typingPause is how long changes are gathered before hunks are located anew.
+	// Hunks are located anew once changes have paused for typingPause, or have
+	// gone on for typingLimit.
 	typingPause = 40 * time.Millisecond
+	typingLimit = 500 * time.Millisecond
 	// pollPause is how often the files under a proposal are looked at on disk.
 	// Of the three editors, only VS Code would tell us of changes there.
 	pollPause = 2 * time.Second
@@ -107,6 +109,8 @@ func (p *publisher) run() {
 		p.Log.Warn("polling for other processes' proposals", "error", watching)
 	}
 	var typing <-chan time.Time
+	var typingSince time.Time
+	var took time.Duration // the last pass; a huge proposal stretches the pauses
 	poll := time.NewTimer(pollPause)
 	defer poll.Stop()
 	for {
@@ -116,7 +120,10 @@ func (p *publisher) run() {
 			return
 		case <-p.soon:
 			if typing == nil {
-				typing = time.After(typingPause)
+				typingSince = time.Now()
+			}
+			if typing == nil || time.Since(typingSince) < typingLimit {
+				typing = time.After(max(typingPause, 4*took))
 			}
 			continue
 		case <-typing:
@@ -129,8 +136,10 @@ func (p *publisher) run() {
 			}
 		case <-p.now:
 		}
-		if reloaded := p.pass(disk, typing == nil); reloaded {
-			poll.Reset(writePause)
+		began := time.Now()
+		reloaded := p.pass(disk, typing == nil)
+		if took = time.Since(began); reloaded {
+			poll.Reset(max(writePause, 4*took))
 		}
 	}
 }

@@ -127,8 +127,7 @@ func (s *server) didOpen(p *didOpenParams) error {
 		delete(s.unseen, path)
 		d.dirty = true
 	}
-	s.synced(d, 0)
-	s.publisher.wake()
+	s.synced(d, 0, s.publisher.wake)
 	return nil
 }
 
@@ -144,7 +143,7 @@ func (s *server) didChange(p *didChangeParams) error {
 	}
 	if err != nil || slices.ContainsFunc(changes, func(c contentChange) bool { return c.Text == nil }) {
 		d.lost, d.dirty, d.compare = true, true, false
-		s.synced(d, 0)
+		s.synced(d, 0, s.publisher.wake)
 		s.say(protocol.MessageTypeError, errLost(path).Error())
 		return fmt.Errorf("a change to %s is malformed", path)
 	}
@@ -156,8 +155,7 @@ func (s *server) didChange(p *didChangeParams) error {
 		}
 	}
 	d.version, d.dirty, d.compare = p.TextDocument.Version, true, !d.lost
-	s.synced(d, line)
-	s.publisher.wakeSoon()
+	s.synced(d, line, s.publisher.wakeSoon)
 	return nil
 }
 
@@ -195,15 +193,16 @@ func (s *server) change(d *document, c contentChange) int {
 }
 
 // synced passes a document's new text on to those who read it.
-func (s *server) synced(d *document, line int) {
+func (s *server) synced(d *document, line int, wake func()) {
 	if d.about == nil {
 		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: d.dirty})
 	}
 	if w := s.deliveries[d.path]; w != nil {
-		w.notice(d.text)
-	} else {
-		s.active = place{d.path, line}
+		w.notice(d.text) // the publisher is woken once, when all files have arrived
+		return
 	}
+	s.active = place{d.path, line}
+	wake()
 }
 
 func (s *server) didSave(p *documentParams) error {
