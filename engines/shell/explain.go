@@ -20,7 +20,7 @@ func (o Outcome) Refused(command string) bool {
 }
 
 var writesHistory = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[;&|(\n])\s*(\w+=\S*\s+)*git\s+(-[cC]\s+\S+\s+)*(add|commit|merge|rebase|reset|checkout|switch|cherry-pick|revert|pull|fetch|rm|mv)(\s|$)`)
+	return regexp.MustCompile(`(^|[;&|(\n])\s*(\w+=\S*\s+)*git\s+(-[cC]\s+\S+\s+)*(add|commit|merge|rebase|reset|checkout|switch|cherry-pick|revert|pull|fetch|stash|rm|mv)(\s|$)`)
 })
 
 // MovedFolder reports whether the command tripped over an overlay's refusal to

@@ -141,10 +141,13 @@ func TestUnsavedAcceptSeenFromAnotherProcess(t *testing.T) {
 	defer running.Wait()
 	defer quit()
 
-	p := cli.propose(files{"f": lines("AbcdeF"), "g": "2\n"})
+	p := cli.create(cli.draft(files{"f": lines("AbcdeF"), "g": "2\n"}), Meta{Check: &Check{Outcome: Passed}})
 	sidecar.must(sidecar.accept(p, 1))
 	eventually(t, "the buffer is published", func() bool { return cli.status(p).Hunks[0].Unsaved })
 	cli.wantStates(p, "a p p")
+	if !cli.status(p).CheckStale {
+		t.Error("the check is fresh, on a text that this process cannot see")
+	}
 	for _, err := range []error{cli.accept(p), cli.undo(p)} {
 		if e := wantError[*DirtyError](t, err); e.Path != "f" {
 			t.Error(e)

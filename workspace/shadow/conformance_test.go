@@ -104,6 +104,7 @@ var conformance = map[string]func(*fixture){
 		f.equal("output", r.output, "old\n")
 		f.equal("discarded", r.Discarded, "[.venv/ build/ x.log]")
 		f.wantDraft()
+		f.equal("discarded though the same", f.run("echo old > build/out").Discarded, "[]")
 		f.wantOutput("cat build/out; ls -d x.log .venv dir/__pycache__ 2>/dev/null", "old\n")
 	},
 	"without a harvest nothing is left": func(f *fixture) {
@@ -175,6 +176,14 @@ var conformance = map[string]func(*fixture){
 		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(Command{Script: "cat ../../go.mod && echo x > ../c.txt"})
 		if !r.failed || treeHash(f, f.root) != before {
 			f.Errorf("the project changed: %s", r.output)
+		}
+	},
+	"a write above the workspace does not vanish in silence": func(f *fixture) {
+		f.needGuard()
+		f.sh(commitAll)
+		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).run("echo x > ../../new.txt")
+		if !r.failed {
+			f.equal("lost", r.Lost, "[../../new.txt is outside the workspace]")
 		}
 	},
 	"a linked worktree's history is protected": func(f *fixture) {

@@ -71,7 +71,8 @@ func (h *harvester) change(rel, file string) (c workspace.Change, err error) {
 		return c, nil
 	}
 	if name := h.unwanted(rel, before.Exists); name != "" {
-		if rel != ".git/index" { // which git rewrites even to read
+		// git rewrites its index even to read.
+		if rel != ".git/index" && !h.discarded[name] && (laid || h.differs(rel, file)) {
 			h.discarded[name] = true
 		}
 		return c, nil
@@ -89,6 +90,13 @@ func (h *harvester) change(rel, file string) (c workspace.Change, err error) {
 		after.Text = h.out.text(after.Text)
 	}
 	return workspace.Change{Path: rel, Before: before, After: after}, nil
+}
+
+// differs tells a change from a file that was only written again, as by sed -i.
+func (h *harvester) differs(rel, file string) bool {
+	before, err := h.originals.get(h.disk, rel)
+	after, afterErr := readContent(rel, file)
+	return err != nil || afterErr != nil || before != after
 }
 
 // unlessSameLink drops err for a link that the command only touched.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"pillion/workspace"
 )
 
 // mirror is a view that is a copy of the workspace in the cache. It stays there
@@ -148,6 +150,7 @@ func (m *mirror) touched(skip func(rel, dir string) bool) (map[string]string, er
 	if err != nil {
 		return nil, err
 	}
+	m.reportStrays()
 	touched := map[string]string{}
 	for rel := range m.ledger {
 		// A file in a skipped folder is not in the scan, and not gone either.
@@ -161,6 +164,19 @@ func (m *mirror) touched(skip func(rel, dir string) bool) (map[string]string, er
 		}
 	}
 	return touched, nil
+}
+
+// reportStrays names what the command made in the folders above the tree. They
+// lie in the cache, so the write succeeded, and is about to vanish.
+func (m *mirror) reportStrays() {
+	for dir := m.tree; dir != filepath.Join(m.dir, "tree") && within(m.dir, dir); dir = filepath.Dir(dir) {
+		for _, e := range readDir(filepath.Dir(dir)) {
+			if e.Name() != filepath.Base(dir) && e.Type() != fs.ModeSymlink {
+				rel, _ := filepath.Rel(m.tree, filepath.Join(filepath.Dir(dir), e.Name()))
+				m.report.Lost = append(m.report.Lost, fmt.Errorf("%s %w", filepath.ToSlash(rel), workspace.ErrOutside))
+			}
+		}
+	}
 }
 
 // scan returns what the tree holds, but for the folders for which skip holds.

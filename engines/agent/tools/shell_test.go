@@ -142,6 +142,7 @@ func TestShellSaysWhatDidNotReallyHappen(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	r.says("git add in", "Use live")
+	r.says("git stash -q", "Use live")
 	r.says("git commit -m x >/dev/null 2>&1; true", "Use live")
 	r.says("mkdir -p node_modules/p && echo x > node_modules/p/i.js", "thrown away", "node_modules/", "Use live")
 	r.says("ln -s in alias", "NOT kept: alias")
