@@ -43,11 +43,11 @@ export class Answers implements vscode.TextDocumentContentProvider {
   async show(text: string, job?: string): Promise<void> {
     this.job = job;
     this.set(text);
-    const group = vscode.window.tabGroups.all.find(({ tabs }) =>
-      tabs.some(({ input }) => input instanceof vscode.TabInputCustom && input.uri.scheme === scheme),
-    );
+    const visible = vscode.window.tabGroups.all.map(({ activeTab }) => activeTab?.input);
+    if (visible.some((input) => input instanceof vscode.TabInputCustom && input.uri.scheme === scheme)) return;
     await vscode.commands.executeCommand("vscode.openWith", this.uri, "vscode.markdown.preview.editor", {
-      viewColumn: group?.viewColumn ?? vscode.ViewColumn.Beside,
+      // Any other column would become the active one, whatever preserveFocus says.
+      viewColumn: vscode.ViewColumn.Beside,
       preserveFocus: true,
     });
   }
@@ -66,9 +66,12 @@ export class Answers implements vscode.TextDocumentContentProvider {
   }
 
   /** A job that made a proposal opens no preview of its own: the hunks are its answer. */
-  private finish(job: Job): void {
+  private async finish(job: Job): Promise<void> {
     this.streams.delete(job.id);
-    if (job.state === "done" && job.document && (this.job === job.id || !job.proposal)) void this.open(job);
+    if (job.state !== "done" || !job.document || (job.proposal && this.job !== job.id)) return;
+    await this.open(job);
+    // The server's marker only offers to open it.
+    await this.server.execute("pillion.dismiss", { job: job.id });
   }
 }
 

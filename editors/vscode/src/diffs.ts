@@ -9,9 +9,9 @@ export const afterScheme = "pillion-after";
 export const beforeScheme = "pillion-before";
 const titlePrefix = "Review: ";
 
-function side(scheme: string, proposal: Proposal, file: File): vscode.Uri {
+export function side(scheme: string, proposal: Proposal, file: File): vscode.Uri {
   const path = scheme === afterScheme ? (file.newPath ?? file.path) : file.path;
-  return vscode.Uri.from({ scheme, path: `/${path}`, query: proposal.id });
+  return vscode.Uri.joinPath(vscode.Uri.parse(proposal.root), path).with({ scheme, query: proposal.id });
 }
 
 /** Says whether `uri` is that file of that proposal: the real one, or one side of its diff. */

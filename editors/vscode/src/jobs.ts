@@ -86,10 +86,11 @@ export function jobCommands(server: Server, answers: Answers) {
 
     async see(clicked?: vscode.Uri) {
       const image = clicked ?? (await pickImage());
-      if (image) await server.execute("pillion.see", { image: image.fsPath });
+      if (image) await server.execute("pillion.see", { uri: image.toString(), image: basename(image.fsPath) });
     },
-    async answer() {
-      const question = await choose(server.state.questions, "No question is waiting.", ({ detail }) => detail);
+    async answer(only?: string) {
+      const waiting = server.state.questions.filter(({ id }) => !only || id === only);
+      const question = await choose(waiting, "No question is waiting.", ({ detail }) => detail);
       if (question) await askInFull(server, question);
     },
     async cancel() {

@@ -5,55 +5,71 @@ import type { Job, Question } from "./protocol";
 import type { Server } from "./server";
 import { line, unlinked } from "./text";
 
-async function reply(server: Server, question: Question, choice: string | undefined): Promise<void> {
-  // A notification cannot be taken back, so it may outlive its question.
-  if (!choice || !server.state.questions.some(({ id }) => id === question.id)) return;
-  if (choice === "Deny") await server.execute("pillion.deny", { question: question.id });
-  else await server.execute("pillion.approve", { question: question.id, always: choice === "Always" });
-}
-
 /** Asks in a dialog, which has room for the exact text. */
 export async function askInFull(server: Server, question: Question): Promise<void> {
   const detail = question.always ? `${question.detail}\n\nAlways approves ${question.always}` : question.detail;
   const choices = question.always ? ["Approve", "Always", "Deny"] : ["Approve", "Deny"];
   const choice = await vscode.window.showWarningMessage(`${question.title}?`, { modal: true, detail }, ...choices);
-  await reply(server, question, choice);
+  if (choice === "Deny") await server.execute("pillion.deny", { question: question.id });
+  else if (choice) await server.execute("pillion.approve", { question: question.id, always: choice === "Always" });
 }
 
-async function ask(server: Server, question: Question): Promise<void> {
+function link(title: string, command: string, argument: unknown): string {
+  const query = encodeURIComponent(JSON.stringify([argument]));
+  return `[${title}](command:${command}?${query})`;
+}
+
+/** Shows a question until `answered` settles. Only a progress notification can be taken back, so it is one. */
+function ask(server: Server, question: Question, answered: Promise<void>): void {
   // A notification joins lines and cuts long text. Nobody should approve what they could not read.
   const brief = line(question.detail, 200);
-  const choices = brief === question.detail ? ["Approve", "Deny", "More…"] : ["Read It…", "Deny"];
-  const choice = await vscode.window.showWarningMessage(unlinked(`${question.title}? ${brief}`), ...choices);
-  if (choice?.endsWith("…")) await askInFull(server, question);
-  else await reply(server, question, choice);
+  const argument = { question: question.id };
+  const links = [
+    ...(brief === question.detail ? [link("Approve", "pillion.approve", argument)] : []),
+    link("Deny", "pillion.deny", argument),
+    link("Details…", "pillion.editor.answer", question.id),
+  ];
+  const title = `${unlinked(`${question.title}: ${brief}`)} — ${links.join(" · ")}`;
+  void vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    (_, cancelled) => {
+      cancelled.onCancellationRequested(() => server.execute("pillion.cancel", { job: question.job }));
+      return answered;
+    },
+  );
 }
 
 async function report(server: Server, job: Job): Promise<void> {
-  const message = unlinked((job.message ?? job.state).replace(/^pillion: /, ""));
-  const isNews = job.plan || (job.proposal && ["ask", "refine", "stage", "check"].includes(job.kind));
-  if (job.state !== "failed" && !isNews) {
+  const said = job.message ?? job.state;
+  const message = said.charAt(0).toUpperCase() + said.slice(1);
+  const isReady =
+    server.proposal(job.proposal)?.state === "pending" && !["accept", "reject", "undo"].includes(job.kind);
+  if (job.state !== "failed" && !job.plan && !isReady) {
     vscode.window.setStatusBarMessage(line(message, 100), 8000);
     return;
   }
-  const actions = job.actions
-    .filter(({ command }) => command !== "pillion.dismiss")
-    .map((action) => ({ ...action, title: action.title.replace(/^pillion: /, "") }));
+  const actions = job.actions.filter(({ command }) => !["pillion.dismiss", "pillion.open"].includes(command));
+  if (isReady) actions.unshift({ title: "Review", command: "pillion.review", arguments: [{ proposal: job.proposal }] });
   const action = await (job.state === "failed"
     ? vscode.window.showErrorMessage(unlinked(job.error ?? message), ...actions)
-    : vscode.window.showInformationMessage(message, ...actions));
+    : vscode.window.showInformationMessage(unlinked(message), ...actions));
   if (action) await server.execute(action.command, action.arguments?.[0]);
 }
 
 export function registerNotices(server: Server): vscode.Disposable[] {
-  let asked = new Set<string>();
+  const shown = new Map<string, () => void>();
   return [
     server.onDone((job) => report(server, job)),
     server.onState(() => {
-      for (const question of server.state.questions) {
-        if (!asked.has(question.id)) void ask(server, question);
+      const { questions } = server.state;
+      for (const [id, withdraw] of shown) {
+        if (questions.some((question) => question.id === id)) continue;
+        withdraw();
+        shown.delete(id);
       }
-      asked = new Set(server.state.questions.map(({ id }) => id));
+      for (const question of questions.filter(({ id }) => !shown.has(id))) {
+        ask(server, question, new Promise((withdraw) => shown.set(question.id, withdraw)));
+      }
     }),
   ];
 }

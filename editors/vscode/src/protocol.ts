@@ -25,6 +25,7 @@ export interface Job {
 
 export interface Question {
   id: string;
+  job: string;
   title: string;
   detail: string;
   always?: string;
@@ -33,6 +34,7 @@ export interface Question {
 export interface Proposal {
   id: string;
   revision: number;
+  root: string;
   state: "pending" | "accepted" | "rejected";
   summary: string;
   sources: string[];

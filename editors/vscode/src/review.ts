@@ -2,10 +2,10 @@
 
 import * as vscode from "vscode";
 import type { Answers } from "./answers";
-import type { Diffs } from "./diffs";
+import { afterScheme, type Diffs, side } from "./diffs";
 import { pendingIn } from "./hunks";
 import { choose, prompt } from "./input";
-import { type Hunk, isPending, type Proposal } from "./protocol";
+import { type File, type Hunk, isPending, type Proposal } from "./protocol";
 import type { Server } from "./server";
 import { fenced, line } from "./text";
 import { hunksUnder, type Node } from "./tree";
@@ -50,6 +50,12 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
   }
   server.overrides.set("pillion.review", ({ proposal }) => review(server.proposal(proposal)));
 
+  /** A hunk's line in the proposed text, or in the file if it has been decided. */
+  function lineOf(proposal: Proposal, file: File, hunk?: Hunk): number {
+    const proposed = pendingIn(server, side(afterScheme, proposal, file));
+    return proposed.find((placed) => placed.hunk.number === hunk?.number)?.first ?? hunk?.range.start.line ?? 0;
+  }
+
   const where = (node: Node, keep: (hunk: Hunk) => boolean) => hunksUnder(node).filter(keep);
   return {
     review: () => review(),
@@ -84,7 +90,7 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
     },
     async openItem({ proposal, check, file, hunk }: Node) {
       if (check) await answers.show(`# Check ${check.outcome}\n\n${fenced(`$ ${check.command}\n${check.output}`)}`);
-      else if (file) await diffs.open(proposal, file, (hunk ?? file.hunks[0])?.range.start.line ?? 0);
+      else if (file) await diffs.open(proposal, file, lineOf(proposal, file, hunk ?? file.hunks.find(isPending)));
       else await review(proposal);
     },
   };

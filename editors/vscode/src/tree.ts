@@ -34,7 +34,7 @@ function proposalRow(proposal: Proposal): vscode.TreeItem {
   const pending = hunksOf(proposal).filter(isPending).length;
   return {
     label: line(proposal.summary, 200),
-    description: pending > 0 ? `${count(pending, "hunk")} pending` : proposal.state,
+    description: pending > 0 ? `${pending} pending` : proposal.state,
     tooltip: [proposal.summary, ...proposal.sources].join("\n"),
     iconPath: pending > 0 ? icon("git-pull-request") : stateIcons[proposal.state],
     collapsibleState: pending > 0 ? Expanded : Collapsed,

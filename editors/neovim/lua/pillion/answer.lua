@@ -95,6 +95,8 @@ function M.finish(job)
     if view then
       vim.fn.winrestview(view)
     end
+    -- The server's marker only offers to open it.
+    require("pillion.client").execute("dismiss", { job = job.id })
   end
 end
 

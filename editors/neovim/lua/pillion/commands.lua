@@ -84,7 +84,8 @@ local function see(call)
       image, prompt = image:gsub("\1", " "), prompt:gsub("\1", " ")
     end
     if vim.fn.filereadable(vim.fs.normalize(image)) == 1 then
-      image = vim.fs.abspath(image)
+      -- The server looks beside uri, which keeps a long path out of the title.
+      argument, image = { uri = vim.uri_from_fname(vim.fs.abspath(image)) }, vim.fs.basename(image)
     end
     client.execute("see", vim.tbl_extend("force", argument, { image = image, prompt = prompt }))
   end)

@@ -18,6 +18,12 @@ local function label(item)
   local files = item.proposal.files
   local last = files[#files].hunks
   local parts = { ("hunk %d/%d"):format(hunk.number, last[#last].number) }
+  local rivals = vim.iter(state.proposals):any(function(other)
+    return other ~= item.proposal and other.state == "pending"
+  end)
+  if rivals then
+    table.insert(parts, 1, require("pillion.ui").fit(item.proposal.summary, 24))
+  end
   if hunk.state == "conflict" then
     vim.list_extend(parts, { "overlaps your edit", ":Pillion redo", keys.hint("reject") .. " reject" })
     return { { table.concat(parts, " · "), "PillionConflict" } }

@@ -1,0 +1,184 @@
+//go:build unix
+
+package editors_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"pillion/engines/llm/llmtest"
+)
+
+func TestNeovimStory(t *testing.T) {
+	w := newWorld(t, storyProject(), "nvim")
+	tellStory(w, "neovim", func() editor { return openNeovim(w) })
+}
+
+func TestStockNeovim(t *testing.T) {
+	w := newWorld(t, commentedProject(), "nvim")
+	w.writeHome(".config/nvim/init.lua", snippet(t, "neovim.md", "Set up by hand", "lua"))
+	tellStockStory(w, func() stockEditor { return openNeovim(w) })
+}
+
+func TestNeovimFixesGoplsDiagnostic(t *testing.T) {
+	w := newWorld(t, brokenProject(), "nvim")
+	w.writeHome(".config/nvim/init.lua", `vim.lsp.config("gopls", { cmd = { "gopls" }, filetypes = { "go" }, root_markers = { "go.mod" } })
+		vim.lsp.enable("gopls")`)
+	tellGoplsStory(w, "neovim", func() stockEditor { return openNeovim(w) })
+}
+
+// TestNeovimInterface covers what the story leaves out.
+func TestNeovimInterface(t *testing.T) {
+	w := newWorld(t, project(), "nvim")
+	model := llmtest.New(t)
+	w.writeHome(".config/pillion/config.yml", model.Config())
+	w.pillion("setup", "neovim")
+	n := openNeovim(w)
+
+	t.Log("an answer about a range streams into a split, which takes no focus")
+	answer, release := llmtest.HeldAfter(1, llmtest.Text("First half,", " second half."))
+	model.Add(answer)
+	n.Type(`6GVjj\ii`)
+	n.sees(`Ask pillion · client\.go:6-8`)
+	n.Type("what is this\nexactly\r")
+	n.seesAnswer("First half,")
+	wantIn(t, model.Wait(1).Last().Text, "what is this\nexactly")
+	n.appendToFirstLine(" " + typed)
+	release()
+	n.seesAnswer("second half.")
+	n.Type(":only\r")
+
+	t.Log("cancel")
+	never, _ := llmtest.Held(llmtest.Text("never"))
+	model.Add(never)
+	n.Type(":Pillion ask wait\r")
+	model.Wait(2)
+	n.sees(`Working: wait`)
+	n.Type(`\ic`)
+	n.sees(`cancelled`)
+
+	t.Log("hunks in the side-by-side diff, a new file, and the review document")
+	model.Add(llmtest.Calls(
+		replace("client.go", getEdit),
+		replace("notes.md", notesEdit),
+		llmtest.Call("fs_write_file", map[string]any{"path": "retry.go", "content": retryGo}),
+		lastReplace("client.go", attemptsEdit, "Retry"),
+	))
+	n.Type(":Pillion ask add retries\r")
+	n.seesProposal(4)
+	n.Type(`\id`)
+	n.sees(`const Attempts = 1 .*const Attempts = 3`)
+	n.Type(`\ij\ia`)
+	n.seesProposal(3)
+	n.sees(`const Attempts = 3 .*const Attempts = 3`)
+	n.Type(`qG\ij`)
+	n.sees(`Three tries`)
+	n.Type(`\ij`)
+	n.sees(`(?s)create this file.*func retry`)
+	n.Type(`\ia`)
+	n.seesProposal(2)
+	n.Type(`\ir`)
+	n.inReview()
+	n.goTo("Three tries")
+	n.Type(`\ix`)
+	n.seesProposal(1)
+	want := edited(project(), "client.go", typing, attemptsEdit)
+	want["retry.go"] = retryGo
+	w.saved(n.save, want)
+
+	t.Log("typing into a hunk makes it a conflict, which a new server also sees")
+	n.edit("client.go")
+	n.goTo("http.Get(url)")
+	n.Type("A // mine")
+	n.escape()
+	n.sees(`overlaps your edit`)
+	n.Type(":Pillion restart\r")
+	n.sees(`restarted`)
+	n.sees(`overlaps your edit`)
+}
+
+type neovim struct{ *terminal }
+
+// neovimStatus shows what the tests wait for: whether the server is attached,
+// and the plugin's status if there is a plugin.
+const neovimStatus = `
+vim.o.timeout = false
+vim.o.statusline = "%t %m %{v:lua.Status()}"
+function Status()
+  local attached = #vim.lsp.get_clients({ bufnr = 0, name = "pillion" }) > 0
+  return ("[%s]%s"):format(vim.g.loaded_pillion and require("pillion").status() or "", attached and " attached" or "")
+end
+vim.api.nvim_create_autocmd("LspAttach", { command = "redrawstatus" })
+`
+
+func openNeovim(w *world) neovim {
+	w.writeHome(".config/nvim/plugin/status.lua", neovimStatus)
+	n := neovim{w.openTerminal("nvim client.go")}
+	n.sees(`client\.go +\[\] attached`)
+	return n
+}
+
+func (n neovim) edit(file string) {
+	n.Type(":edit " + file + "\r")
+	n.sees(regexp.QuoteMeta(file) + ` .*\[.*\]`)
+}
+
+func (n neovim) goTo(text string) { n.Type(`gg/\V` + strings.ReplaceAll(text, "/", `\/`) + "\r") }
+
+func (n neovim) pick(title string) {
+	n.t.Helper()
+	entry := regexp.MustCompile(`(?m)^(\d+): .*` + title)
+	answered := n.showing(`Type number and <Enter>|No code actions available`)
+	n.await(fmt.Sprintf("the action %q", title), func() bool {
+		n.Type("gra")
+		n.await("the list", answered)
+		match := entry.FindStringSubmatch(n.Text())
+		if match != nil {
+			n.Type(match[1] + "\r")
+		} else {
+			n.escape()
+		}
+		n.Type(":redraw | echo\r")
+		n.await("the list go", func() bool { return !answered() })
+		return match != nil
+	})
+}
+
+func (n neovim) inReview() { n.sees(`\.diff .* attached`) }
+
+// prompt opens a prompt box and sends text from it.
+func (n neovim) prompt(keys, text string) {
+	n.Type(keys)
+	n.sees(`Enter send`)
+	n.Type(text + "\r")
+	n.await("the box close", func() bool { return !n.showing(`Enter send`)() })
+}
+
+func (n neovim) search(query string)    { n.prompt(`\is`, query) }
+func (n neovim) describe(image string)  { n.Type(":Pillion see " + image + "\r") }
+func (n neovim) ask(prompt string)      { n.prompt(`\ii`, prompt) }
+func (n neovim) seesAnswer(text string) { n.sees(regexp.QuoteMeta(text)) }
+func (n neovim) acceptAll()             { n.Type(`\iA`); n.sees(`client\.go.* \[\]`) }
+func (n neovim) undo(pending int)       { n.Type(`\iu`); n.seesProposal(pending) }
+func (n neovim) save()                  { n.Type(":silent wall\r") }
+func (n neovim) seesProposal(hunks int) { n.sees(fmt.Sprintf(`\[pillion: %d hunks?\]`, hunks)) }
+
+func (n neovim) approve(command string) {
+	n.sees(`│` + regexp.QuoteMeta(command))
+	n.Type(`\iy`)
+}
+
+func (n neovim) appendToFirstLine(text string) {
+	n.Type("ggA" + text)
+	n.escape()
+	n.sees(regexp.QuoteMeta(text))
+}
+
+func (n neovim) decide(verb, old string, left int) {
+	n.sees(`(?s)- \s*` + regexp.QuoteMeta(old) + `.*\\ia accept`) // drawn inline
+	n.goTo(old)
+	n.Type(map[string]string{"accept": `\ia`, "reject": `\ix`}[verb])
+	n.seesProposal(left)
+}
