@@ -33,6 +33,7 @@ func newUser(t testing.TB, files map[string]string) *user {
 	u := &user{t: t, bin: testenv.Binary(t), dir: testenv.TempDir(t)}
 	u.home, u.env = testenv.Environ(t)
 	testenv.WriteFiles(t, u.dir, files)
+	testenv.Plant(t, u.dir)
 	return u
 }
 
@@ -72,6 +73,8 @@ func (u *user) pipe(stdin io.Reader, args ...string) outcome {
 	if err := cmd.Run(); err != nil && !errors.As(err, &exit) {
 		u.t.Fatal(err)
 	}
+	testenv.WantNoPlanted(u.t, "the output", stdout.String()+stderr.String())
+	testenv.WantNoPlanted(u.t, "stderr", stderr.String(), llmtest.Key)
 	return outcome{u.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
@@ -116,7 +119,7 @@ func wantNotIn(t testing.TB, text string, phrases ...string) {
 	}
 }
 
-// tree returns every file under dir, outside .git.
+// tree returns every file under dir, but for .git and the planted one.
 func tree(t testing.TB, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
@@ -124,7 +127,7 @@ func tree(t testing.TB, dir string) map[string]string {
 		if err == nil && d.Name() == ".git" {
 			return fs.SkipDir
 		}
-		if err != nil || !d.Type().IsRegular() {
+		if err != nil || !d.Type().IsRegular() || name == testenv.PlantedFile {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))

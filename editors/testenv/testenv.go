@@ -51,11 +51,13 @@ var offline = []string{
 	"PILLION_VISION_AGENTS=off",
 }
 
-// Environ returns a new home folder and an environment that uses it. The
-// environment holds no keys, and no engine in it reaches an outside host.
+// Environ returns a new home folder and an environment that uses it. No engine
+// in it reaches an outside host, and its only key is a planted one. When the test
+// ends, what pillion stored there is searched for secrets.
 func Environ(t testing.TB) (home string, env []string) {
 	t.Helper()
 	home = TempDir(t)
+	t.Cleanup(func() { wantNoneStored(t, home) })
 	env = append(env, offline...)
 	env = append(env,
 		"HOME="+home,
@@ -65,6 +67,7 @@ func Environ(t testing.TB) (home string, env []string) {
 		"XDG_STATE_HOME="+filepath.Join(home, ".local", "state"),
 		"XDG_CACHE_HOME="+filepath.Join(home, ".cache"),
 		"LANG=C.UTF-8",
+		"PLANTED_API_KEY="+plantedKey,
 	)
 	for _, entry := range startEnv {
 		switch name, _, _ := strings.Cut(entry, "="); name {
