@@ -13,7 +13,8 @@ import (
 // that package regexp would interpret. It is exact for ASCII; a line that it
 // cannot rule out is left to regexp. It is not safe for concurrent use.
 //
-// RE2 compiled to Go would do the same, for 3 MiB of binary and tens of MiB of memory.
+// RE2 compiled to Go (wasilibs/go-re2) costs 3 MiB of binary, and is too slow
+// where a pattern's literals are common: see weak-literal in BenchmarkGrep.
 type automaton struct {
 	prog   *syntax.Prog
 	states []state

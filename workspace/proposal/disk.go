@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,12 +11,15 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"pillion/workspace"
 )
 
 // Disk is the Applier that writes files: all of them or none, even if the
-// process is killed, in which case Store.Recover settles the matter.
+// process is killed or the power fails, after which Store.Recover settles the matter.
 type Disk struct{}
 
 // DirtyError refuses to write under an editor's unsaved changes.
@@ -88,22 +92,33 @@ func (t *target) journal(changes []Change) *journal {
 }
 
 // transact writes each new content beside its file, checks that the files are
-// still as the merge saw them, and only then renames. It returns how many
-// changes took effect.
+// still as the merge saw them, and only then puts it in place. It returns how
+// many changes took effect.
 func (t *target) transact(ctx context.Context, root *os.Root, j *journal, changes []Change) (done int, err error) {
-	if err := t.store.begin(j); err != nil {
-		return 0, err
-	}
 	defer func() {
 		if err != nil {
 			j.discard(root, done)
 		}
 		t.store.end(j)
 	}()
+	if err := t.store.begin(j); err != nil {
+		return 0, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelFlushes)
 	for i, c := range changes {
-		if err := errors.Join(ctx.Err(), prepare(root, j.Steps[i], c)); err != nil {
-			return 0, fmt.Errorf("writing %s: %w", c.rel, err)
-		}
+		group.Go(func() error {
+			if err := cmp.Or(ctx.Err(), j.Steps[i].prepare(root, c)); err != nil {
+				return fmt.Errorf("writing %s: %w", c.rel, pathless(err))
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return 0, err
+	}
+	if err := oneEditEach(root, j, changes); err != nil {
+		return 0, err
 	}
 	for _, c := range changes {
 		if err := unchanged(root, c); err != nil {
@@ -115,15 +130,15 @@ func (t *target) transact(ctx context.Context, root *os.Root, j *journal, change
 	}
 	for i, s := range j.Steps {
 		if err := s.run(root); err != nil {
-			return i, fmt.Errorf("changing %s: %w", s.Path, err)
+			return i, fmt.Errorf("changing %s: %w", s.Path, pathless(err))
 		}
 	}
-	j.prune(root)
+	j.close(root)
 	return len(changes), nil
 }
 
 // prepare does the part of a step that needs space and that nobody sees yet.
-func prepare(root *os.Root, s step, c Change) error {
+func (s *step) prepare(root *os.Root, c Change) error {
 	if s.Made != "" {
 		if err := root.MkdirAll(s.folder(), 0o777); err != nil {
 			return err
@@ -132,25 +147,48 @@ func prepare(root *os.Root, s step, c Change) error {
 	if s.Temp == "" {
 		return nil
 	}
-	f, err := root.OpenFile(s.Temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.will.Mode.Perm())
-	if err != nil {
-		return pathless(err)
-	}
-	_, err = f.Write(c.will.Bytes())
-	if info, statErr := root.Lstat(c.rel); statErr == nil {
-		keepOwner(f, info)
-	}
-	if err == nil && c.exactMode {
-		if info, statErr := f.Stat(); statErr != nil || info.Mode() != c.will.Mode {
-			err = f.Chmod(c.will.Mode)
+	err := writeNew(root, s.Temp, c.will, func(f *os.File) error {
+		if old, err := root.OpenFile(c.rel, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+			defer old.Close()
+			s.inPlace = !standsIn(f, old)
 		}
+		if !c.exactMode {
+			return nil
+		}
+		return setMode(f, c.will.Mode)
+	})
+	if err == nil && s.inPlace {
+		err = writeNew(root, s.backup(), c.was, func(f *os.File) error { return setMode(f, c.was.Mode) })
 	}
-	return pathless(errors.Join(err, f.Close()))
+	return err
+}
+
+// writeNew makes a file, lets dress set its attributes, and flushes it.
+func writeNew(root *os.Root, name string, c workspace.Content, dress func(*os.File) error) error {
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.Mode.Perm())
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(c.Bytes()); err == nil {
+		err = dress(f)
+	}
+	return cmp.Or(err, flushAndClose(f))
+}
+
+// setMode changes a mode only if it differs, which takes no right to the file.
+func setMode(f *os.File, mode fs.FileMode) error {
+	if info, err := f.Stat(); err == nil && info.Mode() == mode {
+		return nil
+	}
+	return f.Chmod(mode)
 }
 
 // pathless hides the name of a temporary file, which means nothing to the user.
 func pathless(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
 		return e.Err
 	}
 	return err

@@ -3,6 +3,7 @@ package proposal
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -40,6 +41,7 @@ func TestFullDiskChangesNothing(t *testing.T) {
 		before, changes := manyFiles(5000)
 		dir, ballast := filepath.Join(disk, "project"), filepath.Join(disk, "ballast")
 		testenv.WriteFiles(t, dir, before)
+		linkAway(openRig(t, dir, t.TempDir()), disk)
 		failures := 0
 		for _, store := range []string{filepath.Join(disk, "store"), t.TempDir()} {
 			r := openRig(t, dir, store)
@@ -85,5 +87,37 @@ func TestStepThatFailsTakesBackThoseBeforeIt(t *testing.T) {
 			r.wantTree(before)
 			r.must(syscall.Unmount(busy, 0))
 		}
+	})
+}
+
+// A power cut is a copy of a disk image, taken while it is mounted: it lacks
+// whatever the system has not yet written to the device.
+func TestPowerCutsAreAllOrNothing(t *testing.T) {
+	if args := childArgs(); len(args) > 0 {
+		toggleUntilKilled(t, args)
+	}
+	if os.Getenv("PILLION_TEST_POWER_CUT") == "" {
+		t.Skip("set PILLION_TEST_POWER_CUT, as root, to mount a disk image")
+	}
+	dir := testenv.TempDir(t)
+	shell := func(script string) {
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir = dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, out)
+		}
+	}
+	// Without this option ext4 guesses what a program forgot to flush.
+	const mount = "mount -o loop,noauto_da_alloc image disk"
+	shell("mkdir disk; truncate -s 16M image; mkfs.ext4 -q image; " + mount)
+	defer shell("umount disk")
+	cuts := 0
+	survivesKills(t, filepath.Join(dir, "disk"), 100, func() {
+		if cuts++; cuts == 1 {
+			shell("sync -f disk") // the test's own files
+		} else if cuts%2 == 0 {
+			shell("date >disk/other; sync disk/other") // takes every new name to the device, but no other data
+		}
+		shell("cp image cut; umount disk; mv cut image; " + mount)
 	})
 }

@@ -21,7 +21,7 @@ import (
 // *.begun only temporary files and folders exist, and recovery removes them.
 // Once it is renamed *.committed they are complete, and recovery finishes.
 //
-// Nothing is synced: what a killed process has written, the system keeps.
+// Each stage is on the device before the next begins, so a power cut is like a kill.
 type journal struct {
 	Format int    `json:"format"`
 	Root   string `json:"root"`
@@ -38,6 +38,8 @@ type step struct {
 	Was   string `json:"was,omitempty"`   // digest of what Path held
 	Made  string `json:"made,omitempty"`  // the topmost folder made for the step
 	Prune string `json:"prune,omitempty"` // see Change.prune
+
+	inPlace bool // see overwrite; recovery knows it by the backup
 }
 
 const (
@@ -61,19 +63,43 @@ func (s *Store) journalPath(key, stage string) string {
 func (s *Store) begin(j *journal) error {
 	data, _ := json.Marshal(j) // strings and numbers only
 	j.file = s.journalPath(rootKey(j.Root), begun)
-	err := inFolder(j.file, func() error { return os.WriteFile(j.file, data, 0o600) })
-	if err != nil {
-		s.end(j)
+	if j.atomic() {
+		return inFolder(j.file, func() error { return os.WriteFile(j.file, data, 0o600) })
 	}
+	err := inFolder(j.file, func() error { return writeFlushed(j.file, data) })
+	flushFolders(s.dir, filepath.Dir(j.file)) // the proposal's record too, which undo needs
 	return err
 }
 
+// atomic reports whether the journal is one rename, which a power cut cannot
+// split, so that only its file has to be flushed.
+func (j *journal) atomic() bool {
+	return len(j.Steps) == 1 && j.Steps[0].Kind != Delete && !j.Steps[0].inPlace
+}
+
+// folders returns those whose names the steps change.
+func (j *journal) folders() []string {
+	var dirs []string
+	for _, s := range j.Steps {
+		for _, name := range []string{s.Path, s.To, s.Made} {
+			dirs = append(dirs, filepath.Join(j.Root, path.Dir(name)))
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
 func (s *Store) commit(j *journal) error {
+	if !j.atomic() {
+		flushFolders(j.folders()...)
+	}
 	name := s.journalPath(rootKey(j.Root), committed)
 	if err := os.Rename(j.file, name); err != nil {
 		return err
 	}
-	j.file = name
+	if j.file = name; !j.atomic() {
+		flushFolders(filepath.Dir(name))
+	}
 	return nil
 }
 
@@ -83,11 +109,13 @@ func (s *Store) end(j *journal) { _ = os.Remove(j.file) }
 func (s step) folder() string { return path.Dir(cmp.Or(s.To, s.Path)) }
 
 func (s step) run(root *os.Root) error {
-	switch s.Kind {
-	case Move:
+	switch {
+	case s.Kind == Move:
 		return root.Rename(s.Path, s.To)
-	case Delete:
+	case s.Kind == Delete:
 		return root.Remove(s.Path)
+	case s.inPlace:
+		return s.overwrite(root)
 	}
 	return root.Rename(s.Temp, s.Path)
 }
@@ -97,7 +125,7 @@ func (s step) run(root *os.Root) error {
 func (j *journal) discard(root *os.Root, first int) {
 	for _, s := range j.Steps[first:] {
 		if s.Temp != "" {
-			_ = root.Remove(s.Temp) // it may not have been written yet
+			_, _ = root.Remove(s.Temp), root.Remove(s.backup()) // they may never have been written
 		}
 	}
 	for _, s := range slices.Backward(j.Steps) {
@@ -105,7 +133,11 @@ func (j *journal) discard(root *os.Root, first int) {
 	}
 }
 
-func (j *journal) prune(root *os.Root) {
+// close follows the last step.
+func (j *journal) close(root *os.Root) {
+	if !j.atomic() {
+		flushFolders(j.folders()...)
+	}
 	for _, s := range j.Steps {
 		removeEmpty(root, path.Dir(s.Path), s.Prune)
 	}
@@ -184,7 +216,13 @@ func (j *journal) finish(root *os.Root) error {
 			continue // done already
 		}
 		now, err := workspace.ReadDisk(root, s.Path)
-		if err == nil && (s.Kind == Move && exists(s.To) || s.Kind != Move && digest(now) != s.Was) {
+		untouched := digest(now) == s.Was
+		if s.inPlace = s.Temp != "" && exists(s.backup()); s.inPlace {
+			untouched = s.holds(root, s.Temp, s.backup())
+		} else if s.Kind == Move {
+			untouched = !exists(s.To)
+		}
+		if err == nil && !untouched {
 			err = fmt.Errorf("%s has changed since and was left as it is", s.Path)
 		}
 		if err == nil {
@@ -192,6 +230,6 @@ func (j *journal) finish(root *os.Root) error {
 		}
 		errs = append(errs, err)
 	}
-	j.prune(root)
+	j.close(root)
 	return errors.Join(errs...)
 }

@@ -198,7 +198,7 @@ func (s *Store) save(p *Proposal) error { return s.write(s.recordPath(p.ID, p.Ro
 // write replaces a file of the store in one step.
 func (s *Store) write(file string, data []byte) error {
 	temp := file + "." + newID() + ".tmp"
-	err := inFolder(temp, func() error { return os.WriteFile(temp, data, 0o600) })
+	err := inFolder(temp, func() error { return writeFlushed(temp, data) })
 	if err == nil {
 		err = os.Rename(temp, file)
 	}
