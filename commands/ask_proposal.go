@@ -124,7 +124,7 @@ func (t *turn) autoAccept(ctx context.Context) error {
 	if c := p.Check; c != nil && c.Outcome != proposal.Passed {
 		return fmt.Errorf("the check did not pass (%s: %s)\n%s", c.Command, c.Outcome, strings.TrimSpace(c.Output))
 	}
-	_, err := Accept(ctx, t.Env, DecideArgs{ID: p.ID, Revision: p.Revision})
+	_, err := t.Proposals.Accept(ctx, t.Workspace, p.ID, proposal.Choice{Revision: p.Revision}, t.applier())
 	t.applied = err == nil
 	return err
 }

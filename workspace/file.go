@@ -33,13 +33,23 @@ type Content struct {
 }
 
 // NewContent decodes the bytes of a file.
-func NewContent(data []byte, mode fs.FileMode) Content {
+func NewContent[Bytes string | []byte](data Bytes, mode fs.FileMode) Content {
 	s, enc := text.Decode(data)
 	return Content{true, s, enc, mode & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky)}
 }
 
 // Bytes returns the content as it is stored on disk.
 func (c Content) Bytes() []byte { return c.Encoding.Encode(c.Text) }
+
+// WriteTo writes what Bytes returns, in the usual case without a copy.
+func (c Content) WriteTo(w io.Writer) (int64, error) {
+	data := text.View(c.Text)
+	if c.Encoding != text.Plain && !c.Binary() {
+		data = c.Bytes()
+	}
+	n, err := w.Write(data)
+	return int64(n), err
+}
 
 // Binary reports whether the content is not text.
 func (c Content) Binary() bool { return c.Encoding == text.Binary }
@@ -134,5 +144,5 @@ func ReadDisk(root *os.Root, rel string) (Content, error) {
 	if data.Len() > MaxFileSize {
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
-	return NewContent(data.Bytes(), info.Mode()), nil
+	return NewContent(text.Adopt(data.Bytes()), info.Mode()), nil
 }

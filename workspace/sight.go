@@ -149,7 +149,7 @@ func (d *Draft) Write(path, content string) error {
 	d.mu.Unlock()
 	switch {
 	case !f.Exists:
-		err = d.put(Change{Path: f.Path, After: NewContent([]byte(content), DefaultMode)})
+		err = d.put(Change{Path: f.Path, After: NewContent(content, DefaultMode)})
 	case f.Text == "":
 		after := f.Content
 		after.Text = strings.TrimPrefix(content, text.BOM)

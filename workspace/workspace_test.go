@@ -177,7 +177,7 @@ func TestDraftRefuses(t *testing.T) {
 	_, readErr := d.Read("big")
 	var many []Change
 	for i := range MaxDraftFiles {
-		many = append(many, Change{Path: fmt.Sprint(i), Before: NewContent(nil, 0)})
+		many = append(many, Change{Path: fmt.Sprint(i), Before: NewContent("", 0)})
 	}
 	for i, c := range []struct {
 		err  error
@@ -186,8 +186,8 @@ func TestDraftRefuses(t *testing.T) {
 		{readErr, "big is larger than the limit of 16 MiB"},
 		{d.Write("huge", strings.Repeat("x", MaxFileSize+1)), "huge is larger"},
 		{d.Absorb(many), "at most 10000 files"},
-		{d.Absorb([]Change{{Path: "../x", After: NewContent(nil, 0)}}), "outside"},
-		{d.Absorb([]Change{{Path: "sub", After: NewContent(nil, 0)}}), "sub is a folder"},
+		{d.Absorb([]Change{{Path: "../x", After: NewContent("", 0)}}), "outside"},
+		{d.Absorb([]Change{{Path: "sub", After: NewContent("", 0)}}), "sub is a folder"},
 		{d.Write("../x", ""), "outside"},
 		{d.Write(".git/hooks/pre-commit", ""), "version control"},
 		{d.Write("a/b", ""), "a is a file"},

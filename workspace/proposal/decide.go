@@ -157,7 +157,7 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, id string, 
 		}
 		slices.SortStableFunc(changes, func(a, b Change) int { return a.rank() - b.rank() })
 		if err = a.Apply(ctx, changes); err != nil {
-			_ = s.write(s.recordPath(p.ID, p.Root), was) // as above, content decides if this fails
+			_ = s.write(s.recordPath(p.ID, p.Root), was...) // as above, content decides if this fails
 		}
 		return err
 	})

@@ -330,11 +330,20 @@ func randomFile(rng *rand.Rand) (string, func(string) string) {
 		}
 		return s
 	}
+	// Some files have a long start and end that no edit touches; see text.Frame.
+	var head, tail string
+	if rng.IntN(3) == 0 {
+		head, tail = some(30+rng.IntN(20)), some(30+rng.IntN(20))
+	}
 	edit := func(s string) (out string) {
 		s, bom := strings.CutPrefix(s, "\xef\xbb\xbf")
 		if bom {
 			out = "\xef\xbb\xbf"
 		}
+		if inner, ok := strings.CutPrefix(s, head); ok {
+			s, out = inner, out+head
+		}
+		s, tailed := strings.CutSuffix(s, tail)
 		for line := range strings.Lines(s) {
 			if rng.IntN(12) == 0 {
 				out += some(1 + rng.IntN(2))
@@ -343,12 +352,15 @@ func randomFile(rng *rand.Rand) (string, func(string) string) {
 				out += line
 			}
 		}
+		if tailed {
+			out += tail
+		}
 		if rng.IntN(8) == 0 {
 			out = strings.TrimRight(out, "\r\n")
 		}
 		return out
 	}
-	s := []string{"", "", "\xef\xbb\xbf"}[rng.IntN(3)] + some(rng.IntN(40))
+	s := []string{"", "", "\xef\xbb\xbf"}[rng.IntN(3)] + head + some(rng.IntN(40)) + tail
 	if rng.IntN(4) == 0 {
 		s = strings.TrimRight(s, "\r\n")
 	}

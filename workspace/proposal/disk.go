@@ -169,7 +169,7 @@ func writeNew(root *os.Root, name string, c workspace.Content, dress func(*os.Fi
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(c.Bytes()); err == nil {
+	if _, err = c.WriteTo(f); err == nil {
 		err = dress(f)
 	}
 	return cmp.Or(err, flushAndClose(f))

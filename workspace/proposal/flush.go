@@ -21,13 +21,17 @@ func flushAndClose(f *os.File) error {
 	return errors.Join(pathless(err), pathless(f.Close()))
 }
 
-// writeFlushed is os.WriteFile for a private file that must be on the device.
-func writeFlushed(name string, data []byte) error {
+// writeFlushed makes a private file of the given parts, on the device.
+func writeFlushed(name string, parts ...string) error {
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	for _, part := range parts {
+		if part != "" && err == nil {
+			_, err = f.WriteString(part)
+		}
+	}
 	return cmp.Or(err, flushAndClose(f))
 }
 

@@ -52,8 +52,9 @@ func digest(c workspace.Content) string {
 	if !c.Exists {
 		return ""
 	}
-	sum := sha256.Sum256(c.Bytes())
-	return hex.EncodeToString(sum[:16])
+	sum := sha256.New()
+	_, _ = c.WriteTo(sum) // a hash takes everything
+	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
 func (s *Store) journalPath(key, stage string) string {
@@ -66,7 +67,7 @@ func (s *Store) begin(j *journal) error {
 	if j.atomic() {
 		return inFolder(j.file, func() error { return os.WriteFile(j.file, data, 0o600) })
 	}
-	err := inFolder(j.file, func() error { return writeFlushed(j.file, data) })
+	err := inFolder(j.file, func() error { return writeFlushed(j.file, string(data)) })
 	flushFolders(s.dir, filepath.Dir(j.file)) // the proposal's record too, which undo needs
 	return err
 }

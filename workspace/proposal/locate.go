@@ -57,6 +57,7 @@ type view struct {
 	// unsaved is set when now is from the disk, but another editor has changes.
 	unsaved bool
 
+	frame                text.Frame // lines are those inside it, and are counted from there
 	before, after, lines []text.Line
 	expected             []text.Line  // Before with the applied sites switched
 	places               []text.Place // of the sites, in lines
@@ -126,9 +127,9 @@ func (f *File) view(now workspace.File) *view {
 		}
 		p, h := v.places[i], &v.hunks[s.Hunk]
 		if h.Line < 0 {
-			h.Line = p.Line
+			h.Line = v.frame.Lines + p.Line
 		}
-		h.End, h.Conflict = max(h.End, h.Line, p.End), h.Conflict || p.Lost
+		h.End, h.Conflict = max(h.End, h.Line, v.frame.Lines+p.End), h.Conflict || p.Lost
 		undone[s.Hunk] = undone[s.Hunk] && !p.Lost && !v.applied(i)
 		done[s.Hunk] = done[s.Hunk] && !p.Lost && v.applied(i)
 	}
@@ -160,7 +161,7 @@ func (v *view) applied(i int) bool { return v.file.sites[i].Applied != v.places[
 
 // wordings returns site i as it reads when it is applied or not, placed at line.
 func (v *view) wordings(i, line int, applied bool) text.Site {
-	s := v.file.sites[i]
+	s := v.file.sites[i].Shifted(-v.frame.Lines)
 	before, after := v.before[s.A:s.AEnd], v.after[s.B:s.BEnd]
 	if applied {
 		return text.Site{Line: line, Have: after, Other: before}
@@ -174,6 +175,7 @@ func (v *view) expect() ([]text.Line, []text.Site) {
 	sites := make([]text.Site, len(v.file.sites))
 	shift := 0
 	for i, s := range v.file.sites {
+		s.Change = s.Shifted(-v.frame.Lines)
 		sites[i] = v.wordings(i, s.A+shift, s.Applied)
 		if s.Applied {
 			switches = append(switches, v.wordings(i, s.A, false))
@@ -186,6 +188,19 @@ func (v *view) expect() ([]text.Line, []text.Site) {
 	return text.Switch(v.before, switches), sites
 }
 
+// split cuts the texts into lines, within a frame if that holds every site.
+func (v *view) split() {
+	f := v.file
+	if f.snapshot.ending == "" {
+		v.frame = text.NewFrame(f.Before.Text, f.After.Text, v.now.Text)
+	}
+	v.before = v.frame.Split(f.Before.Text)
+	if f.sites[0].A < v.frame.Lines || f.sites[len(f.sites)-1].AEnd > v.frame.Lines+len(v.before) {
+		v.frame, v.before = text.Frame{}, text.Split(f.Before.Text)
+	}
+	v.after, v.lines = v.frame.Split(f.After.Text), v.frame.Split(v.now.Text)
+}
+
 // track finds the sites in the text as it is now.
 func (v *view) track() {
 	f := v.file
@@ -196,7 +211,7 @@ func (v *view) track() {
 		v.places = slices.Repeat([]text.Place{{Lost: true}}, len(f.sites))
 		return
 	}
-	v.before, v.after, v.lines = text.Split(f.Before.Text), text.Split(f.After.Text), text.Split(v.now.Text)
+	v.split()
 	var sites []text.Site
 	v.expected, sites = v.expect()
 	last := len(v.lines) - 1

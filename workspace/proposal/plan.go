@@ -58,7 +58,7 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 			r.sites[i].Seen = -1
 			continue
 		}
-		r.sites[i].Applied, r.sites[i].Seen = v.applied(i), p.Line+shift
+		r.sites[i].Applied, r.sites[i].Seen = v.applied(i), v.frame.Lines+p.Line+shift
 		if v.applied(i) != forward && (s.Hunk == commentSite && comment || s.Hunk != commentSite && moves(s.Hunk)) {
 			change := v.wordings(i, p.Line, !forward)
 			if forward || s.Endings == "" {
@@ -74,7 +74,7 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 		}
 	}
 	r.lines = text.Switch(v.lines, switches)
-	r.content.Text = text.Join(r.lines)
+	r.content.Text = v.frame.Join(r.lines)
 	return r
 }
 
@@ -106,7 +106,7 @@ func (v *view) record(r result) {
 	case slices.Equal(expected, r.lines):
 	case len(r.lines) == 0:
 		f.snapshot.ending = noLines
-	case len(text.Split(r.content.Text)) == len(r.lines): // unless a "\r" and a "\n" have fused
+	case len(v.frame.Split(r.content.Text)) == len(r.lines): // unless a "\r" and a "\n" have fused
 		f.snapshot = snapshot{r.content.Text, r.lines[len(r.lines)-1].End}
 	}
 }

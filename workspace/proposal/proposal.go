@@ -211,7 +211,11 @@ func (f *File) findSites(comment *Comment) bool {
 	if f.Before.Binary() || f.Before.Encoding != f.After.Encoding {
 		return false
 	}
-	before, after := text.Split(f.Before.Text), text.Split(f.After.Text)
+	var frame text.Frame
+	if comment == nil {
+		frame = text.NewFrame(f.Before.Text, f.After.Text)
+	}
+	before, after := frame.Split(f.Before.Text), frame.Split(f.After.Text)
 	if removal, ok := comment.find(before); ok {
 		f.sites, after = sitesAround(comment, removal, before, after)
 	} else {
@@ -222,13 +226,16 @@ func (f *File) findSites(comment *Comment) bool {
 	switches := make([]text.Site, len(f.sites))
 	for i, s := range f.sites {
 		switches[i] = text.Site{Line: s.A, Have: before[s.A:s.AEnd], Other: after[s.B:s.BEnd]}
+		f.sites[i].Change = s.Shifted(frame.Lines)
 	}
 	result := text.Join(text.Switch(before, switches))
 	if result != text.Join(after) || len(text.Split(result)) != len(after) {
 		f.sites = nil
 		return false
 	}
-	f.After.Text = result
+	if comment != nil {
+		f.After.Text = result
+	}
 	return true
 }
 

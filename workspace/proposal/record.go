@@ -1,7 +1,6 @@
 package proposal
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +15,8 @@ import (
 // formatVersion is that of records, journals and lists of dirty paths.
 //
 // A record is a line "pillion-proposal VERSION CRC32", a line of JSON, and then
-// each file's texts as they are: before, after, snapshot. JSON would damage
-// bytes that are not UTF-8, and be slow for large files.
+// each file's texts as they are: before, what after does not share with it, and
+// snapshot. JSON would damage bytes that are not UTF-8, and be slow for large files.
 const formatVersion = 1
 
 const recordHeading = "pillion-proposal %d %08x\n"
@@ -35,6 +34,8 @@ type record struct {
 type detail struct {
 	Before   blob   `json:"before"`
 	After    blob   `json:"after"`
+	Head     int    `json:"head,omitempty"`     // bytes that After starts with as Before does
+	Tail     int    `json:"tail,omitempty"`     // likewise at the end
 	Snapshot int    `json:"snapshot,omitempty"` // its size
 	Ending   string `json:"ending,omitempty"`
 	// Sites holds A, AEnd, B, BEnd, Hunk, Seen, and 1 if Applied.
@@ -51,11 +52,14 @@ type blob struct {
 	Mode     fs.FileMode   `json:"mode,omitempty"`
 }
 
-func encode(p *Proposal) []byte {
+// encode returns a record in parts, so that no text is copied.
+func encode(p *Proposal) []string {
 	describe := func(c workspace.Content) blob { return blob{c.Exists, len(c.Text), c.Encoding, c.Mode} }
-	r, size := record{Proposal: p}, 0
+	r, parts := record{Proposal: p}, []string{"heading", "header"}
 	for _, f := range p.Files {
-		d := detail{describe(f.Before), describe(f.After), len(f.snapshot.text), f.snapshot.ending, nil, map[int]string{}, f.made, f.checked}
+		head, tail := text.Shared(f.Before.Text, f.After.Text)
+		parts = append(parts, f.Before.Text, f.After.Text[head:len(f.After.Text)-tail], f.snapshot.text)
+		d := detail{describe(f.Before), describe(f.After), head, tail, len(f.snapshot.text), f.snapshot.ending, nil, map[int]string{}, f.made, f.checked}
 		for i, s := range f.sites {
 			if s.Endings != "" {
 				d.Endings[i] = s.Endings
@@ -66,52 +70,57 @@ func encode(p *Proposal) []byte {
 			}
 			d.Sites = append(d.Sites, row)
 		}
-		r.Details, size = append(r.Details, d), size+d.Before.Size+d.After.Size+d.Snapshot
+		r.Details = append(r.Details, d)
 	}
 	header, _ := json.Marshal(r) // strings, numbers and times of today
-	start := len(fmt.Sprintf(recordHeading, formatVersion, 0))
-	data := append(append(make([]byte, start, start+len(header)+1+size), header...), '\n')
-	for _, f := range p.Files {
-		data = append(append(append(data, f.Before.Text...), f.After.Text...), f.snapshot.text...)
+	parts[1] = string(header) + "\n"
+	var sum uint32
+	for _, part := range parts[1:] {
+		sum = crc32.Update(sum, crc32.IEEETable, text.View(part))
 	}
-	copy(data, fmt.Sprintf(recordHeading, formatVersion, crc32.ChecksumIEEE(data[start:])))
-	return data
+	parts[0] = fmt.Sprintf(recordHeading, formatVersion, sum)
+	return parts
 }
 
-func decode(data []byte) (*Proposal, error) {
-	heading, body, _ := bytes.Cut(data, []byte("\n"))
+func decode(data string) (*Proposal, error) {
+	heading, body, _ := strings.Cut(data, "\n")
 	var version int
 	var sum uint32
-	_, err := fmt.Sscanf(string(heading)+"\n", recordHeading, &version, &sum)
+	_, err := fmt.Sscanf(heading+"\n", recordHeading, &version, &sum)
 	if version > formatVersion {
 		return nil, errNewer
 	}
-	if err != nil || sum != crc32.ChecksumIEEE(body) {
+	if err != nil || sum != crc32.ChecksumIEEE(text.View(body)) {
 		return nil, errDamaged
 	}
 	return decodeBody(body)
 }
 
-func decodeBody(body []byte) (*Proposal, error) {
-	header, texts, _ := bytes.Cut(body, []byte("\n"))
+func decodeBody(body string) (*Proposal, error) {
+	header, rest, _ := strings.Cut(body, "\n")
 	r := record{Proposal: &Proposal{}}
-	if json.Unmarshal(header, &r) != nil || len(r.Details) != len(r.Files) {
+	if json.Unmarshal([]byte(header), &r) != nil || len(r.Details) != len(r.Files) {
 		return nil, errDamaged
 	}
-	rest, intact := string(texts), true
+	intact := true
 	take := func(size int) (s string) {
 		if intact = intact && size >= 0 && size <= len(rest); intact {
 			s, rest = rest[:size], rest[size:]
 		}
 		return s
 	}
-	content := func(b blob) workspace.Content {
-		return workspace.Content{Exists: b.Exists, Text: take(b.Size), Encoding: b.Encoding, Mode: b.Mode}
+	content := func(b blob, s string) workspace.Content {
+		return workspace.Content{Exists: b.Exists, Text: s, Encoding: b.Encoding, Mode: b.Mode}
 	}
 	number := 0
 	for i, d := range r.Details {
 		f := &r.Files[i]
-		f.Before, f.After = content(d.Before), content(d.After)
+		before := take(d.Before.Size)
+		if min(d.Head, d.Tail) < 0 || d.Head > len(before)-d.Tail {
+			return nil, errDamaged
+		}
+		after := before[:d.Head] + take(d.After.Size-d.Head-d.Tail) + before[len(before)-d.Tail:]
+		f.Before, f.After = content(d.Before, before), content(d.After, after)
 		f.snapshot, f.made, f.checked = snapshot{take(d.Snapshot), d.Ending}, d.Made, d.Checked
 		for k, s := range d.Sites {
 			f.sites = append(f.sites, site{text.Change{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5], d.Endings[k]})

@@ -41,7 +41,7 @@ func (s *Store) PublishDirty(ctx context.Context, buffers *workspace.Buffers, re
 		err := inFolder(list, lock.Lock)
 		if err == nil {
 			data, _ := json.Marshal(dirtyList{formatVersion, buffers.Dirty()}) // strings only
-			err = s.write(list, data)
+			err = s.write(list, string(data))
 		}
 		if err != nil {
 			report(err)

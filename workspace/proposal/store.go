@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"pillion/workspace"
+	"pillion/workspace/text"
 )
 
 // Errors of finding a proposal.
@@ -186,19 +187,19 @@ func load(file string) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := decode(data)
+	p, err := decode(text.Adopt(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", file, err)
 	}
 	return p, nil
 }
 
-func (s *Store) save(p *Proposal) error { return s.write(s.recordPath(p.ID, p.Root), encode(p)) }
+func (s *Store) save(p *Proposal) error { return s.write(s.recordPath(p.ID, p.Root), encode(p)...) }
 
 // write replaces a file of the store in one step.
-func (s *Store) write(file string, data []byte) error {
+func (s *Store) write(file string, parts ...string) error {
 	temp := file + "." + newID() + ".tmp"
-	err := inFolder(temp, func() error { return writeFlushed(temp, data) })
+	err := inFolder(temp, func() error { return writeFlushed(temp, parts...) })
 	if err == nil {
 		err = os.Rename(temp, file)
 	}

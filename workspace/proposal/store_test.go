@@ -167,7 +167,7 @@ func TestUnsavedAcceptSeenFromAnotherProcess(t *testing.T) {
 func TestDirtyPathsOfADeadSidecarAreVoid(t *testing.T) {
 	r := newRig(t, files{"f": "1\n"})
 	list := filepath.Join(r.store.dir, dirtyDir, "dead.json")
-	r.must(r.store.write(list, fmt.Appendf(nil, `{"format":1,"paths":[%q]}`, filepath.Join(r.dir, "f"))))
+	r.must(r.store.write(list, fmt.Sprintf(`{"format":1,"paths":[%q]}`, filepath.Join(r.dir, "f"))))
 	r.must(r.accept(r.propose(files{"f": "2\n"})))
 	if left, _ := os.ReadDir(filepath.Dir(list)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
@@ -278,6 +278,12 @@ func TestStoredFormat1(t *testing.T) {
 	r.must(r.undo(p))
 	r.wantText("main.txt", "typed\r\n# pillion: go\r\n1\r\n2\r\n3\r\n4\r\ncaf\xe9\r\n")
 
+	shared, err := load("testdata/format1-shared.proposal")
+	r.must(err)
+	if f := shared.Files[0]; f.Before.Text != lines("abcde") || f.After.Text != lines("abXYde") {
+		t.Errorf("the texts are %q and %q", f.Before.Text, f.After.Text)
+	}
+
 	r = interrupted(t)
 	r.must(r.store.Recover())
 	r.wantTree(files{"done": "new\n", "edited": "new\n", "sub/moved": "m\n"})
@@ -289,7 +295,7 @@ func interrupted(t *testing.T) *rig {
 	r.must(os.Mkdir(filepath.Join(r.dir, "sub"), 0o755))
 	data, err := os.ReadFile("testdata/format1.committed")
 	r.must(err)
-	r.must(r.store.write(r.store.journalPath(rootKey(r.dir), committed), bytes.Replace(data, []byte(`"/project"`), fmt.Appendf(nil, "%q", r.dir), 1)))
+	r.must(r.store.write(r.store.journalPath(rootKey(r.dir), committed), strings.Replace(string(data), `"/project"`, fmt.Sprintf("%q", r.dir), 1)))
 	return r
 }
 
@@ -312,11 +318,11 @@ func FuzzRecord(f *testing.F) {
 	_, body, _ := bytes.Cut(data, []byte("\n"))
 	f.Add(body, "typed\nONE\n2\n")
 	f.Fuzz(func(t *testing.T, body []byte, now string) {
-		p, err := decodeBody(body)
+		p, err := decodeBody(string(body))
 		if err != nil {
 			return
 		}
-		if again, err := decode(encode(p)); err != nil || again.Patch() != p.Patch() || again.Diff().Text != p.Diff().Text {
+		if again, err := decode(strings.Join(encode(p), "")); err != nil || again.Patch() != p.Patch() || again.Diff().Text != p.Diff().Text {
 			t.Fatalf("stored again, it differs: %v", err)
 		}
 		for i := range p.Files {

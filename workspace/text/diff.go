@@ -10,6 +10,9 @@ import (
 // Change says that lines [A, AEnd) of one text became lines [B, BEnd) of another.
 type Change struct{ A, AEnd, B, BEnd int }
 
+// Shifted returns c moved down by some lines on both sides.
+func (c Change) Shifted(by int) Change { return Change{c.A + by, c.AEnd + by, c.B + by, c.BEnd + by} }
+
 // Diff returns the changes from a to b in order, with at least one unchanged
 // line between any two.
 func Diff(a, b []Line) []Change {
@@ -94,7 +97,7 @@ func (d *differ) compare(c Change, depth int) {
 
 func (d *differ) emit(c Change) {
 	if c.A < c.AEnd || c.B < c.BEnd {
-		d.changes = append(d.changes, Change{c.A + d.offset, c.AEnd + d.offset, c.B + d.offset, c.BEnd + d.offset})
+		d.changes = append(d.changes, c.Shifted(d.offset))
 	}
 }
 
@@ -171,7 +174,7 @@ func slide(a, b []Line, changes []Change) []Change {
 					break
 				}
 			}
-			c = Change{c.A + by, c.AEnd + by, c.B + by, c.BEnd + by}
+			c = c.Shifted(by)
 		}
 		if n := len(out) - 1; n >= 0 && out[n].AEnd == c.A {
 			out[n].AEnd, out[n].BEnd = c.AEnd, c.BEnd

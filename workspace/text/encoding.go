@@ -4,7 +4,6 @@
 package text
 
 import (
-	"bytes"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -26,26 +25,25 @@ const (
 // BOM is the byte-order mark, as UTF-8.
 const BOM = "\uFEFF"
 
-// Decode returns the text of a file's bytes.
-func Decode(data []byte) (string, Encoding) {
-	enc := Plain
+// Decode returns the text of a file's bytes. It copies a string only to convert it.
+func Decode[Bytes string | []byte](bytes Bytes) (string, Encoding) {
+	data, enc := string(bytes), UTF16LE
 	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		enc = UTF16LE
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+	case strings.HasPrefix(data, "\xff\xfe"):
+	case strings.HasPrefix(data, "\xfe\xff"):
 		enc = UTF16BE
-	case bytes.IndexByte(data, 0) >= 0:
-		return string(data), Binary
-	case bytes.HasPrefix(data, []byte(BOM)):
-		return string(data[len(BOM):]), UTF8BOM
+	case strings.IndexByte(data, 0) >= 0:
+		return data, Binary
+	case strings.HasPrefix(data, BOM):
+		return data[len(BOM):], UTF8BOM
 	default:
-		return string(data), Plain
+		return data, Plain
 	}
-	decoded, err := enc.utf16().NewDecoder().Bytes(data[2:])
-	if s := string(decoded); err == nil && !strings.Contains(s, "\x00") && bytes.Equal(enc.Encode(s), data) {
+	s, err := enc.utf16().NewDecoder().String(data[2:])
+	if err == nil && !strings.Contains(s, "\x00") && string(enc.Encode(s)) == data {
 		return s, enc
 	}
-	return string(data), Binary
+	return data, Binary
 }
 
 // Encode returns the bytes of a file that holds s.
