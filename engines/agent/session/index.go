@@ -1,14 +1,14 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,8 +25,25 @@ type Info struct {
 }
 
 // The index has a line for each turn, so that a listing opens one file. It is
-// only a cache: a session that it lacks is read from its own file.
-const indexName = "index-1"
+// only a cache: a session that it lacks is read from its own file. Its lines are
+// not JSON, whose decoding would be most of a listing's time.
+const indexName = "index-2"
+
+func (info Info) line() []byte {
+	return fmt.Appendf(nil, "%s\t%d\t%q\t%q\n", info.ID, info.Updated.UnixNano(), info.Root, info.Title)
+}
+
+// parseLine reports false for a line that is torn or damaged.
+func parseLine(line string) (Info, bool) {
+	fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+	if len(fields) != 4 {
+		return Info{}, false
+	}
+	nanos, badTime := strconv.ParseInt(fields[1], 10, 64)
+	root, badRoot := strconv.Unquote(fields[2])
+	title, badTitle := strconv.Unquote(fields[3])
+	return Info{fields[0], title, root, time.Unix(0, nanos).UTC()}, cmp.Or(badTime, badRoot, badTitle) == nil
+}
 
 // List returns every session, newest first.
 func (st *Store) List() ([]Info, error) {
@@ -38,28 +55,47 @@ func (st *Store) List() ([]Info, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	indexed := make(map[string]Info, len(ids))
-	for line := range bytes.Lines(data) {
-		var info Info
-		if json.Unmarshal(line, &info) == nil {
-			indexed[info.ID] = info
+	latest := make(map[string]string, len(ids))
+	for line := range strings.Lines(string(data)) {
+		latest[line[:min(len(line), idLength)]] = line
+	}
+	list := make([]Info, len(ids))
+	for i, id := range ids {
+		var ok bool
+		if list[i], ok = parseLine(latest[id]); !ok {
+			list[i] = st.reindex(id)
 		}
 	}
-	list := make([]Info, 0, len(ids))
-	for _, id := range ids {
-		info, ok := indexed[id]
-		if !ok {
-			s := &Session{ID: id, store: st}
-			if err := s.load(); err != nil {
-				info = Info{ID: id, Title: "(" + err.Error() + ")"}
-			} else {
-				info = s.Info()
-			}
+	slices.SortFunc(list, func(a, b Info) int {
+		if order := b.Updated.Compare(a.Updated); order != 0 {
+			return order
 		}
-		list = append(list, info)
-	}
-	slices.SortFunc(list, func(a, b Info) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+		return strings.Compare(a.ID, b.ID)
+	})
 	return list, nil
+}
+
+// reindex describes a session from its own file, and notes it for next time. It
+// reads under the index's lock, so that it cannot undo a later turn or a deletion.
+func (st *Store) reindex(id string) Info {
+	if unlock, err := st.lockIndex(); err == nil { // a store may be read-only
+		defer unlock()
+		info, ok := st.describe(id)
+		if ok {
+			_ = st.appendToIndex(info) // or else it is read again
+		}
+		return info
+	}
+	info, _ := st.describe(id)
+	return info
+}
+
+func (st *Store) describe(id string) (info Info, ok bool) {
+	s := &Session{ID: id, store: st}
+	if err := s.load(); err != nil {
+		return Info{ID: id, Title: "(" + err.Error() + ")"}, false
+	}
+	return s.Info(), len(s.Turns) > 0
 }
 
 // Last returns the id of the session with the latest turn.
@@ -75,41 +111,48 @@ func (st *Store) Last() (string, error) {
 }
 
 func (st *Store) note(info Info) error {
-	return st.withIndex(func(path string) error {
-		f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-		if err != nil {
-			return err
-		}
-		return errors.Join(appendLine(f, info), f.Close())
-	})
+	unlock, err := st.lockIndex()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return st.appendToIndex(info)
+}
+
+func (st *Store) appendToIndex(info Info) error {
+	f, err := os.OpenFile(filepath.Join(st.dir, indexName), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(appendLine(f, info.line()), f.Close())
 }
 
 func (st *Store) forget(id string) error {
-	return st.withIndex(func(path string) error {
-		data, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		var kept []byte
-		for line := range bytes.Lines(data) {
-			if !bytes.HasPrefix(line, []byte(`{"id":"`+id)) {
-				kept = append(kept, line...)
-			}
-		}
-		return maybe.WriteFile(path, kept, 0o600)
-	})
-}
-
-func (st *Store) withIndex(change func(path string) error) error {
-	lock := flock.New(filepath.Join(st.dir, "locks", indexName))
-	if err := lock.Lock(); err != nil {
+	unlock, err := st.lockIndex()
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	return change(filepath.Join(st.dir, indexName))
+	defer unlock()
+	path := filepath.Join(st.dir, indexName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var kept []byte
+	for line := range strings.Lines(string(data)) {
+		if !strings.HasPrefix(line, id) {
+			kept = append(kept, line...)
+		}
+	}
+	return maybe.WriteFile(path, kept, 0o600)
+}
+
+func (st *Store) lockIndex() (unlock func(), err error) {
+	lock := flock.New(filepath.Join(st.dir, "locks", indexName))
+	return func() { lock.Close() }, lock.Lock()
 }
 
 // title is the first line of a prompt, fit for one column of a listing.

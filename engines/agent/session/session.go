@@ -104,28 +104,29 @@ func (s *Session) write(r record) error {
 	if s.file == nil {
 		return nil
 	}
-	if err := appendLine(s.file, r); err != nil {
+	var line bytes.Buffer
+	enc := json.NewEncoder(&line)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(r)
+	if err == nil {
+		err = appendLine(s.file, line.Bytes())
+	}
+	if err != nil {
 		return fmt.Errorf("saving the session: %w", err)
 	}
 	return nil
 }
 
-// appendLine writes v as one line, in one write. If an earlier write was torn,
-// it ends that line first.
-func appendLine(f *os.File, v any) error {
-	var line bytes.Buffer
+// appendLine writes a line in one write. If an earlier write was torn, it ends
+// that line first.
+func appendLine(f *os.File, line []byte) error {
 	if end, err := f.Seek(0, io.SeekEnd); err == nil && end > 0 {
 		var last [1]byte
 		if _, err := f.ReadAt(last[:], end-1); err == nil && last[0] != '\n' {
-			line.WriteByte('\n')
+			line = append([]byte{'\n'}, line...)
 		}
 	}
-	enc := json.NewEncoder(&line)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
-	_, err := f.Write(line.Bytes())
+	_, err := f.Write(line)
 	return err
 }
 

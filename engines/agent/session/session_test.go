@@ -57,6 +57,42 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAnUnclearNameDeletesNothing(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	first := save(t, st, "twice")
+	save(t, st, "twice")
+	if _, err := st.Delete("twice"); err == nil || !strings.Contains(err.Error(), first[:12]) {
+		t.Errorf("got %v", err)
+	}
+	titled := save(t, st, first[:4])
+	if got := must(st.Delete(first[:4])); got != titled || len(must(st.List())) != 2 {
+		t.Errorf("deleted %s, want %s", got, titled)
+	}
+}
+
+func TestTheIndexIsRepairedAndThenEnough(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	id := save(t, st, "a \"quoted\" \\ title, é")
+	want, index := must(st.List()), filepath.Join(st.dir, indexName)
+	whole := must(os.ReadFile(index))
+	for cut := range len(whole) {
+		if err := os.WriteFile(index, whole[:cut], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, must(st.List())); diff != "" {
+			t.Fatalf("cut at %d: %s", cut, diff)
+		}
+	}
+	os.Remove(index)
+	must(st.List())
+	if err := os.Truncate(st.path(id), 0); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, must(st.List())); diff != "" {
+		t.Errorf("the session's own file was read: %s", diff)
+	}
+}
+
 func TestATornRecordLosesOnlyItself(t *testing.T) {
 	st := OpenStore(t.TempDir())
 	id := save(t, st, "p")

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	idLength  = 40
-	minPrefix = 4
-	extension = ".jsonl"
+	idLength    = 40
+	minPrefix   = 4
+	shortLength = 7
+	extension   = ".jsonl"
 )
 
 // Store is a folder of sessions, shared between processes.
@@ -27,7 +28,7 @@ type Store struct{ dir string }
 func OpenStore(dir string) *Store { return &Store{dir} }
 
 // Short abbreviates an id for display.
-func Short(id string) string { return id[:min(len(id), 7)] }
+func Short(id string) string { return id[:min(len(id), shortLength)] }
 
 // Create starts a new session. The caller closes it.
 func (st *Store) Create() (*Session, error) {
@@ -73,9 +74,13 @@ func (st *Store) Read(ref string) (*Session, error) {
 	return s, s.load()
 }
 
-// Delete removes a session and its title.
+// Delete removes a session and its title. It refuses a title that several have.
 func (st *Store) Delete(ref string) (id string, err error) {
-	if id, err = st.Find(ref); err != nil {
+	ids, _, err := st.matches(ref)
+	if err == nil {
+		id, err = only(ids, ref)
+	}
+	if err != nil {
 		return "", err
 	}
 	s := &Session{ID: id, store: st}
@@ -91,30 +96,53 @@ func (st *Store) Delete(ref string) (id string, err error) {
 // Find returns the id of the session that ref names: an id, a prefix of four
 // or more characters, or an exact title. Of equal titles the newest wins.
 func (st *Store) Find(ref string) (string, error) {
-	if isID(ref) {
-		if _, err := os.Stat(st.path(ref)); err == nil {
-			return ref, nil
-		}
-	}
-	ids, err := st.ids()
+	ids, byTitle, err := st.matches(ref)
 	if err != nil {
 		return "", err
 	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return len(ref) < minPrefix || !strings.HasPrefix(id, ref) })
-	if len(ids) == 1 {
+	if byTitle {
 		return ids[0], nil
 	}
-	if len(ids) > 1 {
-		return "", fmt.Errorf("%d sessions start with %q; give more of the id", len(ids), ref)
+	return only(ids, ref)
+}
+
+// matches returns the sessions that ref may mean. A short word such as "face"
+// or "2026" is a title before it is a prefix.
+func (st *Store) matches(ref string) (ids []string, byTitle bool, err error) {
+	if isID(ref) {
+		if _, err := os.Stat(st.path(ref)); err == nil {
+			return []string{ref}, false, nil
+		}
+	}
+	if ids, err = st.ids(); err != nil {
+		return nil, false, err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return len(ref) < minPrefix || !strings.HasPrefix(id, ref) })
+	if len(ids) > 0 && len(ref) >= shortLength {
+		return ids, false, nil
 	}
 	list, err := st.List()
-	if err != nil {
-		return "", err
+	var titled []string
+	want := title(ref)
+	for _, info := range list {
+		if want != "" && info.Title == want {
+			titled = append(titled, info.ID)
+		}
 	}
-	if i := slices.IndexFunc(list, func(info Info) bool { return info.Title == title(ref) }); i >= 0 {
-		return list[i].ID, nil
+	if titled != nil {
+		return titled, true, nil
 	}
-	return "", fmt.Errorf("no session has the id or title %q; `pillion session list` shows them", ref)
+	return ids, false, err
+}
+
+func only(ids []string, ref string) (string, error) {
+	switch len(ids) {
+	case 0:
+		return "", fmt.Errorf("no session has the id or title %q; `pillion session list` shows them", ref)
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%q fits %d sessions; name one by its id, such as %.12s or %.12s", ref, len(ids), ids[0], ids[1])
 }
 
 func (st *Store) path(id string) string { return filepath.Join(st.dir, id+extension) }
