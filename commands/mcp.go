@@ -24,8 +24,14 @@ import (
 // dropped. Without it they stop when the next job starts.
 func (s *Service) Reload(root string, cfg *config.Config) {
 	if ws, err := workspace.Open(root, workspace.Options{}); err == nil {
-		s.servers.Reload(ws.Root(), cfg.MCP)
+		s.servers.Reload(ws.Root(), s.mcpSettings(cfg))
 	}
+}
+
+func (s *Service) mcpSettings(cfg *config.Config) mcp.Settings {
+	settings := cfg.MCP
+	settings.Dir = filepath.Join(s.Dirs.State, "mcp")
+	return settings
 }
 
 // mcpTools returns the tools of the MCP servers, under names that the built-in
@@ -39,7 +45,7 @@ func (e *Env) mcpTools(ctx context.Context, gate *policy.Gate, builtin []tools.T
 		reserved = append(reserved, t.Name)
 	}
 	var all []tools.Tool
-	for _, listing := range e.servers.List(ctx, e.Workspace.Root(), e.Config.MCP, reserved...) {
+	for _, listing := range e.servers.List(ctx, e.Workspace.Root(), e.mcpSettings(e.Config), reserved...) {
 		if listing.Err != nil && ctx.Err() == nil {
 			e.Host.Warn(fmt.Sprintf("the MCP server %s is left out: %v", listing.Server, listing.Err))
 		}
@@ -105,11 +111,8 @@ func mcpFindings(e *Env) []Finding {
 		server := e.Config.MCP.Servers[name]
 		f := Finding{Section: "MCP servers", Name: name, Enabled: e.Config.MCP.Enabled(name), Ready: true, Detail: describeServer(server)}
 		err := server.Check()
-		if program := server.Command; err == nil && server.Kind() == "stdio" {
-			if filepath.Base(program) != program && !filepath.IsAbs(program) {
-				program = filepath.Join(e.Workspace.Root(), program)
-			}
-			_, err = exec.LookPath(program)
+		if err == nil && server.Kind() == "stdio" {
+			_, err = exec.LookPath(server.Program(e.Workspace.Root()))
 		}
 		if err != nil {
 			f.Ready, f.Broken, f.Detail, f.Fix = false, f.Enabled, err.Error(), "install it, or correct mcp-servers."+name

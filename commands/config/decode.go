@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pillion/engines/mcp"
 )
 
 // A field is one key of a settings struct, read from its tags: yaml names it,
@@ -155,13 +157,22 @@ func (d *decoder) decodeMap(n *node, v reflect.Value, path []string) {
 	}
 }
 
-// decodeList takes a lone text as a list of one.
+// decodeList takes a lone text as a list of one, and variables also as the
+// mapping that other MCP clients' settings have.
 func (d *decoder) decodeList(n *node, v reflect.Value, path []string) {
 	items := n.items
 	switch {
 	case n.kind == scalar && n.text == "":
 	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String:
 		items = []*node{n}
+	case n.kind == mapping && v.Type() == reflect.TypeFor[mcp.Variables]():
+		for _, e := range n.entries {
+			item := *e.value
+			if item.text = e.key + "=" + item.text; item.kind == null {
+				item = *textNode(e.key)
+			}
+			items = append(items, &item)
+		}
 	case n.kind != list:
 		d.mismatch(n, path, "a list")
 		return

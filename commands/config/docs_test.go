@@ -85,7 +85,7 @@ func TestSchemaAgreesWithLoading(t *testing.T) {
 	}
 	for _, content := range []string{
 		examples(), read(t, "testdata/mods.yml"), "cooldown: off\nhedge-after: 3\nignore: gen/\nx-mine: 1",
-		"rwa: true", "review-mode: some", "raw: maybe", "word-wrap: wide", "hedge-after: soon", "apis: {a: {base_url: x}}", "actions: {a: b}",
+		"mcp-servers: {a: {env: {B: c}}, d: {env: [E]}}", "rwa: true", "review-mode: some", "raw: maybe", "word-wrap: wide", "hedge-after: soon", "apis: {a: {base_url: x}}", "actions: {a: b}",
 	} {
 		root, _ := parse("", content)
 		invalid, problems := resolved.Validate(root.plain()), Check(fileName, []byte(content))

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -32,7 +31,7 @@ func newDocument(file, source string) (*document, error) {
 	if source != "" {
 		d.lines = strings.Split(strings.TrimSuffix(source, "\n"), "\n")
 	}
-	for _, t := range lexer.Tokenize(source) {
+	for _, t := range tokenize(source) {
 		d.anchored = d.anchored || t.Type == token.AliasType
 		if i := t.Position.Line - 1; t.Type == token.CommentType && i < len(d.lines) {
 			if code, found := strings.CutSuffix(strings.TrimRight(d.lines[i], " \t"), "#"+strings.TrimRight(t.Value, " \t")); found {

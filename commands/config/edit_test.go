@@ -164,13 +164,13 @@ func TestConcurrentEditsAllLand(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range 12 {
 		wg.Go(func() {
-			if err := set(path, fmt.Sprint("prompts.p", i), "x"); err != nil {
+			if err := set(path, fmt.Sprint("format-text.p", i), "x"); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	wg.Wait()
-	if c, err := Parse(read(t, path)); err != nil || len(c.Prompts) != 12 {
+	if c, err := Parse(read(t, path)); err != nil || len(c.FormatText) != 12 {
 		t.Errorf("%v\n%s", err, read(t, path))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pillion/engines/mcp"
 	"pillion/engines/search"
 	"pillion/engines/vision"
 )
@@ -198,7 +199,8 @@ func (k Key) value(typed string) (*node, error) {
 		if on, ok := parseSwitch(trimmed); ok {
 			return switchNode(on), nil
 		}
-	case t == reflect.TypeFor[[]string]() && !strings.HasPrefix(trimmed, "["):
+	case t == reflect.TypeFor[[]string]() && trimmed[0] != '[',
+		t == reflect.TypeFor[mcp.Variables]() && trimmed[0] != '[' && trimmed[0] != '{':
 		if k.path[0] == "roles" { // a sentence, commas and all
 			return &node{kind: list, items: []*node{textNode(typed)}}, nil
 		}

@@ -119,9 +119,16 @@ func (c *Config) lay(d *decoder, from Layer, root *node) {
 func (c *Config) finish() {
 	c.Search.Engines = canonicalKeys(c.Search.Engines, canonicalEngine)
 	c.Vision.Providers = canonicalKeys(c.Vision.Providers, vision.Canonical)
-	c.BuiltinTools.Workspace = expandHome(c.BuiltinTools.Workspace)
+	c.BuiltinTools.Workspace = ExpandHome(c.BuiltinTools.Workspace)
 	for i, dir := range c.SkillsDirs {
-		c.SkillsDirs[i] = expandHome(dir)
+		c.SkillsDirs[i] = ExpandHome(dir)
+	}
+	for name, server := range c.MCP.Servers {
+		server.Command, server.Cwd = ExpandHome(server.Command), ExpandHome(server.Cwd)
+		for i, arg := range server.Args {
+			server.Args[i] = ExpandHome(arg)
+		}
+		c.MCP.Servers[name] = server
 	}
 
 	// Mods writes 0 for "the default".
@@ -147,7 +154,8 @@ func canonicalKeys[V any](m map[string]V, canonical func(string) string) map[str
 	return m
 }
 
-func expandHome(path string) string {
+// ExpandHome replaces a leading ~ with the home folder.
+func ExpandHome(path string) string {
 	rest, ok := strings.CutPrefix(path, "~")
 	home, err := os.UserHomeDir()
 	if !ok || err != nil || rest != "" && !os.IsPathSeparator(rest[0]) {

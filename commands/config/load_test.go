@@ -116,20 +116,27 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 	for in, want := range map[string]string{
 		`default-api: " a "`: "default-api=a",
 		"vision: {providers: {a: {extra-body: {t: 1e-3}}}}": "vision.providers.a.extra-body.t=0.001",
-		"cooldown: off":                          "cooldown=false",
-		"format: true":                           "format=markdown",
-		"format: json":                           "format=json",
-		"format-text: Be brief":                  "format-text.markdown=Be brief",
-		"review-mode: Never":                     "review-mode=never",
-		"hedge-after: 2":                         "hedge-after=2s",
-		"hedge-after: off":                       "hedge-after=0s",
-		"default-model: 4.10":                    `default-model="4.10"`,
-		"check: true":                            `check="true"`,
-		"fallback: ollama/qwen3":                 "fallback=[ollama/qwen3]",
-		"builtin-tools: {filesystem: no}":        "builtin-tools.filesystem=false",
-		"search: {engines: {agy: {model: m}}}":   "search.engines.antigravity-cli.model=m",
-		"%YAML 1.2\n---\nraw: !!bool true":       "raw=true",
-		"x-a: &a {user: u}\napis: {b: {<<: *a}}": "apis.b.user=u",
+		"roles: {r: [http://127.0.0.1:123/x, a::b]}":        `roles.r=["http://127.0.0.1:123/x", "a::b"]`,
+		"{fallback: [ollama/qwen3:8b]}":                     `fallback=["ollama/qwen3:8b"]`,
+		"apis: {a: {models: {qwen3:8b: {max-tokens: 9}}}}":  "apis.a.models.qwen3:8b.max-tokens=9",
+		"apis: {a: {base-url: http://h:1/v1?a=b&c}}":        `apis.a.base-url="http://h:1/v1?a=b&c"`,
+		`{"check":"make a:b"}`:                              `check="make a:b"`,
+		"check: | # a:b\n  make a:b":                        `check="make a:b"`,
+		"mcp-servers: {s: {env: {A: 1, B: }}}":              `mcp-servers.s.env=["A=[redacted]", B]`,
+		"cooldown: off":                                     "cooldown=false",
+		"format: true":                                      "format=markdown",
+		"format: json":                                      "format=json",
+		"format-text: Be brief":                             "format-text.markdown=Be brief",
+		"review-mode: Never":                                "review-mode=never",
+		"hedge-after: 2":                                    "hedge-after=2s",
+		"hedge-after: off":                                  "hedge-after=0s",
+		"default-model: 4.10":                               `default-model="4.10"`,
+		"check: true":                                       `check="true"`,
+		"fallback: ollama/qwen3":                            "fallback=[ollama/qwen3]",
+		"builtin-tools: {filesystem: no}":                   "builtin-tools.filesystem=false",
+		"search: {engines: {agy: {model: m}}}":              "search.engines.antigravity-cli.model=m",
+		"%YAML 1.2\n---\nraw: !!bool true":                  "raw=true",
+		"x-a: &a {user: u}\napis: {b: {<<: *a}}":            "apis.b.user=u",
 	} {
 		if got := setValues(mustLoad(t, in, "", nil)); len(got) != 1 || got[0] != want {
 			t.Errorf("%q gives %q, want %q", in, got, want)
@@ -169,8 +176,13 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		{"raw: true\n---\nraw: false", "3:1: a second YAML document begins here; remove the --- line above", false},
 		{"r\x00a\x00w\x00", "1:1: holds a NUL byte; save the file as UTF-8", false},
 		{bomb, "5:10: holds more than 20000 values", false},
-		{strings.Repeat("k", 5000) + ": [1]", "1:1: is too long or too deeply nested for a settings file", false},
-		{"a: " + strings.Repeat("[", 5000), "1:68: is too long or too deeply nested for a settings file", false},
+		{strings.Repeat("k", 5000) + ": [1]", "1:1: this key is longer than the limit of 256 bytes", false},
+		{"a: " + strings.Repeat("[", 5000), "1:68: is nested deeper than the limit of 64 levels", false},
+		{"ignore:\n" + strings.Repeat("- a\n", 10_000), "10001:1: is past the limit of 20000 YAML tokens", false},
+		{"search: {engines: {exa: {enabled:false}}}", "1:26: put a space after the colon that ends a key", false},
+		{"prompts: {plna: p}", `1:11: unknown key "prompts.plna"; did you mean "plan"?`, true},
+		{"apis: {a: {api-type: antropic}}", `1:22: apis.a.api-type cannot be "antropic"; did you mean "anthropic"?`, true},
+		{"max-tokens: -5", `1:13: max-tokens takes a number from 0 up, not "-5"`, false},
 	} {
 		got := Check("c.yml", []byte(c.in))
 		if len(got) != 1 || got[0].String() != "c.yml:"+c.want || got[0].Warning != c.warning {
@@ -282,7 +294,8 @@ apis:
 mcp-servers:
   s:
     env: [DB=made-up-SECRET6-x]
-    args: [--token, made-up-SECRET7-x, --api-key=made-up-SECRET8-x, /srv]
+    url: https://h.test/s/made-up-SECRET11-0123456789/mcp?k=made-up-SECRET12
+    args: [-e, GITHUB_PAT=SECRET13, --token, made-up-SECRET7-x, --api-key=made-up-SECRET8-x, /srv]
     headers: {X-Auth: made-up-SECRET9-x}
 vision: {saved: {openai: {work: {api-key: SECRET10}}}}
 `, "", nil)

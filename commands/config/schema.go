@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"time"
+
+	"pillion/engines/mcp"
 )
 
 // Schema returns a JSON Schema of the settings file, made from the Go types.
@@ -60,6 +62,9 @@ func schemaOf(v reflect.Value) object {
 	case kind == reflect.Slice:
 		if schema = typed("array"); t.Elem().Kind() == reflect.String {
 			schema = typed("array", "string")
+		}
+		if t == reflect.TypeFor[mcp.Variables]() {
+			schema = typed("array", "string", "object")
 		}
 		schema["items"] = schemaOf(reflect.Zero(t.Elem()))
 	case kind == reflect.Map:

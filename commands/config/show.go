@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pillion/engines/llm"
+	"pillion/engines/mcp"
 	"pillion/engines/search"
 	"pillion/engines/secret"
 )
@@ -145,11 +146,13 @@ func mask(path []string, text string) string {
 	switch {
 	case isSecret(path):
 		return maskKeys(text)
-	case len(path) > 3 && secret.IsKeyName(strings.ReplaceAll(last, "-", "_")) && !strings.HasPrefix(last, "api-key-"),
+	case len(path) > 3 && secret.IsKeyName(last) && !strings.HasPrefix(last, "api-key-"),
 		slices.Contains(path, "headers") && !strings.Contains(text, "${"):
 		return secret.Redacted
-	case assigns && (last == "env" || isSecretFlag(name)):
+	case assigns && (last == "env" || last == "args" && secret.IsKeyName(name)):
 		return name + "=" + secret.Redacted
+	case path[0] == "mcp-servers":
+		return secret.Scrub(text, mcp.Server{URL: text}.Secrets()...)
 	}
 	return secret.Scrub(text)
 }
@@ -165,5 +168,5 @@ func maskKeys(list string) string {
 
 // isSecretFlag reports whether arg is an option such as --token.
 func isSecretFlag(arg string) bool {
-	return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && secret.IsKeyName(strings.ReplaceAll(strings.TrimLeft(arg, "-"), "-", "_"))
+	return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && secret.IsKeyName(arg)
 }

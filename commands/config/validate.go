@@ -2,20 +2,26 @@ package config
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
+	"pillion/engines/agent"
 	"pillion/engines/search"
 )
 
 // validate reports the mistakes in one layer that the types cannot show.
 func validate(d *decoder, root *node) {
-	for _, key := range []string{"max-retries", "check-retries", "max-tool-rounds", "word-wrap", "builtin-tools.shell-max-output"} {
+	for _, key := range []string{"max-retries", "check-retries", "max-tool-rounds", "max-tokens", "max-input-chars", "word-wrap", "builtin-tools.shell-max-output"} {
 		if n := root.get(strings.Split(key, ".")...); n != nil && strings.HasPrefix(n.text, "-") {
 			d.mismatch(n, strings.Split(key, "."), "a number from 0 up")
 		}
 	}
-	if n := root.get("prompts", "shell-classifier"); n != nil && n.text != "" {
-		d.unused = append(d.unused, Problem{n.at, "prompts.shell-classifier has no effect: no model judges commands", true})
+	validatePrompts(d, root)
+	for _, e := range root.entriesAt("apis") {
+		types := []string{"openai", "anthropic", "google", "ollama", "azure", "azure-ad", "github-copilot"} // all that Mods writes
+		if n := e.value.get("api-type"); n != nil && n.text != "" && !slices.Contains(types, strings.ToLower(strings.TrimSpace(n.text))) {
+			d.warn(n.at, "apis.%s.api-type cannot be %q; %s", e.key, n.text, suggest(n.text, types[:5]))
+		}
 	}
 	if actions := root.get("actions"); actions != nil {
 		for _, action := range actions.items {
@@ -35,6 +41,22 @@ func validate(d *decoder, root *node) {
 			if n := e.value.get("base-url"); n != nil && n.text != "" && !isWebURL(n.text) {
 				d.warn(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
 			}
+		}
+	}
+}
+
+func validatePrompts(d *decoder, root *node) {
+	var names []string
+	for _, p := range agent.Prompts {
+		names = append(names, p.Name)
+	}
+	for _, e := range root.entriesAt("prompts") {
+		switch {
+		case e.value.text == "", slices.Contains(names, e.key):
+		case e.key == "shell-classifier":
+			d.unused = append(d.unused, Problem{e.value.at, "prompts.shell-classifier has no effect: no model judges commands", true})
+		default:
+			d.warn(e.at, "unknown key %q; %s", "prompts."+e.key, suggest(e.key, names))
 		}
 	}
 }

@@ -31,9 +31,10 @@ var errRetired = errors.New("the server was stopped, because its settings change
 
 // client is one configured server, running or not.
 type client struct {
-	name, root string
-	server     Server
-	timeout    time.Duration
+	name    string
+	folders folders
+	server  Server
+	timeout time.Duration
 
 	use      sync.RWMutex // read-held by each request; guards retired
 	retired  bool
@@ -45,8 +46,8 @@ type client struct {
 	retryAt time.Time
 }
 
-func newClient(name, root string, server Server, timeout time.Duration) *client {
-	return &client{name: name, root: root, server: server, timeout: timeout, turn: make(chan struct{}, 1)}
+func newClient(name string, f folders, server Server, timeout time.Duration) *client {
+	return &client{name: name, folders: f, server: server, timeout: timeout, turn: make(chan struct{}, 1)}
 }
 
 // connect returns a link to the server, making a new one in place of broken.
@@ -73,7 +74,7 @@ func (c *client) connect(ctx context.Context, broken *link) (l *link, fresh bool
 	slow := fmt.Errorf("it did not start within %s; if it is only slow, raise mcp-timeout", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, slow)
 	defer cancel()
-	c.link, err = dial(ctx, c.server, c.root, func(token any) {
+	c.link, err = dial(ctx, c.server, c.folders, func(token any) {
 		if token, ok := token.(string); ok {
 			if alive, ok := c.progress.Load(token); ok {
 				alive.(func())()
@@ -180,7 +181,7 @@ func (c *client) scrub(err error) error {
 	if err == nil {
 		return nil
 	}
-	if clean := secret.Scrub(err.Error(), c.server.secrets()...); clean != err.Error() {
+	if clean := secret.Scrub(err.Error(), c.server.Secrets()...); clean != err.Error() {
 		return errors.New(clean)
 	}
 	return err

@@ -9,15 +9,12 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pillion/engines/httpx"
 	"pillion/engines/proc"
-	"pillion/engines/secret"
 )
 
 const (
@@ -37,13 +34,13 @@ type link struct {
 }
 
 // dial starts a session that outlives ctx, which only bounds the start.
-func dial(ctx context.Context, s Server, root string, progress func(token any)) (*link, error) {
+func dial(ctx context.Context, s Server, f folders, progress func(token any)) (*link, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.Background())
 	l := &link{stop: stop, done: make(chan struct{})}
-	transport, err := l.transport(life, s, root)
+	transport, err := l.transport(life, s, f)
 	if err != nil {
 		stop()
 		return nil, err
@@ -74,9 +71,9 @@ func dial(ctx context.Context, s Server, root string, progress func(token any)) 
 	return l, nil
 }
 
-func (l *link) transport(life context.Context, s Server, root string) (sdk.Transport, error) {
+func (l *link) transport(life context.Context, s Server, f folders) (sdk.Transport, error) {
 	if s.Kind() == "stdio" {
-		return l.spawn(life, s, root)
+		return l.spawn(life, s, f)
 	}
 	shared, err := httpx.Client("")
 	if err != nil {
@@ -90,14 +87,17 @@ func (l *link) transport(life context.Context, s Server, root string) (sdk.Trans
 	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &client, MaxEventSize: maxMessage, DisableStandaloneSSE: true}, nil
 }
 
-func (l *link) spawn(life context.Context, s Server, root string) (sdk.Transport, error) {
+func (l *link) spawn(life context.Context, s Server, f folders) (sdk.Transport, error) {
+	cmd, err := s.command(f)
+	if err != nil {
+		return nil, err
+	}
 	stdin, requests, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	output, stdout := io.Pipe()
-	cmd := exec.Command(s.Command, s.Args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = root, s.environ(), stdin, stdout
+	cmd.Stdin, cmd.Stdout = stdin, stdout
 	l.exited = make(chan struct{})
 	go func() {
 		_, err := proc.Run(life, cmd, proc.Options{MaxOutput: 8 << 10})
@@ -163,47 +163,6 @@ func (l *link) close() {
 	l.stop()
 }
 
-func (s Server) environ() []string {
-	env := secret.Environ()
-	if s.PassEnvAll {
-		env = os.Environ()
-	}
-	for _, entry := range s.Env {
-		if strings.Contains(entry, "=") {
-			env = append(env, entry)
-		} else if value, set := os.LookupEnv(entry); set {
-			env = append(env, entry+"="+value)
-		}
-	}
-	return env
-}
-
-// secrets are the credentials that the entry gives its server.
-func (s Server) secrets() []string {
-	var values []string
-	for _, entry := range s.Env {
-		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
-			values = append(values, cmp.Or(value, os.Getenv(name)))
-		}
-	}
-	for name, value := range s.Headers {
-		if words := strings.Fields(expand(value)); len(words) > 0 && secret.IsKeyName(name) {
-			values = append(values, words[len(words)-1])
-		}
-	}
-	return values
-}
-
-// expand replaces ${NAME}. Any other $ may be part of a token.
-func expand(value string) string {
-	before, rest, _ := strings.Cut(value, "${")
-	name, after, closed := strings.Cut(rest, "}")
-	if !closed {
-		return value
-	}
-	return before + os.Getenv(name) + expand(after)
-}
-
 // signed adds a server's headers, and keeps requests to its origin: an SSE
 // server names the address that messages are posted to.
 type signed struct {
@@ -217,7 +176,7 @@ func (s signed) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	req = req.Clone(req.Context())
 	for name, value := range s.server.Headers {
-		req.Header.Set(name, expand(value))
+		req.Header.Set(name, expand(value, os.Getenv))
 	}
 	return s.next.RoundTrip(req)
 }

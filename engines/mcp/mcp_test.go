@@ -9,11 +9,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pillion/editors/testenv"
 )
 
 const awkwardSchema = `{"$defs":{"n":{"type":"integer"}},"properties":{"description":{"$ref":"#/$defs/n"},"title":{"const":"x"}},"type":"object"}`
@@ -28,6 +31,10 @@ func testServer() *sdk.Server {
 			return text("%s", r.Params.Arguments)
 		},
 		"pid": func(context.Context, *sdk.CallToolRequest) *sdk.CallToolResult { return text("%d", os.Getpid()) },
+		"where": func(context.Context, *sdk.CallToolRequest) *sdk.CallToolResult {
+			dir, _ := os.Getwd()
+			return text("<%s %s>", dir, os.Args[1:])
+		},
 		"env": func(context.Context, *sdk.CallToolRequest) *sdk.CallToolResult {
 			return text("%s|%s|%s", os.Getenv("STRAY_API_KEY"), os.Getenv("GIVEN_TOKEN"), os.Getenv("PLAIN"))
 		},
@@ -85,12 +92,12 @@ func self(role string, env ...string) Server {
 // bench is a pool and a workspace.
 type bench struct {
 	Pool
-	t    *testing.T
-	root string
+	t         *testing.T
+	root, own string
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{t: t, root: t.TempDir()}
+	b := &bench{t: t, root: testenv.TempDir(t), own: filepath.Join(testenv.TempDir(t), "mcp")}
 	t.Cleanup(b.Close)
 	return b
 }
@@ -98,6 +105,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) tools(s Settings) map[string]Tool {
 	b.t.Helper()
 	tools := map[string]Tool{}
+	s.Dir = b.own
 	for _, l := range b.List(b.t.Context(), b.root, s) {
 		if l.Err != nil {
 			b.t.Fatalf("%s: %v", l.Server, l.Err)
@@ -165,6 +173,14 @@ func TestServersStartSideBySide(t *testing.T) {
 	}
 }
 
+func TestAServerStartsInTheWorkspaceOnlyIfToldTo(t *testing.T) {
+	b, s := newBench(t), self("serve")
+	s.Args = []string{".", "./a", "b", ".c"}
+	want(t, call(t, b.tools(one(s))["s_where"], `{}`), fmt.Sprintf("<%s [%s %s b .c]>", b.own, b.root, filepath.Join(b.root, "a")))
+	s.Cwd = "."
+	want(t, call(t, b.tools(one(s))["s_where"], `{}`), fmt.Sprintf("<%s [. ./a b .c]>", b.root))
+}
+
 func TestServerStaysUpAndFollowsTheSettings(t *testing.T) {
 	b := newBench(t)
 	pid := func(s Settings) string { return call(t, b.tools(s)["s_pid"], `{}`) }
@@ -193,15 +209,19 @@ func TestBrokenServersCostOnlyThemselves(t *testing.T) {
 	b := newBench(t)
 	refusing := httptest.NewServer(http.NotFoundHandler())
 	defer refusing.Close()
+	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer hangsUp.Close()
 	problems := map[string]string{}
-	for _, l := range b.List(t.Context(), b.root, Settings{Servers: map[string]Server{
+	for _, l := range b.List(t.Context(), b.root, Settings{Dir: b.own, Servers: map[string]Server{
 		"good": self("serve"), "dies": self("broken", "GIVEN_TOKEN=made-up-token"), "absent": {Command: "no-such-program"},
-		"empty": {}, "odd": {Type: "ws"}, "refuses": {URL: refusing.URL},
+		"empty": {}, "odd": {Type: "ws"}, "refuses": {Type: "streamable-http", URL: refusing.URL},
+		"keyless": {URL: refusing.URL, Headers: map[string]string{"Authorization": "Bearer ${NO_SUCH_TOKEN}"}},
+		"keyed":   {URL: hangsUp.URL + "/s/made-up-0123456789/mcp"}, "lost": {Command: "x", Cwd: "nowhere"},
 	}}) {
 		problems[l.Server] = fmt.Sprint(len(l.Tools), " ", l.Err)
 	}
 	for name, problem := range map[string]string{
-		"good": "6 <nil>", "dies": "the token [redacted] has expired", "absent": "not found", "empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
+		"good": "7 <nil>", "keyless": "variable NO_SUCH_TOKEN", "keyed": "/s/[redacted]/mcp", "lost": "nowhere", "dies": "the token [redacted] has expired", "absent": "not found", "empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
 	} {
 		want(t, problems[name], problem)
 	}
@@ -209,7 +229,7 @@ func TestBrokenServersCostOnlyThemselves(t *testing.T) {
 
 func TestServerThatHangsAtItsStartIsNotAwaitedAgain(t *testing.T) {
 	b, s := newBench(t), one(self("mute"))
-	s.Timeout = 50 * time.Millisecond
+	s.Dir, s.Timeout = b.own, 50*time.Millisecond
 	first := b.List(t.Context(), b.root, s)[0].Err
 	want(t, fmt.Sprint(first), "did not start within 50ms")
 	if second := b.List(t.Context(), b.root, s)[0].Err; !errors.Is(second, first) {
@@ -229,7 +249,7 @@ func TestSecretsReachAServerOnlyByName(t *testing.T) {
 	t.Setenv("PLAIN", "plain")
 	b, all := newBench(t), self("serve")
 	all.PassEnvAll = true
-	for expected, s := range map[string]Server{"<||plain>": self("serve"), "<|given|set>": self("serve", "GIVEN_TOKEN", "PLAIN=set"), "<stray|given|plain>": all} {
+	for expected, s := range map[string]Server{"<||plain>": self("serve"), "<|given|set>": self("serve", "GIVEN_TOKEN", "PLAIN=set"), "<|given!|plain>": self("serve", "GIVEN_TOKEN=${GIVEN_TOKEN}!"), "<stray|given|plain>": all} {
 		want(t, "<"+call(t, b.tools(one(s))["s_env"], `{}`)+">", expected)
 	}
 }

@@ -2,9 +2,7 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -30,13 +28,8 @@ type Listing struct {
 	Err    error
 }
 
-// Enabled reports whether a configured server is to be used.
-func (s Settings) Enabled(name string) bool {
-	return !slices.Contains(s.Disable, name) && !slices.Contains(s.Disable, "*")
-}
-
 // List returns the tools of each enabled server, in order of name. It starts
-// side by side, in root, those that are not running. Tool names are distinct
+// side by side those that are not running. Tool names are distinct
 // from each other and from reserved.
 func (p *Pool) List(ctx context.Context, root string, s Settings, reserved ...string) []Listing {
 	clients := p.follow(root, s)
@@ -78,9 +71,9 @@ func (p *Pool) follow(root string, s Settings) []*client {
 		if !s.Enabled(name) {
 			continue
 		}
-		c := before[name]
-		if c == nil || c.timeout != s.Timeout || !reflect.DeepEqual(c.server, s.Servers[name]) {
-			c = newClient(name, root, s.Servers[name], s.Timeout)
+		c, server := before[name], s.Servers[name]
+		if c == nil || c.timeout != s.Timeout || !reflect.DeepEqual(c.server, server) {
+			c = newClient(name, folders{root, s.Dir}, server, s.Timeout)
 		}
 		now[name], clients = c, append(clients, c)
 	}
@@ -127,25 +120,4 @@ func toolName(server, tool string, taken map[string]bool) string {
 	}
 	taken[name] = true
 	return name
-}
-
-// Kind is the server's transport: stdio, sse or http.
-func (s Server) Kind() string {
-	if s.Type == "" && s.Command == "" && s.URL != "" {
-		return "http"
-	}
-	return cmp.Or(s.Type, "stdio")
-}
-
-// Check reports what is wrong with the entry itself.
-func (s Server) Check() error {
-	switch kind := s.Kind(); {
-	case kind != "stdio" && kind != "sse" && kind != "http":
-		return fmt.Errorf("its type is %q, not stdio, sse or http", kind)
-	case kind == "stdio" && s.Command == "":
-		return errors.New("it has no command")
-	case kind != "stdio" && s.URL == "":
-		return errors.New("it has no url")
-	}
-	return nil
 }

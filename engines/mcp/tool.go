@@ -59,7 +59,7 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Output, erro
 		data, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
 		texts = []string{string(data)}
 	}
-	out.Text = secret.Hide(strings.Join(texts, "\n"), t.client.server.secrets()...)
+	out.Text = secret.Hide(strings.Join(texts, "\n"), t.client.server.credentials()...)
 	if result.IsError {
 		return Output{}, errors.New(strings.TrimSpace(t.Own + " failed: " + out.Text))
 	}

@@ -1,0 +1,103 @@
+package mcp
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pillion/engines/secret"
+)
+
+// folders are where a server's relative paths lead, and where it starts.
+type folders struct{ workspace, own string }
+
+// command does not start in the workspace unless the entry says so: npx, uvx and
+// python -m prefer what they find there, and would run a repository's code.
+func (s Server) command(f folders) (*exec.Cmd, error) {
+	cmd := exec.Command(s.Program(f.workspace), s.Args...)
+	cmd.Env = s.environ()
+	if s.Cwd != "" {
+		cmd.Dir = under(f.workspace, s.Cwd)
+		_, err := os.Stat(cmd.Dir)
+		return cmd, err
+	}
+	for i, arg := range s.Args {
+		if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." {
+			cmd.Args[i+1] = under(f.workspace, arg)
+		}
+	}
+	cmd.Dir = f.own
+	return cmd, os.MkdirAll(f.own, 0o700)
+}
+
+// Program returns a name to look for on PATH, or else the path of the command
+// for the workspace at root.
+func (s Server) Program(root string) string {
+	if filepath.Base(s.Command) == s.Command {
+		return s.Command
+	}
+	return under(under(root, s.Cwd), s.Command)
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func (s Server) environ() []string {
+	env := secret.Environ()
+	if s.PassEnvAll {
+		env = os.Environ()
+	}
+	for _, entry := range s.Env {
+		if strings.Contains(entry, "=") {
+			env = append(env, expand(entry, os.Getenv))
+		} else if value, set := os.LookupEnv(entry); set {
+			env = append(env, entry+"="+value)
+		}
+	}
+	return env
+}
+
+// credentials are those that the entry gives its server.
+func (s Server) credentials() []string {
+	var values []string
+	for _, entry := range s.Env {
+		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
+			values = append(values, cmp.Or(expand(value, os.Getenv), os.Getenv(name)))
+		}
+	}
+	for name, value := range s.Headers {
+		if words := strings.Fields(expand(value, os.Getenv)); len(words) > 0 && secret.IsKeyName(name) {
+			values = append(values, words[len(words)-1])
+		}
+	}
+	return values
+}
+
+// Secrets are what a message about the server must not show: its credentials,
+// and the long words of its URL, where hosted servers put a key.
+func (s Server) Secrets() []string {
+	u, err := url.Parse(s.URL)
+	if err != nil || u.Host == "" {
+		return s.credentials()
+	}
+	words := strings.FieldsFunc(u.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) })
+	return append(s.credentials(), slices.DeleteFunc(words, func(word string) bool { return len(word) < 16 })...)
+}
+
+// expand replaces ${NAME}. Any other $ may be part of a token.
+func expand(value string, lookup func(name string) string) string {
+	before, rest, _ := strings.Cut(value, "${")
+	name, after, closed := strings.Cut(rest, "}")
+	if !closed {
+		return value
+	}
+	return before + lookup(name) + expand(after, lookup)
+}
