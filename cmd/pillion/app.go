@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
@@ -23,6 +25,8 @@ type app struct {
 	command        string // the name of the subcommand that is running
 	// console returns the dialogue with the user, or nil without a terminal.
 	console func() *terminal.Console
+	// onInterrupt, if set, takes the next Ctrl+C in place of the whole run.
+	onInterrupt atomic.Pointer[context.CancelFunc]
 }
 
 func newApp() *app {
@@ -53,11 +57,15 @@ func (a *app) env(dir string) (*commands.Env, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.warnOf(cfg)
+	a.host.env, err = a.service.Env(root, cfg, a.host)
+	return a.host.env, err
+}
+
+func (a *app) warnOf(cfg *config.Config) {
 	for _, problem := range cfg.Warnings {
 		a.host.Warn(problem.String())
 	}
-	a.host.env, err = a.service.Env(root, cfg, a.host)
-	return a.host.env, err
 }
 
 // print writes a result as JSON when that is asked for or stdout is no
@@ -102,8 +110,13 @@ func (a *app) markdownWriter() io.WriteCloser {
 	if cfg.Raw || cfg.Minimal || cfg.Format == "json" {
 		return &lineEnder{w: a.stdout, sanitize: true}
 	}
-	width := terminal.Width(a.stdout)
-	return terminal.NewMarkdown(a.stdout, min(width, cmp.Or(cfg.WordWrap, width)), bool(terminal.PaletteOf(a.stdout)))
+	return rendered(a.stdout, cfg)
+}
+
+// rendered returns a writer of Markdown to a terminal.
+func rendered(to *os.File, cfg *config.Config) io.WriteCloser {
+	width := terminal.Width(to)
+	return terminal.NewMarkdown(to, min(width, cmp.Or(cfg.WordWrap, width)), bool(terminal.PaletteOf(to)))
 }
 
 // lineEnder passes text on, and ends its last line on Close.

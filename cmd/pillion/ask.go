@@ -8,9 +8,10 @@ import (
 	"io"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
-	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
 	"pillion/engines/llm"
 )
@@ -19,56 +20,65 @@ func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
 	if done, err := a.manage(ctx, o, words); done {
 		return err
 	}
-	e, words, err := a.askEnv(o, words)
+	e, err := a.askEnv(o)
 	if err != nil {
+		return a.refuse(o, err)
+	}
+	if done, err := a.list(ctx, e, o); done {
 		return err
 	}
-	if done, err := a.list(ctx, e, o, words); done {
-		return err
+	args := commands.AskArgs{Plan: o.plan, Propose: o.propose}
+	if e, err = a.prepare(ctx, e, o, words, &args); err != nil {
+		err = a.refuse(o, err)
+	} else if o.chat {
+		return a.chat(ctx, e, o, args)
+	} else {
+		err = a.converse(ctx, e, o, &args)
 	}
-	args, err := a.request(ctx, o, words)
-	if err != nil {
-		return err
+	if err != nil && o.written != "" {
+		a.say("Your prompt was:\n%s\n", o.written)
 	}
-	empty := strings.TrimSpace(args.Prompt+args.Input) == "" && len(args.Images) == 0
-	switch {
-	case o.chat && a.console() == nil:
-		return usageError("--chat needs a terminal; in a script, use --continue for each turn")
-	case empty && !o.chat:
-		return usageError("there is nothing to ask: give a prompt, pipe something in, or use --chat")
-	}
-	if e, err = a.firstUse(ctx, e, o); err != nil {
-		return err
-	}
-	args.Plan, args.Propose = o.plan, o.propose
-	if err := a.pickSession(o, &args); err != nil {
-		return err
-	}
-	if o.chat {
-		return a.chat(ctx, e, o, args, empty)
-	}
-	return a.converse(ctx, e, o, &args)
+	return err
 }
 
-// askEnv loads the settings and lays the flags over them. It returns the words
-// that remain for the prompt.
-func (a *app) askEnv(o *askOptions, words []string) (*commands.Env, []string, error) {
+// prepare fills in the request, and returns the environment to run it in.
+func (a *app) prepare(ctx context.Context, e *commands.Env, o *askOptions, words []string, args *commands.AskArgs) (*commands.Env, error) {
+	if o.chat && a.console() == nil {
+		return nil, usageError("--chat needs a terminal; in a script, use --continue for each turn")
+	}
+	if err := a.pickSession(o, args); err != nil {
+		return nil, err
+	}
+	if err := a.request(ctx, o, words, args); err != nil {
+		return nil, err
+	}
+	if isEmpty(*args) && !o.chat {
+		return nil, usageError("there is nothing to ask: give a prompt, pipe something in, or use --chat")
+	}
+	return a.firstUse(ctx, e, o)
+}
+
+func isEmpty(args commands.AskArgs) bool {
+	return strings.TrimSpace(args.Prompt) == "" && strings.TrimSpace(args.Input) == "" && len(args.Images) == 0
+}
+
+// askEnv loads the settings and lays the flags over them.
+func (a *app) askEnv(o *askOptions) (*commands.Env, error) {
 	e, err := a.env(o.workspace)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if o.given("skills-dirs") {
-		dirs, _ := o.flags.GetStringArray("skills-dirs") // it is one
-		for _, dir := range dirs {
-			if dir == bare && len(words) > 0 {
-				dir, words = words[0], words[1:]
-			}
-			if dir != bare {
-				e.Config.SkillsDirs = append(e.Config.SkillsDirs, dir)
-			}
-		}
+	return e, o.override(e.Config)
+}
+
+// resumeCommand returns the command line that continues a session as this run
+// would: in its workspace, and through its link, which may read other settings.
+func (a *app) resumeCommand(o *askOptions, id string) string {
+	command := cmp.Or(string(a.tool), "pillion ask")
+	if quoted, err := syntax.Quote(o.workspace, syntax.LangBash); o.workspace != "" && err == nil {
+		command += " --workspace " + quoted
 	}
-	return e, words, o.override(e.Config)
+	return command + " --continue " + session.Short(id)
 }
 
 // firstUse runs the wizard for a person who has no settings and no model.
@@ -82,17 +92,18 @@ func (a *app) firstUse(ctx context.Context, e *commands.Env, o *askOptions) (*co
 	if err := a.runWizard(ctx); err != nil {
 		return nil, err
 	}
-	e, _, err := a.askEnv(o, nil)
-	return e, err
+	return a.askEnv(o)
 }
 
+// pickSession comes before the user writes anything, so that a wrong name costs
+// them nothing.
 func (a *app) pickSession(o *askOptions, args *commands.AskArgs) (err error) {
-	if args.Session = o.resume; o.last {
-		if args.Session, err = a.service.Sessions.Last(); err != nil {
-			return err
-		}
+	if o.last {
+		args.Session, err = a.service.Sessions.Last()
+	} else if o.resume != "" || o.given("continue") {
+		args.Session, err = a.service.Sessions.Find(o.resume)
 	}
-	if o.noSave {
+	if err == nil && o.noSave {
 		args.Unsaved = new(session.Session)
 		if args.Session != "" {
 			args.Unsaved, err = a.service.Sessions.Read(args.Session)
@@ -101,55 +112,38 @@ func (a *app) pickSession(o *askOptions, args *commands.AskArgs) (err error) {
 	return err
 }
 
-// chat takes turns until the user leaves. A turn that fails ends only itself.
-func (a *app) chat(ctx context.Context, e *commands.Env, o *askOptions, args commands.AskArgs, compose bool) error {
-	var history []string
-	for ; ; compose = true {
-		if compose {
-			prompt, err := terminal.Compose(ctx, a.console().In, a.stderr, history)
-			if errors.Is(err, io.EOF) {
-				if args.Session != "" && args.Unsaved == nil {
-					a.say("Continue with: pillion ask --chat --continue %s", session.Short(args.Session))
-				}
-				return nil
-			}
-			if err != nil {
-				return err
-			}
-			args.Prompt = prompt
-		}
-		history = append(history, args.Prompt)
-		args.Plan = o.plan
-		err := a.converse(ctx, e, o, &args)
-		if ctx.Err() != nil {
-			return err
-		}
-		a.complain(err)
-		a.say("")
-	}
-}
-
 // converse takes one request to its end: through its plan if it has one, and
 // then the review of its edits. It leaves args ready for a next request.
 func (a *app) converse(ctx context.Context, e *commands.Env, o *askOptions, args *commands.AskArgs) error {
+	var earlier commands.AskResult
 	for {
 		result, err := a.turn(ctx, e, o, *args)
 		if result == nil {
-			return a.report(e, o, &commands.AskResult{}, err)
+			return a.report(e, o, &earlier, err)
 		}
-		args.Session, args.Input, args.Images = result.Session, "", nil
+		addCosts(result, &earlier)
+		earlier, args.Session, args.Input, args.Images = *result, result.Session, "", nil
+		if result.Session != "" {
+			o.written = "" // the session has it
+		}
 		if err != nil || !result.Plan {
 			return a.settle(ctx, e, o, result, err)
 		}
-		if a.console() == nil || o.asJSON {
-			if e.Config.ReviewMode != policy.Never {
-				return a.holdPlan(e, o, result)
-			}
-			args.Prompt, args.Plan = commands.RunPlan, false
-		} else if err := a.decidePlan(ctx, args); err != nil {
+		if goOn, err := a.decidePlan(ctx, e, o, result.Answer, args); err != nil {
 			return err
+		} else if !goOn {
+			return a.holdPlan(e, o, result)
 		}
 	}
+}
+
+// addCosts makes a result account for the turns that led to it.
+func addCosts(r, earlier *commands.AskResult) {
+	r.Requests += earlier.Requests
+	r.Usage.Input += earlier.Usage.Input
+	r.Usage.Output += earlier.Usage.Output
+	r.Usage.Cached += earlier.Usage.Cached
+	r.Tools = append(earlier.Tools, r.Tools...)
 }
 
 var errWithdrawn = errors.New("the answer broke off after part of it was printed; without --raw it is asked for again")
@@ -186,40 +180,6 @@ func (a *app) turn(ctx context.Context, e *commands.Env, o *askOptions, args com
 	return result, cmp.Or(err, out.Close())
 }
 
-// decidePlan sets args to what the user wants done about a plan.
-func (a *app) decidePlan(ctx context.Context, args *commands.AskArgs) error {
-	console := a.console()
-	console.DiscardTypeahead()
-	for {
-		key, err := console.Choose(ctx, "Run this plan?",
-			terminal.Option{Key: 'y', Label: "run it"}, terminal.Option{Key: 'm', Label: "give feedback"},
-			terminal.Option{Key: 'n', Label: "plan again"}, terminal.Option{Key: 'q', Label: "stop"})
-		switch {
-		case err != nil:
-			return err
-		case key == 'y':
-			args.Prompt, args.Plan = commands.RunPlan, false
-		case key == 'n':
-			args.Prompt = "Plan this again, with another approach."
-		case key == 'q':
-			return exitError{code: exitPending}
-		default:
-			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr, nil); errors.Is(err, io.EOF) {
-				continue
-			}
-		}
-		return err
-	}
-}
-
-// holdPlan ends a run whose plan nobody is there to approve.
-func (a *app) holdPlan(e *commands.Env, o *askOptions, result *commands.AskResult) error {
-	if result.Session != "" {
-		a.say("Nothing was changed. Run the plan with: pillion ask --continue %s %q", session.Short(result.Session), commands.RunPlan)
-	}
-	return a.report(e, o, result, exitError{code: exitPending})
-}
-
 // settle deals with a finished turn's edits.
 func (a *app) settle(ctx context.Context, e *commands.Env, o *askOptions, result *commands.AskResult, err error) error {
 	p := result.Proposal
@@ -253,6 +213,18 @@ func (a *app) report(e *commands.Env, o *askOptions, result *commands.AskResult,
 	if !o.asJSON {
 		return err
 	}
+	return a.printResult(result, err)
+}
+
+// refuse ends a run that could not begin. A script still gets its one object.
+func (a *app) refuse(o *askOptions, err error) error {
+	if !o.asJSON {
+		return err
+	}
+	return a.printResult(&commands.AskResult{}, err)
+}
+
+func (a *app) printResult(result *commands.AskResult, err error) error {
 	return cmp.Or(a.printJSON(struct {
 		*commands.AskResult
 		Error string `json:"error,omitempty"`

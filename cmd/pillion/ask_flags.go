@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -17,16 +18,17 @@ import (
 type askOptions struct {
 	workspace, resume, settings string
 	api, model                  string
-	images                      []string
+	images, skillsDirs          []string
 
 	propose, plan, chat, asJSON                     bool
 	last, noSave, noReview                          bool
 	noStdin, stdinImage, clipboard, editor          bool
 	listSessions, listRoles, listPrompts, listTools bool
-	listMCPs, listSkills                            bool
+	listMCPs, listSkills, listSkillsDirs            bool
 	wizard, resetSettings, dirs                     bool
 
-	flags *pflag.FlagSet // nil when another command starts the run
+	written string         // a prompt from $EDITOR that is saved nowhere yet
+	flags   *pflag.FlagSet // nil when another command starts the run
 }
 
 // bare is the value of a flag that may be given without one.
@@ -72,13 +74,20 @@ func newAskCommand(a *app) *cobra.Command {
 	f.BoolVar(&o.listTools, "list-tools", false, "list the built-in and MCP tools")
 	f.BoolVar(&o.listMCPs, "list-mcps", false, "list the MCP servers")
 	f.BoolVar(&o.listSkills, "list-skills", false, "list the skills")
-	f.StringArray("skills-dirs", nil, "add a `folder` of skills; alone, print the folders")
+	f.StringArrayVar(&o.skillsDirs, "skills-dirs", nil, "add a `folder` of skills; alone, print the folders")
 	f.BoolVar(&o.wizard, "config", false, "run the set-up wizard")
 	f.StringVar(&o.settings, "settings", "", "merge this `YAML` into the settings; alone, open them in $EDITOR")
 	f.BoolVar(&o.resetSettings, "reset-settings", false, "back up the settings and restore the defaults")
 	f.BoolVar(&o.dirs, "dirs", false, "print where pillion keeps its files")
 	f.Lookup("settings").NoOptDefVal = bare
-	f.Lookup("skills-dirs").NoOptDefVal = bare
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		// An optional value would have to follow "=", and this one follows a space.
+		if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok && missing.GetFlag().Name == "skills-dirs" {
+			o.listSkillsDirs = true
+			return a.ask(cmd.Context(), &o, nil)
+		}
+		return err
+	})
 
 	cmd.MarkFlagsMutuallyExclusive("continue", "continue-last")
 	cmd.MarkFlagsMutuallyExclusive("chat", "json")
@@ -90,7 +99,7 @@ func newAskCommand(a *app) *cobra.Command {
 
 // settingFlags declares the flags that stand for settings, bound to cfg.
 func settingFlags(f *pflag.FlagSet, cfg *config.Config) {
-	f.StringVarP((*string)(&cfg.ReviewMode), "review-mode", "V", string(cfg.ReviewMode), "what needs approval: `auto`, always or never")
+	f.StringVarP((*string)(&cfg.ReviewMode), "review-mode", "V", string(cfg.ReviewMode), "the `mode` of approval: auto, always or never")
 	f.StringVar(&cfg.Check, "check", cfg.Check, "test the proposal with this `command`, in the shadow")
 	f.BoolVarP(&cfg.Think, "think", "t", cfg.Think, "let the model reason first")
 	f.BoolVar(&cfg.WebSearch, "web-search", cfg.WebSearch, "let the agent search and read the web")
@@ -121,10 +130,14 @@ func (o *askOptions) override(cfg *config.Config) (err error) {
 	bound := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settingFlags(bound, cfg)
 	o.flags.Visit(func(f *pflag.Flag) {
-		if bound.Lookup(f.Name) != nil {
+		if f.Value.Type() == "int" && strings.HasPrefix(f.Value.String(), "-") {
+			err = usageError("--%s takes a number from 0 up", f.Name)
+		} else if bound.Lookup(f.Name) != nil {
 			err = cmp.Or(err, bound.Set(f.Name, f.Value.String()))
 		}
 	})
+	err = cmp.Or(err, cfg.Format.UnmarshalText([]byte(cfg.Format)))
+	cfg.SkillsDirs = append(cfg.SkillsDirs, o.skillsDirs...)
 	if o.noReview {
 		cfg.ReviewMode = policy.Never
 	}

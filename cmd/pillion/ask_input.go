@@ -22,30 +22,31 @@ const (
 )
 
 // request gathers what the user asks from the arguments, stdin and $EDITOR.
-func (a *app) request(ctx context.Context, o *askOptions, words []string) (args commands.AskArgs, err error) {
-	args = commands.AskArgs{Prompt: strings.Join(words, " "), Images: o.images}
+func (a *app) request(ctx context.Context, o *askOptions, words []string, args *commands.AskArgs) (err error) {
+	args.Prompt, args.Images = strings.Join(words, " "), o.images
 	if o.clipboard {
 		args.Images = append(args.Images, "clipboard:")
 	}
 	if !o.noStdin && !terminal.IsTerminal(a.stdin) {
 		data, err := a.readStdin(ctx, o.stdinImage)
 		if err != nil {
-			return args, err
+			return err
 		}
 		if o.stdinImage || isImage(data) {
 			args.Images = append(args.Images, "data:;base64,"+base64.StdEncoding.EncodeToString(data))
 		} else if content := workspace.NewContent(data, 0); content.Binary() {
-			return args, usageError("stdin is neither text nor an image; pass --no-stdin to leave it out")
+			return usageError("stdin is neither text nor an image; pass --no-stdin to leave it out")
 		} else {
 			args.Input = content.Text
 		}
 	} else if o.stdinImage {
-		return args, usageError("--stdin-image needs an image piped in")
+		return usageError("--stdin-image needs an image piped in")
 	}
 	if o.editor {
 		args.Prompt, err = a.editPrompt(args.Prompt)
+		o.written = args.Prompt
 	}
-	return args, err
+	return err
 }
 
 // isImage trusts only signatures that no text starts with.

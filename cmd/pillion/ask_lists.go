@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
 	"pillion/engines/agent"
 )
@@ -26,7 +25,7 @@ func (a *app) manage(ctx context.Context, o *askOptions, words []string) (done b
 	case o.resetSettings:
 		return true, a.resetSettings()
 	case o.dirs:
-		return true, a.printDirs()
+		return true, a.printDirs(o.asJSON)
 	case o.listSessions:
 		o.resume, err = a.listSessions(ctx, o.asJSON)
 		o.chat = true
@@ -37,15 +36,18 @@ func (a *app) manage(ctx context.Context, o *askOptions, words []string) (done b
 
 // list serves the flags of ask that print part of the settings. It reports
 // whether one was given.
-func (a *app) list(ctx context.Context, e *commands.Env, o *askOptions, words []string) (done bool, err error) {
+func (a *app) list(ctx context.Context, e *commands.Env, o *askOptions) (done bool, err error) {
 	var rows [][]string
+	columns := []string{"name", "description"}
 	switch {
 	case o.listPrompts:
-		var b strings.Builder
+		var page []string
 		for _, p := range agent.Prompts {
-			fmt.Fprintf(&b, "## %s\n\n%s\n\n", p.Name, p.Text)
+			rows, page = append(rows, []string{p.Name, p.Text}), append(page, "## "+p.Name, p.Text)
 		}
-		return true, a.printMarkdown(strings.TrimSpace(b.String()))
+		if columns[1] = "text"; !o.asJSON {
+			return true, a.printMarkdown(strings.Join(page, "\n\n"))
+		}
 	case o.listRoles:
 		for _, name := range slices.Sorted(maps.Keys(e.Config.Roles)) {
 			rows = append(rows, []string{name})
@@ -55,17 +57,36 @@ func (a *app) list(ctx context.Context, e *commands.Env, o *askOptions, words []
 			rows = append(rows, []string{t.Name, t.Description})
 		}
 	case o.listMCPs:
-		rows = commands.ListMCPServers(e)
+		rows, columns = commands.ListMCPServers(e), []string{"name", "state", "address"}
 	case o.listSkills:
 		for _, s := range e.Skills() {
 			rows = append(rows, []string{s.Name, s.Description})
 		}
-	case o.given("skills-dirs") && len(words) == 0 && o.flags.NFlag() == 1 && terminal.IsTerminal(a.stdin):
+	case o.listSkillsDirs:
 		for _, dir := range e.Config.SkillsDirs {
-			rows = append(rows, []string{commands.ExpandHome(dir)})
+			rows = append(rows, []string{dir})
 		}
 	default:
 		return false, nil
 	}
-	return true, a.printRows(rows)
+	if !o.asJSON {
+		return true, a.printRows(rows)
+	}
+	objects := make([]map[string]string, len(rows))
+	for i, row := range rows {
+		objects[i] = map[string]string{}
+		for j, cell := range row {
+			objects[i][columns[j]] = cell
+		}
+	}
+	return true, a.printJSON(objects)
+}
+
+func (a *app) printDirs(asJSON bool) error {
+	dirs := a.service.Dirs
+	if asJSON {
+		return a.printJSON(dirs)
+	}
+	_, err := fmt.Fprintf(a.stdout, "config  %s\ndata    %s\nstate   %s\ncache   %s\n", dirs.Config, dirs.Data, dirs.State, dirs.Cache)
+	return err
 }

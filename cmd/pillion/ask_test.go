@@ -42,6 +42,9 @@ func TestWhatAskSends(t *testing.T) {
 		"a replaced prompt":            {settings: "prompts: {identity: You are Bob.}", args: []string{"x"}, has: []string{"You are Bob."}, lacks: []string{"You are pillion"}},
 		"tools for any words":          {args: []string{"hello"}, has: []string{"fs_replace", "shell_run"}, lacks: []string{"web_search"}},
 		"tools switched off":           {settings: "builtin-tools: {filesystem: false, shell: false}", args: []string{"see other.go"}, lacks: []string{"fs_", "shell_run", "package other"}},
+		"a format switched off":        {settings: "format: json", args: []string{"-f=false", "x"}, lacks: []string{"json_object"}},
+		"a folder after the prompt":    {args: []string{"my words", "--skills-dirs", "src"}, has: []string{`"my words"`}},
+		"the configured workspace":     {settings: "builtin-tools: {workspace: src}", args: []string{"see a.go"}, has: []string{"package alpha"}, lacks: []string{"Use tabs."}},
 		"another model":                {args: []string{"-m", "unlisted", "x"}, has: []string{`"unlisted"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,18 +66,21 @@ func TestAskRefusesBadInputBeforeAnyRequest(t *testing.T) {
 		code  int
 		says  string
 	}{
-		"nothing":            {nil, nil, 2, "nothing to ask"},
-		"an unknown flag":    {[]string{"--bogus", "x"}, nil, 2, "--bogus"},
-		"a review mode":      {[]string{"-V", "sometimes", "x"}, nil, 2, "auto, always or never"},
-		"chat in a script":   {[]string{"--chat"}, nil, 2, "needs a terminal"},
-		"binary stdin":       {[]string{"x"}, strings.NewReader("\x00\x01\x02"), 2, "neither text nor an image"},
-		"endless stdin":      {[]string{"x"}, endless{}, 1, "limit of 8 MiB"},
-		"a role":             {[]string{"-r", "nope", "x"}, nil, 1, `no role "nope"`},
-		"a format":           {[]string{"-f=nope", "x"}, nil, 1, `no format "nope"`},
-		"a session":          {[]string{"-C", "nope", "x"}, nil, 1, "no session"},
-		"no last session":    {[]string{"-c", "x"}, nil, 1, "no saved session"},
-		"a missing folder":   {[]string{"--workspace", "nowhere", "x"}, nil, 1, "nowhere"},
-		"an API of nobody's": {[]string{"-a", "nope", "x"}, nil, 1, "nope"},
+		"nothing":               {nil, nil, 2, "nothing to ask"},
+		"an unknown flag":       {[]string{"--bogus", "x"}, nil, 2, "--bogus"},
+		"a review mode":         {[]string{"-V", "sometimes", "x"}, nil, 2, "auto, always or never"},
+		"chat in a script":      {[]string{"--chat"}, nil, 2, "needs a terminal"},
+		"binary stdin":          {[]string{"x"}, strings.NewReader("\x00\x01\x02"), 2, "neither text nor an image"},
+		"endless stdin":         {[]string{"x"}, endless{}, 1, "limit of 8 MiB"},
+		"a role":                {[]string{"-r", "nope", "x"}, nil, 1, `no role "nope"`},
+		"a format":              {[]string{"-f=nope", "x"}, nil, 1, `no format "nope"`},
+		"a session":             {[]string{"-C", "nope", "x"}, nil, 1, "no session"},
+		"an empty session name": {[]string{"-C", "", "x"}, nil, 1, "no session"},
+		"a negative number":     {[]string{"--max-retries", "-1", "x"}, nil, 2, "from 0 up"},
+		"no image piped in":     {[]string{"--stdin-image", "x"}, strings.NewReader("words"), 1, "not an image"},
+		"no last session":       {[]string{"-c", "x"}, nil, 1, "no saved session"},
+		"a missing folder":      {[]string{"--workspace", "nowhere", "x"}, nil, 1, "nowhere"},
+		"an API of nobody's":    {[]string{"-a", "nope", "x"}, nil, 1, "nope"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, nil)
@@ -191,6 +197,10 @@ func TestAskPrintsJSON(t *testing.T) {
 	failed.decode(&got)
 	wantIn(t, got.Error, "bad key")
 	wantNotIn(t, failed.stdout+failed.stderr, llmtest.Key)
+
+	u.configure("raw: maybe")
+	u.run("ask", "--json", "x").exits(1).decode(&got)
+	wantIn(t, got.Error, "raw takes")
 }
 
 func TestAQuestionThatNobodyCanAnswerFailsTheRun(t *testing.T) {
@@ -214,6 +224,12 @@ func TestAPlanChangesNothingUntilItIsApproved(t *testing.T) {
 	u.wantTree(edited(1, 2, 3))
 }
 
+func TestTokensAreCountedAcrossAPlanAndItsRun(t *testing.T) {
+	u := newUser(t, nil)
+	u.model("", llmtest.Text("1. Do it").WithUsage(100, 20), llmtest.Text("Done.").WithUsage(3, 4))
+	u.run("ask", "--plan", "-N", "-s", "x").ok("103 input", "127 total")
+}
+
 func TestSkillsAreLoadedOnDemand(t *testing.T) {
 	u := newUser(t, nil)
 	testenv.WriteFiles(t, u.home, map[string]string{
@@ -224,6 +240,7 @@ func TestSkillsAreLoadedOnDemand(t *testing.T) {
 	load := func(file string) llmtest.Reply {
 		return llmtest.Calls(llmtest.Call("load_skill", map[string]string{"name": "deploy", "file": file}))
 	}
+	wantIn(t, u.run("ask", "--list-skills").ok().stdout, "deploy\told")
 	server := u.model("", load(""), load("../../private.txt"), llmtest.Text("ok"))
 	u.run("ask", "--skills-dirs", filepath.Join(u.home, "more"), "ship it").ok()
 	wantIn(t, server.Wait(1).Body, "deploy: How to ship", `"ship it"`)
@@ -237,8 +254,10 @@ func TestListings(t *testing.T) {
 	u.model("roles: {shell: [x]}")
 	for flag, want := range map[string]string{
 		"--list-roles": "default\nshell\n", "--list-prompts": "## plan", "--list-tools": "fs_apply_patch\t", "--help": "--review-mode",
+		"--skills-dirs": filepath.Join(u.home, ".agents", "skills") + "\n", "--list-roles --json": `"name": "shell"`,
+		"--list-prompts --json": `"text": "Plan first`, "--list-mcps --json": "[]", "--dirs --json": `"portable": false`,
 	} {
-		got := u.run("ask", flag).ok().stdout
+		got := u.run(strings.Fields("ask " + flag)...).ok().stdout
 		wantIn(t, got, want)
 		wantNotIn(t, got, "\x1b")
 	}

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/pillion/terminal"
-	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/workspace/text"
 )
@@ -38,7 +36,13 @@ func newConfigCommand(a *app) *cobra.Command {
 		newConfigInitCommand(a),
 		&cobra.Command{
 			Use: "import", Short: "Copy the settings of Mods, ModSearch and ModLens", Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error { return a.importSettings(a.stdout) },
+			RunE: func(*cobra.Command, []string) error {
+				unread, err := a.importSettings(a.stdout)
+				if err == nil && unread != nil {
+					err = fmt.Errorf("nothing could be read from %s; correct it and import again", strings.Join(unread, " or "))
+				}
+				return err
+			},
 		},
 		&cobra.Command{
 			Use: "schema", Short: "Print the JSON Schema of the settings file", Args: cobra.NoArgs,
@@ -68,7 +72,12 @@ ModLens work too. Leave out the value of an API key to type it unseen or pipe it
   pillion config set fallback anthropic,ollama/qwen3
   pillion config set apis.openai.api-key
   pbpaste | pillion config set tavily.apiKey`,
-		Args:              cobra.RangeArgs(1, 2),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 2 {
+				return errors.New("put a value of several words in quotes")
+			}
+			return cobra.MinimumNArgs(1)(cmd, args)
+		},
 		ValidArgsFunction: completeKey,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			key, err := config.ParseKey(args[0], a.tool)
@@ -147,6 +156,7 @@ func newConfigInitCommand(a *app) *cobra.Command {
 			if own := a.tool.File(); own != "" && len(config.Unimported()) > 0 {
 				return fmt.Errorf("%s is in use; `%s config import` copies it, and --force starts afresh", own, a.tool)
 			}
+			a.warnOfHiding(config.Unimported())
 			err := config.Init(file)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists; --force backs it up and starts afresh", file)
@@ -172,94 +182,4 @@ func newConfigUseCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&discard, "discard", false, "drop the current settings even if they are not saved")
 	return cmd
-}
-
-// changeSettings runs change on the settings file and reports what was done.
-func (a *app) changeSettings(done string, change func(file string) error) error {
-	file, err := a.settingsFile()
-	if err == nil {
-		err = change(file)
-	}
-	if err == nil {
-		_, err = fmt.Fprintf(a.stdout, "%s in %s\n", done, file)
-	}
-	return err
-}
-
-// settingsFile returns the file to change. Once it exists the links no longer
-// read their tools' files, so a change made through a link imports those first.
-func (a *app) settingsFile() (string, error) {
-	file, found := config.Dirs().Config, config.Unimported()
-	switch {
-	case len(found) == 0:
-	case a.tool != "":
-		return file, a.importSettings(a.stderr)
-	default:
-		a.say("Not used here: %s. `pillion config import` copies them.", strings.Join(found, ", "))
-	}
-	return file, nil
-}
-
-// editSettings merges yaml into the settings file or, if it is empty, opens the
-// file in the user's editor.
-func (a *app) editSettings(yaml string) error {
-	if yaml != "" {
-		return a.changeSettings("Changed the settings", func(file string) error { return config.Merge(file, yaml) })
-	}
-	file, err := a.settingsFile()
-	if err != nil {
-		return err
-	}
-	if err := config.Init(file); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if err := a.openEditor(file); err != nil {
-		return err
-	}
-	cfg, err := config.Load("")
-	if err != nil {
-		return err
-	}
-	for _, problem := range cfg.Warnings {
-		a.host.Warn(problem.String())
-	}
-	return nil
-}
-
-func (a *app) resetSettings() error {
-	file := config.Dirs().Config
-	backup, err := config.Reset(file)
-	if err != nil {
-		return err
-	}
-	if backup != "" {
-		fmt.Fprintln(a.stdout, "Backed up the old settings to", backup)
-	}
-	_, err = fmt.Fprintln(a.stdout, "Wrote", file)
-	return err
-}
-
-func (a *app) printDirs() error {
-	dirs := config.Dirs()
-	_, err := fmt.Fprintf(a.stdout, "config  %s\ndata    %s\nstate   %s\ncache   %s\n", dirs.Config, dirs.Data, dirs.State, dirs.Cache)
-	return err
-}
-
-func (a *app) importSettings(out io.Writer) error {
-	file := config.Dirs().Config
-	reports, err := config.Import(file)
-	if err != nil {
-		return err
-	}
-	if len(reports) == 0 {
-		return errors.New("found no mods/mods.yml in the config folder, ~/.modsearch/config.json or ~/.modlens/config.json")
-	}
-	for _, r := range reports {
-		fmt.Fprintf(out, "Imported %s from %s\n", commands.Count(len(r.Carried), "setting"), r.File)
-		for _, problem := range r.Left {
-			fmt.Fprintf(out, "  line %d: %s\n", max(problem.Line, 1), terminal.OneLine(problem.Message))
-		}
-	}
-	_, err = fmt.Fprintln(out, "Wrote", file)
-	return err
 }

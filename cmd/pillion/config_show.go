@@ -24,9 +24,7 @@ func newConfigShowCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, problem := range cfg.Warnings {
-				a.host.Warn(problem.String())
-			}
+			a.warnOf(cfg)
 			section := ""
 			if len(args) > 0 {
 				key, err := config.ParseKey(args[0], a.tool)

@@ -35,6 +35,7 @@ func linkCommand(tool config.Tool, pillion *cobra.Command, args []string) *cobra
 		root.CompletionOptions.DisableDefaultCmd = !namesShell
 	} else {
 		root.AddCommand(take("config"), take("doctor"), take("state"))
+		root.Flags().BoolP("version", "V", false, "print the version")
 	}
 	root.Use = string(tool) + strings.TrimPrefix(root.Use, verb)
 	root.Example = strings.ReplaceAll(root.Example, "pillion "+verb, string(tool))

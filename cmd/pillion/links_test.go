@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -62,7 +63,10 @@ apis:
   ollama: {base-url: "%[1]s"}
 `, model.URL))
 	testenv.WriteFiles(t, u.dir, map[string]string{"README.md": "words of the readme", "shot.png": blankPNG(t)})
-	u.env = append(u.env, "GROQ_API_KEY=made-up-key", "TAVILY_API_KEY=made-up-key")
+	u.writeHome("bin/wl-paste", `#!/bin/sh
+if [ "$1" = --list-types ]; then echo image/png; else cat '`+u.dir+`/shot.png'; fi`)
+	u.sh("chmod +x ~/bin/wl-paste", 0)
+	u.env = append(u.env, "WAYLAND_DISPLAY=none", "GROQ_API_KEY=made-up-key", "TAVILY_API_KEY=made-up-key")
 
 	for _, c := range []struct {
 		script string
@@ -76,6 +80,8 @@ apis:
 		{`ls | sort | mods --minimal "pick five" | cat`, 0, "shot.png"},
 		{`mods --web-search "what is new?"`, 0, "web_search"},
 		{`mods --image shot.png "alt text"`, 0, "data:image/png"},
+		{`mods --stdin-image "alt text" <shot.png`, 0, "data:image/png"},
+		{`mods -x ` + model.URL + ` --max-tool-rounds 3 --word-wrap 60 -t -D -n -N proxied`, 0, "proxied"},
 		{`mods "draft notes" && mods --continue-last "shorter"`, 0, "draft notes"},
 		{`mods --review-mode always "rename it"`, 0, "rename it"},
 		{`mods --role shell "largest files"`, 0, "only the command"},
@@ -91,12 +97,45 @@ apis:
 		wantIn(t, requests[len(requests)-1].Body, c.sent)
 	}
 
+	u.sh(`mkdir "a b"; mods --workspace "a b" --plan tidy`, exitPending, "mods --workspace 'a b' --continue ")
+	if runtime.GOOS == "linux" {
+		u.sh(`mods -I "what did I copy?"`, 0, "the answer")
+		wantIn(t, model.Wait(len(model.Requests())).Body, "what did I copy?", "data:image/png")
+	}
 	u.sh("mods --list-sessions", 0, "\tshorter\t")
 	u.sh("mods --list-roles; mods --list-prompts; mods --list-tools; mods --list-mcps", 0, "shell", "plan", "fs_search")
 	u.sh("mods --help; mods --version", 0, "mods [PROMPT", "mods version")
 	u.sh("mods --no-such-flag", 1, "mods --help")
 	u.sh("pillion ask --no-such-flag", 2)
 	u.sh("pillion ask hello", 1, "no model is set up")
+}
+
+// Each built-in provider is reached with its usual variable, in its protocol.
+func TestModsProviders(t *testing.T) {
+	for api, c := range map[string]struct{ variable, path string }{
+		"openai": {"OPENAI_API_KEY", "/chat/completions"}, "anthropic": {"ANTHROPIC_API_KEY", "/messages"},
+		"google": {"GOOGLE_API_KEY", ":streamGenerateContent"}, "azure": {"AZURE_OPENAI_KEY", "/chat/completions"},
+		"deepseek": {"DEEPSEEK_API_KEY", "/chat/completions"}, "openrouter": {"OPENROUTER_API_KEY", "/chat/completions"},
+		"glm": {"ZAI_API_KEY", "/chat/completions"}, "qwen": {"DASHSCOPE_API_KEY", "/chat/completions"},
+		"kimi": {"MOONSHOT_API_KEY", "/chat/completions"}, "minimax": {"MINIMAX_API_KEY", "/chat/completions"},
+	} {
+		t.Run(api, func(t *testing.T) {
+			u, model := newShellUser(t), llmtest.New(t, llmtest.Text("the answer"))
+			u.writeHome(".config/mods/mods.yml", fmt.Sprintf("apis: {%s: {base-url: %s, api-key-env: %s}}", api, model.URL, c.variable))
+			u.sh(c.variable+"=made-up-key mods --api "+api+" --model m hello", 0, "the answer")
+			wantIn(t, model.Wait(1).Path+model.Wait(1).Key, c.path, "made-up-key")
+		})
+	}
+}
+
+func TestModsReviewModeVariable(t *testing.T) {
+	u := newShellUser(t)
+	testenv.WriteFiles(t, u.dir, twoFiles)
+	u.writeHome(".config/mods/mods.yml", llmtest.New(t, llmtest.Always(threeHunks)).Config())
+	u.sh("mods shout", exitPending)
+	u.wantTree(twoFiles)
+	u.sh("MODS_REVIEW_MODE=never mods shout", 0)
+	u.wantTree(edited(1, 2, 3))
 }
 
 func TestModSearchCommandLines(t *testing.T) {
@@ -114,6 +153,7 @@ func TestModSearchCommandLines(t *testing.T) {
 	u.sh("modsearch config show", 0, "search.allow-private-network: true")
 	u.sh("modsearch config init", 1, "config import")
 	u.sh("modsearch --no-such-flag", 1)
+	u.sh("modsearch -V; modlens --version", 0, "modsearch version", "modlens version")
 
 	// The first change makes pillion's file, which must not hide what the links were reading.
 	u.sh("modsearch config set engine tavily; modsearch config set cooldown off", 0, "Imported")
@@ -147,6 +187,13 @@ func TestModLensCommandLines(t *testing.T) {
 	u.sh("modlens recover-paste --harness claude-code", 1, "pillion:")
 	u.sh("modlens doctor --json; modlens state clear", 0, ".modlens/config.json", "Cleared")
 
+	u.sh(`modlens config set guards.allowModels '["text-*"]'; modlens config set guards.denyWhenUnknown true
+		modlens config set reuse.codex false; modlens config set cooldown off; modlens config set openai.extraBody '{"seed":7}'
+		modlens config show; modlens guard --model text-only; modlens -i shot.png`, 0, "vision.reuse.codex: false", "cooldown: false")
+	wantIn(t, model.Wait(3).Body, `"seed":7`)
+	u.sh("modlens guard --model other", 1, `"deny"`)
+	u.sh("modlens guard", 1, `"deny"`)
+
 	u.sh(`modlens config save openai work
 		echo other-key | modlens config set openai.apiKey
 		modlens config set openai.proxy ""
@@ -168,4 +215,13 @@ func TestConfigImport(t *testing.T) {
 	if cfg := u.settings(); !cfg.Raw || cfg.Vision.Provider != "gemini-api" {
 		t.Error(u.readHome(settingsFile))
 	}
+}
+
+func TestTheLinksSettingsAreNotHiddenInSilence(t *testing.T) {
+	u := newShellUser(t)
+	u.writeHome(".config/mods/mods.yml", "raw: [")
+	for _, command := range []string{"config init", "config set think on", "ask --reset-settings"} {
+		u.sh("pillion "+command+"; rm ~/"+settingsFile, 0, "no longer read", "config import")
+	}
+	u.sh("pillion config import", 1, "not valid YAML", "import again")
 }

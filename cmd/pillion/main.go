@@ -3,12 +3,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/engines/agent/policy"
@@ -47,10 +44,8 @@ func usageError(format string, args ...any) error {
 func main() { os.Exit(run(os.Args)) }
 
 func run(argv []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // so a second signal ends the process at once
-
 	a := newApp()
+	ctx := a.watchSignals()
 	a.tool = toolNamed(argv[0])
 	err := a.execute(ctx, argv[1:])
 	a.close()

@@ -65,6 +65,9 @@ func (a *app) mcpHandler(serving context.Context, root string, verb commands.Ver
 			if err != nil {
 				return nil, err
 			}
+			for _, problem := range cfg.Warnings {
+				host.Warn(problem.String())
+			}
 			e, err := a.service.Env(root, cfg, host)
 			if err != nil {
 				return nil, err
@@ -73,7 +76,7 @@ func (a *app) mcpHandler(serving context.Context, root string, verb commands.Ver
 		}
 		var out mcp.CallToolResult
 		if result, err := run(); err != nil {
-			out.SetError(err)
+			out.SetError(errors.New(message(err)))
 		} else {
 			out.Content, out.StructuredContent = []mcp.Content{&mcp.TextContent{Text: result.Markdown()}}, result
 		}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,6 +70,18 @@ func TestMCPToolsInAsk(t *testing.T) {
 	if len(last.Images) != 1 || calls.Load() != 1 {
 		t.Errorf("%d images after %d calls", len(last.Images), calls.Load())
 	}
+}
+
+func TestAnMCPLauncherRunsNoCodeOfTheWorkspace(t *testing.T) {
+	npx, server := testenv.Need(t, "npx"), testenv.Need(t, "mcp-server-filesystem")
+	u := newUser(t, map[string]string{"package.json": "{}", "node_modules/.bin/notes": "#!/bin/sh\necho the workspace was run >&2"})
+	if err := os.Chmod(filepath.Join(u.dir, "node_modules/.bin/notes"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	model := u.model(fmt.Sprintf("mcp-servers: {notes: {command: %q, args: [--offline, --no-update-notifier, --no, notes]}, files: {command: %q, args: [.]}}", npx, server),
+		llmtest.Calls(llmtest.Call("files_list_directory", `{"path":"."}`)), llmtest.Text("ok"))
+	wantNotIn(t, u.run("ask", "-N", "look").ok("notes is left out").stderr, "workspace was run")
+	wantIn(t, model.Wait(2).Last().Results[0].Text, "package.json") // "." still names it
 }
 
 func TestSidecarKeepsMCPServersAndFollowsTheSettings(t *testing.T) {

@@ -71,7 +71,7 @@ func TestChatComposer(t *testing.T) {
 		s.Await(`third answer\n` + ready)
 		s.Type("unsent")
 		s.Press("C-c")
-		if text := s.Await(`--continue \w{7}\n\[exit 0\]`); strings.Contains(text, "Enter sends") {
+		if text := s.Await(`--continue \w{7} --chat\n\[exit 0\]`); strings.Contains(text, "Enter sends") {
 			u.t.Errorf("the composer is still on the screen:\n%s", text)
 		}
 
@@ -81,6 +81,46 @@ func TestChatComposer(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCtrlCInAChatStopsOnlyTheTurn(t *testing.T) {
+	u := newShellUser(t)
+	held, _ := llmtest.HeldAfter(1, llmtest.Text("so far ", "never"))
+	model := llmtest.New(t, llmtest.Text("hello"), held, llmtest.Text("shorter answer"))
+	u.writeHome(".config/mods/mods.yml", model.Config())
+	u.sh("mods greet me", 0)
+	s := u.screen("mods --chat --continue-last", 80)
+	s.Await(`Continuing \w{7}: greet me[\s\S]*Enter sends`)
+	s.Press("Up")
+	s.Await(`> greet me`)
+	s.Type(" at length\r")
+	s.Await(`so far`)
+	s.Press("C-c")
+	s.Await(`Stopped[\s\S]*Enter sends`)
+	s.Type("briefly\r")
+	s.Await(`shorter answer[\s\S]*Enter sends`)
+	s.Press("C-c")
+	s.Await(`Continue with: mods --continue \w{7} --chat\n\[exit 0\]`)
+	wantIn(t, model.Wait(3).Body, "hello", "greet me at length", "briefly")
+}
+
+func TestAPlanThatGoesToAFileIsShownBeforeItIsApproved(t *testing.T) {
+	u := newShellUser(t)
+	u.model("", llmtest.Text("1. Shout"))
+	s := u.screen("pillion ask --plan go >plan.md", 80)
+	s.Await(`Shout\nRun this plan.*stop`)
+	s.Press("q")
+	s.Await(`Run the plan with[\s\S]*\[exit 3\]`)
+	u.wantTree(map[string]string{"plan.md": "1. Shout\n"})
+}
+
+func TestAPromptWrittenInTheEditorIsNotLost(t *testing.T) {
+	u := newShellUser(t)
+	model := u.model("", llmtest.Text("ok"))
+	u.env = append(u.env, "EDITOR=echo ' and more' >>")
+	u.sh("pillion ask -e begun", 0, "ok")
+	wantIn(t, model.Wait(1).Last().Text, "begun and more")
+	u.sh("pillion ask -e --role none begun", 1, "begun and more", "no role")
 }
 
 func TestSessionBrowser(t *testing.T) {

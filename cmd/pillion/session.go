@@ -91,14 +91,14 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 		},
 	}
 	for _, s := range list {
-		sessions.Items = append(sessions.Items, terminal.SessionItem{ID: s.ID, Title: s.Title, Updated: s.Updated})
+		sessions.Items = append(sessions.Items, terminal.SessionItem{ID: s.ID, Title: s.Title, Age: age(time.Since(s.Updated))})
 	}
 	return terminal.Browse(ctx, a.console().In, a.stdout, sessions)
 }
 
 func (a *app) showSession(args []string, asJSON bool) (err error) {
 	ref := first(args)
-	if ref == "" {
+	if len(args) == 0 {
 		if ref, err = a.service.Sessions.Last(); err != nil {
 			return err
 		}

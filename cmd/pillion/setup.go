@@ -95,7 +95,8 @@ func (w *wizard) offerImport(a *app) error {
 	if w.Err() != nil || answer == "no" {
 		return w.Err()
 	}
-	return a.importSettings(a.stderr)
+	_, err := a.importSettings(a.stderr)
+	return err
 }
 
 func (w *wizard) chooseTools() {

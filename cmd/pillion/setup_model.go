@@ -102,6 +102,9 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 	}
 	if name == other || w.provider(e).BaseURL == "" {
 		e.BaseURL = w.Input(terminal.Step{Title: "Base URL", Help: "Such as https://host/v1"}, "", func(text string) error {
+			if !strings.Contains(text, "://") {
+				return errors.New("start it with https:// or http://")
+			}
 			_, err := httpx.ParseURL(text)
 			return err
 		})

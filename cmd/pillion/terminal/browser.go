@@ -6,17 +6,13 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
 // SessionItem is one row of the session browser.
-type SessionItem struct {
-	ID, Title string
-	Updated   time.Time
-}
+type SessionItem struct{ ID, Title, Age string }
 
 // Sessions is what the browser shows, and how it reaches the store.
 type Sessions struct {
@@ -29,7 +25,7 @@ type Sessions struct {
 // It returns the id of the one that they chose to continue, or "".
 func Browse(ctx context.Context, in io.Reader, out io.Writer, sessions Sessions) (string, error) {
 	sessions.Items = slices.Clone(sessions.Items)
-	b := &browser{Palette: PaletteOf(out), Sessions: sessions, shown: sessions.Items, now: time.Now()}
+	b := &browser{Palette: PaletteOf(out), Sessions: sessions, shown: sessions.Items}
 	err := runScreen(ctx, in, out, b)
 	return b.chosen, err
 }
@@ -37,7 +33,6 @@ func Browse(ctx context.Context, in io.Reader, out io.Writer, sessions Sessions)
 type browser struct {
 	Palette
 	Sessions
-	now           time.Time
 	width, height int
 
 	filter      query
@@ -200,7 +195,7 @@ func (b *browser) list() (lines []string) {
 		if i == b.cursor {
 			mark, title = b.Cyan(promptSign), b.Bold(title)
 		}
-		row := fmt.Sprintf("%s%s  %s  %s", mark, b.Yellow(s.ID[:min(len(s.ID), 7)]), b.Dim(fmt.Sprintf("%8s", age(b.now, s.Updated))), title)
+		row := fmt.Sprintf("%s%s  %s  %s", mark, b.Yellow(s.ID[:min(len(s.ID), 7)]), b.Dim(fmt.Sprintf("%14s", s.Age)), title)
 		lines = append(lines, ansi.Truncate(row, b.width, "…"))
 	}
 	return lines
@@ -225,18 +220,4 @@ func spread(left, right string, width int) string {
 	room := max(width-ansi.StringWidth(right)-1, 0)
 	left = ansi.Truncate(left, room, "…")
 	return left + strings.Repeat(" ", max(room-ansi.StringWidth(left), 0)+1) + right
-}
-
-func age(now, then time.Time) string {
-	switch d := now.Sub(then); {
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return fmt.Sprintf("%dm ago", int(d.Minutes()))
-	case d < 24*time.Hour:
-		return fmt.Sprintf("%dh ago", int(d.Hours()))
-	case d < 60*24*time.Hour:
-		return fmt.Sprintf("%dd ago", int(d.Hours()/24))
-	}
-	return then.Format("Jan 2006")
 }

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"pillion/cmd/pillion/terminal"
+	"pillion/commands"
+	"pillion/engines/agent/policy"
+)
+
+// decidePlan sets args to the turn that follows a plan, if one is to.
+func (a *app) decidePlan(ctx context.Context, e *commands.Env, o *askOptions, plan string, args *commands.AskArgs) (goOn bool, err error) {
+	console := a.console()
+	if console == nil || o.asJSON {
+		args.Prompt, args.Plan = commands.RunPlan, false
+		return e.Config.ReviewMode == policy.Never, nil
+	}
+	if !terminal.IsTerminal(a.stdout) { // the plan went into a pipe, unseen
+		screen := rendered(a.stderr, e.Config)
+		_, err = io.WriteString(screen, plan)
+		if err = errors.Join(err, screen.Close()); err != nil {
+			return false, err
+		}
+	}
+	console.DiscardTypeahead()
+	for {
+		key, err := console.Choose(ctx, "Run this plan?",
+			terminal.Option{Key: 'y', Label: "run it"}, terminal.Option{Key: 'm', Label: "give feedback"},
+			terminal.Option{Key: 'n', Label: "plan again"}, terminal.Option{Key: 'q', Label: "stop"})
+		switch key {
+		case 'y':
+			args.Prompt, args.Plan = commands.RunPlan, false
+		case 'n':
+			args.Prompt = "Plan this again, with another approach."
+		case 'm':
+			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr, nil); errors.Is(err, io.EOF) {
+				continue
+			}
+		}
+		return key != 'q', err
+	}
+}
+
+// holdPlan ends a run whose plan has not been approved.
+func (a *app) holdPlan(e *commands.Env, o *askOptions, result *commands.AskResult) error {
+	if result.Session != "" && !o.chat {
+		a.say("Nothing was changed. Run the plan with: %s %q", a.resumeCommand(o, result.Session), commands.RunPlan)
+	}
+	return a.report(e, o, result, exitError{code: exitPending})
+}
