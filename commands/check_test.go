@@ -127,6 +127,18 @@ func TestTrustIsForOneTextInOneWorkspace(t *testing.T) {
 	}
 }
 
+// Later releases must honour this file, under this name.
+func TestTrustInFormat1IsHonoured(t *testing.T) {
+	atHome(t, "")
+	e := shadowEnv(t, "/", nil, &shadowHost{})
+	testenv.WriteFiles(t, e.Dirs.Data, map[string]string{
+		"trusted/c189aed2b2b5ccd694ff4b765602c245.json": `{"format":1,"root":"/","command":"make test","since":"2027-01-04T12:00:00Z"}`,
+	})
+	if !e.trusts("make test") || e.trusts("make") {
+		t.Error("the stored trust was misread")
+	}
+}
+
 func TestAProjectsActionNeedsTrustAndGetsNoKeys(t *testing.T) {
 	atHome(t, "review-mode: never\n", "VENDOR_API_KEY=made-up-123")
 	host := &shadowHost{answer: policy.Deny}

@@ -11,7 +11,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"pillion/engines/proc"
-	"pillion/engines/secret"
 	"pillion/engines/shell"
 	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
@@ -76,8 +75,12 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 		Script: args.Command, Argv: args.Argv, Dir: args.Dir,
 		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, ForModel: args.FromProject, Harvest: true,
 	}
+	var withheld []string
+	if !args.FromProject {
+		c.Env, withheld = shell.Environ(text)
+	}
 	if args.Prompt != "" {
-		c.Env = []string{"PILLION_PROMPT=" + args.Prompt}
+		c.Env = append(c.Env, "PILLION_PROMPT="+args.Prompt)
 	}
 	limits := shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 64 << 10}
 	if args.Terminal {
@@ -94,9 +97,11 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The command has the user's keys, as it would without pillion. What is stored does not.
-	text, o.Output = secret.Hide(text), secret.Hide(o.Output)
+	text = shell.Scrubber()(text)
 	e.warnOfShadow(o, text)
+	if len(withheld) > 0 && (o.MissedKey() || args.Terminal && !o.Succeeded()) {
+		e.Host.Warn(fmt.Sprintf("the command was not given %s; if it needs one, name it: pillion stage 'export %s; COMMAND'", strings.Join(withheld, ", "), withheld[0]))
+	}
 
 	result := &StageResult{Command: text, ExitCode: o.ExitCode, Output: o.Output, Discarded: o.Discarded}
 	meta := proposal.Meta{Summary: headline(cmp.Or(args.Title, text))}
@@ -115,18 +120,24 @@ func (e *Env) warnOfShadow(o shell.Outcome, command string) {
 	if len(o.Discarded) > 0 {
 		e.Host.Warn("a proposal holds no ignored or secret files, so the changes to these were dropped: " + shell.List(o.Discarded, ", "))
 	}
+	if o.Aside != "" {
+		e.Host.Warn("the command's version of the files that could not be proposed is in " + o.Aside)
+	}
 	if o.Refused(command) {
 		e.Host.Warn("a staged command cannot change .git or files outside the workspace; for that, run it without pillion")
 	}
 	if o.MovedFolder() {
 		e.Host.Warn("an overlay cannot rename a folder; run the command again with PILLION_SHADOW=mirror")
 	}
+	if o.MetForeignFile() {
+		e.Host.Warn("an overlay cannot change a file of another owner or group; run the command again with PILLION_SHADOW=mirror")
+	}
 }
 
 func stageFailure(o shell.Outcome, command string, quoteOutput bool) error {
 	switch {
 	case o.TimedOut:
-		return fmt.Errorf("`%s` %s, and its changes were dropped; check-timeout sets the limit", command, o.Status())
+		return fmt.Errorf("`%s` %s, so its work may be half done; check-timeout sets the limit", command, o.Status())
 	case o.ExitCode != 0:
 		err := fmt.Errorf("`%s` exited with status %d", command, o.ExitCode)
 		if end := strings.TrimSpace(proc.Tail(o.Output, 500)); quoteOutput && end != "" {

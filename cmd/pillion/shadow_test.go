@@ -171,7 +171,7 @@ func TestStageSaysWhatWentWrong(t *testing.T) {
 	u.run("stage", "ln -s a b").exits(1, "b is a symbolic link")
 	wantIn(t, u.run("stage", "echo fixed > a; echo one fault is left; exit 3").exits(1, "one fault is left", "status 3").stdout, "+fixed")
 	u.configure("check-timeout: 200ms\n")
-	u.run("stage", "echo half > a; sleep 600").exits(1, "timed out", "check-timeout")
+	u.run("stage", "sleep 600").exits(1, "timed out", "check-timeout")
 }
 
 func TestStageHandsOverInputAndPromptAsText(t *testing.T) {
@@ -282,30 +282,29 @@ func TestStageAtATerminal(t *testing.T) {
 	})
 }
 
-// Another agent's CLI needs the user's keys, as it would without pillion.
-func TestAStagedCommandHasTheUsersKeysAndNoneIsStored(t *testing.T) {
-	u := newUser(t, map[string]string{"a": ""})
+func TestAStagedCommandGetsOnlyTheKeysThatItNames(t *testing.T) {
+	u := newUser(t, map[string]string{"a": "", "agent": `[ -n "$OPENAI_API_KEY" ] || { echo no API key; exit 1; }; echo ${#OPENAI_API_KEY} > a; env`})
 	u.env = append(u.env, "OPENAI_API_KEY=made-up-123")
 	u.configure("apis: {mine: {base-url: 'http://127.0.0.1:1', api-key: made-up-456}}\n")
-	o := u.run("stage", "--json", `echo ${#OPENAI_API_KEY} > a; env; : made-up-123`).ok("OPENAI_API_KEY=made-up-123")
+	u.run("stage", "sh", "agent").exits(1, "'export OPENAI_API_KEY; COMMAND'")
+	o := u.run("stage", "--json", "export OPENAI_API_KEY; sh agent; : made-up-123").ok("OPENAI_API_KEY=[redacted]")
 	wantIn(t, o.stdout, "+11")
-	wantNotIn(t, o.stdout+u.run("proposal", "list").stdout, "made-up")
-	wantNotIn(t, o.stderr, "made-up-456")
+	wantNotIn(t, o.stdout+o.stderr+u.run("proposal", "list").stdout, "made-up")
 }
 
 func TestAgentsCommandsRevealNoSecretAndNeedApproval(t *testing.T) {
-	files := map[string]string{".env": "TOKEN=made-up-123\n", "in": "a\na\n", "out": "precious\n"}
+	files := map[string]string{".env": "TOKEN=made-up-123\n", "in": "a\na\n", "out": "precious\n", ".git/config": "token = made-up-789\n"}
 	eachShadow(t, files, func(t *testing.T, u *user) {
 		u.env = append(u.env, "VENDOR_API_KEY=made-up-456")
-		model := u.model("", runs("grep -r . ."), runs("uniq in out"), llmtest.Text("I could not."))
+		model := u.model("", runs("grep -r . . | tr - _"), runs("uniq in out"), llmtest.Text("I could not."))
 		u.run("ask", "tidy up").exits(1, "uniq in out")
 		wantIn(t, model.Requests()[1].Body, "precious")
-		wantNotIn(t, model.Requests()[1].Body, "made-up")
+		wantNotIn(t, model.Requests()[1].Body, "made_up")
 
 		model = u.model("review-mode: never", runs("env; cat .env"), llmtest.Text("Done."))
 		u.run("ask", "look around").ok()
 		wantNotIn(t, model.Requests()[1].Body, "made-up")
-		u.wantTree(files)
+		u.wantTree(map[string]string{".env": files[".env"], "in": files["in"], "out": files["out"]})
 	})
 }
 

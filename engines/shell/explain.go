@@ -29,6 +29,17 @@ func (o Outcome) MovedFolder() bool {
 	return o.Mechanism == shadow.Overlay && o.mentions("cross-device link")
 }
 
+// MetForeignFile reports whether an overlay refused to change a file whose owner
+// or group was changed after its folder was last looked through.
+func (o Outcome) MetForeignFile() bool {
+	return o.Mechanism == shadow.Overlay && o.mentions("value too large for defined data type")
+}
+
+// MissedKey reports whether the command seems to have failed for want of a key.
+func (o Outcome) MissedKey() bool {
+	return !o.Succeeded() && o.mentions("api key", "api_key", "api-key", "apikey", "authenticat", "unauthorized", "credential", "log in", "login")
+}
+
 // Missed returns the hidden secret files that the command or its output names.
 func (o Outcome) Missed(command string) []string {
 	words := strings.FieldsFunc(command+" "+o.Output, func(c rune) bool { return strings.ContainsRune(" \t\n/\\'\"`:;,()<>=‘’", c) })

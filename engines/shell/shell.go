@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"pillion/engines/proc"
@@ -44,15 +42,20 @@ func (o Outcome) Status() string {
 	return fmt.Sprintf("exit %d", o.ExitCode)
 }
 
-// Run runs c in a view that holds d. c.Env is added to pillion's environment,
-// from which a command that is ForModel gets no keys. c.Output, if set, also
+// Run runs c in a view that holds d. A command that is ForModel gets pillion's
+// environment without keys, and any other only c.Env. c.Output, if set, also
 // receives the output as it comes.
 func Run(ctx context.Context, s *shadow.Shadow, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
 	var o Outcome
 	output := complete(&c, l)
-	report, err := s.Run(ctx, d, c, func(cmd *exec.Cmd) error { return o.wait(ctx, cmd, c.Terminal, l) })
+	report, err := s.Run(ctx, d, c, func(cmd *exec.Cmd) error {
+		if err := o.wait(ctx, cmd, c.Terminal, l); !o.TimedOut || c.ForModel {
+			return err
+		}
+		return nil // the user may want what it had done by then
+	})
 	o.Report, o.Output = report, string(output.Bytes())
-	if o.TimedOut {
+	if errors.Is(err, proc.ErrTimeout) {
 		err = nil
 	}
 	return o, err
@@ -77,17 +80,9 @@ func Live(ctx context.Context, s *shadow.Shadow, script string, l Limits) (Outco
 
 // complete gives c its environment and a place for its output.
 func complete(c *shadow.Command, l Limits) *proc.Capture {
-	env := os.Environ()
-	if c.ForModel {
-		var keys []string
-		for _, entry := range env {
-			if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
-				keys = append(append(keys, value), strings.Split(value, ",")...)
-			}
-		}
-		env, c.Scrub = secret.CleanEnv(env), func(text string) string { return secret.Hide(text, keys...) }
+	if c.Scrub = Scrubber(); c.ForModel {
+		c.Env = append(secret.Environ(), c.Env...)
 	}
-	c.Env = append(env, c.Env...)
 
 	output := proc.NewCapture(l.MaxOutput)
 	if c.Output == nil {

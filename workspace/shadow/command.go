@@ -23,6 +23,11 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 	p.Writable = append(writable(j.ws.Root(), j.Env, !j.ForModel), v.root())
 
 	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(j.environ()), "PWD="+p.Dir)}
+	// Cargo goes by times. What it built from a draft in a shared folder would pass
+	// for a build of the user's own, older files.
+	if shared := getenv(j.Env, "CARGO_TARGET_DIR"); filepath.IsAbs(shared) && !within(j.ws.Root(), shared) && !within(shared, j.ws.Root()) {
+		cmd.Env = append(cmd.Env, "CARGO_TARGET_DIR="+v.private(shared))
+	}
 	v.prepare(&p, cmd)
 	if err := p.invoke(cmd, argv); err != nil {
 		return nil, nil, err
@@ -31,11 +36,16 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 		cmd.Stdout, cmd.Stderr = j.Output, j.Output
 		return cmd, func() {}, nil
 	}
-	out := &lineWriter{w: j.Output, rewrite: relocation{v.root(), j.ws.Root()}.text}
+	scrub := j.Scrub
 	if j.ForModel {
-		relocate := out.rewrite
-		out.rewrite = func(lines string) string { return j.redactor.lines(relocate(lines)) }
+		scrub = j.redactor.lines
 	}
+	out := &lineWriter{w: j.Output, rewrite: func(lines string) string {
+		if lines = (relocation{v.root(), j.ws.Root()}).text(lines); scrub != nil {
+			return scrub(lines)
+		}
+		return lines
+	}}
 	cmd.Stdout, cmd.Stderr = out, out
 	return cmd, out.flush, nil
 }

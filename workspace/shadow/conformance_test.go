@@ -5,7 +5,6 @@ package shadow
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -82,13 +81,16 @@ var conformance = map[string]func(*fixture){
 		})
 		f.wantDraft(`a.txt "a\n" "a\ncommand\n"`, `dir/c.txt "c\n" -`)
 	},
-	"a save over a file too large to remember is reported": func(f *fixture) {
+	"a save over a file too large to remember loses neither version": func(f *fixture) {
 		big := strings.Repeat("line\n", maxKeptEntry)
 		testenv.WriteFiles(f, f.root, map[string]string{"big.txt": big})
 		r := f.runAnd(Command{Script: "echo command >> big.txt; echo x > a.txt; sleep 0.05", Harvest: true}, func() {
 			testenv.WriteFiles(f, f.root, map[string]string{"big.txt": "user\n" + big})
 		})
-		f.equal("lost", r.Lost, "[big.txt was saved while the command was changing it; run the command again]")
+		f.equal("lost", r.Lost, "[big.txt was saved while the command was changing it]")
+		if aside, _ := os.ReadFile(filepath.Join(r.Aside, "big.txt")); string(aside) != big+"command\n" {
+			f.Errorf("%d bytes were set aside", len(aside))
+		}
 		f.wantDraft(`a.txt "a\n" "x\n"`)
 	},
 	"bytes and modes are kept": func(f *fixture) {
@@ -196,11 +198,33 @@ var conformance = map[string]func(*fixture){
 			f.Errorf("got %+v", r)
 		}
 	},
-	"a folder in a file's place is refused whole": func(f *fixture) {
-		c := Command{Script: "rm a.txt; mkdir a.txt; echo in > a.txt/in", Env: f.env, Harvest: true}
-		_, err := f.shadow.Run(f.Context(), f.draft, c, (*exec.Cmd).Run)
-		f.equal("error", err, "none of the command's changes were kept: cannot create a.txt/in: a.txt is a file")
-		f.wantDraft()
+	"what no proposal can hold is set aside, and the rest proposed": func(f *fixture) {
+		r := f.runCommand(Command{Script: "rm a.txt; mkdir a.txt; echo in > a.txt/in; echo x > b.txt", Harvest: true})
+		f.equal("lost", r.Lost, "[cannot create a.txt/in: a.txt is a file]")
+		f.wantDraft(`a.txt "a\n" -`, `b.txt "b\n" "x\n"`)
+		aside, _ := os.ReadFile(filepath.Join(r.Aside, "a.txt/in"))
+		f.equal("set aside", string(aside), "in\n")
+	},
+	"a search that nobody approved finds nothing to re-encode": func(f *fixture) {
+		key := `{"private_key": "-----BEGIN PRIVATE KEY-----\n` + strings.Repeat("Zm9v", 16) + `", "id": "made-up"}`
+		f.sh(commitAll + " && git config github.token made-up && mkdir -p .git/modules/m && cp .git/config .git/modules/m")
+		testenv.WriteFiles(f, f.root, map[string]string{
+			"dir/account.json": key, "build/account.json": strings.Repeat("\n", 9000) + key, "dir/doc.txt": "PRIVATE KEY made-up, in prose\n",
+			"node_modules/pkg/.env": "made-up", "node_modules/pkg/index.js": "code\n", "target/CACHEDIR.TAG": "", "target/.env": "made-up",
+		})
+		f.buffers.Set(workspace.Buffer{Path: f.path("b.txt"), Text: key, Dirty: true})
+		search := func(script string, git bool, folders ...string) string {
+			return f.runCommand(Command{Script: script, ForModel: true, Unasked: true, Searched: folders, Git: git}).output
+		}
+		f.equal("found", search("grep -rl made-up .", false, "."), "./dir/doc.txt\n")
+		f.equal("in packages", search("grep -r . node_modules", false, "node_modules"), "node_modules/pkg/index.js:code\n")
+		f.equal("with git", search("git config github.token; git grep -l --untracked made-up", true, "."), "made-up\ndir/doc.txt\n")
+	},
+	"a draft is not built into Cargo's shared folder": func(f *fixture) {
+		shared := testenv.TempDir(f)
+		f.env = append(f.env, "CARGO_TARGET_DIR="+shared)
+		f.wantOutput(`cp a.txt "$CARGO_TARGET_DIR/built" && cat "$CARGO_TARGET_DIR/built"`, "a\n")
+		f.equal("left there", readDir(shared), "[]")
 	},
 	"dependencies are readable and stay as they are": func(f *fixture) {
 		f.sh("mkdir -p node_modules/pkg node_modules/@me; echo p > node_modules/pkg/index.js; echo q > node_modules/pkg/other.js; ln -s ../../dir node_modules/@me/own")
@@ -224,7 +248,7 @@ var conformance = map[string]func(*fixture){
 			".env": "TOKEN=made-up-123\nexport DB=\"pg-made-up-456\"\nPIN=4321\nDEBUG=true\n", ".env.example": "TOKEN=\n", "allowed.env": "OPEN=1\n",
 			"build/prod.env": "X=made-up-789\n", "dir/server.pem": key, "dir/pasted.txt": key,
 		})
-		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git remote add origin https://me:made-up-000@example.com/r")
+		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git remote add origin 'https://me:pa!$made-up-000@example.com/r'")
 		f.sh("git config http.extraheader 'AUTHORIZATION: basic made-up-001'")
 		f.buffers.Set(workspace.Buffer{Path: f.path(".env.local"), Text: "NEW=made-up-typed\n", Dirty: true})
 

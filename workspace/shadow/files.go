@@ -13,7 +13,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// How long the cache keeps what a killed run left behind, and an unused mirror.
+// How long the cache keeps what a killed run left behind, and an unused
+// mirror or files that were set aside.
 const (
 	abandonedAfter = time.Minute
 	unusedAfter    = 14 * 24 * time.Hour

@@ -1,12 +1,14 @@
 package shadow
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,13 +32,14 @@ func (j *job) harvest(v view) error {
 	for _, rel := range slices.Sorted(maps.Keys(touched)) {
 		c, err := h.change(rel, touched[rel])
 		if err != nil {
-			j.report.Lost = append(j.report.Lost, err)
+			h.lose(rel, touched[rel], err)
 		} else if c.Before != c.After {
 			changes = append(changes, c)
 			size += len(c.Before.Text) + len(c.After.Text)
 		}
 		if len(changes) > workspace.MaxDraftFiles || size > workspace.MaxDraftSize {
-			break // Absorb refuses them
+			return fmt.Errorf("none of the command's changes were kept: one proposal holds at most %d files and %d MiB; make the change in parts",
+				workspace.MaxDraftFiles, workspace.MaxDraftSize>>20)
 		}
 	}
 	if j.ForModel && len(changes) > 0 {
@@ -46,13 +49,37 @@ func (j *job) harvest(v view) error {
 		}
 	}
 	j.report.Discarded = slices.Sorted(maps.Keys(h.discarded))
-	if err := j.draft.Absorb(changes); err != nil {
-		return fmt.Errorf("none of the command's changes were kept: %w", err)
-	}
+	together := j.draft.Absorb(changes) == nil
 	for _, c := range changes {
+		if !together { // one that no proposal can hold must not take the others with it
+			if err := j.draft.Absorb([]workspace.Change{c}); err != nil {
+				h.lose(c.Path, touched[c.Path], err)
+				continue
+			}
+		}
 		j.report.Changed = append(j.report.Changed, c.Path)
 	}
 	return nil
+}
+
+// lose reports a change that cannot be proposed. The work of a user's command
+// may have taken long, so its file is set aside for them.
+func (h *harvester) lose(rel, file string, why error) {
+	h.report.Lost = append(h.report.Lost, why)
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() || h.ForModel {
+		return
+	}
+	dir := h.report.Aside
+	if dir == "" {
+		parent := filepath.Join(h.cache, "aside")
+		prune(parent, unusedAfter)
+		dir = filepath.Join(parent, rand.Text()[:8])
+	}
+	target := filepath.Join(dir, rel)
+	if os.MkdirAll(filepath.Dir(target), 0o700) == nil && copyFile(file, target, info.Mode()) == nil {
+		h.report.Aside = dir
+	}
 }
 
 type harvester struct {

@@ -43,6 +43,7 @@ type plan struct {
 
 type overlayPlan struct {
 	Root, Scratch string
+	Shared        string   // a second folder whose changes are thrown away
 	ReadOnly      []string // absolute
 }
 

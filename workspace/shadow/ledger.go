@@ -1,7 +1,9 @@
 package shadow
 
 import (
+	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -44,7 +46,12 @@ func (l ledger) save(file string, read time.Time) error {
 		data = append(append(data, rel...), 0)
 		data = appendStamp(appendStamp(data, e.Source), e.Copy)
 	}
-	return os.WriteFile(file, data, 0o600)
+	// Half a ledger would pass for a whole one that lists less.
+	temp := file + "." + rand.Text()
+	if err := os.WriteFile(temp, data, 0o600); err != nil {
+		return errors.Join(err, os.Remove(temp))
+	}
+	return os.Rename(temp, file)
 }
 
 func appendStamp(data []byte, s stamp) []byte {

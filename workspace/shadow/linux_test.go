@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"pillion/editors/testenv"
 )
@@ -53,6 +54,27 @@ func TestFilesOfAnotherGroupCanBeChanged(t *testing.T) {
 	r := f.runCommand(Command{Script: "echo x >> deep/down/a.txt", Harvest: true})
 	f.equal("mechanism", r.Mechanism, string(want))
 	f.wantDraft(`deep/down/a.txt "a\n" "a\nx\n"`)
+}
+
+func TestOwnersAreLookedAtAgainWhereAFolderHasChanged(t *testing.T) {
+	f := newFixture(t, "", map[string]string{"deep/down/a.txt": "a\n", "deep/.git/HEAD": ""})
+	if groups, _ := os.Getgroups(); os.Geteuid() == 0 || !slices.Contains(groups, otherGroup) {
+		t.Skip("TestAsAnOrdinaryUser runs this")
+	}
+	survey := func() findings {
+		found, err := New(f.draft.Workspace(), f.shadow.cache, Auto).surveyOwners(t.Context())
+		f.must(err)
+		return found
+	}
+	for info, _ := os.Stat(f.path("deep/down")); !stampOf(info).settled(time.Now().Add(-10 * time.Millisecond)); {
+		survey()
+	}
+	survey()
+	f.equal("remembered", survey(), "{[] [deep/.git] }")
+	f.sh("touch deep/down/b.txt && chgrp 65533 deep/down/b.txt")
+	for range 2 {
+		f.equal("foreign", survey().foreign, "deep/down/b.txt")
+	}
 }
 
 func TestTheCommandKeepsItsUserAndGainsNoRights(t *testing.T) {

@@ -29,6 +29,7 @@ type mirror struct {
 	// links says that large folders are linked to instead of copied.
 	links  bool
 	ledger ledger
+	built  string // see private
 }
 
 func openMirror(ctx context.Context, j *job) (*mirror, error) {
@@ -57,11 +58,9 @@ func openMirror(ctx context.Context, j *job) (*mirror, error) {
 func (m *mirror) claim() error {
 	parent := filepath.Join(m.cache, "mirrors")
 	name := sha256.Sum256(fmt.Append(nil, m.ws.Root(), m.links))
+	defer prune(parent, unusedAfter)
 	for n := 0; ; n++ {
 		m.dir = filepath.Join(parent, fmt.Sprintf("%x-%d", name[:6], n))
-		if !exists(m.dir) {
-			prune(parent, unusedAfter)
-		}
 		if err := os.MkdirAll(m.dir, 0o700); err != nil {
 			return err
 		}
@@ -115,6 +114,12 @@ func (m *mirror) root() string    { return m.tree }
 func (m *mirror) scratch() string { return m.dir }
 func (m *mirror) temp() string    { return filepath.Join(m.dir, "tmp") }
 
+func (m *mirror) private(string) string {
+	m.built = filepath.Join(m.dir, "built")
+	_ = os.Mkdir(m.built, 0o700)
+	return m.built
+}
+
 // close leaves no copy of a secret file in the cache.
 func (m *mirror) close() {
 	if tree, err := os.OpenRoot(m.tree); err == nil {
@@ -131,6 +136,9 @@ func (m *mirror) close() {
 }
 
 func (m *mirror) prepare(p *plan, cmd *exec.Cmd) {
+	if m.built != "" {
+		p.Writable = append(p.Writable, m.built)
+	}
 	// Nothing new can be made in a folder that holds something protected.
 	temp, _ := filepath.EvalSymlinks(os.TempDir())
 	if p.Confine && slices.ContainsFunc(p.Protected, func(path string) bool { return within(temp, path) }) {

@@ -104,7 +104,7 @@ func (o *originals) fromDisk(root *os.Root, rel string) (workspace.Content, erro
 	}
 	// A time in the future comes from another machine's clock, and says nothing.
 	if changed := time.Unix(0, stampOf(info).Changed); changed.After(o.since) && !changed.After(time.Now()) {
-		return content, fmt.Errorf("%s was saved while the command was changing it; run the command again", rel)
+		return content, fmt.Errorf("%s was saved while the command was changing it", rel)
 	}
 	return content, nil
 }

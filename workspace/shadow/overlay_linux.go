@@ -25,6 +25,8 @@ type overlay struct {
 	*job
 	dir  string
 	lock *flock.Flock // keeps prune away
+	// shared is a folder outside the workspace that gets an overlay too.
+	shared string
 }
 
 func openOverlay(j *job) (view, error) {
@@ -40,7 +42,7 @@ func openOverlay(j *job) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &overlay{j, dir, flock.New(filepath.Join(dir, "lock"))}
+	o := &overlay{job: j, dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := errors.Join(o.lock.Lock(), o.lay()); err != nil {
 		o.close()
 		return nil, err
@@ -92,6 +94,12 @@ func (o *overlay) mkdirLike(layer, rel string) error {
 func (o *overlay) root() string    { return o.ws.Root() }
 func (o *overlay) scratch() string { return o.dir }
 
+func (o *overlay) private(shared string) string {
+	_ = errors.Join(os.MkdirAll(shared, 0o755), o.mkdirLike("upper2", "."), o.mkdirLike("work2", "."))
+	o.shared, _ = filepath.EvalSymlinks(shared)
+	return shared
+}
+
 func (o *overlay) close() {
 	_ = removeAll(o.dir)
 	_ = o.lock.Close()
@@ -104,7 +112,10 @@ func (o *overlay) prepare(p *plan, cmd *exec.Cmd) {
 		readOnly = append(readOnly, filepath.Join(o.root(), rel))
 	}
 	slices.Sort(readOnly)
-	p.Overlay, p.Protected = &overlayPlan{Root: o.root(), Scratch: o.dir, ReadOnly: slices.Compact(readOnly)}, nil
+	p.Overlay, p.Protected = &overlayPlan{Root: o.root(), Scratch: o.dir, Shared: o.shared, ReadOnly: slices.Compact(readOnly)}, nil
+	if o.shared != "" {
+		p.Writable = append(p.Writable, o.shared)
+	}
 
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS}
 	if uid, gid := os.Geteuid(), os.Getegid(); uid == 0 {
@@ -163,11 +174,6 @@ func unmappable(dir string, isRoot bool, entries []fs.DirEntry) string {
 
 // mountOverlay runs in the helper.
 func mountOverlay(p *overlayPlan) error {
-	// Short names for the layers: mount options have no safe way to quote a path.
-	lower, err := unix.Open(p.Root, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return fmt.Errorf("opening the workspace: %w", err)
-	}
 	if err := os.Chdir(p.Scratch); err != nil {
 		return err
 	}
@@ -189,15 +195,32 @@ func mountOverlay(p *overlayPlan) error {
 	if err := protect(false); err != nil {
 		return err
 	}
-	// volatile spares the sync of the cache's whole file system when the mount ends.
-	options := fmt.Sprintf("lowerdir=layer:/proc/self/fd/%d,upperdir=upper,workdir=work,userxattr,volatile", lower)
-	if err := unix.Mount("overlay", p.Root, "overlay", 0, options); err != nil {
-		return fmt.Errorf("mounting an overlay: %w", err)
+	if err := mountOver(p.Root, "upperdir=upper,workdir=work,lowerdir=layer:"); err != nil {
+		return err
+	}
+	if p.Shared != "" {
+		if err := mountOver(p.Shared, "upperdir=upper2,workdir=work2,lowerdir="); err != nil {
+			return err
+		}
 	}
 	if err := protect(true); err != nil {
 		return err
 	}
 	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+}
+
+// mountOver mounts an overlay on dir, which is its lowest layer. The layers have
+// short names, because mount options have no safe way to quote a path.
+func mountOver(dir, layers string) error {
+	lower, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err == nil {
+		// volatile spares the sync of the cache's whole file system when the mount ends.
+		err = unix.Mount("overlay", dir, "overlay", 0, fmt.Sprintf("%s/proc/self/fd/%d,userxattr,volatile", layers, lower))
+	}
+	if err != nil {
+		return fmt.Errorf("mounting an overlay on %s: %w", dir, err)
+	}
+	return nil
 }
 
 func (o *overlay) touched(skip func(rel, dir string) bool) (map[string]string, error) {

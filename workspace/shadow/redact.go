@@ -81,7 +81,7 @@ func (r *redactor) line(line string) string {
 	if r.inSecretDiff = r.inSecretDiff && patchLine().MatchString(plain); r.inSecretDiff {
 		return ""
 	}
-	if opensOrCloses := strings.Contains(line, "PRIVATE KEY"); opensOrCloses || r.inPrivateKey {
+	if opensOrCloses := strings.Contains(line, keyMark); opensOrCloses || r.inPrivateKey {
 		if opensOrCloses {
 			r.inPrivateKey = strings.Contains(line, "-----BEGIN") && !strings.Contains(line, "-----END")
 		}
@@ -126,8 +126,10 @@ var (
 	})
 	keyBody = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*`) })
 	// A password, or a token in place of the user, as in a remote's address.
-	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://(?:[\w.%-]*:[\w.%~+=-]+|[\w-]{20,})@`) })
-	keyName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential`) })
+	urlLogin = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`://(?:[\w.%+-]*:[\w.%~+=!*&-][^\s/@"'<>]*|[\w-]{20,})@`)
+	})
+	keyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential`) })
 )
 
 // secretValues maps what the files hold, on disk and in an editor, to what is

@@ -81,10 +81,15 @@ type Command struct {
 	// Secret files are absent from its view, and their contents from Output.
 	// Other commands may also write to their own settings in the home folder.
 	ForModel bool
-	// Scrub, if set, rewrites the output of such a command, whole lines at a time.
+	// Scrub, if set, rewrites any output but a terminal's, whole lines at a time.
 	Scrub func(string) string
 	// Unasked marks a command that was taken for a read, and so approved by nobody.
 	Unasked bool
+	// Searched lists the folders that such a command reads through. It may
+	// re-encode what it finds, so all that file tools withhold is absent from
+	// them, and so are the settings of version control, unless it runs Git.
+	Searched []string
+	Git      bool
 	// Harvest adds what the command changes to the draft.
 	Harvest bool
 	// MayExpose lets a mirror link to the real .git and dependency folders even
@@ -105,6 +110,8 @@ type Report struct {
 	Discarded []string
 	// Lost has an error for each other change that could not be kept.
 	Lost []error
+	// Aside, if set, is a folder that holds the command's version of those files.
+	Aside string
 	// Hidden lists the secret files that were absent.
 	Hidden []string
 }
@@ -115,6 +122,8 @@ type view interface {
 	root() string
 	// scratch returns a private folder outside root.
 	scratch() string
+	// private returns where the command may build in place of a shared folder.
+	private(shared string) string
 	// prepare adds what the helper must do for this view.
 	prepare(*plan, *exec.Cmd)
 	// touched returns the paths that the command may have changed, each with the
@@ -194,29 +203,27 @@ func (j *job) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Root's overlay can copy anybody's files, so its own commands need no survey.
-	if j.ForModel {
-		j.found, err = j.survey.run(ctx)
-	} else if overlays && j.only != Mirror && os.Geteuid() != 0 {
-		j.found, err = (&surveyor{ws: j.ws}).run(ctx)
-	}
-	if err != nil {
-		return err
-	}
 	for _, f := range files {
 		j.layer[f.Path] = f.Content
 	}
 	if j.ForModel {
+		if j.found, err = j.survey.run(ctx); err != nil {
+			return err
+		}
 		j.report.Hidden = j.found.secrets
 		for _, f := range files {
 			if j.ws.SecretName(f.Path) && !slices.Contains(j.report.Hidden, f.Path) {
 				j.report.Hidden = append(j.report.Hidden, f.Path)
 			}
 		}
-		for _, rel := range j.report.Hidden {
+		j.redactor = newRedactor(j.ws, j.report.Hidden, j.Scrub)
+		buried, err := j.buried(ctx)
+		if err != nil {
+			return err
+		}
+		for _, rel := range slices.Concat(j.report.Hidden, buried) {
 			j.layer[rel] = workspace.Content{}
 		}
-		j.redactor = newRedactor(j.ws, j.report.Hidden, j.Scrub)
 	}
 	return nil
 }
@@ -228,8 +235,15 @@ func (j *job) inOverlay(ctx context.Context) error {
 	if refusal != nil {
 		return refusal
 	}
-	if j.found.foreign != "" {
-		return setupError{fmt.Errorf("an overlay could not change %s: it or its folder has another owner or group", j.found.foreign)}
+	if overlays && os.Geteuid() != 0 { // root's overlay can copy anybody's files
+		owners, err := j.surveyOwners(ctx)
+		if err != nil {
+			return err
+		}
+		if owners.foreign != "" {
+			return setupError{fmt.Errorf("an overlay could not change %s: it or its folder has another owner or group", owners.foreign)}
+		}
+		j.found.repositories = owners.repositories
 	}
 	o, err := openOverlay(j)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,10 +46,16 @@ func linkTo(target string) source {
 // sources returns all that the mirror should hold.
 func (m *mirror) sources(ctx context.Context) (map[string]source, error) {
 	s := sourcer{mirror: m, ignorer: m.ws.Ignorer(), found: make(map[string]source, len(m.ledger)*9/8), bulky: map[string]bool{}, pinned: map[string]bool{}}
-	for rel := range m.layer {
-		for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+	pin := func(dir string) {
+		for ; dir != "."; dir = path.Dir(dir) {
 			s.pinned[dir] = true
 		}
+	}
+	for rel := range m.layer {
+		pin(path.Dir(rel))
+	}
+	for _, dir := range m.Searched {
+		pin(dir)
 	}
 	if err := walk(m.ws.Root(), func(rel string, info fs.FileInfo) error {
 		if err := ctx.Err(); err != nil {
@@ -72,7 +79,7 @@ func (m *mirror) sources(ctx context.Context) (map[string]source, error) {
 
 type sourcer struct {
 	*mirror
-	pinned map[string]bool // the folders above the layer's files, which cannot be links
+	pinned map[string]bool // the folders that cannot be links: those searched, or above the layer's files
 
 	mu      sync.Mutex
 	ignorer *workspace.Ignorer
@@ -121,6 +128,7 @@ func (s *sourcer) visitFolder(rel string, inBulk bool) error {
 	case s.links && versionControl(name), inBulk && !s.pinned[rel] && name != ".bin" && name[0] != '@':
 		s.found[rel] = linkTo(original)
 		return fs.SkipDir
+	case slices.Contains(s.Searched, rel): // a search does not follow links
 	case inBulk || dependencies(name):
 		s.bulky[rel] = s.links
 	case !versionControl(name) && s.ignorer.Ignored(rel, true) && !s.ignorer.Ignored(path.Dir(rel), true) && large(original):

@@ -2,7 +2,6 @@ package shadow
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -25,8 +24,10 @@ type findings struct {
 // where secrets are kept. It lists a folder again only when that has changed.
 type surveyor struct {
 	ws      *workspace.Workspace
-	secrets bool     // whether to look for them, which is most of the work
+	secrets bool     // whether to look for them, or else at owners
 	folders sync.Map // relative path to *folder
+	// visited, if set, is told of each folder, one at a time.
+	visited func(rel string, f *folder)
 }
 
 type folder struct {
@@ -42,6 +43,9 @@ func (s *surveyor) run(ctx context.Context) (findings, error) {
 		f := s.folder(rel)
 		mu.Lock()
 		defer mu.Unlock()
+		if s.visited != nil {
+			s.visited(rel, f)
+		}
 		all.secrets = append(all.secrets, f.secrets...)
 		all.repositories = append(all.repositories, f.repositories...)
 		all.foreign = max(all.foreign, f.foreign)
@@ -66,8 +70,10 @@ func (s *surveyor) folder(rel string) *folder {
 	if rel != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == cacheTag }) {
 		entries = nil
 	}
-	if name := unmappable(dir, rel == ".", entries); name != "" {
-		f.foreign = join(rel, name)
+	if !s.secrets {
+		if name := unmappable(dir, rel == ".", entries); name != "" {
+			f.foreign = join(rel, name)
+		}
 	}
 	for _, e := range entries {
 		switch name, child := e.Name(), join(rel, e.Name()); {
@@ -87,8 +93,7 @@ func (s *surveyor) folder(rel string) *folder {
 
 func (s *surveyor) secret(rel string) bool {
 	if path.Ext(rel) == ".pem" { // a certificate, or its key
-		_, err := s.ws.NewDraft().Read(rel)
-		return errors.Is(err, workspace.ErrSecret)
+		return withheld(s.ws, rel)
 	}
 	return s.ws.SecretName(rel)
 }

@@ -42,7 +42,7 @@ func writable(root string, env []string, settings bool) []string {
 	}
 	paths = append(paths,
 		filepath.Join(cargo, "git"), filepath.Join(cargo, ".package-cache"), filepath.Join(cargo, ".package-cache-mutate"),
-		filepath.Join(cargo, ".global-cache"), getenv(env, "CARGO_TARGET_DIR"),
+		filepath.Join(cargo, ".global-cache"),
 		getenv(env, "UV_CACHE_DIR"), getenv(env, "PIP_CACHE_DIR"), at("CCACHE_DIR", ".ccache"), at("GRADLE_USER_HOME", ".gradle"),
 		at("NUGET_PACKAGES", ".nuget", "packages"), at("", ".m2", "repository"), at("", "Library", "Caches"),
 	)

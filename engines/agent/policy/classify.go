@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,11 @@ type Verdict struct {
 	// Prefixes name its parts that are not proved to be reads, such as
 	// "go test", and Reads those that are.
 	Prefixes, Reads []string
+	// Searched lists the folders, relative to the root, whose files it reads
+	// without naming them. It is a read only where no secret is left in them.
+	Searched []string
+	// Git means that it runs git, which needs the repository's settings.
+	Git bool
 }
 
 // Classify judges a shell command that starts in the workspace's root. It works
@@ -39,7 +43,8 @@ func Classify(text string, scope Scope) Verdict {
 	}
 	c := classifier{Scope: scope}
 	c.list(file.Stmts, []string{scope.Root})
-	if c.verdict.Opaque {
+	// Git's settings may hold a token, and cannot be both hidden and used.
+	if c.verdict.Opaque || c.verdict.Git && c.searchesRepository {
 		return Verdict{Opaque: true}
 	}
 	c.verdict.ReadOnly = len(c.verdict.Prefixes) == 0
@@ -51,9 +56,10 @@ func Classify(text string, scope Scope) Verdict {
 type classifier struct {
 	Scope
 	verdict Verdict
-	// filtered says that another program rewrites the output of the command in
-	// hand, so that scrubbing cannot tell any more what in it is secret.
-	filtered bool
+	// piped is the most that later programs do to the output of the command in hand.
+	piped filter
+	// searchesRepository says that a search could come upon git's settings.
+	searchesRepository bool
 }
 
 // maxFolders bounds that set, which every cd can double.
@@ -98,10 +104,12 @@ func (c *classifier) command(cmd syntax.Command, dirs []string) (succeeded, afte
 		}
 		return succeeded, union(dirs, succeeded...)
 	case *syntax.BinaryCmd:
-		outer := c.filtered
-		c.filtered = outer || (cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll) && !keepsFirstLines(cmd.Y)
+		outer := c.piped
+		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+			c.piped = max(outer, c.filterOf(cmd.Y))
+		}
 		left, afterLeft := c.stmt(cmd.X, dirs)
-		c.filtered = outer
+		c.piped = outer
 		if cmd.Op == syntax.AndStmt {
 			succeeded, after = c.stmt(cmd.Y, left)
 			return succeeded, union(afterLeft, after...)
@@ -124,22 +132,6 @@ func (c *classifier) command(cmd syntax.Command, dirs []string) (succeeded, afte
 	}
 	return dirs, dirs
 }
-
-// keepsFirstLines reports whether s passes on the first lines of its input as
-// they are, or only counts them.
-func keepsFirstLines(s *syntax.Stmt) bool {
-	call, ok := s.Cmd.(*syntax.CallExpr)
-	if !ok {
-		return false
-	}
-	var words []string
-	for _, w := range call.Args {
-		words = append(words, cmp.Or(w.Lit(), "?"))
-	}
-	return lineKeeper().MatchString(strings.Join(words, " "))
-}
-
-var lineKeeper = lazyRegexp(`^(cat|wc( -[lwc])?|head( -(n ?)?\d+)?)$`)
 
 func (c *classifier) redirect(r *syntax.Redirect, dirs []string) {
 	c.require(r.N == nil || slices.Contains([]string{"0", "1", "2"}, r.N.Value))
@@ -181,6 +173,7 @@ func (c *classifier) call(call *syntax.CallExpr, dir string) string {
 		c.require(c.readable(dir, paths...))
 		if c.staysInside(args, dir, paths) {
 			c.verdict.Reads = union(c.verdict.Reads, prefix)
+			c.noteSearch(args, dir)
 			return dir
 		}
 	}
@@ -219,7 +212,7 @@ func (c *classifier) reads(args []string) (paths []string, ok bool) {
 		}
 	}
 	if args[0] == "git" {
-		return git(args[1:], c.filtered)
+		return git(args[1:], c.piped)
 	}
 	if read := readers()[args[0]]; read != nil {
 		return read(args[1:])

@@ -79,6 +79,18 @@ func TestGitIsNoReadWhereItCanReachFurther(t *testing.T) {
 	}
 }
 
+func TestSearchedFoldersAreNamed(t *testing.T) {
+	scope := testScope(t)
+	for command, want := range map[string]string{
+		"grep -r x . | base64": ".", "grep -r x": ".", "rg x -g '*.go'": ".", "cd src && rg -o .": "src", "git grep x -- '*.go'": ".",
+		"egrep --recursive x src main.go docs": "src docs", "grep x src": "", "rg --files": "", "rg x main.go": "", "ls -R": "",
+	} {
+		if v := Classify(command, scope); !v.ReadOnly || strings.Join(v.Searched, " ") != want {
+			t.Errorf("%s: got %+v, want %q searched", command, v, want)
+		}
+	}
+}
+
 // Whatever precedes it, a command that ends by removing a file is not a read.
 func FuzzClassify(f *testing.F) {
 	for _, seed := range []string{"ls", "cd src && cat *.go", "echo 'a' \"$?\" {a,b}", "sed -n 1p x", "git log -n"} {

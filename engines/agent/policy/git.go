@@ -13,7 +13,7 @@ import (
 // shadow lacks. Their lines are taken out of a plain patch by its headers, so a
 // patch passes only as git prints it, not filtered. A file passes only by name:
 // nothing that lists the ids of blobs does.
-func git(args []string, filtered bool) ([]string, bool) {
+func git(args []string, piped filter) ([]string, bool) {
 	for len(args) > 0 && (args[0] == "--no-pager" || args[0] == "-P" || args[0] == "--no-optional-locks") {
 		args = args[1:]
 	}
@@ -25,7 +25,11 @@ func git(args []string, filtered bool) ([]string, bool) {
 	if !known || !ok || sub.reads != nil && !sub.reads(p) || slices.Contains(args, "--porcelain=v2") || slices.Contains(args, "--porcelain=2") {
 		return nil, false
 	}
-	if sub.scrubbed != nil && sub.scrubbed(p) && (filtered || p.has("graph", "word-diff", "color-words", "relative", "z")) {
+	if sub.scrubbed != nil && sub.scrubbed(p) && (piped > keepsFirstLines || p.has("graph", "word-diff", "color-words", "relative", "z")) {
+		return nil, false
+	}
+	// An old version of any file may hold a private key, which is scrubbed by its lines.
+	if piped == rewrites && (args[0] == "blame" || args[0] == "show" && slices.ContainsFunc(p.operands, namesFile().MatchString)) {
 		return nil, false
 	}
 	if args[0] == "grep" && !p.has("e") && len(p.operands) > 0 {

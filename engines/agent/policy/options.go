@@ -97,18 +97,6 @@ func when(short, long string, ok func(parsed) bool) reader {
 	}
 }
 
-// searcher is a program whose first operand is a pattern, unless one of the
-// options in instead is given.
-func searcher(short, long string, instead ...string) reader {
-	return func(args []string) ([]string, bool) {
-		p, ok := options{short, long}.parse(args)
-		if len(p.operands) > 0 && !p.has(instead...) {
-			p.operands = p.operands[1:]
-		}
-		return slices.Concat(p.operands, p.late), ok
-	}
-}
-
 // scripted is a program whose first operand is a script, which safe vets.
 func scripted(short, long string, safe func(script string) bool) reader {
 	return func(args []string) ([]string, bool) {

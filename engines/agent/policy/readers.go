@@ -12,11 +12,6 @@ import (
 // and so are programs that load the workspace's own configuration as code or
 // reach the network for it (go list, cargo metadata, npm ls).
 var readers = sync.OnceValue(func() map[string]reader {
-	grep := searcher("#EFGPiywxvclLnbHhoqsaIrzZe:m:A:B:C:",
-		`extended-regexp fixed-strings perl-regexp ignore-case word-regexp line-regexp invert-match count
-		files-with-matches files-without-match line-number with-filename no-filename only-matching quiet no-messages
-		text recursive null color colour context regexp= max-count= after-context= before-context= include= exclude=
-		exclude-dir= binary-files=`, "e", "regexp")
 	ends := files("#qvn:c:", "quiet verbose lines= bytes=")
 	sum := files("bt", "binary text tag")
 	version := exactly("--version")
@@ -70,13 +65,7 @@ var readers = sync.OnceValue(func() map[string]reader {
 		"readlink": files("efmn", ""),
 		"find":     find,
 
-		"grep": grep, "egrep": grep, "fgrep": grep,
-		"rg": searcher("FPUiSswxvclnNbHIoqau0.pe:g:t:T:m:A:B:C:M:r:d:",
-			`fixed-strings pcre2 multiline multiline-dotall ignore-case smart-case case-sensitive word-regexp line-regexp
-			invert-match count count-matches files files-with-matches files-without-match line-number no-line-number column
-			heading no-heading with-filename no-filename only-matching quiet no-messages text hidden no-ignore no-ignore-vcs
-			null json vimgrep stats trim type-list version regexp= glob= iglob= type= type-not= max-count= after-context=
-			before-context= context= max-columns= max-depth= max-filesize= replace= color= sort=`, "e", "regexp", "files"),
+		"grep": grep.reads, "egrep": grep.reads, "fgrep": grep.reads, "rg": ripgrep.reads,
 		"sed": scripted("nErsuz", "quiet silent regexp-extended", sedOnlyPrints),
 		"awk": scripted("F:v:", "", awkOnlyPrints),
 		"jq":  scripted("acCejMnrRsS", "compact-output raw-output raw-input null-input slurp sort-keys exit-status tab", jqOnlyPrints),

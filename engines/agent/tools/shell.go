@@ -80,8 +80,11 @@ func (s shellTool) shadowed(ctx context.Context, command string) (Result, error)
 	if err := s.gate.Command(ctx, command, place, scope); err != nil {
 		return Result{}, err
 	}
-	onlyReads := policy.Classify(command, scope).ReadOnly
-	c := shadow.Command{Script: command, ForModel: true, Unasked: onlyReads, Harvest: !s.ReadOnly && !onlyReads, MayExpose: true}
+	v := policy.Classify(command, scope)
+	c := shadow.Command{Script: command, ForModel: true, Unasked: v.ReadOnly, Harvest: !s.ReadOnly && !v.ReadOnly, MayExpose: true}
+	if v.ReadOnly {
+		c.Searched, c.Git = v.Searched, v.Git
+	}
 	o, err := shell.Run(ctx, s.Shadow, s.draft, c, s.Limits)
 	if err != nil {
 		return Result{}, err

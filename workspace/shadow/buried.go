@@ -1,0 +1,83 @@
+package shadow
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"pillion/workspace"
+)
+
+// buried returns the secrets in the searched folders that a survey passes over,
+// since builds need them or finding them takes reading: secret files among
+// dependencies and caches, version control's settings, and private keys in
+// files of any name. Only installed packages are not read, being public.
+func (j *job) buried(ctx context.Context) (found []string, _ error) {
+	var mu sync.Mutex
+	for _, top := range j.Searched {
+		err := descend(func(dir string) (folders []string, _ error) {
+			names := strings.Split(path.Join(top, dir), "/")
+			history, installed := slices.ContainsFunc(names, versionControl), slices.ContainsFunc(names, dependencies)
+			var buffer bytes.Buffer
+			for _, e := range readDir(filepath.Join(j.ws.Root(), top, dir)) {
+				name, rel := e.Name(), path.Join(top, dir, e.Name())
+				var secret bool
+				switch {
+				case history && (j.Git || name == "objects"):
+				case e.IsDir():
+					folders = append(folders, join(dir, name))
+				case history:
+					secret = name == "config" || name == "config.worktree" || name == "hgrc"
+				default:
+					secret = j.ws.SecretName(rel) || !installed && j.holdsKey(rel, e, &buffer)
+				}
+				if secret {
+					mu.Lock()
+					found = append(found, rel)
+					mu.Unlock()
+				}
+			}
+			return folders, ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// holdsKey reads no more than the start of a binary file.
+func (j *job) holdsKey(rel string, e fs.DirEntry, buffer *bytes.Buffer) bool {
+	if laid, ok := j.layer[rel]; ok {
+		return strings.Contains(laid.Text, keyMark) && withheld(j.ws, rel)
+	}
+	if !e.Type().IsRegular() {
+		return false
+	}
+	f, err := os.Open(filepath.Join(j.ws.Root(), rel))
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	buffer.Reset()
+	if _, err := io.CopyN(buffer, f, 8<<10); err == nil && bytes.IndexByte(buffer.Bytes(), 0) < 0 {
+		_, _ = io.CopyN(buffer, f, workspace.MaxFileSize)
+	}
+	return bytes.Contains(buffer.Bytes(), []byte(keyMark)) && withheld(j.ws, rel)
+}
+
+const keyMark = "PRIVATE KEY"
+
+// withheld reports whether file tools refuse rel, for its name or its content.
+func withheld(ws *workspace.Workspace, rel string) bool {
+	_, err := ws.NewDraft().Read(rel)
+	return errors.Is(err, workspace.ErrSecret)
+}
