@@ -21,6 +21,9 @@ type Engine[T any] struct {
 	// Keys are tried in order from FirstKey on. Without any, Do is given "".
 	Keys     []string
 	FirstKey int
+	// FetchKeys, if set, supplies Keys once the engine's turn has come, since
+	// getting them may ask for a password. Its error is the engine's failure.
+	FetchKeys func(ctx context.Context) ([]string, error)
 	// Group bounds demotion: a cooling engine moves behind the neighbours that
 	// share its Group, and no further. It is never dropped.
 	Group int

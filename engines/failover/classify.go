@@ -30,7 +30,7 @@ func FromResponse(resp *http.Response) *Error {
 	return Classify(resp.StatusCode, resp.Header, body)
 }
 
-var wording = sync.OnceValue(func() (w struct{ quota, tooLong, badKey, perMinute, wait, tag *regexp.Regexp }) {
+var wording = sync.OnceValue(func() (w struct{ quota, tooLong, badKey, perMinute, wait, tag, echo *regexp.Regexp }) {
 	w.quota = regexp.MustCompile(`(?i)\bquota|insufficient_quota|payment required|(out of|insufficient|not enough|no more)[ _](\w+ )?(credit|balance|funds)|` +
 		`(credits?|balance)( \w+){0,2} (exhausted|depleted|empty|too low|used up)|(credit|usage|spending) (limits?|cap)( \w+){0,2} (reached|exceeded)|` +
 		`reached your (\w+ ){0,2}usage limit|arrearage|余额不足`)
@@ -40,15 +40,22 @@ var wording = sync.OnceValue(func() (w struct{ quota, tooLong, badKey, perMinute
 	w.perMinute = regexp.MustCompile(`(?i)per[ _]?(minute|second)|rate.?limit`)
 	w.wait = regexp.MustCompile(`(?i)(?:(?:resets?|retry|try again) (?:in|after) |"retryDelay":\s*")(?:(\d+)d)?((?:[\d.]+(?:ms|h|m|s))*)(?:([\d.]+) seconds?)?`)
 	w.tag = regexp.MustCompile(`(?is)<(?:script|style)\b.*?</(?:script|style)>|<[^>]*>`)
+	w.echo = regexp.MustCompile(`(?s)["'](input|failed_generation)["']: ?.*`)
 	return w
 })
 
 // Classify turns a vendor's refusal into an Error. The header may be nil, and
 // the status is 0 for an error that came without one.
 func Classify(status int, header http.Header, body []byte) *Error {
-	w, text := wording(), string(body)
+	// What a server quotes of the conversation says nothing about the cause.
+	w := wording()
+	text := w.echo.ReplaceAllString(string(body), "")
 	e := &Error{Status: status, Message: Message(body), RetryAfter: cmp.Or(headerWait(header), ResetIn(text))}
 	switch {
+	// llama.cpp's window can fill in mid-answer, and no wait lets a request
+	// through that is by itself more than OpenAI allows in a minute.
+	case status == http.StatusInternalServerError && w.tooLong.MatchString(text), strings.Contains(text, "Request too large for"):
+		e.Kind = TooLong
 	case status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
 		e.Kind = Overloaded
 	case status == http.StatusPaymentRequired:
@@ -58,6 +65,8 @@ func Classify(status int, header http.Header, body []byte) *Error {
 	case status == http.StatusTooManyRequests && strings.Contains(text, "PerDay"):
 		// Gemini advises a wait of seconds even when the day's quota is spent.
 		e.Kind, e.RetryAfter = Quota, max(e.RetryAfter, quotaCooldown)
+	case status == http.StatusTooManyRequests && (strings.Contains(text, "#token-limit") || strings.Contains(text, "Allocated quota exceeded")):
+		e.Kind = Rate // Qwen's limit per minute, which it calls insufficient_quota
 	case status == http.StatusTooManyRequests:
 		e.Kind = Rate
 		brief := e.RetryAfter > 0 && e.RetryAfter <= 2*time.Minute || e.RetryAfter == 0 && w.perMinute.MatchString(text)

@@ -76,6 +76,15 @@ func TestStore(t *testing.T) {
 	}
 }
 
+// The fixture is a stored format: it is never edited, and every release opens it.
+func TestVersion1Opens(t *testing.T) {
+	got, _ := Find(OpenCooldowns("testdata/v1").List(), "openai/gpt-5.4", "the-secret-key")
+	at := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+	if want := (Cooldown{"openai/gpt-5.4", Fingerprint("the-secret-key"), at.AddDate(200, 0, 0), "out of quota", at}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestSuccessWritesNothing(t *testing.T) {
 	dir := t.TempDir()
 	_, _, err := play(t.Context(), Policy{Cooldowns: OpenCooldowns(dir)}, engine("a", answers))

@@ -29,24 +29,39 @@ type runner[T any] struct {
 }
 
 func newRunner[T any](c *chain, index int, engine Engine[T]) *runner[T] {
-	if len(engine.Keys) == 0 {
-		engine.Keys = []string{""}
+	r := &runner[T]{Engine: engine, chain: c, index: index}
+	r.useKeys(engine.Keys)
+	return r
+}
+
+// useKeys lines keys up, cooling ones last.
+func (r *runner[T]) useKeys(keys []string) {
+	if r.Keys = keys; len(keys) == 0 {
+		r.Keys = []string{""}
 	}
 	var fresh, cooling []int
-	for n := range engine.Keys {
-		i := (engine.FirstKey + n) % len(engine.Keys)
-		if _, ok := Find(c.cooling, engine.Name, engine.Keys[i]); ok {
+	for n := range r.Keys {
+		i := (r.FirstKey + n) % len(r.Keys)
+		if _, ok := Find(r.chain.cooling, r.Name, r.Keys[i]); ok {
 			cooling = append(cooling, i)
 		} else {
 			fresh = append(fresh, i)
 		}
 	}
-	return &runner[T]{Engine: engine, chain: c, index: index, order: append(fresh, cooling...)}
+	r.order = append(fresh, cooling...)
 }
 
 // run tries the engine, and retries it for as long as patience lasts.
 func (r *runner[T]) run(ctx context.Context) bool {
 	r.chain.announce(r.Name, 0)
+	if r.FetchKeys != nil {
+		keys, err := r.FetchKeys(ctx)
+		if err != nil {
+			r.chain.failed(Attempt{Engine: r.Name, Err: scrubbed{secret.Scrub(err.Error()), err}}, false)
+			return false
+		}
+		r.useKeys(keys)
+	}
 	if r.tryKeys(ctx) {
 		return true
 	}

@@ -61,6 +61,8 @@ func anthropicThinking(x *exchange, limit int) object {
 	name := baseName(x.Model)
 	version := claudeVersion(name)
 	switch {
+	case set && !on && fixedThinking(name) && x.Options.ReasoningEffortOff != "":
+		return object{"output_config": object{"effort": x.Options.ReasoningEffortOff}}
 	case !set, !on && fixedThinking(name):
 		return nil
 	case !on && (version >= 500 || x.Options.ThinkingType != ""):

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
 	"strings"
@@ -83,6 +82,10 @@ func chatMessages(x *exchange) []object {
 		for _, r := range m.Results {
 			list = append(list, object{"role": "tool", "tool_call_id": r.CallID, "content": r.Text})
 		}
+		afterResults := len(list) > 0 && list[len(list)-1]["role"] == "tool"
+		if afterResults && (m.Text != "" || len(m.Images) > 0) && isMistral(baseName(x.Model)) {
+			list = append(list, object{"role": "assistant", "content": "Noted."}) // only it may follow a result
+		}
 		var parts []object
 		for _, image := range m.Images {
 			parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
@@ -106,18 +109,15 @@ func chatAssistant(x *exchange, m Message) object {
 	if state.Details != nil {
 		out["reasoning_details"] = state.Details
 	}
-	if state.Reasoning != "" {
+	// DeepSeek and Kimi want the field even on a turn that they did not reason about.
+	switch {
+	case state.Reasoning != "", x.Options.Profile == "deepseek":
 		out["reasoning_content"] = state.Reasoning
+	case len(m.Calls) > 0 && x.Options.Profile == "kimi":
+		out["reasoning_content"] = " "
 	}
 	if len(m.Calls) == 0 {
 		return out
-	}
-	// These two want the field even on a turn that they did not reason about.
-	switch x.Options.Profile {
-	case "deepseek":
-		out["reasoning_content"] = state.Reasoning
-	case "kimi":
-		out["reasoning_content"] = cmp.Or(state.Reasoning, " ")
 	}
 	calls := make([]object, len(m.Calls))
 	for i, c := range m.Calls {

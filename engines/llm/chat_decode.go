@@ -25,6 +25,8 @@ type chatChunk struct {
 	} `json:"base_resp"`
 }
 
+var minimaxKinds = map[int]failover.Kind{1000: failover.Overloaded, 1001: failover.Overloaded, 1002: failover.Rate, 1004: failover.Auth, 1008: failover.Quota}
+
 type chatDelta struct {
 	Content             chatContent
 	Refusal             string
@@ -96,8 +98,10 @@ func (d *chatDecoder) event(data []byte) error {
 	if present(chunk.Error) {
 		return streamError(data)
 	}
-	if chunk.BaseResp.StatusCode != 0 {
-		return failover.Classify(0, nil, []byte(chunk.BaseResp.StatusMsg))
+	if code := chunk.BaseResp.StatusCode; code != 0 {
+		e := failover.Classify(0, nil, []byte(chunk.BaseResp.StatusMsg))
+		e.Kind = cmp.Or(minimaxKinds[code], e.Kind)
+		return e
 	}
 	for _, choice := range chunk.Choices {
 		if present(choice.Error) {

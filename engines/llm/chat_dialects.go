@@ -13,6 +13,8 @@ func dialectFields(x *exchange) object {
 	switch profile := x.Options.Profile; {
 	case profile == "qwen" && len(x.Tools) > 0:
 		return object{"parallel_tool_calls": true}
+	case profile == "glm" && len(x.Tools) > 0 && x.stream && versionAfter(baseName(x.Model), "glm-") >= 406:
+		return object{"tool_stream": true} // or a long call is minutes of silence
 	case profile == "openrouter" && x.stream && strings.HasPrefix(x.Model, "anthropic/") && x.use(caching):
 		return object{"cache_control": object{"type": "ephemeral"}}
 	}
@@ -29,6 +31,9 @@ func dialectThinking(x *exchange) object {
 	o, name := x.Options, baseName(x.Model)
 	switch o.Profile {
 	case "deepseek", "glm", "kimi", "minimax":
+		if versionAfter(name, "kimi-k") >= 300 || versionAfter(name, "glm-") >= 503 {
+			return withEffort(nil, x.effort(on, "", "low")) // their default is the most
+		}
 		if fixedThinking(name) {
 			return withEffort(nil, x.effort(on, "", ""))
 		}

@@ -3,7 +3,6 @@ package llm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
-	"pillion/engines/secret"
 )
 
 // patience is how long retries may keep a watching user from the next model.
@@ -38,8 +36,6 @@ type Info struct {
 	API, Name string
 	Window    int // how many characters of input it takes
 	Images    bool
-	// Tools turns false once the model has refused them.
-	Tools bool
 }
 
 func (i Info) String() string { return i.API + "/" + i.Name }
@@ -150,7 +146,7 @@ func (c *Client) Model() Info {
 	defer c.mu.Unlock()
 	t := c.targets[c.current]
 	e := t.endpoint
-	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees(), Tools: e.takesTools()}
+	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees()}
 }
 
 // Stream gets one complete reply, by retrying and failing over as needed. It
@@ -227,25 +223,19 @@ func (c *Client) engines(req Request, events Events) (order []int, engines []fai
 		order = append(order, i)
 		engines = append(engines, failover.Engine[Reply]{
 			Name: t.name(), Keys: t.keys, FirstKey: t.key,
-			Do: func(ctx context.Context, key string) (Reply, error) { return c.ask(ctx, t, key, req, events) },
+			FetchKeys: func(ctx context.Context) ([]string, error) {
+				c.mu.Lock()
+				defer c.mu.Unlock()
+				err := t.prepare(ctx)
+				return t.keys, err
+			},
+			Do: func(ctx context.Context, key string) (Reply, error) {
+				reply, err := c.show(ctx, t, key, req, events)
+				return reply, advise(t.provider, t.endpoint, err)
+			},
 		})
 	}
 	return order, engines
-}
-
-func (c *Client) ask(ctx context.Context, t *target, key string, req Request, events Events) (Reply, error) {
-	c.mu.Lock()
-	err := t.prepare(ctx)
-	e, key := t.endpoint, cmp.Or(key, cmp.Or(t.keys...))
-	c.mu.Unlock()
-	if err != nil {
-		return Reply{}, err
-	}
-	reply, err := c.show(ctx, t, key, req, events)
-	if err != nil {
-		return Reply{}, advise(t.provider, e, err)
-	}
-	return reply, nil
 }
 
 func (c *Client) warnOnce(events Events, text string) {
@@ -263,37 +253,4 @@ func (c *Client) firstTime(topic string) bool {
 	}
 	c.warned = append(c.warned, topic)
 	return true
-}
-
-// advise adds to a vendor's error what the user can do about it.
-func advise(p *Provider, e *Endpoint, err error) error {
-	cause, ok := errors.AsType[*failover.Error](err)
-	if !ok || cause.Hint != "" {
-		return err
-	}
-	advised, address := *cause, secret.Scrub(p.BaseURL)
-	switch kind := cause.Kind; {
-	case kind == failover.Auth && p.KeySource == "":
-		advised.Hint = "No key was sent. " + p.keyAdvice()
-	case kind == failover.Auth:
-		printed.Delete(p.KeyCmd)
-		advised.Hint = fmt.Sprintf("The key came from %s and was sent to %s. Check that they belong together.", p.KeySource, address)
-	case kind == failover.Quota:
-		advised.Hint = "Add credit or wait for the quota to return; a second key or a fallback would take over."
-	case kind == failover.Rate && cause.RetryAfter > 0:
-		advised.Hint = "Try again in " + failover.Brief(cause.RetryAfter) + "; a second key or a fallback would take over."
-	case kind == failover.Rate, kind == failover.Overloaded:
-		advised.Hint = "Try again shortly; a model in the fallback list would take over."
-	case kind == failover.TooLong:
-		advised.Final, advised.Hint = true, "Send less, or choose a model with a larger context window."
-	case kind == failover.NotFound && e.Protocol == Ollama:
-		advised.Hint = fmt.Sprintf("Run `ollama pull %s`, or choose another model with --model.", e.Model)
-	case kind == failover.NotFound:
-		advised.Hint = fmt.Sprintf("Check the model's name and the address %s; `pillion setup` lists the models.", address)
-	case kind == failover.Unreachable && e.Protocol == Ollama:
-		advised.Hint = fmt.Sprintf("Is Ollama running at %s? Start it with `ollama serve`.", address)
-	case kind == failover.Unreachable:
-		advised.Hint = fmt.Sprintf("Check that %s (%s) is right and running, and any proxy.", address, p.URLSource)
-	}
-	return &advised
 }

@@ -75,6 +75,16 @@ func TestKeysRotateAndTheGoodOneIsKept(t *testing.T) {
 	mentions(t, client.warnings[0], "(key 1)", "Incorrect API key: [redacted]")
 }
 
+func TestFallbackRotatesTheKeysOfItsCommand(t *testing.T) {
+	first := llmtest.New(t, llmtest.Error(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 40000."))
+	second := llmtest.New(t, llmtest.Error(401, "revoked"), llmtest.Text("ok"))
+	config, entry := first.Settings(), second.Entry(llm.Chat)
+	entry.Key, entry.KeyCmd = "", "echo 'old,new'"
+	config.APIs["second"], config.Fallback = entry, []string{"second"}
+	connect(t, config).must(ask("hi"))
+	equal(t, "keys", []string{second.Wait(1).Key, second.Wait(2).Key}, []string{"old", "new"})
+}
+
 func TestModelsOwnFallback(t *testing.T) {
 	s := llmtest.New(t, llmtest.Error(404, "no such model"), llmtest.Text("ok"))
 	config := s.Settings()
@@ -127,62 +137,6 @@ func TestStalledModelFailsOver(t *testing.T) {
 	client := connect(t, config)
 	client.must(ask("hi"))
 	mentions(t, client.warnings[0], "sent nothing", "trying spare")
-}
-
-func TestModelThatRefusesToolsStillAnswers(t *testing.T) {
-	for message, status := range map[string]int{
-		"registry.ollama.ai/library/gemma3:1b does not support tools":                   400,
-		"tools param requires --jinja flag":                                             500,
-		"No endpoints found that support tool use.":                                     404,
-		`"auto" tool choice requires --enable-auto-tool-choice and a parser to be set`:  400,
-		"Function calling is not enabled for models/gemma-3-27b-it":                     400,
-		"Unsupported parameter: 'tools' is not supported with this model.":              400,
-		"`tool calling` is not supported with this model":                               400,
-		"deepseek-reasoner does not support Function Calling":                           400,
-		"This model does not support tools; reasoning models only take plain messages.": 400,
-	} {
-		t.Run(message, func(t *testing.T) {
-			s := llmtest.New(t, llmtest.Error(status, message), llmtest.Text("plain"), llmtest.Text("again"))
-			client := connect(t, withModel(s.Settings(), t.Name(), llm.Model{}))
-			req := answered(t, ask("hi"), llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: "weather", Arguments: "{}"}}}})
-			client.must(req)
-			client.must(req)
-			equal(t, "tools", []any{client.Model().Tools, s.Wait(3).ToolNames(), len(client.warnings)}, []any{false, []string(nil), 1})
-			mentions(t, s.Wait(3).Last().Text, "sunny")
-		})
-	}
-}
-
-func TestRefusedOptionsAreDropped(t *testing.T) {
-	for _, c := range []struct {
-		protocol           llm.Protocol
-		message, path, was string
-	}{
-		{llm.Chat, "Unrecognized request argument supplied: stream_options", "stream_options", ""},
-		{llm.Chat, "Unrecognized request argument supplied: reasoning_effort", "reasoning_effort", ""},
-		{llm.Responses, "Unsupported parameter: 'reasoning.effort' is not supported with this model.", "reasoning", ""},
-		{llm.Anthropic, "cache_control: Extra inputs are not permitted", "cache_control", ""},
-		{llm.Anthropic, "max_tokens: 9216 > 8000, which is the maximum allowed", "max_tokens", "4096"},
-		{llm.Ollama, `"smollm2" does not support thinking`, "think", ""},
-	} {
-		t.Run(c.message, func(t *testing.T) {
-			s := llmtest.New(t, llmtest.Error(400, c.message), insists(t, map[string]string{c.path: c.was}))
-			config := withModel(settings(s, c.protocol), t.Name(), llm.Model{ThinkingBudget: 1024})
-			config.Think = true
-			connect(t, config).must(ask("hi"))
-			equal(t, "tools", s.Wait(2).ToolNames(), []string{"weather"})
-		})
-	}
-}
-
-func TestStaleSignatureIsDroppedOnce(t *testing.T) {
-	refusal := llmtest.Error(400, "messages.1.content.0: Invalid `signature` in `thinking` block")
-	s := llmtest.New(t, llmtest.Calls(oslo).WithReasoning("hm"), refusal, insists(t, map[string]string{"messages.1.content.0.type": `"tool_use"`}), refusal, refusal)
-	client := connect(t, settings(s, llm.Anthropic))
-	req := answered(t, ask("hi"), client.must(ask("hi")))
-	client.must(req)
-	_, err := client.try(req)
-	failsWith(t, err, failover.BadRequest, "Invalid `signature`")
 }
 
 func TestSilentlyTrimmedPromptIsReported(t *testing.T) {

@@ -113,6 +113,7 @@ func TestEndingsThatAreNotAnswers(t *testing.T) {
 		"content_filter": {llm.Chat, deltas("content_filter", `{"content":"half"}`), failover.BadRequest},
 		"insufficient_s": {llm.Chat, deltas("insufficient_system_resource"), failover.Overloaded},
 		"balance":        {llm.Chat, llmtest.Raw(200, `{"base_resp":{"status_code":1008,"status_msg":"insufficient balance"}}`), failover.Quota},
+		"rate limit":     {llm.Chat, llmtest.Raw(200, `{"base_resp":{"status_code":1002,"status_msg":"rate limit"}}`), failover.Rate},
 		"slow down":      {llm.Responses, sse(`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"slow down"}}}`), failover.Rate},
 		"context window": {llm.Responses, sse(`{"type":"error","code":"context_length_exceeded","message":"over the context window"}`), failover.TooLong},
 		"refusal":        {llm.Anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`), failover.BadRequest},

@@ -21,6 +21,7 @@ import (
 const (
 	probeTimeout = 2 * time.Second
 	listTimeout  = 15 * time.Second
+	maxListing   = 16 << 20
 )
 
 // LocalServers returns the addresses at which to look for a server that needs
@@ -112,7 +113,7 @@ func (p *Provider) ListModels(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	body, err := httpx.ReadBody(resp, 16<<20)
+	body, err := httpx.ReadBody(resp, maxListing)
 	if err != nil {
 		return nil, err
 	}

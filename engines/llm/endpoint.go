@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -82,13 +83,19 @@ type Endpoint struct {
 	azure   string // "azure" or "azure-ad", if it is
 	version string // Azure's api-version
 	user    string
+
+	// What the server has shown of itself lasts only as long as the Endpoint:
+	// by the next job, another model may be behind the same name.
+	refuses    atomic.Uint32 // the features that it has answered only without
+	showsTools atomic.Bool
 }
 
 // exchange is one request to an endpoint, and the reply as it grows.
 type exchange struct {
 	*Endpoint
 	Request
-	stream bool
+	Protocol Protocol // the endpoint's, unless its server has asked for another
+	stream   bool
 	// without are the features that the endpoint has refused, and used are
 	// those that this request has.
 	without, used feature
@@ -117,6 +124,9 @@ func (x *exchange) run(ctx context.Context, key string) (Reply, error) {
 		return Reply{}, watch.explain(err)
 	}
 	defer resp.Body.Close()
+	if x.ignoresTools(ctx, key, resp) {
+		return Reply{}, errToolsIgnored
+	}
 
 	reply, err := x.receive(watch.reader(resp.Body))
 	if err != nil {
@@ -210,12 +220,12 @@ func (e *Endpoint) url(path string, suffixes ...string) string {
 }
 
 // origin identifies the provider that may be sent a reply's reasoning state.
-func (e *Endpoint) origin() string {
+func (x *exchange) origin() string {
 	host := ""
-	if u, err := url.Parse(e.BaseURL); err == nil {
+	if u, err := url.Parse(x.BaseURL); err == nil {
 		host = u.Hostname()
 	}
-	return e.API + " " + string(e.Protocol) + " " + host
+	return x.API + " " + string(x.Protocol) + " " + host
 }
 
 // thinks reports whether reasoning is to be on, and whether to say so at all.

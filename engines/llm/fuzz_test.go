@@ -38,7 +38,7 @@ func FuzzDecode(f *testing.F) {
 		e := &Endpoint{Protocol: protocols[int(which)%len(protocols)], Model: "m"}
 		decode := func(r io.Reader) (Reply, string, bool) {
 			var streamed strings.Builder
-			x := &exchange{Endpoint: e, stream: true, answer: answer{emit: func(d Delta) { streamed.WriteString(d.Text) }}}
+			x := &exchange{Endpoint: e, Protocol: e.Protocol, stream: true, answer: answer{emit: func(d Delta) { streamed.WriteString(d.Text) }}}
 			reply, err := x.receive(r)
 			return reply, streamed.String(), err == nil
 		}
@@ -60,7 +60,7 @@ func FuzzDecode(f *testing.F) {
 			}
 			ids[c.ID] = true
 		}
-		x := &exchange{Endpoint: e}
+		x := &exchange{Endpoint: e, Protocol: e.Protocol}
 		x.Request = x.adapt(Request{Messages: []Message{reply.Message}})
 		_, request := e.Protocol.wire().encode(x)
 		if data, err := marshal(request); err != nil || !json.Valid(data) {

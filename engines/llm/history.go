@@ -5,12 +5,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 )
 
-const jsonInstruction = "Give your final answer as one JSON object, with no other text."
+const (
+	jsonInstruction = "Give your final answer as one JSON object, with no other text."
+	alphanumeric    = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+)
 
 // adapt returns a copy of req that this endpoint can take, whichever provider
 // wrote its history. What it does to a message depends only on the messages
@@ -32,7 +34,7 @@ func (x *exchange) adapt(req Request) Request {
 		req.System = paragraphs(req.System, jsonInstruction)
 	}
 
-	origin, ids := x.origin(), callIDs{strict: x.Protocol == Anthropic || x.Protocol == Responses || x.Options.Profile == "openai"}
+	origin, ids := x.origin(), callIDs{accepts: x.idRule(), seen: map[string]bool{}}
 	messages := make([]Message, 0, len(req.Messages))
 	for _, m := range req.Messages {
 		if r := m.Replay; r != nil && (r.Origin != origin || r.Calls != "" && r.Calls != digest(m.Calls) || !takesTools || !x.use(replay)) {
@@ -59,7 +61,7 @@ func inWords(m Message) Message {
 	for _, c := range m.Calls {
 		calls = append(calls, fmt.Sprintf("I called %s with %s", c.Name, c.Arguments))
 	}
-	m.Text, m.Calls, m.Results = paragraphs(slices.Concat(results, []string{m.Text}, calls)...), nil, nil
+	m.Text, m.Calls, m.Results = paragraphs(slices.Concat(results, []string{cmp.Or(m.Plain, m.Text)}, calls)...), nil, nil
 	return m
 }
 
@@ -70,9 +72,19 @@ func paragraphs(parts ...string) string {
 // callIDs renames the calls that another provider made, where this one wants
 // ids that are short, plain and never used twice.
 type callIDs struct {
-	strict  bool
+	accepts func(id string) bool // nil if any will do
 	seen    map[string]bool
 	renamed map[string]string // in the latest message with calls
+}
+
+func (x *exchange) idRule() func(string) bool {
+	switch {
+	case x.Protocol == Chat && isMistral(baseName(x.Model)):
+		return func(id string) bool { return len(id) == 9 && strings.Trim(id, alphanumeric) == "" }
+	case x.Protocol == Anthropic, x.Protocol == Responses, x.Options.Profile == "openai":
+		return func(id string) bool { return len(id) <= 40 && strings.Trim(id, alphanumeric+"_-") == "" }
+	}
+	return nil
 }
 
 // repair also replaces arguments that are not a JSON object, as those of a
@@ -83,11 +95,8 @@ func (ids *callIDs) repair(m Message) Message {
 	}
 	for i, c := range m.Calls {
 		m.Calls[i].Arguments = asObject(c.Arguments)
-		if ids.seen == nil {
-			ids.seen = map[string]bool{}
-		}
-		if ids.strict && m.Replay == nil && (ids.seen[c.ID] || len(c.ID) > 40 || strings.ContainsFunc(c.ID, notIDChar)) {
-			m.Calls[i].ID = fmt.Sprintf("call_%d_%08x", len(ids.seen), crc32.ChecksumIEEE([]byte(c.ID)))
+		if ids.accepts != nil && m.Replay == nil && (ids.seen[c.ID] || !ids.accepts(c.ID)) {
+			m.Calls[i].ID = fmt.Sprintf("call%05d", len(ids.seen))
 			ids.renamed[c.ID] = m.Calls[i].ID
 		}
 		ids.seen[m.Calls[i].ID] = true
@@ -105,10 +114,6 @@ func asObject(arguments string) string {
 		return arguments
 	}
 	return "{}"
-}
-
-func notIDChar(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
 // replayed decodes a message's reasoning state into v, and reports whether it has any.

@@ -15,8 +15,10 @@ const (
 
 // Message is one turn. Its JSON form is what sessions store.
 type Message struct {
-	Role   Role    `json:"role"`
-	Text   string  `json:"text,omitempty"`
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+	// Plain, if set, stands in for Text with a model that takes no tools.
+	Plain  string  `json:"-"`
 	Images []Image `json:"images,omitempty"`
 	// Calls are an assistant's requests to run tools, in order.
 	Calls []Call `json:"calls,omitempty"`

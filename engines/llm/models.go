@@ -59,8 +59,12 @@ func claudeReplyLimit(name string) int {
 // fixedThinking reports whether a model has no switch for its reasoning.
 func fixedThinking(name string) bool {
 	return contains(name, "-thinking", "reasoner", "claude-fable", "claude-mythos") || hasPrefix(name, "moonshot-v1") ||
-		versionAfter(name, "kimi-k") >= 207 || versionAfter(name, "glm-") >= 503
+		versionAfter(name, "kimi-k") >= 207 || versionAfter(name, "glm-") >= 503 || claudeVersion(name) >= 505
 }
+
+// isMistral reports whether a model is one of Mistral's, which on any server
+// have their own rules for call ids and for the order of messages.
+func isMistral(name string) bool { return contains(name, "stral", "mixtral", "pixtral") }
 
 // leastEffort is the lowest reasoning effort that an OpenAI model takes, or ""
 // if it is not known to take one.
@@ -109,7 +113,7 @@ func (e *Endpoint) seesImages() bool {
 // window is how many characters of input the model takes.
 func (e *Endpoint) window() int {
 	if e.Protocol == Ollama {
-		room := e.numCtx() * charsPerToken
+		room := cmp.Or(e.numCtx(), defaultNumCtx) * charsPerToken
 		return min(room, cmp.Or(e.Options.MaxInputChars, room))
 	}
 	tokens := 128_000

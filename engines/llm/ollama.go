@@ -12,8 +12,17 @@ import (
 // a request set the context window.
 type ollama struct{}
 
+// The window to ask for, in tokens, and the one for a machine that lacks the memory.
+const (
+	defaultNumCtx = 32768
+	smallNumCtx   = 8192
+)
+
 func (ollama) encode(x *exchange) (string, object) {
-	options := object{"num_ctx": x.numCtx()}
+	options := object{"num_ctx": cmp.Or(x.numCtx(), smallNumCtx)}
+	if x.numCtx() == 0 && x.use(largeWindow) {
+		options["num_ctx"] = defaultNumCtx
+	}
 	if x.Options.MaxTokens > 0 {
 		options["num_predict"] = x.Options.MaxTokens
 	}
@@ -37,8 +46,8 @@ func (ollama) encode(x *exchange) (string, object) {
 
 func (e *Endpoint) ollamaURL(path string) string { return e.url(path, "/chat", "/api", "/v1") }
 
-// numCtx is the window to ask for, in tokens. It never depends on the request,
-// because Ollama reloads the model whenever it changes.
+// numCtx is the window that the user chose, in tokens, or 0. It never depends on
+// the request, because Ollama reloads the model whenever it changes.
 func (e *Endpoint) numCtx() int {
 	if options, ok := e.Options.ExtraParams["options"].(object); ok {
 		data, _ := json.Marshal(options["num_ctx"])
@@ -49,7 +58,10 @@ func (e *Endpoint) numCtx() int {
 	// The window takes memory, so a generous max-input-chars buys only so much.
 	fromChars := min(e.Options.MaxInputChars/charsPerToken, 65536)
 	fromEnv, _ := strconv.Atoi(os.Getenv("OLLAMA_CONTEXT_LENGTH"))
-	return max(cmp.Or(fromChars, fromEnv, 32768), 2048)
+	if n := cmp.Or(fromChars, fromEnv); n > 0 {
+		return max(n, 2048)
+	}
+	return 0
 }
 
 func ollamaMessages(x *exchange) []object {

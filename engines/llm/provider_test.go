@@ -131,6 +131,18 @@ func TestKeyGoesOnlyWhereItWasSetUp(t *testing.T) {
 	}
 }
 
+func TestVendorsInternationalSiteIsItsOwn(t *testing.T) {
+	for env, want := range map[string]string{"MOONSHOT_API_KEY=B": "kimi [B]", "MOONSHOT_API_KEY=B MOONSHOT_BASE_URL=https://gateway.example": "kimi []"} {
+		t.Run(env, func(t *testing.T) {
+			p, err := parse(t, `apis: {mine: {base-url: "https://api.moonshot.ai/v1"}}`, env).Provider("mine")
+			if err != nil {
+				t.Fatal(err)
+			}
+			equal(t, "dialect and keys", fmt.Sprint(p.Profile, " ", p.KnownKeys()), want)
+		})
+	}
+}
+
 func TestRefusedKeyIsTracedToItsSource(t *testing.T) {
 	for entry, want := range map[string][2]string{
 		"api-key: key-from-the-file": {"key-from-the-file", "came from apis.mine.api-key"},

@@ -37,6 +37,7 @@ func TestSecondTurn(t *testing.T) {
 	}{
 		"deepseek":             {llm.Chat, "deepseek", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`}},
 		"deepseek, no thought": {llm.Chat, "deepseek", deltas("tool_calls", call), map[string]string{"messages.2.reasoning_content": `""`}},
+		"deepseek, no call":    {llm.Chat, "deepseek", llmtest.Text("Done."), map[string]string{"messages.2.reasoning_content": `""`}},
 		"kimi":                 {llm.Chat, "kimi", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`}},
 		"kimi, no thought":     {llm.Chat, "kimi", deltas("tool_calls", call), map[string]string{"messages.2.reasoning_content": `" "`}},
 		"glm":                  {llm.Chat, "glm", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`, "thinking.clear_thinking": "false"}},
@@ -65,6 +66,10 @@ func TestSecondTurn(t *testing.T) {
 		"responses": {
 			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[` + reasoningItem + `,` + callItem + `]}}`),
 			map[string]string{"input.1": reasoningItem, "input.2": callItem, "input.3.call_id": `"c1"`, "store": "false", "include": `["reasoning.encrypted_content"]`, "previous_response_id": ""},
+		},
+		"responses, reasoning with a status": {
+			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","status":"completed","encrypted_content":"c2ln"},` + callItem + `]}}`),
+			map[string]string{"input.1": `{"encrypted_content":"c2ln","type":"reasoning"}`},
 		},
 		"responses, reasoning that was not encrypted": {
 			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","summary":[]},` + callItem + `]}}`),
@@ -136,6 +141,17 @@ func TestForeignCallIDsAreMadeAcceptable(t *testing.T) {
 	equal(t, "the caller's history", req.Messages[1].Calls[0].ID, "functions.weather:0")
 }
 
+func TestMistralTakesOverAForeignHistory(t *testing.T) {
+	s := llmtest.New(t, insists(t, map[string]string{
+		"messages.2.tool_calls.0.id": `"call00000"`, "messages.3.tool_call_id": `"call00000"`, "messages.2.tool_calls.1.id": `"Ab3dEf6hI"`,
+		"messages.5.role": `"assistant"`, "messages.6.content": `"Go on."`,
+	}))
+	calls := []llm.Call{{ID: "toolu_01", Name: "weather", Arguments: "{}"}, {ID: "Ab3dEf6hI", Name: "weather", Arguments: "{}"}}
+	req := answered(t, ask("hi"), llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: calls}})
+	req.Messages = append(req.Messages, llm.Message{Role: llm.User, Text: "Go on."})
+	connect(t, withModel(s.Settings(), "devstral-latest", llm.Model{})).must(req)
+}
+
 func TestThinkingSwitch(t *testing.T) {
 	const budget = `{"budget_tokens":8192,"type":"enabled"}`
 	for _, c := range []struct {
@@ -155,6 +171,9 @@ func TestThinkingSwitch(t *testing.T) {
 		{llm.Chat, "deepseek-v4-flash", llm.Model{Profile: "deepseek"}, "thinking.type", `"enabled"`, `"disabled"`},
 		{llm.Chat, "glm-5.2", llm.Model{Profile: "glm"}, "thinking.type", `"enabled"`, `"disabled"`},
 		{llm.Chat, "glm-5.3", llm.Model{Profile: "glm"}, "thinking", "", ""},
+		{llm.Chat, "glm-5.3", llm.Model{Profile: "glm"}, "reasoning_effort", "", `"low"`},
+		{llm.Chat, "glm-5.2", llm.Model{Profile: "glm"}, "tool_stream", "true", "true"},
+		{llm.Chat, "kimi-k3", llm.Model{Profile: "kimi"}, "reasoning_effort", "", `"low"`},
 		{llm.Chat, "kimi-k2.5", llm.Model{Profile: "kimi"}, "thinking.type", `"enabled"`, `"disabled"`},
 		{llm.Chat, "kimi-k2.7-code", llm.Model{Profile: "kimi"}, "thinking", "", ""},
 		{llm.Chat, "MiniMax-M3", llm.Model{Profile: "minimax"}, "thinking.type", `"adaptive"`, `"disabled"`},
@@ -164,6 +183,8 @@ func TestThinkingSwitch(t *testing.T) {
 		{llm.Anthropic, "claude-sonnet-4-20250514", llm.Model{}, "thinking", budget, ""},
 		{llm.Anthropic, "claude-sonnet-4-6", llm.Model{}, "thinking", `{"type":"adaptive"}`, ""},
 		{llm.Anthropic, "claude-sonnet-5", llm.Model{}, "thinking", `{"display":"summarized","type":"adaptive"}`, `{"type":"disabled"}`},
+		{llm.Anthropic, "claude-opus-5-5", llm.Model{}, "thinking.type", `"adaptive"`, ""},
+		{llm.Anthropic, "claude-opus-5-5", llm.Model{ReasoningEffortOff: "low"}, "output_config.effort", "", `"low"`},
 		{llm.Anthropic, "claude-fable-5", llm.Model{}, "thinking.type", `"adaptive"`, ""},
 		{llm.Anthropic, "opaque", llm.Model{ThinkingType: "adaptive"}, "thinking.type", `"adaptive"`, `"disabled"`},
 		{llm.Anthropic, "opaque", llm.Model{MaxTokens: 100}, "max_tokens", "8292", "100"},

@@ -17,7 +17,7 @@ func (responses) encode(x *exchange) (string, object) {
 		body["instructions"] = x.System
 	}
 	name := baseName(x.Model)
-	if !hasPrefix(name, "gpt-3", "gpt-4", "chatgpt") { // which do not reason
+	if !hasPrefix(name, "gpt-3", "gpt-4", "chatgpt") && x.use(sealed) { // which do not reason
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
 	var list []object
@@ -38,7 +38,7 @@ func (responses) encode(x *exchange) (string, object) {
 	if on, set := x.thinks(); set {
 		if effort := x.effort(on, "medium", leastEffort(name)); effort != "" && x.use(thinking) {
 			reasoning := object{"effort": effort}
-			if on {
+			if on && x.use(summary) {
 				reasoning["summary"] = "auto"
 			}
 			body["reasoning"] = reasoning
@@ -174,7 +174,7 @@ func (d *responsesDecoder) finish() error {
 	}
 	streamedText, streamedReasoning := d.text.Len() > 0, d.reasoning.Len() > 0
 	opaque, usable, last := false, true, ""
-	for _, raw := range d.items {
+	for i, raw := range d.items {
 		var item responsesItem
 		if json.Unmarshal(raw, &item) != nil {
 			continue // of a vendor's own tool
@@ -196,6 +196,7 @@ func (d *responsesDecoder) finish() error {
 					d.addReasoning(part.Text)
 				}
 			}
+			d.items[i] = withoutStatus(raw)
 			// An item that is only an id refers to something that was not stored.
 			opaque, usable = true, usable && (item.Encrypted != "" || len(item.Content) > 0)
 		}
@@ -204,4 +205,16 @@ func (d *responsesDecoder) finish() error {
 		d.replay = d.items
 	}
 	return nil
+}
+
+// withoutStatus removes the field that OpenAI sends on a reasoning item and
+// refuses to take back.
+func withoutStatus(item json.RawMessage) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(item, &fields) != nil || fields["status"] == nil {
+		return item
+	}
+	delete(fields, "status")
+	item, _ = marshal(fields) // they were JSON already
+	return item
 }

@@ -42,7 +42,11 @@ func (c *Client) show(ctx context.Context, t *target, key string, req Request, e
 		if c.Describe != nil {
 			words = c.Describe(ctx, e.Model, m.Images)
 		}
-		req.Messages[i].Text, req.Messages[i].Images = paragraphs(m.Text, words), nil
+		if m.Plain != "" {
+			m.Plain = paragraphs(m.Plain, words)
+		}
+		m.Text, m.Images = paragraphs(m.Text, words), nil
+		req.Messages[i] = m
 	}
 	reply, err := e.Stream(ctx, key, req, events)
 	if err == nil {
