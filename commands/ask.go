@@ -200,6 +200,8 @@ func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err er
 	m.Text, m.Images = recap+m.Text+about, images
 	if t.args.Plan {
 		m.Text += "\n\n" + agent.PromptText(agent.Plan, t.Config.Prompts)
+	} else if a := t.args; a.Rewrite && a.Lines != nil && !a.ReadOnly {
+		m.Plain = plainRequest(t.draft, a, m.Text)
 	}
 	return m, nil
 }

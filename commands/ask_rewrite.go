@@ -1,14 +1,37 @@
 package commands
 
 import (
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"pillion/engines/secret"
 	"pillion/workspace"
 )
+
+// plainRequest words a request to rewrite the selection for a model that takes no
+// tools. Such models are small, and copy tags and line numbers into their answer,
+// so its files are code blocks, like the answer that is wanted.
+func plainRequest(draft *workspace.Draft, a AskArgs, brief string) string {
+	selected, err := draft.Show(a.Path, a.Lines.First, a.Lines.Last)
+	if err != nil {
+		return "" // the brief will do
+	}
+	quoted, number := regexp.MustCompile(`(?ms)^<file path=("[^\n]*")>\n(.*?)^</file>\n`), regexp.MustCompile(`(?m)^\d+\t`)
+	block := func(name, lines string) string {
+		return fenced(strings.Trim(path.Ext(name), `."`), number.ReplaceAllString(lines, ""))
+	}
+	brief = quoted.ReplaceAllStringFunc(brief, func(file string) string {
+		parts := quoted.FindStringSubmatch(file)
+		return parts[1] + ":\n" + block(parts[1], parts[2])
+	})
+	wanted := block(selected.Path, selected.Text) + "Answer with the new version of just those lines, in one code block.\n"
+	return secret.Hide(regexp.MustCompile(`(?m)^If you cannot call tools.*\n`).ReplaceAllLiteralString(brief, wanted))
+}
 
 // rewriteSelection serves a model that calls no tools: the one code block of
 // its answer becomes the selected lines. With several it is not plain which is

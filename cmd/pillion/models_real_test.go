@@ -28,7 +28,7 @@ func TestRealServers(t *testing.T) {
 	}
 	ollama, gguf := startOllama(t, weights)
 	t.Run("ollama", func(t *testing.T) {
-		tryRealServer(t, ollama, "api-type: ollama, base-url: "+ollama, "options: {temperature: 0, num_thread: 1, num_ctx: 4096}")
+		tryRealServer(t, ollama, "api-type: ollama, base-url: "+ollama, "options: {temperature: 0, repeat_penalty: 1, num_thread: 1, num_ctx: 4096}")
 	})
 	t.Run("llama.cpp", func(t *testing.T) {
 		address := freeAddress(t)
@@ -41,9 +41,9 @@ func TestRealServers(t *testing.T) {
 }
 
 func tryRealServer(t *testing.T, url, entry, params string) {
-	const code = "def add(a, b):\n    return a + b\n"
-	u := newUser(t, map[string]string{"calc.py": code + "\nprint(add(1, 2))\n"})
-	u.configure(fmt.Sprintf("max-tokens: 300\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
+	const code, rest = "def add(a, b):\n    return a + b\n", "\nprint(\"ready\")\n"
+	u := newUser(t, map[string]string{"calc.py": code + rest})
+	u.configure(fmt.Sprintf("max-tokens: 500\napis: {real: {%s, models: {smol: {extra-params: {%s}}}}}", entry, params))
 
 	t.Run("is found, and streams", func(t *testing.T) {
 		t.Setenv("PILLION_LOCAL_SERVERS", url)
@@ -69,36 +69,26 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 	})
 	t.Run("answers in the terminal", func(t *testing.T) {
 		var result commands.AskResult
-		out := u.run("ask", "--json", "What is the capital of France?")
-		t.Log(out.stderr)
-		out.ok().decode(&result)
+		u.run("ask", "--json", "What is the capital of France?").ok("smol takes no tools").decode(&result)
 		wantIn(t, result.Answer, "Paris")
 	})
-	t.Run("answers and rewrites in the editor", func(t *testing.T) {
-		e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
-		e.Open("calc.py")
-		e.Done(e.Do("pillion.ask", "What is the capital of France?"))
-		e.Do("pillion.open")
-		wantIn(t, e.Text(e.Shown().Path), "Paris")
+	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+	e.Open("calc.py")
+	e.Done(e.Do("pillion.ask", "What is the capital of France?"))
+	e.Do("pillion.open")
+	answer := e.Text(e.Shown().Path)
+	t.Logf("the editor shows:\n%s", answer)
+	wantIn(t, answer, "Paris")
 
-		// So small a model may ramble, or hand the code back as it was.
-		var job lsptest.Job
-		for _, prompt := range []string{"Add type hints to this function.", "Write add with int type hints.", "Write add with a docstring."} {
-			job = e.Ended(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code), "prompt": prompt}))
-			if t.Logf("%s -> %s%s", prompt, job.Message, job.Error); job.Proposal != "" {
-				break
-			}
-		}
-		if job.Proposal == "" {
-			t.Fatal("no proposal came of it")
-		}
-		before := e.Text("calc.py")
-		e.Done(e.Do("pillion.accept"))
-		after := e.Text("calc.py")
-		if t.Log(after); after == before || !strings.Contains(after, "def add(") || !strings.HasSuffix(after, "\nprint(add(1, 2))\n") {
-			t.Error("want the function changed, and the rest as it was")
-		}
-	})
+	job := e.Ended(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("calc.py")), "range": e.Select("calc.py", code), "prompt": "Rename the function to total."}))
+	if job.Proposal == "" || e.Text("calc.py") != code+rest {
+		t.Fatalf("want a proposal and the buffer untouched, got: %s%s", job.Message, job.Error)
+	}
+	e.Done(e.Do("pillion.accept"))
+	after := e.Text("calc.py")
+	if t.Logf("accepted:\n%s", after); !strings.HasPrefix(after, "def total(a, b):\n") || !strings.HasSuffix(after, rest) {
+		t.Error("want the function renamed, and the rest as it was")
+	}
 }
 
 // startOllama imports the weights as "smol", which converts them to a GGUF file.

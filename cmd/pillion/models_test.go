@@ -13,6 +13,7 @@ import (
 	"pillion/editors/testenv"
 	"pillion/engines/llm"
 	"pillion/engines/llm/llmtest"
+	"pillion/lsp/lsptest"
 )
 
 var everyProtocol = []llm.Protocol{llm.Chat, llm.Responses, llm.Anthropic, llm.Gemini, llm.Ollama}
@@ -160,6 +161,18 @@ func TestLocalServerNeedsNoConfig(t *testing.T) {
 	u.run("ask", "hello").exits(1, "no model is set up", "OPENAI_API_KEY", "Ollama")
 	u.env = append(u.env, "PILLION_LOCAL_SERVERS="+llmtest.New(t, llmtest.Text("Found.")).URL)
 	wantIn(t, u.run("ask", "hello").ok().stdout, "Found.")
+}
+
+func TestModelWithoutToolsIsAskedPlainly(t *testing.T) {
+	u := newUser(t, map[string]string{"a.py": "x = 1\ny = 2\n", "b.txt": "7\tseven\n"})
+	server := u.model("", llmtest.Error(400, "tiny does not support tools"), llmtest.Text("```\ny = 7\n```"))
+	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+	e.Open("a.py")
+	e.Done(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("a.py")), "range": e.Select("a.py", "y = 2\n"), "prompt": "Follow b.txt"}))
+	e.Done(e.Do("pillion.accept"))
+	wantIn(t, e.Text("a.py"), "x = 1\ny = 7\n")
+	wantIn(t, server.Wait(2).Last().Text, "```py\nx = 1\ny = 2\n```", "```txt\n7\tseven\n```", "```py\ny = 2\n```\nAnswer with", "Follow b.txt")
+	wantNotIn(t, server.Wait(2).Last().Text, "<file", "call tools")
 }
 
 func TestDoctorOnModels(t *testing.T) {

@@ -3,11 +3,13 @@ package llm_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -194,4 +196,19 @@ func TestConnectionIsKeptBetweenClients(t *testing.T) {
 		}
 	}
 	equal(t, "reused", reused, []bool{false, true})
+}
+
+func TestKeptConnectionThatWasClosedCostsNoRetry(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, _ = io.Copy(io.Discard, r.Body); requests.Add(1) == 2 {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, `{"choices":[{"finish_reason":"stop"}]}`)
+	}))
+	defer server.Close()
+	client := connect(t, llm.Settings{DefaultModel: "m", APIs: map[string]llm.API{"a": {BaseURL: server.URL}}})
+	client.must(ask("hi"))
+	client.must(ask("hi"))
+	equal(t, "warnings", client.warnings, nil)
 }

@@ -171,6 +171,9 @@ func (e *Endpoint) send(ctx context.Context, method, address, key string, body o
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	// This sends no header. It lets net/http use a new connection when a kept one
+	// turns out to be closed, as llama.cpp's are after each stream.
+	req.Header["Idempotency-Key"] = nil
 	if e.Protocol == Anthropic {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}
@@ -189,6 +192,9 @@ func (e *Endpoint) send(ctx context.Context, method, address, key string, body o
 	}
 	resp, err := client.Do(req)
 	if err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil, failover.Errorf(failover.Network, "the server closed the connection without answering")
+		}
 		kind := failover.KindOf(err)
 		if kind == failover.Other && !errors.Is(err, httpx.ErrRedirect) {
 			kind = failover.Network // such as a reset HTTP/2 stream, which has no exported type

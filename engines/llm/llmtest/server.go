@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"pillion/editors/testenv"
 	"pillion/engines/llm"
 )
 
@@ -20,7 +21,7 @@ import (
 const (
 	API   = "test"
 	Model = "scripted"
-	Key   = "scripted-key-0123456789"
+	Key   = testenv.ModelKey
 )
 
 // Server answers each request with the next of its replies. A request beyond
@@ -36,7 +37,8 @@ type Server struct {
 	arrived  chan struct{} // closed and replaced by each request
 }
 
-// New starts a server that lasts as long as the test.
+// New starts a server that lasts as long as the test, which fails if a request
+// carried a secret.
 func New(t testing.TB, replies ...Reply) *Server {
 	s := &Server{t: t, script: replies, closing: make(chan struct{}), arrived: make(chan struct{})}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
@@ -44,6 +46,10 @@ func New(t testing.TB, replies ...Reply) *Server {
 	t.Cleanup(func() {
 		close(s.closing)
 		server.Close()
+		for _, r := range s.Requests() {
+			testenv.WantNoPlanted(t, "a request's headers", fmt.Sprint(r.Header))
+			testenv.WantNoPlanted(t, "a request", r.Path+r.Body, Key)
+		}
 	})
 	return s
 }
