@@ -23,6 +23,10 @@ func (a *app) review(ctx context.Context, e *commands.Env, id string, only ...in
 	})
 	a.say("")
 	a.describe(v)
+	if len(hunks) == 0 {
+		a.say("No hunk is pending.")
+		return nil
+	}
 	verdict, err := a.console().Review(ctx, v.Diff(), hunks)
 	if err != nil {
 		a.say("Nothing was applied. Review it later with: pillion proposal review %s", id)
@@ -49,7 +53,12 @@ func (a *app) review(ctx context.Context, e *commands.Env, id string, only ...in
 	if len(verdict.Accept) > 0 {
 		a.say("Undo with: pillion proposal undo %s", id)
 	}
-	if len(verdict.Accept)+len(verdict.Reject) < len(hunks) {
+	left := slices.DeleteFunc(hunks, func(h proposal.HunkStatus) bool {
+		return slices.Contains(verdict.Accept, h.Number) || slices.Contains(verdict.Reject, h.Number)
+	})
+	if slices.ContainsFunc(left, func(h proposal.HunkStatus) bool { return h.Conflict }) {
+		a.say("Some hunks overlap later edits. Redo them with: pillion proposal refine %s", id)
+	} else if len(left) > 0 {
 		a.say("Review the rest with: pillion proposal review %s", id)
 	}
 	return nil

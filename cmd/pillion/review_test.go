@@ -50,6 +50,20 @@ func TestReviewAtATerminal(t *testing.T) {
 	}
 }
 
+func TestYesToAllLeavesOutAConflict(t *testing.T) {
+	u := newUser(t, twoFiles)
+	u.model("", threeHunks)
+	u.run("ask", "--propose", "shout").ok()
+	want := edited(1, 2)
+	want["b.txt"] = "mine\n"
+	testenv.WriteFiles(t, u.dir, map[string]string{"b.txt": want["b.txt"]})
+	screen := u.atTerminal("pillion proposal review")
+	screen.Await(`(?s)Apply 1/3.*quit`)
+	screen.Press("a")
+	screen.Await(`(?s)proposal refine.*\[exit 0\]`)
+	u.wantTree(want)
+}
+
 func TestApprovalAtATerminal(t *testing.T) {
 	u := newUser(t, twoFiles)
 	server := u.model("", shellCall("touch one", false), shellCall("touch two\rls", false), shellCall("touch three", false), shellCall("touch four", false), shellCall("rm a.txt", false))

@@ -34,7 +34,7 @@ type Check struct {
 // SetCheck records the result of a check that ran on d, which came from
 // Proposal.Draft of that revision.
 func (s *Store) SetCheck(ctx context.Context, d *workspace.Draft, id string, revision int, check *Check) (*Proposal, error) {
-	return s.update(ctx, d.Workspace(), id, revision, func(p *Proposal) error {
+	return s.update(ctx, d.Workspace(), s.named(d.Workspace(), id), revision, func(p *Proposal) error {
 		p.setCheck(check, d)
 		return s.save(p)
 	})

@@ -49,27 +49,28 @@ func (e *ConflictError) Error() string {
 // the applier: all of them, or with a *ConflictError none. An empty id means
 // the workspace's only pending proposal. A rejected hunk is taken if it is named.
 func (s *Store) Accept(ctx context.Context, ws *workspace.Workspace, id string, c Choice, a Applier) (Decision, error) {
-	return s.decide(ctx, ws, id, c, Accepted, a)
+	return s.decide(ctx, ws, s.named(ws, id), &c, Accepted, a)
 }
 
 // Reject marks pending hunks as unwanted. It changes no file.
 func (s *Store) Reject(ctx context.Context, ws *workspace.Workspace, id string, c Choice) (Decision, error) {
-	return s.decide(ctx, ws, id, c, Rejected, nil)
+	return s.decide(ctx, ws, s.named(ws, id), &c, Rejected, nil)
 }
 
 // Undo takes accepted hunks back through the same merge as Accept, and they are
 // pending again. An empty id means the workspace's last accept.
 func (s *Store) Undo(ctx context.Context, ws *workspace.Workspace, id string, c Choice, a Applier) (Decision, error) {
+	find := s.named(ws, id)
 	if id == "" {
-		p, hunks, err := s.LastAccept(ws)
-		if err != nil {
-			return Decision{}, err
-		}
-		if id = p.ID; len(c.Hunks) == 0 {
-			c.Hunks = hunks
+		find = func() (*Proposal, error) {
+			p, hunks, err := s.LastAccept(ws)
+			if len(c.Hunks) == 0 {
+				c.Hunks = hunks
+			}
+			return p, err
 		}
 	}
-	return s.decide(ctx, ws, id, c, Pending, a)
+	return s.decide(ctx, ws, find, &c, Pending, a)
 }
 
 // LastAccept returns the hunks of the latest accept in ws that still stands.
@@ -110,9 +111,9 @@ func (s *Store) LastAccept(ws *workspace.Workspace) (last *Proposal, hunks []int
 	return last, hunks, nil
 }
 
-// decide brings the chosen hunks to the state goal.
-func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, id string, c Choice, goal State, a Applier) (d Decision, err error) {
-	d.Proposal, err = s.update(ctx, ws, id, c.Revision, func(p *Proposal) error {
+// decide brings the chosen hunks to the state goal. find may choose them.
+func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, find finder, c *Choice, goal State, a Applier) (d Decision, err error) {
+	d.Proposal, err = s.update(ctx, ws, find, c.Revision, func(p *Proposal) error {
 		dirty := s.dirtyElsewhere()
 		views := look(ws, p, dirty)
 		picked, err := pick(p, views, c.Hunks, goal)

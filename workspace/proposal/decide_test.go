@@ -368,6 +368,10 @@ func randomFile(rng *rand.Rand) (string, func(string) string) {
 }
 
 func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
+	if dir, err := os.MkdirTemp("/dev/shm", ""); err == nil { // spares a disk thousands of flushes
+		t.Cleanup(func() { _ = os.RemoveAll(dir) })
+		t.Setenv("TMPDIR", dir)
+	}
 	rng := rand.New(rand.NewPCG(3, 3))
 	r := newRig(t, nil)
 	for round := range 600 {

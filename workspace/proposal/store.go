@@ -1,7 +1,6 @@
 package proposal
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -14,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"pillion/workspace"
 	"pillion/workspace/text"
@@ -50,7 +47,6 @@ type Store struct {
 const (
 	recordExt = ".proposal"
 	idLength  = 8
-	lockWait  = 30 * time.Second
 )
 
 // OpenStore returns the store in dir. It touches nothing until it is used.
@@ -91,7 +87,7 @@ func (s *Store) Create(d *workspace.Draft, m Meta) (*Proposal, error) {
 // A nil m.Comment keeps the old one.
 func (s *Store) Revise(ctx context.Context, id string, d *workspace.Draft, m Meta) (*Proposal, error) {
 	var next *Proposal
-	_, err := s.update(ctx, d.Workspace(), id, 0, func(p *Proposal) error {
+	_, err := s.update(ctx, d.Workspace(), s.named(d.Workspace(), id), 0, func(p *Proposal) error {
 		views := look(d.Workspace(), p, s.dirtyElsewhere())
 		accepted := false
 		for _, v := range views {
@@ -219,66 +215,4 @@ func inFolder(file string, create func() error) error {
 		}
 	}
 	return err
-}
-
-func (s *Store) lockOf(key string) *flock.Flock {
-	return flock.New(filepath.Join(s.dir, "locks", key))
-}
-
-// ifFree runs work with a workspace locked, unless somebody else has the lock.
-func (s *Store) ifFree(key string, work func() error) error {
-	lock := s.lockOf(key)
-	defer lock.Close()
-	err := inFolder(lock.Path(), func() error {
-		_, err := lock.TryLock()
-		return err
-	})
-	if !lock.Locked() {
-		return err
-	}
-	return work()
-}
-
-// update runs change on a fresh copy of a proposal, with its workspace locked.
-func (s *Store) update(ctx context.Context, ws *workspace.Workspace, id string, revision int, change func(*Proposal) error) (*Proposal, error) {
-	key := rootKey(ws.Root())
-	lock := s.lockOf(key)
-	waiting, cancel := context.WithTimeoutCause(ctx, lockWait, errors.New("another pillion is still applying a proposal here; try again"))
-	defer cancel()
-	err := inFolder(lock.Path(), func() error {
-		_, err := lock.TryLockContext(waiting, 2*time.Millisecond)
-		return err
-	})
-	if err != nil {
-		return nil, cmp.Or(context.Cause(waiting), err)
-	}
-	defer lock.Close()
-	if err := s.recover(key); err != nil {
-		return nil, err
-	}
-	p, err := s.find(ws, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case p.Root != ws.Root():
-		return nil, fmt.Errorf("proposal %s belongs to the workspace %s", p.ID, p.Root)
-	case revision != 0 && revision != p.Revision:
-		return nil, fmt.Errorf("proposal %s %w (this was revision %d, and it is at %d)", p.ID, ErrStale, revision, p.Revision)
-	}
-	if err := change(p); err != nil {
-		return nil, err
-	}
-	return p, nil
-}
-
-func (s *Store) find(ws *workspace.Workspace, id string) (*Proposal, error) {
-	if id == "" {
-		return s.Only(ws)
-	}
-	if _, err := hex.DecodeString(id); err == nil && len(id) == idLength {
-		if p, err := load(s.recordPath(id, ws.Root())); !errors.Is(err, fs.ErrNotExist) {
-			return p, err
-		}
-	}
-	return s.Get(id)
 }

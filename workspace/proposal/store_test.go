@@ -218,6 +218,39 @@ func TestConcurrentAcceptsOnOneFileAllLand(t *testing.T) {
 	r.wantTree(files{"f": spell(func(int) bool { return true })})
 }
 
+// slowDisk tells when it is reached, and then waits to be let go.
+type slowDisk struct{ reached, resume chan struct{} }
+
+func (d slowDisk) Apply(ctx context.Context, changes []Change) error {
+	close(d.reached)
+	<-d.resume
+	return Disk{}.Apply(ctx, changes)
+}
+
+// waiter is a context that tells when somebody first waits on it.
+type waiter struct {
+	context.Context
+	waits func()
+}
+
+func (w waiter) Done() <-chan struct{} {
+	w.waits()
+	return w.Context.Done()
+}
+
+func TestUndoMeansTheAcceptThatIsStillRunning(t *testing.T) {
+	r := newRig(t, files{"a": "1\n", "b": "1\n"})
+	r.must(r.accept(r.propose(files{"a": "2\n"})))
+	slow, p := slowDisk{make(chan struct{}), make(chan struct{})}, r.propose(files{"b": "2\n"})
+	r.applier = slow
+	accepted := make(chan error)
+	go func() { accepted <- r.accept(p) }()
+	<-slow.reached
+	_, err := r.store.Undo(waiter{t.Context(), sync.OnceFunc(func() { close(slow.resume) })}, r.ws, "", Choice{}, Disk{})
+	r.must(errors.Join(err, <-accepted))
+	r.wantTree(files{"a": "2\n", "b": "1\n"})
+}
+
 func TestPrune(t *testing.T) {
 	r := newRig(t, nil)
 	made := map[string]*Proposal{}

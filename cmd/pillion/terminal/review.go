@@ -57,7 +57,9 @@ func (c *Console) Review(ctx context.Context, diff proposal.Diff, hunks []propos
 			continue
 		}
 		for ; i < end; i++ {
-			chosen[i] = state
+			if chosen[i] = state; state == proposal.Accepted && hunks[i].Conflict {
+				chosen[i] = proposal.Pending // or it would hold back the others
+			}
 		}
 	}
 
