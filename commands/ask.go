@@ -152,6 +152,9 @@ func (t *turn) prepare(ctx context.Context) (message llm.Message, err error) {
 	if t.session != nil && t.session.State.Root == root {
 		state = t.session.State
 	}
+	if s := t.session; s != nil && len(s.Turns) > 0 && s.Turns[len(s.Turns)-1].Root != root {
+		t.Host.Warn(fmt.Sprintf("this session was last in %s; it now works in %s", s.Turns[len(s.Turns)-1].Root, root))
+	}
 	recap, err := t.openDraft(state.Proposal)
 	if err != nil {
 		return message, err
@@ -160,9 +163,10 @@ func (t *turn) prepare(ctx context.Context) (message llm.Message, err error) {
 	cfg := t.Config
 	t.agent = &agent.Agent{
 		Model: t.traced(t.model), Window: t.model.Model().Window, MaxRounds: cfg.MaxToolRounds,
-		JSON: cfg.Format == "json", Observer: t.Host,
+		JSON: cfg.Format == "json", Observer: t.Host, Forgot: t.draft.Forget,
 		Gate: policy.NewGate(cfg.ReviewMode, t.Host.Ask, state.Rules),
 	}
+	t.draft.LimitViews(t.agent.ResultLimit())
 	t.agent.Tools = t.tools(ctx, t.agent.Gate)
 	if t.agent.System, err = t.systemPrompt(ctx, t.draft, a.Role, len(t.agent.Tools) > 0); err != nil {
 		return message, err
@@ -190,7 +194,7 @@ func (t *turn) request() string {
 
 func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err error) {
 	m.Role = llm.User
-	if m.Text, err = t.brief(t.draft, t.args); err != nil {
+	if m.Text, err = t.brief(t.draft, t.args, t.agent.ResultLimit()/2); err != nil {
 		return m, err
 	}
 	images, about, err := t.attach(ctx)

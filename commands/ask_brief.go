@@ -14,13 +14,12 @@ const (
 	wholeFileLines = 400 // a file this short goes whole
 	surroundings   = 80  // otherwise, this many lines on each side of the selection
 	maxNamedFiles  = 8
-	maxNamedBytes  = 96 << 10
 	maxDiagnostics = 20
 )
 
 // brief returns the user's message: the text that the request is about, then
-// the request.
-func (e *Env) brief(draft *workspace.Draft, a AskArgs) (string, error) {
+// the request. The files that the prompt names get about room bytes.
+func (e *Env) brief(draft *workspace.Draft, a AskArgs, room int) (string, error) {
 	var b strings.Builder
 	var shown string
 	if a.Path != "" {
@@ -33,7 +32,7 @@ func (e *Env) brief(draft *workspace.Draft, a AskArgs) (string, error) {
 		describePlace(&b, view.Path, a)
 	}
 	if e.Config.BuiltinTools.Filesystem {
-		limit := b.Len() + maxNamedBytes
+		limit := b.Len() + room
 		for _, path := range namedFiles(draft, a.Prompt) {
 			if path == shown || b.Len() > limit {
 				continue

@@ -31,7 +31,8 @@ type Change struct {
 // Draft is one job's edits, held in memory over a workspace. It is the view
 // that a model gets, so it withholds secret files. It is safe for concurrent use.
 type Draft struct {
-	w *Workspace
+	w         *Workspace
+	viewBytes int // of one View
 
 	mu    sync.Mutex
 	files map[string]Change // by Path; a moved file also has its removal here
@@ -41,7 +42,7 @@ type Draft struct {
 
 // NewDraft returns a draft without changes.
 func (w *Workspace) NewDraft() *Draft {
-	return &Draft{w: w, files: map[string]Change{}, seen: map[string]sight{}}
+	return &Draft{w: w, viewBytes: MaxViewBytes, files: map[string]Change{}, seen: map[string]sight{}}
 }
 
 // Reset forgets every change, as after they have been reviewed.
@@ -113,6 +114,9 @@ func (d *Draft) setText(f File, s string) (err error) {
 	if line, found := text.Placeholder(text.LF(f.Text), s); found {
 		return fmt.Errorf("%s: the line %q would take the place of real code; write that code out, or edit only the lines that change", f.Path, line)
 	}
+	if text.Numbered(text.LF(f.Text), s) {
+		return fmt.Errorf("%s: the new text has line numbers, which are no part of the file; leave them out", f.Path)
+	}
 	after := f.Content
 	if after.Text, err = text.Restore(f.Text, s); err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
@@ -168,6 +172,17 @@ func (d *Draft) Move(from, to string) error {
 		d.mu.Unlock()
 	}
 	return err
+}
+
+func (d *Draft) movedAway(rel string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, c := range d.files {
+		if c.From == rel {
+			return true
+		}
+	}
+	return false
 }
 
 // readUnlinked refuses a link, whose removal would otherwise remove its target.
@@ -252,8 +267,11 @@ func (d *Draft) Atomically(edits func() error) error {
 	if err != nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if unread, ok := errors.AsType[*UnreadError](err); ok && files[unread.Path] == d.files[unread.Path] {
-			seen[unread.Path] = d.seen[unread.Path] // the error shows the file
+		if unread, ok := errors.AsType[*UnreadError](err); ok {
+			// The error shows the file, which counts unless it shows edits that are taken back.
+			if shown, was := d.seen[unread.Path], files[unread.Path]; was == d.files[unread.Path] || was.Path == "" && shown.file.Content == d.files[unread.Path].Before {
+				seen[unread.Path] = shown
+			}
 		}
 		d.files, d.seen, d.size = files, seen, size
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -48,6 +49,7 @@ func parseRules(lines []string) []rule {
 // translateGlob rewrites git's pattern syntax as doublestar's.
 func translateGlob(glob string) string {
 	var b strings.Builder
+	inClass := false
 	for i := 0; i < len(glob); i++ {
 		switch c := glob[i]; {
 		case c == '\\' && i+1 < len(glob):
@@ -56,10 +58,23 @@ func translateGlob(glob string) string {
 		case c == '{' || c == '}':
 			b.WriteString(`\` + string(c))
 		case strings.HasPrefix(glob[i:], "***"): // more stars than two mean two
-		case strings.HasPrefix(glob[i:], "[]"), strings.HasPrefix(glob[i:], "[!]"), strings.HasPrefix(glob[i:], "[^]"):
-			n := strings.IndexByte(glob[i:], ']')
-			b.WriteString(glob[i:i+n] + `\]`)
-			i += n
+		case c == '[' && !inClass:
+			inClass = true
+			b.WriteByte('[')
+			// No class matches a slash.
+			if strings.HasPrefix(glob[i:], "[!") || strings.HasPrefix(glob[i:], "[^") {
+				b.WriteString("!/-/")
+				i++
+			}
+			if strings.HasPrefix(glob[i+1:], "]") || strings.HasPrefix(glob[i+1:], "-") {
+				b.WriteString(`\` + glob[i+1:i+2])
+				i++
+			}
+		case c == '/' && inClass:
+			b.WriteByte(0)
+		case c == ']':
+			inClass = false
+			b.WriteByte(c)
 		default:
 			if name, _, ok := strings.Cut(glob[i:], ":]"); ok && posixClass(name) != "" {
 				b.WriteString(posixClass(name))
@@ -148,11 +163,7 @@ func (w *Workspace) outerScope() *scope {
 		}
 		top, above = parent, append(above, parent)
 	}
-	config := os.Getenv("XDG_CONFIG_HOME")
-	if home, err := os.UserHomeDir(); config == "" && err == nil {
-		config = filepath.Join(home, ".config") // git's choice on every system
-	}
-	s := (*scope)(nil).with(top, filepath.Join(config, "git", "ignore")).with(top, filepath.Join(top, ".git", "info", "exclude"))
+	s := (*scope)(nil).with(top, excludesFile()).with(top, filepath.Join(top, ".git", "info", "exclude"))
 	for i := len(above) - 1; i >= 0; i-- {
 		// A root that its repository ignores is a project of its own.
 		if s = s.enter(above[i]); s.ignores(filepath.ToSlash(append([]string{w.root}, above...)[i]), true) {
@@ -160,6 +171,25 @@ func (w *Workspace) outerScope() *scope {
 		}
 	}
 	return s
+}
+
+// excludesFile returns the user's global ignore file: core.excludesFile, or git's default.
+func excludesFile() string {
+	home, _ := os.UserHomeDir()
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git") // on every system
+	file := filepath.Join(dir, "ignore")
+	for _, config := range []string{filepath.Join(dir, "config"), filepath.Join(home, ".gitconfig")} {
+		data, _ := os.ReadFile(config) // it need not exist
+		for line := range strings.Lines(string(data)) {
+			if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
+				file = strings.Trim(value, "\" \t\r\n")
+			}
+		}
+	}
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return file
 }
 
 func (s *scope) ignores(abs string, isDir bool) bool {

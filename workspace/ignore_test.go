@@ -36,6 +36,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		"*.log", "!keep.log", "/a.log", "build", "build/", "/build/", "!build/", "build/*", "!build/keep.log", "x/**", "x/**/", "**/y", "x/**/deep", "**/x/y", "x/*",
 		"!x/y", "x/*/a.log", "*", "!*/", "**", "/*", "*/", "a?", "a[0-9]", "a[!0-9]", "a[^b]", "a[]]", "a[b-]", "a[[:digit:]]", "a[[:alpha:][:punct:]]", "a[", `\#h`, "#h", `\!b`, "{a,b}", "{a,*}", "a b  ", `a\ b`,
 		"ab\r", ".*", "x/***/deep", "a**", "**.log", "x/y/", "y/z", "foo/bar/", "/", "!", `ab\`, "é", "x//y", "./ab", "doc/**/y/**", "!/x", "**/**/deep", "x?y",
+		"x[/]y", "/x[!a]y", "/a[/b]", "a[!-]", "a[-b]", "a[!]]",
 	}
 	content := files{}
 	rng := rand.New(rand.NewPCG(6, 6))
@@ -97,4 +98,14 @@ func TestRulesFromOutsideTheRoot(t *testing.T) {
 		must(t, err)
 		equal(t, want, walked(t, w))
 	}
+}
+
+func TestTheGlobalIgnoreFileIsTheOneThatGitUses(t *testing.T) {
+	home, w := t.TempDir(), newWorkspace(t, files{"a": "", "b": ""}, Options{})
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	testenv.WriteFiles(t, home, files{".config/git/ignore": "a\n", "my ignore": "b\n"})
+	equal(t, []string{"b"}, walked(t, w))
+	testenv.WriteFiles(t, home, files{".gitconfig": "[core]\r\n\texcludesfile = \"~/my ignore\"\r\n"})
+	equal(t, []string{"a"}, walked(t, w))
 }

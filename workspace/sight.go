@@ -22,6 +22,8 @@ type sight struct {
 	known bool
 	lines int // in the file
 	upTo  int // it has seen every line up to this one
+	// The lines of the latest view, as far as none was cut.
+	first, last int
 }
 
 func (s sight) whole() bool { return s.known && s.upTo >= s.lines }
@@ -57,6 +59,10 @@ func (d *Draft) Show(path string, first, last int) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
+	return d.show(f, first, last)
+}
+
+func (d *Draft) show(f File, first, last int) (View, error) {
 	if f.Binary() {
 		return View{}, fmt.Errorf("%s is not a text file (%d bytes)", f.Path, len(f.Text))
 	}
@@ -71,7 +77,8 @@ func (d *Draft) Show(path string, first, last int) (View, error) {
 		if n++; n < v.First {
 			continue
 		}
-		if last > 0 && n > max(last, v.First) || n-v.First == MaxViewLines || b.Len() >= MaxViewBytes {
+		full := n > v.First && b.Len()+min(len(line), MaxLineBytes) > d.viewBytes
+		if last > 0 && n > max(last, v.First) || n-v.First == MaxViewLines || full {
 			break
 		}
 		line = strings.TrimSuffix(line, "\n")
@@ -90,11 +97,30 @@ func (d *Draft) Show(path string, first, last int) (View, error) {
 	if !seen.known || seen.file.Text != f.Text {
 		seen = sight{known: true, lines: v.Total}
 	}
-	if seen.file = f; v.First <= seen.upTo+1 {
-		seen.upTo = max(seen.upTo, min(v.Last, unclipped))
+	seen.file, seen.first, seen.last = f, v.First, min(v.Last, unclipped)
+	if seen.first <= seen.upTo+1 {
+		seen.upTo = max(seen.upTo, seen.last)
 	}
 	d.seen[f.Path] = seen
 	return v, nil
+}
+
+// LimitViews keeps each View, with its notes, within a number of bytes. Call it
+// before the draft is in use.
+func (d *Draft) LimitViews(bytes int) {
+	const notes = 400
+	d.viewBytes = min(bytes-notes, MaxViewBytes)
+}
+
+// Forget notes that the model no longer has what it was shown, so that it must
+// read a file again before it overwrites it.
+func (d *Draft) Forget() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for path, seen := range d.seen {
+		seen.upTo = 0
+		d.seen[path] = seen
+	}
 }
 
 func countLines(s string) int {
@@ -132,7 +158,7 @@ func (e *UnreadError) Error() string {
 	if e.Changed {
 		why = "was changed by the user since you read it"
 	}
-	return fmt.Sprintf("%s %s, so it was not overwritten. It now reads:\n%s", e.Path, why, e.Now)
+	return fmt.Sprintf("%s %s, so it was not overwritten\nIt now reads:\n%s", e.Path, why, e.Now)
 }
 
 // Write creates a file, or replaces the text of one that the model has read
@@ -140,13 +166,19 @@ func (e *UnreadError) Error() string {
 // that read is kept. The file keeps its encoding, line endings and mode, and
 // whether it ends with a newline.
 func (d *Draft) Write(path, content string) error {
+	if strings.HasSuffix(path, "/") {
+		return fmt.Errorf("%s names a folder; write a file in it, and the folder is made", path)
+	}
 	f, err := d.open(path)
 	if err != nil {
 		return err
 	}
 	d.mu.Lock()
-	seen := d.seen[f.Path]
+	seen, drafted := d.seen[f.Path], d.files[f.Path]
 	d.mu.Unlock()
+	if !f.Exists && drafted.Before.Exists && !d.movedAway(f.Path) {
+		f.Content = drafted.Before // to delete a file and add it again is to overwrite it
+	}
 	switch {
 	case !f.Exists:
 		err = d.put(Change{Path: f.Path, After: NewContent(content, DefaultMode)})
@@ -155,13 +187,13 @@ func (d *Draft) Write(path, content string) error {
 		after.Text = strings.TrimPrefix(content, text.BOM)
 		err = d.put(Change{Path: f.Path, Before: f.Content, After: after})
 	case !seen.whole() || f.Binary():
-		return d.unread(f.Path, false)
+		return d.unread(f, false)
 	default:
 		was := text.Valid(text.LF(seen.file.Text))
 		content = endLike(was, text.LF(strings.TrimPrefix(content, text.BOM)))
 		merged, ok := text.Merge(was, content, text.Valid(text.LF(f.Text)))
 		if !ok {
-			return d.unread(f.Path, true)
+			return d.unread(f, true)
 		}
 		err = d.setText(f, merged)
 	}
@@ -188,12 +220,12 @@ func endLike(model, s string) string {
 	return s
 }
 
-func (d *Draft) unread(rel string, changed bool) error {
-	view, err := d.Show(rel, 0, 0)
+func (d *Draft) unread(f File, changed bool) error {
+	view, err := d.show(f, 0, 0)
 	if err != nil {
 		return err
 	}
-	return &UnreadError{rel, changed, view}
+	return &UnreadError{f.Path, changed, view}
 }
 
 // ReplaceLines replaces lines first to last, counted from 1, of a file as Show
@@ -204,8 +236,9 @@ func (d *Draft) ReplaceLines(path string, first, last int, replacement string) e
 		return err
 	}
 	d.mu.Lock()
-	if _, drafted := d.files[f.Path]; !drafted && d.seen[f.Path].file.Exists {
-		f.Content = d.seen[f.Path].file.Content
+	seen := d.seen[f.Path]
+	if _, drafted := d.files[f.Path]; !drafted && seen.file.Exists {
+		f.Content = seen.file.Content
 	}
 	d.mu.Unlock()
 	s := text.LF(f.Text)
@@ -214,7 +247,10 @@ func (d *Draft) ReplaceLines(path string, first, last int, replacement string) e
 		return fmt.Errorf("%s has no lines %d to %d", f.Path, first, last)
 	}
 	last = min(last, len(lines))
-	replacement = endLike(strings.Join(lines[first-1:last], ""), text.LF(replacement))
+	if seen.known && (first < seen.first || last > seen.last) {
+		return fmt.Errorf("lines %d to %d of %s were too long to send whole, so the answer does not replace them; select less", first, last, f.Path)
+	}
+	replacement = endLike(strings.Join(lines[first-1:last], ""), text.FitSelection(lines, first-1, last, text.LF(replacement)))
 	edited := strings.Join(lines[:first-1], "") + replacement + strings.Join(lines[last:], "")
 	if err := d.setText(f, edited); err != nil {
 		return err

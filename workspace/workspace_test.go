@@ -217,6 +217,39 @@ func TestReplaceLinesMeansTheLinesThatWereShown(t *testing.T) {
 	equal(t, "a\r\nb\r\nc", d.Changes()[0].Before.Text)
 }
 
+func TestReplaceLinesFitsTheAnswerToTheSelection(t *testing.T) {
+	const head, tail = "import os\ndef f():\n", "    }\nend\n"
+	for answer, want := range map[string]string{
+		"    b\n":               "    b\n",
+		"if b:\n\n    c":        "    if b:\n\n        c\n",
+		head + "    b\n" + tail: "    b\n",
+		head + "    b\n":        "    b\n",
+		"    if b {\n    }\n":   "    if b {\n    }\n",
+		"    a\n    b\n" + tail: "    a\n    b\n",
+	} {
+		d := newWorkspace(t, files{"f": head + "    a\n" + tail}, Options{}).NewDraft()
+		must(t, d.ReplaceLines("f", 3, 3, answer))
+		equal(t, head+want+tail, d.Changes()[0].After.Text)
+	}
+}
+
+func TestOnlyWhatAModelStillHasMayBeReplaced(t *testing.T) {
+	d := newWorkspace(t, files{"f": strings.Repeat("a line\n", 150)}, Options{}).NewDraft()
+	d.LimitViews(1500)
+	first, err := d.Show("f", 0, 0)
+	must(t, err)
+	if len(first.String()) > 1500 || d.ReplaceLines("f", 1, 150, "x") == nil || d.Write("f", "x") == nil {
+		t.Fatalf("replaced after a view of %d bytes, up to line %d", len(first.String()), first.Last)
+	}
+	_, err = d.Show("f", first.Last+1, 0)
+	must(t, err)
+	if d.Forget(); d.Write("f", "x") == nil {
+		t.Fatal("overwritten from a view that was forgotten")
+	}
+	_, err = d.Show("f", first.Last+1, 0) // the refusal has shown the first part
+	must(t, errors.Join(err, d.Write("f", "x")))
+}
+
 func TestOverlayAndAbsorb(t *testing.T) {
 	w := newWorkspace(t, files{"clean": "c\n", "dirty": "\xff\xfed\x00", "edited": "1\n2\n3\n", "gone": "g\n"}, Options{})
 	w.buffers.Set(Buffer{Path: w.onDisk("clean"), Text: "c\n"})

@@ -27,7 +27,7 @@ var (
 )
 
 const (
-	// DefaultRounds bounds the model requests of one turn.
+	// DefaultRounds bounds the rounds of tool calls in one turn.
 	DefaultRounds = 30
 	// patience is how many rounds in a row may achieve nothing.
 	patience = 4
@@ -63,6 +63,8 @@ type Agent struct {
 	Gate      *policy.Gate
 	Session   *session.Session
 	Observer  Observer
+	// Forgot, if set, is called when tool output is left out of the history.
+	Forgot func()
 
 	// Outcome accumulates over turns, failed ones too.
 	Outcome Outcome
@@ -98,14 +100,14 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 		if tally.fruitless >= patience {
 			return tally.stuck
 		}
-		if round > rounds {
-			return fmt.Errorf("stopped after %d rounds of tool calls; continue the session, or raise max-tool-rounds", rounds)
-		}
 		reply, err := a.request(ctx)
 		if err != nil {
 			return err
 		}
 		calls := reply.Message.Calls
+		if round >= rounds && len(calls) > 0 {
+			return fmt.Errorf("stopped after %d rounds of tool calls; continue the session, or raise max-tool-rounds", rounds)
+		}
 		if reply.Truncated && len(calls) > 0 {
 			tally.fail(ErrTruncated)
 			if message, err = a.refuseCutCalls(reply.Message); err != nil {
@@ -114,7 +116,13 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 			continue
 		}
 		if len(calls) == 0 {
-			return errors.Join(a.finish(reply), tally.skipped)
+			if err := errors.Join(a.finish(reply), tally.skipped); err != nil {
+				return err
+			}
+			if message = (llm.Message{Role: llm.User, Text: tally.reminder()}); message.Text == "" {
+				return nil
+			}
+			continue
 		}
 		if err := a.Session.Add(withValidArguments(reply.Message)); err != nil {
 			return err
@@ -126,7 +134,10 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 			return errors.Join(err, a.Session.Add(message))
 		}
 		if final := finalOf(done); final != "" {
-			return a.conclude(message, final)
+			if message.Text = tally.reminder(); message.Text == "" {
+				return a.conclude(message, final)
+			}
+			a.Outcome.Final = final
 		}
 	}
 }
@@ -143,18 +154,27 @@ func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
 	if a.Window > 0 && fixed+size(a.view.of(a.Session)) > a.Window*9/10 {
 		// Going well below the window keeps the prefix stable, and so cached,
 		// for many rounds.
-		if a.view.shrink(a.Session, a.Window*6/10-fixed) {
-			a.Observer.Warn("the conversation nears the model's window, so older tool output was left out")
-		}
+		a.shrink(a.Window*6/10-fixed, "the conversation nears the model's window")
 	}
 	for {
 		req.Messages = a.view.of(a.Session)
 		reply, err := a.stream(ctx, req)
-		if failover.KindOf(err) != failover.TooLong || !a.view.shrink(a.Session, size(req.Messages)/2) {
+		if failover.KindOf(err) != failover.TooLong || !a.shrink(size(req.Messages)/2, "the model refused the conversation as too long") {
 			return reply, err
 		}
-		a.Observer.Warn("the model refused the conversation as too long, so older tool output was left out")
 	}
+}
+
+// shrink reports whether it could make the history any shorter.
+func (a *Agent) shrink(budget int, why string) bool {
+	if !a.view.shrink(a.Session, budget) {
+		return false
+	}
+	a.Observer.Warn(why + ", so older tool output was left out")
+	if a.Forgot != nil {
+		a.Forgot()
+	}
+	return true
 }
 
 func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
@@ -206,7 +226,8 @@ func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) 
 // finish ends a turn on a reply that calls no tool.
 func (a *Agent) finish(reply llm.Reply) error {
 	// Vendors refuse a history with an empty message, so none is kept.
-	if strings.TrimSpace(reply.Message.Text) != "" {
+	empty := strings.TrimSpace(reply.Message.Text) == ""
+	if !empty {
 		if err := a.Session.Add(reply.Message); err != nil {
 			return err
 		}
@@ -214,7 +235,7 @@ func (a *Agent) finish(reply llm.Reply) error {
 	switch {
 	case reply.Truncated:
 		return ErrTruncated
-	case strings.TrimSpace(a.Outcome.Text) == "" && !slices.ContainsFunc(a.Outcome.Calls, func(r ToolRecord) bool { return r.acted }):
+	case empty && !slices.ContainsFunc(a.Outcome.Calls, func(r ToolRecord) bool { return r.acted }):
 		return ErrEmpty
 	}
 	return nil

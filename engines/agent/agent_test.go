@@ -37,6 +37,11 @@ func (s *screen) Restart(n int)           { s.text = s.text[:len(s.text)-n] }
 func (s *screen) tool(name string, readOnly bool) tools.Tool {
 	return tools.Tool{
 		Tool: llm.Tool{Name: name, Schema: json.RawMessage(`{"type":"object"}`)}, ReadOnly: readOnly,
+		Subject: func(raw json.RawMessage) string {
+			var a struct{ Path string }
+			_ = json.Unmarshal(raw, &a)
+			return a.Path
+		},
 		Run: func(_ context.Context, raw json.RawMessage) (tools.Result, error) {
 			var a struct {
 				Final, Fail   string
@@ -100,20 +105,23 @@ func TestTurn(t *testing.T) {
 		told     string // part of the last request
 		err      string
 	}{
-		"an answer":                      {replies: []llmtest.Reply{done}, requests: 1},
-		"final saves a request":          {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit"},
-		"final needs every call to work": {replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit", told: "no such file"},
-		"an unknown tool":                {replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit"},
-		"arguments that are not JSON":    {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
-		"a tool that crashes":            {replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom"},
-		"a cut call does not run":        {replies: []llmtest.Reply{cutWrite, done}, requests: 2, told: "cut off by the output limit"},
-		"cut calls are bounded":          {replies: []llmtest.Reply{llmtest.Always(cutWrite)}, requests: 4, err: "output limit"},
-		"a cut answer is a failure":      {replies: []llmtest.Reply{llmtest.Text("half").Truncated()}, requests: 1, err: "output limit"},
-		"failures are bounded":           {replies: []llmtest.Reply{llmtest.Always(calls("read", `{"fail":"denied by disk"}`))}, requests: 4, ran: "read read read read", err: "denied by disk"},
-		"rounds are bounded":             {replies: []llmtest.Reply{llmtest.Always(calls("read", `{}`))}, requests: 7, ran: "read read read read read read read", err: "max-tool-rounds"},
-		"an abandoned edit is a failure": {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"fail":"no match"}`), done}, requests: 2, ran: "edit edit", err: "gave up on an edit: no match"},
-		"a repeated edit is not":         {replies: []llmtest.Reply{calls("edit", `{"fail":"no match"}`), calls("edit", `{}`), done}, requests: 3, ran: "edit edit"},
-		"cancel stops later calls":       {replies: []llmtest.Reply{calls("edit", `{"cancel":true}`, "edit", `{}`)}, requests: 1, ran: "edit", err: "cancelled"},
+		"an answer":                         {replies: []llmtest.Reply{done}, requests: 1},
+		"final saves a request":             {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit"},
+		"final needs every call to work":    {replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit", told: "no such file"},
+		"an unknown tool":                   {replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit"},
+		"arguments that are not JSON":       {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
+		"a tool that crashes":               {replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom"},
+		"a cut call does not run":           {replies: []llmtest.Reply{cutWrite, done}, requests: 2, told: "cut off by the output limit"},
+		"cut calls are bounded":             {replies: []llmtest.Reply{llmtest.Always(cutWrite)}, requests: 4, err: "output limit"},
+		"a cut answer is a failure":         {replies: []llmtest.Reply{llmtest.Text("half").Truncated()}, requests: 1, err: "output limit"},
+		"failures are bounded":              {replies: []llmtest.Reply{llmtest.Always(calls("read", `{"fail":"denied by disk"}`))}, requests: 4, ran: "read read read read", err: "denied by disk"},
+		"rounds are bounded":                {replies: []llmtest.Reply{llmtest.Always(calls("read", `{}`))}, requests: 7, ran: "read read read read read read", err: "max-tool-rounds"},
+		"an abandoned edit is a failure":    {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"fail":"no match"}`), done}, requests: 2, ran: "edit edit", err: "gave up on an edit: no match"},
+		"a repeated edit is not":            {replies: []llmtest.Reply{calls("edit", `{"fail":"no match"}`), calls("edit", `{}`), done}, requests: 3, ran: "edit edit"},
+		"silence after a read is a failure": {replies: []llmtest.Reply{llmtest.Text("Let me look.").WithCalls(llmtest.Call("read", `{}`)), llmtest.Text("")}, requests: 2, ran: "read", err: "empty answer"},
+		"final does not hide a failed file": {replies: []llmtest.Reply{calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b","final":"x"}`), calls("edit", `{"path":"a","final":"x"}`)}, requests: 3, ran: "edit edit edit", told: "Your edit of a failed"},
+		"nor does an answer":                {replies: []llmtest.Reply{calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b"}`), done, done}, requests: 4, ran: "edit edit", told: "Your edit of a failed"},
+		"cancel stops later calls":          {replies: []llmtest.Reply{calls("edit", `{"cancel":true}`, "edit", `{}`)}, requests: 1, ran: "edit", err: "cancelled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := llmtest.New(t, c.replies...)

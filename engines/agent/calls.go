@@ -52,7 +52,7 @@ func (r *run) edits() bool { return r.tool.Run != nil && !r.tool.ReadOnly && !r.
 // runAll carries out a reply's calls. Neighbouring reads run side by side;
 // anything else runs alone, in order.
 func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
-	runs := make([]run, len(calls))
+	runs, ran := make([]run, len(calls)), len(calls)
 	var reads errgroup.Group
 	reads.SetLimit(parallelReads)
 	for i, call := range calls {
@@ -70,16 +70,20 @@ func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
 			for j := i; j < len(calls); j++ {
 				runs[j] = run{call: calls[j], err: fmt.Errorf("not run: %w", err)}
 			}
-			return runs
+			ran = i
+			break
 		}
 		a.runOne(ctx, r)
 	}
 	_ = reads.Wait()
-	for _, r := range runs {
+	for _, r := range runs[:ran] {
 		a.Outcome.Calls = append(a.Outcome.Calls, r.record)
 	}
 	return runs
 }
+
+// ResultLimit is how many bytes of one tool result enter the history.
+func (a *Agent) ResultLimit() int { return min(cmp.Or(a.Window/3, maxResult), maxResult) }
 
 func (a *Agent) runOne(ctx context.Context, r *run) {
 	args := json.RawMessage(cmp.Or(strings.TrimSpace(r.call.Arguments), "{}"))
@@ -92,11 +96,7 @@ func (a *Agent) runOne(ctx context.Context, r *run) {
 		r.result = tools.Result{Text: r.err.Error()}
 		r.result.Note, _, _ = strings.Cut(secret.Hide(r.result.Text), "\n")
 	}
-	limit := maxResult
-	if a.Window > 0 {
-		limit = min(limit, a.Window/3)
-	}
-	r.result.Text = abridge(a.hide(r.result.Text), limit)
+	r.result.Text = abridge(a.hide(r.result.Text), a.ResultLimit())
 	r.record.Note, r.record.Failed, r.record.acted = r.result.Note, r.err != nil, r.err == nil && !r.tool.ReadOnly
 	a.Observer.Record(r.record)
 }
@@ -174,32 +174,4 @@ func finalOf(runs []run) (final string) {
 		final = cmp.Or(strings.TrimSpace(r.result.Final), final)
 	}
 	return final
-}
-
-// tally keeps count of a turn's failures.
-type tally struct {
-	fruitless int   // rounds in a row in which no call succeeded
-	stuck     error // why the last of them failed
-	skipped   error // an edit that failed, with no change made in a later round
-}
-
-func (t *tally) fail(why error) {
-	t.fruitless++
-	t.stuck = why
-}
-
-func (t *tally) count(runs []run) {
-	if slices.ContainsFunc(runs, func(r run) bool { return r.err == nil }) {
-		t.fruitless = 0
-	} else {
-		t.fail(fmt.Errorf("%w; the last was %s: %s", ErrStuck, runs[0].call.Name, runs[0].record.Note))
-	}
-	if slices.ContainsFunc(runs, func(r run) bool { return r.record.acted }) {
-		t.skipped = nil
-	}
-	for _, r := range runs {
-		if r.edits() && r.err != nil && !errors.Is(r.err, policy.ErrDenied) {
-			t.skipped = fmt.Errorf("%w: %s", ErrSkipped, r.record.Note)
-		}
-	}
 }

@@ -29,7 +29,7 @@ func (f *Finder) NotFound(quoted []string) error {
 	}
 	const around, width = 6, 300
 	var b strings.Builder
-	b.WriteString("the text was not found. The nearest lines are:")
+	b.WriteString("the text was not found\nThe nearest lines are:")
 	for i := max(start-1, start+differs-around, 0); i < min(start+len(quoted)+1, start+differs+around, len(f.lines)); i++ {
 		fmt.Fprintf(&b, "\n%d\t%s", i+1, Clip(f.lines[i], width))
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -40,4 +41,22 @@ func Placeholder(old, edited string) (line string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// Numbered reports whether edited has lines of old as a model was shown them,
+// with their number and a tab in front.
+func Numbered(old, edited string) bool {
+	head, tail := Shared(old, edited)
+	from := strings.LastIndexByte(edited[:head], '\n') + 1
+	lines := sync.OnceValue(func() []string { return strings.Split(old, "\n") })
+	for line := range strings.Lines(edited[from:]) {
+		number, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if n, _ := strconv.Atoi(number); n > 0 && !blank(rest) && n <= len(lines()) && lines()[n-1] == rest {
+			return true
+		}
+		if from += len(line); from >= len(edited)-tail {
+			break
+		}
+	}
+	return false
 }

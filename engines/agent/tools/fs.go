@@ -3,7 +3,11 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"pillion/engines/agent/policy"
@@ -15,7 +19,7 @@ import (
 // Files returns the tools that read and edit a draft. The gate decides on reads
 // outside the workspace; nothing outside it can be edited.
 func Files(d *workspace.Draft, gate *policy.Gate) []Tool {
-	f := fileTools{d, gate}
+	f := fileTools{d, gate, map[string][2]string{}}
 	const final = `"final":{"type":"string","description":"One-line summary, if this finishes the task"}`
 	define := func(name, description, properties, required string) llm.Tool {
 		return llm.Tool{Name: name, Description: description, Schema: json.RawMessage(`{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`)}
@@ -46,7 +50,33 @@ func Files(d *workspace.Draft, gate *policy.Gate) []Tool {
 type fileTools struct {
 	draft *workspace.Draft
 	gate  *policy.Gate
+	made  map[string][2]string // the text before and after each edit so far
 }
+
+// ErrNoChange is the error of an edit that asks for none. Nothing is missing
+// from the draft because of it.
+var ErrNoChange = errors.New("nothing would change")
+
+// edit changes a file's text, unless the same request has been carried out and
+// still stands: a model that repeats a call must not add its lines twice.
+func (f fileTools) edit(path, request string, change func(string) (string, error)) (repeated bool, err error) {
+	err = f.draft.Edit(path, func(s string) (string, error) {
+		if made, ok := f.made[request]; ok {
+			if merged, _ := text.Merge(made[0], made[1], s); merged == s {
+				repeated = true
+				return s, nil
+			}
+		}
+		edited, err := change(s)
+		if err == nil {
+			f.made[request] = [2]string{s, edited}
+		}
+		return edited, err
+	})
+	return repeated, err
+}
+
+const repeatedEdit = "You had made this edit already, so it was not made again."
 
 // editing makes a Tool.Run of an edit, which says what it did.
 func editing(edit func(*arguments) (string, error)) func(context.Context, json.RawMessage) (Result, error) {
@@ -67,29 +97,46 @@ func editing(edit func(*arguments) (string, error)) func(context.Context, json.R
 }
 
 func (f fileTools) replace(args *arguments) (string, error) {
-	path, old, replacement, all := args.required("path"), args.required("old_text"), args.required("new_text"), args.flag("all")
+	path, old, replacement, all := plainPath(args.required("path")), args.required("old_text"), args.required("new_text"), args.flag("all")
 	switch {
 	case args.err != nil:
 		return "", args.err
 	case old == "":
 		return "", fmt.Errorf("old_text is empty; quote the text to replace, or use fs_write_file for a new %s", path)
 	case old == replacement:
-		return "", fmt.Errorf("old_text and new_text are the same, so %s would not change", path)
+		return "", fmt.Errorf("old_text and new_text are the same, so %w in %s", ErrNoChange, path)
 	}
 	count := 0
-	err := f.draft.Edit(path, func(s string) (edited string, err error) {
+	repeated, err := f.edit(path, fmt.Sprintf("%q", []string{path, old, replacement, args.bare("all")}), func(s string) (edited string, err error) {
 		edited, count, err = text.Replace(s, strings.TrimPrefix(old, text.BOM), strings.TrimPrefix(replacement, text.BOM), all)
 		return edited, err
 	})
+	if repeated {
+		return repeatedEdit, err
+	}
 	return fmt.Sprintf("Edited %s in %s.", path, counted(count, "place")), err
 }
 
 func (f fileTools) write(args *arguments) (string, error) {
-	path, content := args.required("path"), args.required("content")
+	path, content := plainPath(args.required("path")), args.required("content")
 	if args.err != nil {
 		return "", args.err
 	}
 	return "Wrote " + path + ".", f.draft.Write(path, content)
+}
+
+// plainPath reads a path that a model spelled as a shell or an editor would.
+// Taken as it is, it would make a folder named "~" or "file:".
+func plainPath(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if u, err := url.Parse(path); err == nil && strings.HasPrefix(path, "file:///") {
+		return u.Path
+	}
+	return path
 }
 
 func counted(n int, noun string) string {

@@ -23,12 +23,17 @@ const (
 // reach returns the draft in which to read path, and its name there. For a path
 // outside the workspace that is an empty draft of its folder, once the gate agrees.
 func (f fileTools) reach(ctx context.Context, path string) (*workspace.Draft, string, error) {
-	ws := f.draft.Workspace()
+	ws, path := f.draft.Workspace(), plainPath(path)
 	if _, err := ws.Rel(path); !errors.Is(err, workspace.ErrOutside) {
 		return f.draft, path, err
 	}
 	if ws.Secret(path) {
 		return nil, "", fmt.Errorf("%s may hold secrets and is withheld", path)
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(path) {
+		if _, err := os.Lstat(filepath.Join(ws.Root(), path)); err == nil {
+			return nil, "", fmt.Errorf("%s: %w; the workspace has .%[1]s", path, fs.ErrNotExist)
+		}
 	}
 	resolved, err := ws.Resolve(path)
 	if err == nil {

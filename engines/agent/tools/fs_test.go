@@ -28,6 +28,7 @@ type fileRig struct {
 	t      *testing.T
 	dir    string
 	draft  *workspace.Draft
+	tools  []Tool // of that draft
 	answer policy.Answer
 	asked  []string
 }
@@ -50,11 +51,13 @@ func (r *fileRig) call(name string, args ...any) (Result, error) {
 		fields[fmt.Sprint(pair[0])] = pair[1]
 	}
 	raw, _ := json.Marshal(fields)
-	all := Files(r.draft, policy.NewGate(policy.Auto, func(_ context.Context, q policy.Question) (policy.Answer, error) {
-		r.asked = append(r.asked, q.Detail)
-		return r.answer, nil
-	}, nil))
-	tool := all[slices.IndexFunc(all, func(t Tool) bool { return t.Name == name })]
+	if r.tools == nil {
+		r.tools = Files(r.draft, policy.NewGate(policy.Auto, func(_ context.Context, q policy.Question) (policy.Answer, error) {
+			r.asked = append(r.asked, q.Detail)
+			return r.answer, nil
+		}, nil))
+	}
+	tool := r.tools[slices.IndexFunc(r.tools, func(t Tool) bool { return t.Name == name })]
 	tool.Subject(raw)
 	return tool.Run(r.t.Context(), raw)
 }
@@ -90,7 +93,7 @@ func (r *fileRig) accepts(want tree) {
 	if diff := cmp.Diff(want, readTree(r.t, r.dir)); err != nil || diff != "" {
 		r.t.Fatalf("%v (-want +got):\n%s", err, diff)
 	}
-	r.draft = ws.NewDraft()
+	r.draft, r.tools = ws.NewDraft(), nil
 }
 
 func readTree(t *testing.T, dir string) tree {
@@ -259,6 +262,50 @@ func TestFileToolArguments(t *testing.T) {
 	r.accepts(tree{"f": " \n", "g": ""})
 }
 
+func TestARepeatedEditLandsOnce(t *testing.T) {
+	r := newFileRig(t, tree{"f": "a\nb\nc\n"})
+	for range 2 {
+		r.ok("fs_replace", "path", "f", "old_text", "a\n", "new_text", "a\nx\n")
+		r.ok("fs_apply_patch", "patch", "--- f\n+++ f\n@@\n b\n+y\n")
+		r.ok("fs_replace", "path", "f", "old_text", "c", "new_text", "C")
+	}
+	// One that was taken back is made again.
+	r.ok("fs_replace", "path", "f", "old_text", "C", "new_text", "c")
+	r.ok("fs_replace", "path", "f", "old_text", "c", "new_text", "C")
+	r.accepts(tree{"f": "a\nx\nb\ny\nC\n"})
+}
+
+func TestDeletingAndAddingAFileIsOverwritingIt(t *testing.T) {
+	const patch = "*** Delete File: f\n*** Add File: f\n+a\n+B\n"
+	r := newFileRig(t, tree{"f": "\xef\xbb\xbfa\r\nb\r\n"})
+	r.fails("2\tb", "fs_apply_patch", "patch", patch)
+	r.ok("fs_apply_patch", "patch", patch)
+	r.accepts(tree{"f": "\xef\xbb\xbfa\r\nB\r\n"})
+	r.ok("fs_apply_patch", "patch", "*** Update File: f\n*** Move to: g\n*** Add File: f\n+new\n")
+	r.accepts(tree{"f": "new\n", "g": "\xef\xbb\xbfa\r\nB\r\n"})
+}
+
+func TestLineNumbersAreNotWrittenIntoAFile(t *testing.T) {
+	r := newFileRig(t, tree{"f": "a\nb\n", "table": "1\ta\n"})
+	r.fails("line numbers", "fs_write_file", "path", "f", "content", strings.Replace(r.ok("fs_read_file", "path", "f"), "b", "B", 1))
+	r.fails("line numbers", "fs_replace", "path", "f", "old_text", "b\n", "new_text", "2\tb\n3\tc\n")
+	r.ok("fs_replace", "path", "table", "old_text", "a\n", "new_text", "a\n2\tb\n")
+	r.accepts(tree{"f": "a\nb\n", "table": "1\ta\n2\tb\n"})
+}
+
+func TestPathsAsModelsSpellThem(t *testing.T) {
+	r := newFileRig(t, tree{"pillion-src/f": "1\n"})
+	t.Setenv("HOME", r.dir)
+	for i, path := range []string{r.dir + "/pillion-src/f", "./pillion-src/../pillion-src/f", "~/pillion-src/f", "file://" + r.dir + "/pillion%2Dsrc/f"} {
+		r.ok("fs_read_file", "path", path)
+		r.ok("fs_replace", "path", path, "old_text", fmt.Sprint(i+1), "new_text", fmt.Sprint(i+2))
+	}
+	r.fails("the workspace has ./pillion-src/f", "fs_read_file", "path", "/pillion-src/f")
+	r.fails("names a folder", "fs_write_file", "path", "new/", "content", "")
+	r.ok("fs_apply_patch", "patch", "*** Add File: ~/g\n+g\n")
+	r.accepts(tree{"pillion-src/f": "5\n", "g": "g\n"})
+}
+
 func TestPatches(t *testing.T) {
 	before := tree{"f": "a\nb\nc\n", "twins": "def a():\n  go()\n  end()\ndef b():\n  go()\n  end()\ndef c():\n  go()\n  end()\n", "sql": "-- a\nx", "a b": "1\n"}
 	twins := func(n int) tree {
@@ -292,6 +339,7 @@ func TestPatches(t *testing.T) {
 			"diff --git a/e b/e\nnew file mode 100644\ndiff --git a/a b b/a b\ndeleted file mode 100644\n" +
 			"diff --git a/f \"b/\\303\\251\"\nsimilarity index 60%\nrename from f\nrename to \"\\303\\251\"\n--- a/f\n+++ \"b/\\303\\251\"\n@@ -1 +1 @@\n-a\n+A\n",
 			want: tree{"n": "n\n", "e": "", "a b": "-", "f": "-", "é": "A\nb\nc\n"}},
+		{name: "a new file without /dev/null", patch: "--- a/n\n+++ b/n\n@@ -0,0 +1 @@\n+n\n", want: tree{"n": "n\n"}},
 		{name: "the second edit misses", patch: update + "f\n@@\n-a\n+A\n@@\n-absent\n+x\n", fails: "f: hunk 2 of 2"},
 		{name: "the second file is missing", patch: head + "@@\n-a\n+A\n--- a/g\n+++ b/g\n@@\n-a\n+A\n", fails: "g: file does not exist"},
 		{name: "overlapping hunks", patch: head + "@@\n-a\n-b\n+x\n@@\n-b\n+y\n", fails: "hunks 1 and 2 change the same lines"},

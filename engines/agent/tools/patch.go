@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
-	"pillion/workspace"
 	"pillion/workspace/text"
 )
 
@@ -76,11 +76,12 @@ func parsePatch(patch string) (files []filePatch, err error) {
 	if len(files) == 0 {
 		return nil, errors.New("the patch is empty")
 	}
-	for _, f := range files {
+	for i, f := range files {
 		changes := slices.ContainsFunc(f.chunks, func(c chunk) bool { return c.atEnd || c.noEnding || !slices.Equal(c.old, c.new) })
 		if !changes && !f.add && !f.remove && f.moveTo == "" && f.mode == "" {
 			return nil, fmt.Errorf("the patch changes nothing in %s", f.path)
 		}
+		files[i].path, files[i].moveTo = plainPath(f.path), plainPath(f.moveTo)
 	}
 	return files, nil
 }
@@ -119,26 +120,38 @@ func (f fileTools) patch(args *arguments) (string, error) {
 		return "", args.err
 	}
 	files, err := parsePatch(patch)
+	repeated := true
 	if err == nil {
 		err = f.draft.Atomically(func() error {
 			for _, file := range files {
-				if err := file.apply(f.draft); err != nil {
+				again, err := f.apply(file)
+				if err != nil {
 					return err
 				}
+				repeated = repeated && again
 			}
 			return nil
 		})
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", fmt.Errorf("no part of the patch was applied: %w", err)
+	case repeated:
+		return repeatedEdit, nil
 	}
 	return "Patched " + patchedPaths(files) + ".", nil
 }
 
-func (p filePatch) apply(d *workspace.Draft) (err error) {
+func (f fileTools) apply(p filePatch) (repeated bool, err error) {
+	d := f.draft
+	// Models leave out the /dev/null of a new file, but not its "@@ -0,0".
+	if len(p.chunks) == 1 && p.chunks[0].numbered && p.chunks[0].line == 0 && len(p.chunks[0].old) == 0 {
+		_, err := d.Read(p.path)
+		p.add = p.add || errors.Is(err, fs.ErrNotExist)
+	}
 	switch {
 	case p.remove:
-		return d.Delete(p.path)
+		return false, d.Delete(p.path)
 	case p.add:
 		var content strings.Builder
 		for _, c := range p.chunks {
@@ -148,7 +161,7 @@ func (p filePatch) apply(d *workspace.Draft) (err error) {
 		}
 		err = d.Write(p.path, content.String())
 	case len(p.chunks) > 0:
-		err = d.Edit(p.path, p.edit)
+		repeated, err = f.edit(p.path, fmt.Sprintf("%#v", p), p.edit)
 	}
 	if err == nil && p.mode != "" {
 		err = d.SetExecutable(p.path, p.mode == "100755")
@@ -156,5 +169,5 @@ func (p filePatch) apply(d *workspace.Draft) (err error) {
 	if err == nil && p.moveTo != "" {
 		err = d.Move(p.path, p.moveTo)
 	}
-	return err
+	return repeated, err
 }
