@@ -13,7 +13,6 @@ import (
 	"go.lsp.dev/uri"
 
 	"pillion/workspace/proposal"
-	"pillion/workspace/text"
 )
 
 // editorApplier makes a merge's changes through the editor, so that they are
@@ -122,19 +121,6 @@ func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
 	return false, nil
 }
 
-// finalNewline returns the line ending at the end of s, or "".
-func finalNewline(s string) string {
-	if strings.HasSuffix(s, "\r\n") {
-		return "\r\n"
-	}
-	return s[len(strings.TrimSuffix(s, "\n")):]
-}
-
-// withFinalNewlineOf returns s, ending in a newline if and as other does.
-func withFinalNewlineOf(other, s string) string {
-	return strings.TrimSuffix(s, finalNewline(s)) + finalNewline(other)
-}
-
 // adoptFinalNewline gives our copy of a Neovim buffer the final newline that a
 // change meant it to have. Neovim keeps that outside the text, adds it when it
 // saves, and never tells of it.
@@ -229,38 +215,4 @@ func (a editorApplier) operate(ctx context.Context, c proposal.Change) error {
 		}
 	}
 	return nil
-}
-
-// textEdits returns the edits from the text of m to after, which neither
-// overlap nor reach past the last line's text. With narrow they cover only the
-// characters that change, which keeps the user's cursor and marks; that needs
-// m to be the editor's own text.
-func textEdits(m *mapper, after string, narrow bool) []protocol.TextDocumentEditElement {
-	if m.text == "" {
-		// Neovim's empty buffer has one line, which this range replaces.
-		return []protocol.TextDocumentEditElement{&protocol.TextEdit{Range: wholeLines(0, 1), NewText: after}}
-	}
-	var edits []protocol.TextDocumentEditElement
-	for _, e := range text.Edits(m.text, after) {
-		if e.End == len(m.text) {
-			e = beforeFinalNewline(m.text, e)
-		}
-		if narrow {
-			prefix, suffix := commonEnds(m.text[e.Start:e.End], e.New)
-			e = text.Edit{Start: e.Start + prefix, End: e.End - suffix, New: e.New[prefix : len(e.New)-suffix]}
-		}
-		edits = append(edits, &protocol.TextEdit{Range: m.rangeOf(e.Start, e.End), NewText: e.New})
-	}
-	return edits
-}
-
-// beforeFinalNewline restates an edit at the end of a text so that it leaves
-// the final newline alone. Neovim adds a blank line to what is put after it.
-func beforeFinalNewline(before string, e text.Edit) text.Edit {
-	above := finalNewline(before[:e.Start])
-	inserted, last := above+e.New, finalNewline(before)
-	if last == "" || finalNewline(inserted) != last {
-		return e
-	}
-	return text.Edit{Start: e.Start - len(above), End: e.End - len(last), New: strings.TrimSuffix(inserted, last)}
 }

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,15 +153,4 @@ func (s *server) check(a *request) (any, error) {
 		}
 		return outcome{message: fmt.Sprintf("check %s: %s", result.Check.Outcome, result.Check.Command)}, err
 	}), nil
-}
-
-// task returns a task for the request, yet to be started.
-func (a *request) task(kind, title string) *task {
-	t := &task{kind: kind, title: cmp.Or(a.Title, title), root: a.root, at: a.at, open: a.Open}
-	if a.Comment && a.doc != nil {
-		if c := commentAt(a.doc.mapper, a.doc.language, a.at.line); c != nil {
-			t.source = a.doc.text[c.start:c.end]
-		}
-	}
-	return t
 }

@@ -1,10 +1,7 @@
 package lsp
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -132,92 +129,4 @@ func (s *server) begin() {
 		}
 		s.shelf.prune()
 	})
-}
-
-type foldersParams struct {
-	Event struct {
-		Added   []documentID `json:"added"`
-		Removed []documentID `json:"removed"`
-	} `json:"event"`
-}
-
-func (s *server) didChangeFolders(p *foldersParams) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, folder := range p.Event.Removed {
-		path, _ := pathOf(folder.URI)
-		gone := func(root string) bool { return root == path }
-		s.folders = slices.DeleteFunc(s.folders, gone)
-		s.roots = slices.DeleteFunc(slices.Clone(s.roots), gone)
-		s.configs.Forget(path)
-	}
-	s.addFolders(p.Event.Added)
-	s.publisher.reload("")
-	return nil
-}
-
-// addFolders adds workspace folders. The caller holds s.mu.
-func (s *server) addFolders(folders []documentID) {
-	for _, folder := range folders {
-		path, ok := pathOf(folder.URI)
-		if !ok || slices.Contains(s.folders, path) || s.shelf.holds(path) {
-			continue
-		}
-		// Helix announces every nested go.mod as a folder, which the user did not ask for.
-		if s.client.helix && s.folderOf(path) != "" {
-			continue
-		}
-		s.folders = append(s.folders, path)
-		s.addRoot(path)
-	}
-}
-
-// addRoot has root's settings and proposals followed. The caller holds s.mu.
-func (s *server) addRoot(root string) {
-	if !slices.Contains(s.roots, root) {
-		s.roots = append(slices.Clip(s.roots), root)
-		s.publisher.reload("")
-	}
-}
-
-// folderOf returns the innermost workspace folder that holds path, or "". The
-// caller holds s.mu.
-func (s *server) folderOf(path string) (found string) {
-	for _, folder := range s.folders {
-		if within(folder, path) && len(folder) > len(found) {
-			found = folder
-		}
-	}
-	return found
-}
-
-// rootOf returns the workspace root for a request made in the file at path,
-// which may be "". The caller holds s.mu. Only for a file outside every
-// folder does it look at the disk, for the repository that holds it.
-func (s *server) rootOf(path string) string {
-	if d := s.documents[path]; d != nil && d.about != nil {
-		return d.about.Root
-	}
-	if folder := s.folderOf(path); folder != "" {
-		return folder
-	}
-	if path == "" || s.shelf.holds(path) {
-		if len(s.folders) > 0 {
-			return s.folders[0]
-		}
-		dir, _ := os.Getwd()
-		return cmp.Or(dir, ".")
-	}
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return filepath.Dir(path)
-}
-
-// within reports whether path is dir or lies in it.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && path != "" && (rest == "" || rest[0] == filepath.Separator)
 }

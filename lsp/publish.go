@@ -192,29 +192,6 @@ func (p *publisher) pass(disk, paused bool) (reloaded bool) {
 	return len(ids) > 0
 }
 
-// install makes reviews the current ones, and returns those that other
-// processes have just made. The caller holds s.mu.
-func (p *publisher) install(reviews []*review) (arrived []*review) {
-	old := p.reviews
-	p.reviews = reviews
-	for _, r := range reviews {
-		if !r.pending() || slices.ContainsFunc(old, func(o *review) bool { return o.ID == r.ID }) {
-			continue
-		}
-		if p.loadedOnce && !slices.ContainsFunc(p.tasks, func(t *task) bool { return !t.concluded || t.proposal == r.ID }) {
-			arrived = append(arrived, r)
-		}
-	}
-	for _, r := range reviews {
-		// With no file yet to mark, a proposal would not show at all.
-		if r.at.path == "" && !slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.kind != "create" }) {
-			*r.at = p.active
-		}
-	}
-	p.loadedOnce = true
-	return arrived
-}
-
 // publishMarkers sends the diagnostics that have changed, and has the editor
 // ask again for lenses if those have.
 func (p *publisher) publishMarkers() {
@@ -278,38 +255,5 @@ func (p *publisher) publishState(urgent bool) {
 	if data := p.snapshot(); !bytes.Equal(data, p.state) {
 		p.state, p.stateSent = data, time.Now()
 		p.notify(methodState, protocol.LSPAny(data))
-	}
-}
-
-// announce tells the user, in one line each, of what needs them or has ended.
-// It comes after progress has ended, which would erase the line in Helix.
-func (p *publisher) announce(ended []*task, arrived []*review) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, t := range ended {
-		if t.open && t.document != "" {
-			t.dismissed = true
-			p.showLater(func() (place, error) { return place{path: t.document}, nil })
-			p.wake()
-		}
-		if t.announced = true; p.client.extension {
-			p.notify(methodDone, marshal(p.jobState(t)))
-		}
-		p.announceEnd(t)
-	}
-	if p.client.extension {
-		return
-	}
-	for _, r := range arrived {
-		p.say(protocol.MessageTypeInfo, "proposal ready: "+oneLine(r.Summary, titleWidth)+" ("+r.tally()+"); pillion.review opens it")
-	}
-	for _, t := range p.tasks {
-		for _, q := range t.Status().Questions {
-			if t.asked != q.ID {
-				t.asked = q.ID
-				p.say(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
-			}
-			break
-		}
 	}
 }

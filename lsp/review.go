@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -9,16 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"go.lsp.dev/protocol"
-
 	"pillion/commands"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
-
-// keptReviews is how many proposals with no pending hunk are still followed,
-// so that their hunks can be undone from the menu.
-const keptReviews = 8
 
 // A review is a stored proposal, laid over the files as they were a moment ago.
 // The publisher makes them, and replaces one instead of changing it.
@@ -224,101 +217,4 @@ func lineCounter(m *mapper) func(int) int {
 	}
 	merged := newMapper(m.text, m.enc, true)
 	return func(line int) int { return m.lineAt(merged.lineStart(line)) }
-}
-
-// updateReviews brings the reviews up to date. It reads anew the proposals with
-// the given ids, where "" means every one in the roots.
-func (s *server) updateReviews(ids map[string]bool, disk bool) []*review {
-	s.mu.Lock()
-	old, roots := s.reviews, s.roots
-	s.mu.Unlock()
-	reviews := slices.Clone(old)
-	if len(ids) > 0 {
-		reviews = s.loadReviews(reviews, roots, ids)
-	}
-	for i, r := range reviews {
-		if reviews[i] = s.locate(r, disk); reviews[i] != r {
-			reviews[i].hunks = nil
-		}
-	}
-
-	// Of those with nothing pending, keep the last few, but do not bring back
-	// old ones on finding them in the store.
-	s.mu.Lock()
-	shown := map[string]bool{}
-	for _, d := range s.documents {
-		if d.about != nil {
-			shown[d.about.Proposal] = true
-		}
-	}
-	s.mu.Unlock()
-	slices.SortStableFunc(reviews, func(a, b *review) int { return b.loaded.Compare(a.loaded) })
-	settled := 0
-	reviews = slices.DeleteFunc(reviews, func(r *review) bool {
-		if r.pending() || shown[r.ID] {
-			return false
-		}
-		if !ids[r.ID] && !slices.ContainsFunc(old, func(o *review) bool { return o.ID == r.ID }) {
-			return true
-		}
-		settled++
-		return settled > keptReviews
-	})
-	slices.SortStableFunc(reviews, func(a, b *review) int { return a.Created.Compare(b.Created) })
-	for _, r := range reviews {
-		if r.hunks == nil {
-			r.arrange()
-		}
-	}
-	return reviews
-}
-
-// loadReviews reads proposals from the store into reviews.
-func (s *server) loadReviews(reviews []*review, roots []string, ids map[string]bool) []*review {
-	spaces := map[string]*workspace.Workspace{} // by the root as proposals name it
-	for _, root := range roots {
-		if ws, err := workspace.Open(root, workspace.Options{Buffers: s.buffers}); err == nil {
-			spaces[ws.Root()] = ws
-		}
-	}
-	reviews = slices.DeleteFunc(reviews, func(r *review) bool { return spaces[r.Root] == nil })
-	put := func(p *proposal.Proposal) {
-		if spaces[p.Root] == nil {
-			return
-		}
-		r := &review{Proposal: p, ws: spaces[p.Root], at: &place{}, loaded: time.Now()}
-		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == p.ID })
-		if i < 0 {
-			reviews = append(reviews, r)
-			return
-		}
-		if r.at = reviews[i].at; !ids[p.ID] {
-			r.loaded = reviews[i].loaded
-		}
-		reviews[i] = r
-	}
-	for id := range ids {
-		if id == "" {
-			continue
-		}
-		p, err := s.service.Proposals.Get(id)
-		if err == nil {
-			put(p)
-		} else if errors.Is(err, proposal.ErrNotFound) {
-			reviews = slices.DeleteFunc(reviews, func(r *review) bool { return r.ID == id })
-		}
-	}
-	if !ids[""] {
-		return reviews
-	}
-	for root := range spaces {
-		all, err := s.service.Proposals.List(root)
-		if err != nil {
-			s.say(protocol.MessageTypeWarning, err.Error())
-		}
-		for _, p := range all {
-			put(p)
-		}
-	}
-	return reviews
 }

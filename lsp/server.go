@@ -218,8 +218,3 @@ func (s *server) background(work func()) {
 func (s *server) notify(method string, params any) {
 	_ = s.conn.Notify(s.ctx, method, params)
 }
-
-// say shows a message. It is cut to one line, since more stalls Neovim at a prompt.
-func (s *server) say(kind protocol.MessageType, message string) {
-	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "pillion: " + oneLine(message, messageWidth)})
-}

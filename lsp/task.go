@@ -3,7 +3,6 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -11,8 +10,6 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
-	"pillion/engines/agent"
-	"pillion/engines/agent/policy"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
 )
@@ -140,37 +137,6 @@ func (s *server) conclude(t *task) {
 	t.dismissed = status.Err == nil && len(t.warned()) == 0 && (t.document == "" || t.proposal != "")
 }
 
-// announceEnd says how a task ended, to an editor that has no other way of
-// knowing. The caller holds s.mu.
-func (s *server) announceEnd(t *task) {
-	if !s.client.extension {
-		s.say(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
-	}
-}
-
-// hint tells a user with no plugin where to go on. The caller holds s.mu.
-func (t *task) hint(r *review) string {
-	switch {
-	case t.quick() || t.open || t.Status().State != commands.JobDone:
-		return ""
-	case r != nil && r.pending():
-		return "; review it from the code actions"
-	case t.document != "":
-		return "; open it from the code actions, or with pillion.open"
-	}
-	return ""
-}
-
-func (t *task) messageType() protocol.MessageType {
-	switch {
-	case t.Status().Err != nil:
-		return protocol.MessageTypeError
-	case len(t.warned()) > 0:
-		return protocol.MessageTypeWarning
-	}
-	return protocol.MessageTypeInfo
-}
-
 // dropOldTasks keeps the server's memory flat. The caller holds s.mu.
 func (s *server) dropOldTasks() {
 	extra := -keptTasks
@@ -188,185 +154,13 @@ func (s *server) dropOldTasks() {
 	})
 }
 
-// Text implements commands.Host.
-func (t *task) Text(delta string) {
-	if t.s.client.extension {
-		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: delta}))
-	}
-}
-
-// Restart implements commands.Host.
-func (t *task) Restart(int) { t.Text("\n\n*The reply broke off, and starts again.*\n\n") }
-
-// Record implements commands.Host.
-func (t *task) Record(r agent.ToolRecord) { t.Progress(strings.TrimSpace(r.Name + " " + r.Subject)) }
-
-// Warn implements commands.Host. The warning is repeated when the job ends.
-func (t *task) Warn(message string) {
-	message = secret.Hide(message)
-	t.Progress(message)
-	t.warn(message)
-}
-
-func (t *task) warn(message string) {
-	const most = 5
-	t.warnings.Lock()
-	defer t.warnings.Unlock()
-	if len(t.warnings.list) < most && !slices.Contains(t.warnings.list, message) {
-		t.warnings.list = append(t.warnings.list, message)
-	}
-}
-
-func (t *task) warned() []string {
-	t.warnings.Lock()
-	defer t.warnings.Unlock()
-	return slices.Clip(t.warnings.list)
-}
-
-// Applier implements commands.Host.
-func (t *task) Applier() proposal.Applier { return editorApplier{t.s, t} }
-
-// Review implements commands.Host. A live command runs on the files on disk,
-// so it also waits for the accepted hunks to be saved.
-func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
-	s := t.s
-	s.publisher.reload(p.ID)
-	if err := s.publisher.settle(ctx); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	if r := s.reviewOf(p.ID); r != nil {
-		*r.at = t.at
-	}
-	s.mu.Unlock()
-	for _, step := range []struct {
-		what string
-		done func(*review) bool
-	}{
-		{"accept or reject the proposal, so that a command can run on your files", func(r *review) bool { return !r.pending() }},
-		{"save the accepted changes, so that a command can run on your files", (*review).saved},
-	} {
-		if err := t.awaitReview(ctx, p.ID, step.what, step.done); err != nil {
-			return err
+// task returns a task for the request, yet to be started.
+func (a *request) task(kind, title string) *task {
+	t := &task{kind: kind, title: cmp.Or(a.Title, title), root: a.root, at: a.at, open: a.Open}
+	if a.Comment && a.doc != nil {
+		if c := commentAt(a.doc.mapper, a.doc.language, a.at.line); c != nil {
+			t.source = a.doc.text[c.start:c.end]
 		}
 	}
-	return nil
-}
-
-func (t *task) awaitReview(ctx context.Context, id, what string, done func(*review) bool) error {
-	s := t.s
-	ready := func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		r := s.reviewOf(id)
-		return r == nil || done(r)
-	}
-	if ready() {
-		return nil
-	}
-	s.say(protocol.MessageTypeWarning, what)
-	return t.Await(what, func() error {
-		for {
-			passed := s.publisher.afterNext()
-			if ready() {
-				return nil
-			}
-			select {
-			case <-passed:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	})
-}
-
-// saved reports whether every accepted hunk is on disk.
-func (r *review) saved() bool {
-	return !slices.ContainsFunc(r.hunks, func(h hunk) bool {
-		stamp := r.stamps[h.path]
-		return h.State == proposal.Accepted && (stamp.dirty || stamp.unseen)
-	})
-}
-
-func questionText(q commands.OpenQuestion) string { return q.Title + ": " + exactly(q.Detail) }
-
-// answer returns the handler of approve or deny.
-func answer(allow bool) func(*server, *request) (any, error) {
-	return func(s *server, a *request) (any, error) {
-		type open struct {
-			commands.OpenQuestion
-			task *task
-		}
-		var fitting []open
-		for _, t := range s.tasks {
-			for _, q := range t.Status().Questions {
-				if a.Question == "" || a.Question == q.ID {
-					fitting = append(fitting, open{q, t})
-				}
-			}
-		}
-		q, err := only(fitting, "open question", a.Question, func(q open) (string, string) { return q.ID, q.Detail })
-		switch {
-		case err != nil:
-			return nil, err
-		case !allow:
-			q.task.Answer(q.ID, policy.Deny)
-		case !a.Always:
-			q.task.Answer(q.ID, policy.AllowOnce)
-		case q.Always == "":
-			return nil, errors.New("that question can only be approved once")
-		default:
-			q.task.Answer(q.ID, policy.AllowAlways)
-		}
-		return nil, nil
-	}
-}
-
-// onlyTask returns the task with an id or, with none, the only one that fits.
-func (s *server) onlyTask(id, noun string, fits func(*task) bool) (*task, error) {
-	var fitting []*task
-	for _, t := range s.tasks {
-		if fits(t) && (id == "" || id == t.ID) {
-			fitting = append(fitting, t)
-		}
-	}
-	return only(fitting, noun, id, func(t *task) (string, string) { return t.ID, t.title })
-}
-
-func (s *server) cancel(a *request) (any, error) {
-	t, err := s.onlyTask(a.Job, "running job", func(t *task) bool { return !t.concluded })
-	if err == nil {
-		t.Cancel()
-	}
-	return nil, err
-}
-
-func (s *server) dismiss(a *request) (any, error) {
-	t, err := s.onlyTask(a.Job, "finished job", func(t *task) bool { return t.concluded && (a.Job != "" || !t.dismissed) })
-	if err == nil {
-		t.dismissed = true
-		s.publisher.wake()
-	}
-	return nil, err
-}
-
-// openDocument opens the only unread document, or else the latest.
-func (s *server) openDocument(a *request) (any, error) {
-	has := func(t *task) bool { return t.concluded && t.document != "" }
-	unread := func(t *task) bool { return has(t) && (a.Job != "" || !t.dismissed) }
-	if a.Job == "" && !slices.ContainsFunc(s.tasks, unread) {
-		for _, t := range s.tasks {
-			if has(t) {
-				a.Job = t.ID
-			}
-		}
-	}
-	t, err := s.onlyTask(a.Job, "job with a document", unread)
-	if err != nil {
-		return nil, err
-	}
-	t.dismissed = true
-	s.publisher.wake()
-	s.showLater(func() (place, error) { return place{path: t.document}, nil })
-	return nil, nil
+	return t
 }

@@ -1,0 +1,58 @@
+package lsp
+
+import (
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"pillion/workspace"
+	"pillion/workspace/text"
+)
+
+func (s *server) setDirty(d *document, dirty bool) {
+	if d.dirty = dirty; d.about == nil {
+		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: dirty})
+	}
+}
+
+// compareWithDisk settles which of the documents that were opened, changed
+// or saved are dirty. One can be opened with unsaved changes, as after a restart of the
+// server, and changed back to what is on disk, as by a reload.
+func (s *server) compareWithDisk() {
+	s.mu.Lock()
+	due, saves := map[*document]*mapper{}, map[*document]int{}
+	for _, d := range s.documents {
+		if d.compare && d.about == nil {
+			due[d], saves[d], d.compare = d.mapper, d.saves, false
+		}
+	}
+	s.mu.Unlock()
+	for d, m := range due {
+		saved, known := onDisk(d.path, m.text)
+		s.mu.Lock()
+		if known && s.documents[d.path] == d && d.mapper == m && !d.lost && d.saves == saves[d] {
+			s.setDirty(d, !saved)
+		}
+		s.mu.Unlock()
+	}
+}
+
+// onDisk reports whether the file at path reads as buffer; a missing file is
+// empty. That is not known for a file which the editor decodes in its own way.
+func onDisk(path, buffer string) (same, known bool) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return sameText("", buffer), true
+	}
+	if !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize {
+		return false, false
+	}
+	data, err := os.ReadFile(path)
+	disk, encoding := text.Decode(data)
+	return sameText(disk, buffer), err == nil && encoding != text.Binary && utf8.ValidString(disk)
+}
+
+// sameText overlooks what an editor changes by itself: line endings and the final newline.
+func sameText(a, b string) bool {
+	return a == b || strings.TrimSuffix(text.LF(a), "\n") == strings.TrimSuffix(text.LF(b), "\n")
+}

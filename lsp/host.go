@@ -1,0 +1,115 @@
+package lsp
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"pillion/engines/agent"
+	"pillion/engines/secret"
+	"pillion/workspace/proposal"
+)
+
+// What a running job asks of the editor.
+
+// Text implements commands.Host.
+func (t *task) Text(delta string) {
+	if t.s.client.extension {
+		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: delta}))
+	}
+}
+
+// Restart implements commands.Host.
+func (t *task) Restart(int) { t.Text("\n\n*The reply broke off, and starts again.*\n\n") }
+
+// Record implements commands.Host.
+func (t *task) Record(r agent.ToolRecord) { t.Progress(strings.TrimSpace(r.Name + " " + r.Subject)) }
+
+// Warn implements commands.Host. The warning is repeated when the job ends.
+func (t *task) Warn(message string) {
+	message = secret.Hide(message)
+	t.Progress(message)
+	t.warn(message)
+}
+
+func (t *task) warn(message string) {
+	const most = 5
+	t.warnings.Lock()
+	defer t.warnings.Unlock()
+	if len(t.warnings.list) < most && !slices.Contains(t.warnings.list, message) {
+		t.warnings.list = append(t.warnings.list, message)
+	}
+}
+
+func (t *task) warned() []string {
+	t.warnings.Lock()
+	defer t.warnings.Unlock()
+	return slices.Clip(t.warnings.list)
+}
+
+// Applier implements commands.Host.
+func (t *task) Applier() proposal.Applier { return editorApplier{t.s, t} }
+
+// Review implements commands.Host. A live command runs on the files on disk,
+// so it also waits for the accepted hunks to be saved.
+func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
+	s := t.s
+	s.publisher.reload(p.ID)
+	if err := s.publisher.settle(ctx); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	if r := s.reviewOf(p.ID); r != nil {
+		*r.at = t.at
+	}
+	s.mu.Unlock()
+	for _, step := range []struct {
+		what string
+		done func(*review) bool
+	}{
+		{"accept or reject the proposal, so that a command can run on your files", func(r *review) bool { return !r.pending() }},
+		{"save the accepted changes, so that a command can run on your files", (*review).saved},
+	} {
+		if err := t.awaitReview(ctx, p.ID, step.what, step.done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) awaitReview(ctx context.Context, id, what string, done func(*review) bool) error {
+	s := t.s
+	ready := func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		r := s.reviewOf(id)
+		return r == nil || done(r)
+	}
+	if ready() {
+		return nil
+	}
+	s.say(protocol.MessageTypeWarning, what)
+	return t.Await(what, func() error {
+		for {
+			passed := s.publisher.afterNext()
+			if ready() {
+				return nil
+			}
+			select {
+			case <-passed:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	})
+}
+
+// saved reports whether every accepted hunk is on disk.
+func (r *review) saved() bool {
+	return !slices.ContainsFunc(r.hunks, func(h hunk) bool {
+		stamp := r.stamps[h.path]
+		return h.State == proposal.Accepted && (stamp.dirty || stamp.unseen)
+	})
+}

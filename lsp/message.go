@@ -1,0 +1,76 @@
+package lsp
+
+import (
+	"go.lsp.dev/protocol"
+
+	"pillion/commands"
+)
+
+// announce tells the user, in one line each, of what needs them or has ended.
+// It comes after progress has ended, which would erase the line in Helix.
+func (p *publisher) announce(ended []*task, arrived []*review) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, t := range ended {
+		if t.open && t.document != "" {
+			t.dismissed = true
+			p.showLater(func() (place, error) { return place{path: t.document}, nil })
+			p.wake()
+		}
+		if t.announced = true; p.client.extension {
+			p.notify(methodDone, marshal(p.jobState(t)))
+		}
+		p.announceEnd(t)
+	}
+	if p.client.extension {
+		return
+	}
+	for _, r := range arrived {
+		p.say(protocol.MessageTypeInfo, "proposal ready: "+oneLine(r.Summary, titleWidth)+" ("+r.tally()+"); pillion.review opens it")
+	}
+	for _, t := range p.tasks {
+		for _, q := range t.Status().Questions {
+			if t.asked != q.ID {
+				t.asked = q.ID
+				p.say(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
+			}
+			break
+		}
+	}
+}
+
+// announceEnd says how a task ended, to an editor that has no other way of
+// knowing. The caller holds s.mu.
+func (s *server) announceEnd(t *task) {
+	if !s.client.extension {
+		s.say(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
+	}
+}
+
+// hint tells a user with no plugin where to go on. The caller holds s.mu.
+func (t *task) hint(r *review) string {
+	switch {
+	case t.quick() || t.open || t.Status().State != commands.JobDone:
+		return ""
+	case r != nil && r.pending():
+		return "; review it from the code actions"
+	case t.document != "":
+		return "; open it from the code actions, or with pillion.open"
+	}
+	return ""
+}
+
+func (t *task) messageType() protocol.MessageType {
+	switch {
+	case t.Status().Err != nil:
+		return protocol.MessageTypeError
+	case len(t.warned()) > 0:
+		return protocol.MessageTypeWarning
+	}
+	return protocol.MessageTypeInfo
+}
+
+// say shows a message. It is cut to one line, since more stalls Neovim at a prompt.
+func (s *server) say(kind protocol.MessageType, message string) {
+	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "pillion: " + oneLine(message, messageWidth)})
+}
