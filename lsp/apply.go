@@ -75,6 +75,7 @@ func (a editorApplier) Apply(ctx context.Context, changes []proposal.Change) err
 		if err := a.operate(ctx, c); err != nil {
 			return fmt.Errorf("%w; the changes before it were made", err)
 		}
+		c.Tidy()
 	}
 	return nil
 }
@@ -99,7 +100,7 @@ func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
 	case lost:
 		return false, errLost(c.Path)
 	case unseen:
-		return false, fmt.Errorf("%s has an earlier edit in a buffer that pillion cannot see: save it first", name)
+		return false, fmt.Errorf("%s has an earlier edit in a buffer that pillion cannot see: save and close that buffer, then try again", name)
 	case c.Kind == proposal.Create && exists(c.Path):
 		return false, fmt.Errorf("%s already exists", name)
 	case c.Kind == proposal.Move && (exists(c.NewPath) || targetOpen):

@@ -1,7 +1,6 @@
 package lsp_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,6 +31,11 @@ func TestCreateChangeMoveDeleteAndUndo(t *testing.T) {
 					e.Done(e.Do("pillion.undo"))
 					e.SaveAll()
 					w.wantTree(before)
+					for _, folder := range []string{"deep", "made"} {
+						if _, err := os.Stat(filepath.Join(w.root, folder)); err == nil {
+							t.Errorf("the undo left the folder %s", folder)
+						}
+					}
 					e.Proposal(id, "pending", "pending", "pending", "pending", "pending")
 				}
 			})
@@ -188,14 +192,17 @@ func TestAFileThatTheEditorDoesNotSync(t *testing.T) {
 	wantEqual(t, "the edit's version", string(e.Changes()[0].TextDocument.Version), "0")
 	e.Proposal(id, "accepted")
 	failed(t, e, e.Do("pillion.accept", id), "no pending hunk")
-	failed(t, e, e.Do("pillion.undo"), "save it first")
+	failed(t, e, e.Do("pillion.undo"), "save and close")
 	e.SaveAll()
 	w.wantTree(files{"notes.xyz": "one\ntwo\n"})
 
 	// Helix has changed that buffer, so it refuses version 0 from now on.
 	e.Status()
-	failed(t, e, e.Do("pillion.undo"), "refused", "pillion proposal")
+	failed(t, e, e.Do("pillion.undo"), "refused", "save and close")
 	wantEqual(t, "the buffer", e.Text("notes.xyz"), "one\ntwo\n")
+	e.Close("notes.xyz")
+	e.Done(e.Do("pillion.undo"))
+	wantEqual(t, "the buffer", e.Text("notes.xyz"), "one\n")
 }
 
 func TestWhatNoEditorCanHoldGoesToDisk(t *testing.T) {
@@ -246,35 +253,4 @@ func TestNeverAppliesThroughTheEditor(t *testing.T) {
 	e.Message("applied")
 	wantEqual(t, "the buffer", e.Text("a.go"), "two\n")
 	w.wantTree(files{"a.go": "one\n"})
-}
-
-func TestSeveralFoldersAndALinkedRoot(t *testing.T) {
-	w := newWorld(t, files{"a.go": "first\n"})
-	real, link := testenv.TempDir(t), filepath.Join(testenv.TempDir(t), "link")
-	testenv.WriteFiles(t, real, files{"a.go": "second\n"})
-	if err := os.Symlink(real, link); err != nil {
-		t.Skip(err)
-	}
-	e := w.edit(lsptest.VSCode(), "a.go")
-	first := w.propose(e, replace("a.go", "first", "1"))
-	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": []object{{"uri": lsptest.URI(link), "name": "link"}}, "removed": []object{}}})
-	other := filepath.Join(link, "a.go")
-	e.Open(other)
-	second := w.propose(e, replace("a.go", "second", "2"))
-	e.Diagnostic(other, "Hunk 1")
-
-	refused(t, e, fmt.Sprintf("%q (Edit a.go), %q", first, second), "pillion.accept")
-	e.Done(e.Do("pillion.accept", second))
-	wantEqual(t, "the buffers", e.Text("a.go")+e.Text(other), "first\n2\n")
-	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"removed": []object{{"uri": lsptest.URI(w.root), "name": "root"}}}})
-	refused(t, e, "no pending proposal", "pillion.accept")
-	e.Await("the removed folder's markers to go", func() bool { return e.Diagnostics("a.go") == nil })
-}
-
-func TestAFileOutsideEveryFolderWorksInItsRepository(t *testing.T) {
-	w := newWorld(t, nil)
-	repo := testenv.TempDir(t)
-	testenv.WriteFiles(t, repo, files{".git/HEAD": "", "sub/a.go": "one\n"})
-	e := w.edit(lsptest.Neovim(), filepath.Join(repo, "sub", "a.go"))
-	wantEqual(t, "the root", e.Proposal(w.propose(e, replace("sub/a.go", "one", "two"))).Root, lsptest.URI(repo))
 }

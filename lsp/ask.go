@@ -216,14 +216,7 @@ func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskA
 		out.proposal = result.Proposal.ID
 	}
 	if strings.TrimSpace(result.Answer) != "" {
-		footer := "To go on, add a line that starts with `pillion:` and run its code action."
-		if out.plan {
-			footer = "Run this plan from the code actions. To revise it, add a line that starts with `pillion:` and run that."
-		}
-		if err != nil {
-			footer = "This answer is not complete. " + footer
-		}
-		page := fmt.Sprintf("# %s\n\n%s\n\n---\n\n*%s*\n\n", t.title, strings.TrimSpace(result.Answer), footer)
+		page := "# " + t.title + "\n\n" + strings.TrimSpace(result.Answer) + "\n" + t.footer(out.plan, err == nil)
 		err = errors.Join(err, t.keep(&out, page))
 	}
 	switch {
@@ -238,6 +231,25 @@ func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskA
 		out.message = "the model changed nothing and gave no answer: " + t.title
 	}
 	return out, err
+}
+
+// footer says what can be done with an answer.
+func (t *task) footer(plan, complete bool) string {
+	var notes []string
+	if !complete {
+		notes = append(notes, "This answer is not complete.")
+	}
+	switch {
+	case t.s.client.extension: // it shows the answer read-only, with keys of its own
+	case plan:
+		notes = append(notes, "Run this plan from the code actions. To revise it, add a line that starts with `pillion:` and run that.")
+	default:
+		notes = append(notes, "To go on, add a line that starts with `pillion:` and run its code action.")
+	}
+	if notes == nil {
+		return ""
+	}
+	return "\n---\n\n*" + strings.Join(notes, " ") + "*\n\n"
 }
 
 // keep puts a task's Markdown on the shelf.

@@ -120,7 +120,7 @@ func (s *server) execute(ctx context.Context, p *protocol.ExecuteCommandParams) 
 	if err == nil {
 		return result, nil
 	}
-	if !s.client.extension { // Helix only logs the error
+	if !s.client.extension && !s.client.neovim { // Neovim shows the error, but Helix only logs it
 		s.say(protocol.MessageTypeError, err.Error())
 	}
 	if _, coded := errors.AsType[*jsonrpc2.Error](err); !coded {

@@ -17,7 +17,7 @@ type comment struct {
 // commentVerbs are the words that may stand between "pillion" and the colon.
 var commentVerbs = []string{"", "search", "plan", "web"}
 
-// maxCommentLines bounds the search for a comment's other end.
+// maxCommentLines is how far below its first line the cursor finds a comment.
 const maxCommentLines = 40
 
 // A commentMark opens a comment in some language. Knowing the marks instead of
@@ -158,9 +158,9 @@ func endsInString(code string) bool {
 	return quote != 0 || strings.HasSuffix(code, "'") && strings.Count(code, "'")%2 == 1
 }
 
-// readBlock takes the prompt from body up to a closing mark, if one is near.
+// readBlock takes the prompt from body up to a closing mark, if there is one.
 func (c *comment) readBlock(m *mapper, body int, closer string) bool {
-	inside, _, found := strings.Cut(m.text[body:m.lineStart(c.first+maxCommentLines)], closer)
+	inside, _, found := strings.Cut(m.text[body:], closer)
 	if !found {
 		return false
 	}
@@ -184,7 +184,8 @@ func (c *comment) readLines(m *mapper, body int, head string, at int) {
 		c.prompt, c.end = strings.TrimSpace(inside), body+strings.LastIndex(m.text[body:c.end], "*/")
 		return
 	}
-	for strings.TrimSpace(head[:at]) == "" && c.last-c.first < maxCommentLines {
+	parts := []string{c.prompt}
+	for strings.TrimSpace(head[:at]) == "" {
 		line := m.line(c.last + 1)
 		more, ok := strings.CutPrefix(line, head)
 		if !ok || strings.TrimSpace(more) == "" || more[0] != ' ' && more[0] != '\t' {
@@ -192,6 +193,7 @@ func (c *comment) readLines(m *mapper, body int, head string, at int) {
 		}
 		c.last++
 		c.end = m.lineStart(c.last) + len(line)
-		c.prompt = strings.TrimSpace(c.prompt + "\n" + strings.TrimSpace(more))
+		parts = append(parts, strings.TrimSpace(more))
 	}
+	c.prompt = strings.TrimSpace(strings.Join(parts, "\n"))
 }

@@ -63,6 +63,18 @@ func TestComments(t *testing.T) {
 	}
 }
 
+func TestALongCommentIsTakenWhole(t *testing.T) {
+	for _, text := range []string{
+		"/* pillion: start\n" + strings.Repeat("more\n", 500) + "end */",
+		"// pillion: start\n" + strings.Repeat("//   more\n", 500) + "//   end",
+	} {
+		c := commentAt(newMapper(text+"\ncode\n", utf16Columns, true), "c", 0)
+		if c.end != len(text) || !strings.HasSuffix(c.prompt, "more\nend") {
+			t.Errorf("%.20q ends on line %d", text, c.last)
+		}
+	}
+}
+
 func FuzzComment(f *testing.F) {
 	f.Add("x /* pillion: a\n*/ y\r\n// pillion:\n//  b")
 	f.Fuzz(func(t *testing.T, text string) {

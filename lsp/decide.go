@@ -88,6 +88,15 @@ func (s *server) decide(a *request, kind string, verb decider) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if kind == "accept" {
+		hunks := a.Hunks
+		if hunks == nil {
+			hunks = numbers(r.hunks, "pending")
+		}
+		if edited := s.editedInDiff(r, hunks); edited != nil {
+			return nil, fmt.Errorf("undo your edit to %s in the diff: it is no part of the proposal. Accept and then edit the file, or ask on a \"pillion:\" line", commands.HunkList(edited))
+		}
+	}
 	t := a.task(kind, capitalize(kind)+": "+r.Summary)
 	t.proposal = r.ID
 	return s.start(t, decision(commands.DecideArgs{ID: r.ID, Revision: r.Revision, Hunks: a.Hunks}, verb)), nil
@@ -106,18 +115,6 @@ func decision(args commands.DecideArgs, verb decider) job {
 		}
 		return out, nil
 	}
-}
-
-// saveHint says how to save, if there is anything to. An accept changes
-// buffers, some of them hidden.
-func (s *server) saveHint() string {
-	switch s.compareWithDisk(); {
-	case len(s.buffers.Dirty()) == 0:
-		return ""
-	case s.client.helix || s.client.neovim:
-		return "; :wa saves"
-	}
-	return "; not saved yet"
 }
 
 // conflictOutcome offers the ways on from a conflict, if err is one.

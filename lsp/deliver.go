@@ -232,7 +232,7 @@ func (s *server) giveUp(missing []*delivery) (err error) {
 		case open:
 			err = fmt.Errorf("the editor did not apply the edit to %s", shortPath(w.path))
 		default:
-			err = fmt.Errorf("the editor refused the edit to %s, which may have changes that pillion cannot see: save it and use `pillion proposal accept`", shortPath(w.path))
+			err = fmt.Errorf("the editor refused the edit to %s, whose buffer pillion cannot see: save and close that buffer, then try again", shortPath(w.path))
 		}
 	}
 	return err

@@ -1,13 +1,10 @@
 package lsp
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"go.lsp.dev/protocol"
 
 	"pillion/workspace/proposal"
 )
@@ -63,13 +60,16 @@ type heading struct {
 // hunkHeadings finds the hunks in the text as it is now, since the user may
 // have added lines. The caller holds s.mu.
 func (d *document) hunkHeadings() []heading {
-	if d.headingsOf == d.mapper {
-		return d.headings
+	if d.headingsOf != d.mapper {
+		d.headings, d.headingsOf = headingsIn(d.mapper), d.mapper
 	}
-	d.headings, d.headingsOf = nil, d.mapper
+	return d.headings
+}
+
+func headingsIn(m *mapper) (headings []heading) {
 	body, file := false, -1 // file is the first line of a file's heading that no hunk has yet followed
-	for n := range d.starts {
-		line, digits := d.line(n), ""
+	for n := range m.starts {
+		line, digits := m.line(n), ""
 		switch {
 		case !body:
 			body = line == "" // the summary above could hold anything
@@ -84,44 +84,45 @@ func (d *document) hunkHeadings() []heading {
 		if err != nil {
 			continue
 		}
-		h := heading{number: number, line: n, first: n, last: len(d.starts)}
+		h := heading{number: number, line: n, first: n, last: len(m.starts)}
 		if file >= 0 && line[0] == '@' {
 			h.first = file
 		}
-		if file = -1; len(d.headings) > 0 {
-			d.headings[len(d.headings)-1].last = h.first - 1
+		if file = -1; len(headings) > 0 {
+			headings[len(headings)-1].last = h.first - 1
 		}
-		d.headings = append(d.headings, h)
+		headings = append(headings, h)
 	}
-	return d.headings
+	return headings
 }
 
-// show opens a file at a line. It is only ever called because the user asked:
-// a document that opens by itself receives their keystrokes.
-func (s *server) show(ctx context.Context, at place) error {
-	s.mu.Lock()
-	params := &protocol.ShowDocumentParams{URI: s.uriOf(at.path), TakeFocus: new(true), Selection: new(wholeLines(at.line, at.line))}
-	s.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, replyWait)
-	defer cancel()
-	var result protocol.ShowDocumentResult
-	// Helix does not announce this request, but serves it.
-	if _, err := s.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result); err != nil || !result.Success {
-		return fmt.Errorf("the editor did not open %s", at.path)
+// changesIn returns the lines that a review diff shows each hunk to remove and
+// add, without the trailing space that an editor may trim.
+func changesIn(m *mapper) map[int][]string {
+	changes := map[int][]string{}
+	for _, h := range headingsIn(m) {
+		changes[h.number] = []string{"@@"}
+		for n := h.line; n <= h.last; n++ {
+			if line := m.line(n); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
+				changes[h.number] = append(changes[h.number], strings.TrimRight(line, " \t\r"))
+			}
+		}
+	}
+	return changes
+}
+
+// editedInDiff returns those of some hunks that the user has rewritten or cut
+// in an open diff. Accepting them would give other text than the user sees.
+// The caller holds s.mu.
+func (s *server) editedInDiff(r *review, hunks []int) []int {
+	for _, d := range s.documents {
+		if d.about == nil || d.about.Proposal != r.ID || d.about.Revision != r.Revision || d.opened == d.mapper {
+			continue
+		}
+		was, now := changesIn(d.opened), changesIn(d.mapper)
+		if edited := slices.DeleteFunc(slices.Clone(hunks), func(n int) bool { return slices.Equal(was[n], now[n]) }); len(edited) > 0 {
+			return edited
+		}
 	}
 	return nil
-}
-
-// showLater opens the place that find returns, without holding up the caller,
-// who holds s.mu.
-func (s *server) showLater(find func() (place, error)) {
-	s.background(func() {
-		at, err := find()
-		if err == nil {
-			err = s.show(s.ctx, at)
-		}
-		if err != nil && s.ctx.Err() == nil {
-			s.say(protocol.MessageTypeError, err.Error())
-		}
-	})
 }

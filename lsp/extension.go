@@ -118,7 +118,7 @@ func (s *server) snapshot() protocol.LSPAny {
 	for _, t := range s.tasks {
 		now.Jobs = append(now.Jobs, s.jobState(t))
 		for _, q := range t.status().Questions {
-			now.Questions = append(now.Questions, questionState{q.ID, t.ID, q.Title, exactly(q.Detail), questionText(q), q.Always})
+			now.Questions = append(now.Questions, questionState{q.ID, t.ID, q.Title, exactly(q.Detail), questionText(q), exactly(q.Always)})
 		}
 	}
 	reviews := s.reviews

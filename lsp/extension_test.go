@@ -39,7 +39,7 @@ func TestExtension(t *testing.T) {
 	e.Await("the job's end", func() bool { return len(lsptest.Received[object](e, "pillion/done")) == 1 })
 	done, p := lsptest.Received[lsptest.Job](e, "pillion/done")[0], latest().Proposals[0]
 	wantEqual(t, "the job", []any{done.ID, done.State, done.Proposal, done.URI, done.Line}, []any{id, "done", p.ID, w.uri("a.go"), 2})
-	wantIn(t, read(t, lsptest.Path(done.Document)), "Working on it.")
+	wantEqual(t, "the document", read(t, lsptest.Path(done.Document)), "# go\n\nWorking on it.\n")
 	wantIn(t, streamed(), "Working on it.")
 	wantEqual(t, "messages", len(lsptest.Received[object](e, "window/showMessage")), 0)
 

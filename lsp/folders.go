@@ -34,11 +34,15 @@ func (s *server) didChangeFolders(p *foldersParams) error {
 func (s *server) addFolders(folders []documentID) {
 	for _, folder := range folders {
 		path, ok := pathOf(folder.URI)
-		if !ok || slices.Contains(s.folders, path) || s.shelf.holds(path) {
+		if !ok || s.shelf.holds(path) {
 			continue
 		}
-		// Helix announces every nested go.mod as a folder, which the user did not ask for.
-		if s.client.helix && s.folderOf(path) != "" {
+		if s.client.helix {
+			// Helix announces each folder with a go.mod or a package.json, as its
+			// files are opened. The workspace must not depend on which came first.
+			path = cmp.Or(s.folderOf(path), repositoryOf(path))
+		}
+		if slices.Contains(s.folders, path) {
 			continue
 		}
 		s.folders = append(s.folders, path)
@@ -82,12 +86,32 @@ func (s *server) rootOf(path string) string {
 		dir, _ := os.Getwd()
 		return cmp.Or(dir, ".")
 	}
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
+	return repositoryOf(filepath.Dir(path))
+}
+
+// repositoryOf returns the top of the repository that holds dir, or else dir. A
+// home folder that is one, for its dotfiles, does not count.
+func repositoryOf(dir string) string {
+	home, _ := os.UserHomeDir()
+	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
+		if exists(filepath.Join(top, ".git")) || exists(filepath.Join(top, ".jj")) {
+			return top
 		}
 	}
-	return filepath.Dir(path)
+	return dir
+}
+
+// followedRoots returns the roots whose proposals are shown: s.roots, and those
+// of the open files outside every folder. The caller holds s.mu.
+func (s *server) followedRoots() []string {
+	var outside []string
+	for _, d := range s.documents {
+		if d.outside != "" && !slices.Contains(s.roots, d.outside) {
+			outside = append(outside, d.outside)
+		}
+	}
+	slices.Sort(outside)
+	return slices.Concat(s.roots, slices.Compact(outside))
 }
 
 // within reports whether path is dir or lies in it.

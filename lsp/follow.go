@@ -3,12 +3,14 @@ package lsp
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
 
 	"pillion/workspace"
 	"pillion/workspace/proposal"
+	"pillion/workspace/text"
 )
 
 // keptReviews is how many proposals with no pending hunk are still followed,
@@ -17,30 +19,30 @@ const keptReviews = 8
 
 // updateReviews brings the reviews up to date. It reads anew the proposals with
 // the given ids, where "" means every one in the roots.
-func (s *server) updateReviews(ids map[string]bool, disk bool) []*review {
-	s.mu.Lock()
-	old, roots := s.reviews, s.roots
-	s.mu.Unlock()
+func (p *publisher) updateReviews(ids map[string]bool, disk bool) []*review {
+	p.mu.Lock()
+	old, roots := p.reviews, p.followedRoots()
+	p.mu.Unlock()
 	reviews := slices.Clone(old)
-	if len(ids) > 0 {
-		reviews = s.loadReviews(reviews, roots, ids)
+	if len(ids) > 0 || !slices.Equal(roots, p.listed) {
+		reviews, p.listed = p.loadReviews(reviews, roots, ids), roots
 	}
 	for i, r := range reviews {
-		if reviews[i] = s.locate(r, disk); reviews[i] != r {
+		if reviews[i] = p.locate(r, disk); reviews[i] != r {
 			reviews[i].hunks = nil
 		}
 	}
 
 	// Of those with nothing pending, keep the last few, but do not bring back
 	// old ones on finding them in the store.
-	s.mu.Lock()
+	p.mu.Lock()
 	shown := map[string]bool{}
-	for _, d := range s.documents {
+	for _, d := range p.documents {
 		if d.about != nil {
 			shown[d.about.Proposal] = true
 		}
 	}
-	s.mu.Unlock()
+	p.mu.Unlock()
 	slices.SortStableFunc(reviews, func(a, b *review) int { return b.loaded.Compare(a.loaded) })
 	settled := 0
 	reviews = slices.DeleteFunc(reviews, func(r *review) bool {
@@ -62,26 +64,31 @@ func (s *server) updateReviews(ids map[string]bool, disk bool) []*review {
 	return reviews
 }
 
-// loadReviews reads proposals from the store into reviews.
-func (s *server) loadReviews(reviews []*review, roots []string, ids map[string]bool) []*review {
+// loadReviews reads into reviews the proposals with the given ids, and all those
+// of a new root.
+func (p *publisher) loadReviews(reviews []*review, roots []string, ids map[string]bool) []*review {
 	spaces := map[string]*workspace.Workspace{} // by the root as proposals name it
+	var unread []string
 	for _, root := range roots {
-		if ws, err := workspace.Open(root, workspace.Options{Buffers: s.buffers}); err == nil {
+		if ws, err := workspace.Open(root, workspace.Options{Buffers: p.buffers}); err == nil && spaces[ws.Root()] == nil {
 			spaces[ws.Root()] = ws
+			if ids[""] || !slices.Contains(p.listed, root) {
+				unread = append(unread, ws.Root())
+			}
 		}
 	}
 	reviews = slices.DeleteFunc(reviews, func(r *review) bool { return spaces[r.Root] == nil })
-	put := func(p *proposal.Proposal) {
-		if spaces[p.Root] == nil {
+	put := func(stored *proposal.Proposal) {
+		if spaces[stored.Root] == nil {
 			return
 		}
-		r := &review{Proposal: p, ws: spaces[p.Root], at: &place{}, loaded: time.Now()}
-		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == p.ID })
+		r := &review{Proposal: stored, ws: spaces[stored.Root], at: &place{}, loaded: time.Now()}
+		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == stored.ID })
 		if i < 0 {
 			reviews = append(reviews, r)
 			return
 		}
-		if r.at = reviews[i].at; !ids[p.ID] {
+		if r.at = reviews[i].at; !ids[stored.ID] {
 			r.loaded = reviews[i].loaded
 		}
 		reviews[i] = r
@@ -90,23 +97,20 @@ func (s *server) loadReviews(reviews []*review, roots []string, ids map[string]b
 		if id == "" {
 			continue
 		}
-		p, err := s.service.Proposals.Get(id)
+		stored, err := p.service.Proposals.Get(id)
 		if err == nil {
-			put(p)
+			put(stored)
 		} else if errors.Is(err, proposal.ErrNotFound) {
 			reviews = slices.DeleteFunc(reviews, func(r *review) bool { return r.ID == id })
 		}
 	}
-	if !ids[""] {
-		return reviews
-	}
-	for root := range spaces {
-		all, err := s.service.Proposals.List(root)
+	for _, root := range unread {
+		all, err := p.service.Proposals.List(root)
 		if err != nil {
-			s.say(protocol.MessageTypeWarning, err.Error())
+			p.say(protocol.MessageTypeWarning, err.Error())
 		}
-		for _, p := range all {
-			put(p)
+		for _, stored := range all {
+			put(stored)
 		}
 	}
 	return reviews
@@ -125,12 +129,28 @@ func (p *publisher) install(reviews []*review) (arrived []*review) {
 			arrived = append(arrived, r)
 		}
 	}
-	for _, r := range reviews {
-		// With no file yet to mark, a proposal would not show at all.
-		if r.at.path == "" && !slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.kind != "create" }) {
-			*r.at = p.active
-		}
-	}
 	p.loadedOnce = true
 	return arrived
+}
+
+// anchor keeps a proposal's marker on the comment that asked for it, which
+// following the typing does not do across a restart, a reopening or an undo.
+// The caller holds s.mu.
+func (s *server) anchor(r *review) {
+	if c := r.Comment; c != nil && r.pending() && numbers(r.hunks, "accepted") == nil && s.documents[c.Path] != nil {
+		d := s.documents[c.Path]
+		if r.at.path != d.path {
+			*r.at = place{d.path, c.Line - 1}
+		}
+		first, _, _ := strings.Cut(text.LF(c.Text), "\n")
+		if !strings.Contains(d.line(r.at.line), first) {
+			if i := strings.Index(d.text, c.Text); i >= 0 {
+				r.at.line = d.lineAt(i)
+			}
+		}
+	}
+	// With no file yet to mark, a proposal would not show at all.
+	if r.at.path == "" && !slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.kind != proposal.Create }) {
+		*r.at = s.active
+	}
 }

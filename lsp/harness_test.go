@@ -2,6 +2,7 @@ package lsp_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -46,6 +47,7 @@ func newWorld(t testing.TB, tree files, replies ...llmtest.Reply) *world {
 	}
 	w.setenv(w.env...)
 	testenv.WriteFiles(t, w.root, tree)
+	testenv.Plant(t, w.root)
 	w.configure("")
 	return w
 }
@@ -134,7 +136,7 @@ func (w *world) wantTree(want files) {
 	w.t.Helper()
 	got := files{}
 	err := fs.WalkDir(os.DirFS(w.root), ".", func(path string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
+		if err == nil && !d.IsDir() && path != testenv.PlantedFile {
 			got[path] = read(w.t, filepath.Join(w.root, path))
 		}
 		return err
@@ -142,6 +144,20 @@ func (w *world) wantTree(want files) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		w.t.Fatalf("the files on disk (-want +got): %v\n%s", err, diff)
 	}
+}
+
+// awaitDirty waits until the sidecars have published some number of unsaved files.
+func (w *world) awaitDirty(e *lsptest.Editor, n int) {
+	w.t.Helper()
+	e.Await(fmt.Sprint(n, " published unsaved files"), func() bool {
+		lists, _ := filepath.Glob(filepath.Join(w.home, ".local", "share", "pillion", "proposals", "dirty", "*.json"))
+		published := 0
+		for _, list := range lists {
+			data, _ := os.ReadFile(list)
+			published += strings.Count(string(data), w.root)
+		}
+		return published == n
+	})
 }
 
 func read(t testing.TB, path string) string {

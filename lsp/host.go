@@ -90,7 +90,7 @@ func (t *task) awaitReview(ctx context.Context, id, what string, done func(*revi
 	if ready() {
 		return nil
 	}
-	s.say(protocol.MessageTypeWarning, what)
+	s.mention(protocol.MessageTypeWarning, what)
 	return t.Await(what, func() error {
 		for {
 			passed := s.publisher.afterNext()

@@ -59,9 +59,18 @@ func (s *server) markedPaths() map[string]bool {
 // open, and otherwise at the top of the last active buffer.
 func (s *server) shownAt(at place) place {
 	if s.documents[at.path] != nil || s.active.path == "" {
-		return at
+		return s.reachable(at)
 	}
 	return place{path: s.active.path}
+}
+
+// reachable returns the nearest place that a cursor can be on, in a file that
+// may have been reopened shorter.
+func (s *server) reachable(at place) place {
+	if d := s.documents[at.path]; d != nil {
+		at.line = min(at.line, d.lastLine())
+	}
+	return at
 }
 
 // markers returns the markers of a file, the most pressing first.
@@ -80,7 +89,7 @@ func (s *server) markersOn(path string, first, last int) (markers []marker) {
 	}
 	for _, r := range slices.Backward(s.reviews) {
 		if r.at.path == path && r.pending() && (d == nil || d.about == nil || d.about.Proposal != r.ID) {
-			markers = append(markers, s.proposalMarker(r, r.at.line))
+			markers = append(markers, s.proposalMarker(r, s.reachable(*r.at).line))
 		}
 		markers = s.appendSourceMarkers(markers, r, path, first, last)
 	}
@@ -108,7 +117,7 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 		m.actions = func() []protocol.Command {
 			actions := []protocol.Command{command("Approve: "+oneLine(exactly(q.Detail), titleWidth), "approve", arguments{Question: q.ID})}
 			if q.Always != "" {
-				actions = append(actions, command("Always approve "+oneLine(q.Always, titleWidth), "approve", arguments{Question: q.ID, Always: true}))
+				actions = append(actions, command("Always approve "+oneLine(exactly(q.Always), titleWidth), "approve", arguments{Question: q.ID, Always: true}))
 			}
 			return append(actions, command("Deny", "deny", arguments{Question: q.ID}))
 		}

@@ -1,6 +1,9 @@
 package lsp
 
 import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
@@ -26,13 +29,13 @@ func (p *publisher) announce(ended []*task, arrived []*review) {
 		return
 	}
 	for _, r := range arrived {
-		p.say(protocol.MessageTypeInfo, "proposal ready: "+oneLine(r.Summary, titleWidth)+" ("+r.tally()+"); pillion.review opens it")
+		p.mention(protocol.MessageTypeInfo, r.ready()+"; pillion.review opens it")
 	}
 	for _, t := range p.tasks {
 		for _, q := range t.Status().Questions {
 			if t.asked != q.ID {
 				t.asked = q.ID
-				p.say(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
+				p.mention(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
 			}
 			break
 		}
@@ -43,7 +46,7 @@ func (p *publisher) announce(ended []*task, arrived []*review) {
 // knowing. The caller holds s.mu.
 func (s *server) announceEnd(t *task) {
 	if !s.client.extension {
-		s.say(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
+		s.mention(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
 	}
 }
 
@@ -70,7 +73,42 @@ func (t *task) messageType() protocol.MessageType {
 	return protocol.MessageTypeInfo
 }
 
-// say shows a message. It is cut to one line, since more stalls Neovim at a prompt.
+// say shows a message, on one line.
 func (s *server) say(kind protocol.MessageType, message string) {
 	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "pillion: " + oneLine(message, messageWidth)})
+}
+
+// neovimWidth is the room for a message in an 80-column Neovim, after its own
+// prefix. A longer one raises a prompt, which swallows a key and holds up edits.
+const neovimWidth = 48
+
+// mention is say for what a marker also tells, and so must not interrupt.
+func (s *server) mention(kind protocol.MessageType, message string) {
+	if !s.client.neovim {
+		s.say(kind, message)
+		return
+	}
+	head, unsaved := strings.CutSuffix(oneLine(message, 2*messageWidth), writeAll)
+	if message = ansi.Truncate(head, neovimWidth, "…"); unsaved {
+		message = ansi.Truncate(head, neovimWidth-len(writeAll), "…") + writeAll
+	}
+	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: message})
+}
+
+const writeAll = "; :wa saves"
+
+func (r *review) ready() string {
+	return "proposal ready: " + oneLine(r.Summary, titleWidth) + " (" + r.tally() + ")"
+}
+
+// saveHint says how to save, if there is anything to. An accept changes
+// buffers, some of them hidden.
+func (s *server) saveHint() string {
+	switch s.compareWithDisk(); {
+	case len(s.buffers.Dirty()) == 0:
+		return ""
+	case s.client.helix || s.client.neovim:
+		return writeAll
+	}
+	return "; not saved yet"
 }

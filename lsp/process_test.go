@@ -91,20 +91,6 @@ func TestTheCommandLineAndTheEditorShareProposals(t *testing.T) {
 	wantEqual(t, "the buffer", e.Text("a.go"), "1"+gap+"two\n")
 }
 
-// awaitDirty waits until the sidecars have published some number of unsaved files.
-func (w *world) awaitDirty(e *lsptest.Editor, n int) {
-	w.t.Helper()
-	e.Await(fmt.Sprint(n, " published unsaved files"), func() bool {
-		lists, _ := filepath.Glob(filepath.Join(w.home, ".local", "share", "pillion", "proposals", "dirty", "*.json"))
-		published := 0
-		for _, list := range lists {
-			data, _ := os.ReadFile(list)
-			published += strings.Count(string(data), w.root)
-		}
-		return published == n
-	})
-}
-
 func TestDirtyMeansUnlikeTheDisk(t *testing.T) {
 	w := newWorld(t, files{"a.go": "one\n", "b.go": "saved\n"})
 	e := w.edit(lsptest.Helix(), "a.go")

@@ -35,6 +35,7 @@ type publisher struct {
 	refreshing  atomic.Bool // a codeLens/refresh awaits its reply
 	lensesStale bool
 	loadedOnce  bool
+	listed      []string // the roots whose proposals have been read
 
 	// What the editor was last sent.
 	diagnostics map[string]published
@@ -178,6 +179,9 @@ func (p *publisher) pass(disk, paused bool) (reloaded bool) {
 	arrived := p.install(reviews)
 	for _, t := range ended {
 		p.conclude(t)
+	}
+	for _, r := range reviews {
+		p.anchor(r)
 	}
 	p.dropOldTasks()
 	tasks := slices.Clone(p.tasks)

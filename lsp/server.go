@@ -91,7 +91,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	s.publisher = newPublisher(s)
 	s.jobs = commands.NewJobs(s.ctx, s.publisher.wake)
 	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
-	wire.ended = func() { s.exit(nil) }
+	wire.ended, wire.skipped = func() { s.exit(nil) }, s.skipped
 	s.conn.Go(context.WithoutCancel(ctx), s.handle)
 
 	select {

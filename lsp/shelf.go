@@ -1,12 +1,16 @@
 package lsp
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"go.lsp.dev/protocol"
 )
 
 // A shelf is the folder of the documents that the server writes for the user
@@ -40,10 +44,17 @@ func (s shelf) put(name, content string, a about) (string, error) {
 		return "", err
 	}
 	sum := sha256.Sum256(append(meta, content...))
-	dir := filepath.Join(string(s), hex.EncodeToString(sum[:5]))
-	path := filepath.Join(dir, name)
-	if _, err := os.Stat(path); err == nil {
-		return path, os.Chtimes(dir, time.Time{}, time.Now())
+	var dir, path string
+	for ; ; sum = sha256.Sum256(sum[:]) { // past the copies that the user has edited and saved
+		dir = filepath.Join(string(s), hex.EncodeToString(sum[:5]))
+		path = filepath.Join(dir, name)
+		there, err := os.ReadFile(path)
+		if err != nil {
+			break
+		}
+		if string(there) == content {
+			return path, os.Chtimes(dir, time.Time{}, time.Now())
+		}
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
@@ -52,7 +63,6 @@ func (s shelf) put(name, content string, a about) (string, error) {
 		return "", err
 	}
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		os.Remove(path) // or half of it would be taken for the whole next time
 		return "", err
 	}
 	return path, nil
@@ -80,4 +90,34 @@ func (s shelf) prune() {
 			os.RemoveAll(filepath.Join(string(s), entry.Name()))
 		}
 	}
+}
+
+// show opens a file at a line. It is only ever called because the user asked:
+// a document that opens by itself receives their keystrokes.
+func (s *server) show(ctx context.Context, at place) error {
+	s.mu.Lock()
+	params := &protocol.ShowDocumentParams{URI: s.uriOf(at.path), TakeFocus: new(true), Selection: new(wholeLines(at.line, at.line))}
+	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, replyWait)
+	defer cancel()
+	var result protocol.ShowDocumentResult
+	// Helix does not announce this request, but serves it.
+	if _, err := s.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result); err != nil || !result.Success {
+		return fmt.Errorf("the editor did not open %s", at.path)
+	}
+	return nil
+}
+
+// showLater opens the place that find returns, without holding up the caller,
+// who holds s.mu.
+func (s *server) showLater(find func() (place, error)) {
+	s.background(func() {
+		at, err := find()
+		if err == nil {
+			err = s.show(s.ctx, at)
+		}
+		if err != nil && s.ctx.Err() == nil {
+			s.say(protocol.MessageTypeError, err.Error())
+		}
+	})
 }

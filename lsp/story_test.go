@@ -42,10 +42,10 @@ func mainStory(t *testing.T, profile lsptest.Profile) {
 	e.Await("progress", func() bool { return e.OpenProgress() == 1 })
 	release()
 	id := e.Done(job).Proposal
-	wantIn(t, e.Message("proposal ready"), "3 hunks in 2 files")
+	e.Message("proposal ready")
 	wantEqual(t, "progress still open", e.OpenProgress(), 0)
 	wantEqual(t, "documents opened unasked", len(lsptest.Received[object](e, "window/showDocument")), 0)
-	e.Diagnostic("fetch.go", "Proposal ready")
+	wantIn(t, e.Diagnostic("fetch.go", "Proposal ready").Message, "3 hunks in 2 files")
 	w.wantTree(files{"fetch.go": fetch, "config.go": config})
 
 	wantIn(t, e.Actions("fetch.go", e.Cursor("fetch.go", "add retries"))[0].Title, "Review")

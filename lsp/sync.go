@@ -22,7 +22,9 @@ type document struct {
 	version  int32
 	dirty    bool
 	saves    int
-	about    *about // set if it is one of the server's own documents
+	outside  string  // its root, if it was opened outside every folder
+	about    *about  // set if it is one of the server's own documents
+	opened   *mapper // the text that such a document was opened with
 
 	// compare is set when the text is yet to be compared with the disk.
 	compare bool
@@ -120,7 +122,15 @@ func (s *server) didOpen(p *didOpenParams) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.documents[path] = d
+	if s.documents[path] = d; d.about != nil {
+		d.opened = d.mapper
+	}
+	if d.about != nil && d.about.Proposal != "" && s.reviewOf(d.about.Proposal) == nil {
+		s.publisher.reload(d.about.Proposal) // the diff of one that is no longer pending
+	}
+	if d.about != nil || s.folderOf(path) == "" {
+		d.outside = s.rootOf(path)
+	}
 	if _, ok := s.unseen[path]; ok {
 		delete(s.unseen, path)
 		d.dirty = true
@@ -140,9 +150,7 @@ func (s *server) didChange(p *didChangeParams) error {
 		return nil
 	}
 	if err != nil || slices.ContainsFunc(changes, func(c contentChange) bool { return c.Text == nil }) {
-		d.lost, d.dirty, d.compare = true, true, false
-		s.synced(d, 0, s.publisher.wake)
-		s.say(protocol.MessageTypeError, errLost(path).Error())
+		s.lose(d)
 		return fmt.Errorf("a change to %s is malformed", path)
 	}
 	line := 0
@@ -155,6 +163,25 @@ func (s *server) didChange(p *didChangeParams) error {
 	d.version, d.dirty, d.compare = p.TextDocument.Version, true, !d.lost
 	s.synced(d, line, s.publisher.wakeSoon)
 	return nil
+}
+
+// lose stops the use of a document, one of whose changes could not be read.
+func (s *server) lose(d *document) {
+	d.lost, d.dirty, d.compare = true, true, false
+	s.synced(d, 0, s.publisher.wake)
+	s.say(protocol.MessageTypeError, errLost(d.path).Error())
+}
+
+// skipped loses the document of a change that was too long to read. Its name
+// is at one of the message's ends, since the text fills the middle.
+func (s *server) skipped(ends string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range s.documents {
+		if name := d.uri[strings.LastIndex(string(d.uri), "/"):]; strings.Contains(ends, "didChange") && strings.Contains(ends, string(name)+`"`) {
+			s.lose(d)
+		}
+	}
 }
 
 // change applies one change and returns its first line.

@@ -130,7 +130,7 @@ func (s *server) conclude(t *task) {
 	case status.Err != nil:
 		t.message = t.kind + " failed: " + secret.Hide(status.Err.Error())
 	case t.message == "" && r != nil:
-		t.message = "proposal ready: " + oneLine(r.Summary, titleWidth) + " (" + r.tally() + ")"
+		t.message = r.ready()
 	}
 	t.message = oneLine(strings.Join(append([]string{cmp.Or(t.message, "done: "+t.title)}, t.warned()...), "; "), 2*messageWidth)
 	// A proposal has a marker of its own.

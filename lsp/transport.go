@@ -3,11 +3,13 @@ package lsp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
@@ -26,6 +28,8 @@ type transport struct {
 	in    *bufio.Reader
 	out   io.Writer
 	ended func() // called when the input ends, while handlers may still run
+	// skipped is given the two ends of a message that is too long to read.
+	skipped func(ends string)
 
 	mu      sync.Mutex
 	queue   []byte // frames not yet written
@@ -52,7 +56,7 @@ func (t *transport) Read(ctx context.Context) (_ jsonrpc2.Message, _ int64, err 
 		}
 		if size > maxMessage {
 			t.refuse(ctx, jsonrpc2.Errorf(jsonrpc2.InvalidRequest, "a message of %d bytes is past the limit of %d MiB", size, maxMessage>>20))
-			if _, err := io.CopyN(io.Discard, t.in, size); err != nil {
+			if err := t.skip(size); err != nil {
 				return nil, 0, err
 			}
 			continue
@@ -67,6 +71,17 @@ func (t *transport) Read(ctx context.Context) (_ jsonrpc2.Message, _ int64, err 
 		}
 		t.refuse(ctx, err)
 	}
+}
+
+// skip passes over a long message without holding it in memory.
+func (t *transport) skip(size int64) error {
+	const end = 4096
+	var ends strings.Builder
+	_, head := io.CopyN(&ends, t.in, end)
+	_, middle := io.CopyN(io.Discard, t.in, size-2*end)
+	_, tail := io.CopyN(&ends, t.in, end)
+	t.skipped(ends.String())
+	return cmp.Or(head, middle, tail)
 }
 
 // readHeader reads through the blank line that follows a Content-Length field

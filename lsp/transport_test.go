@@ -153,15 +153,19 @@ func TestAnEditorThatStopsReadingDoesNotStopTheServer(t *testing.T) {
 }
 
 func TestAnUnreadableChangeStopsEditsToThatFile(t *testing.T) {
-	w := newWorld(t, files{"a.go": "one\n"})
-	e := w.edit(lsptest.Helix(), "a.go")
-	w.propose(e, replace("a.go", "one", "two"))
-	e.Notify("textDocument/didChange", object{"textDocument": object{"uri": w.uri("a.go"), "version": 1}, "contentChanges": []object{{"range": "x"}}})
-	e.Message("could not be read")
-	failed(t, e, e.Do("pillion.accept"), "open it again")
-	e.Close("a.go")
-	e.Open("a.go")
-	e.Done(e.Do("pillion.accept"))
+	for name, change := range map[string]object{"malformed": {"range": "x"}, "too large": {"text": strings.Repeat("x", 64<<20)}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, files{"a.go": "one\n"})
+			e := w.edit(lsptest.Helix(), "a.go")
+			w.propose(e, replace("a.go", "one", "two"))
+			e.Notify("textDocument/didChange", object{"textDocument": object{"uri": w.uri("a.go"), "version": 1}, "contentChanges": []object{change}})
+			e.Message("could not be read")
+			failed(t, e, e.Do("pillion.accept"), "open it again")
+			e.Close("a.go")
+			e.Open("a.go")
+			e.Done(e.Do("pillion.accept"))
+		})
+	}
 }
 
 // Each verb that the table gives to editors is a command or an action of one,

@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"pillion/editors/testenv"
 )
 
 // patience is how long a condition may take on a starved machine.
@@ -221,6 +223,7 @@ func (e *Editor) record(method string, params json.RawMessage) {
 	if !strings.HasPrefix(method, "pillion/") {
 		_ = json.Unmarshal(params, &p) // each method fills the fields that it has
 	}
+	testenv.WantNoPlanted(e.t, method, string(params), testenv.ModelKey)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.options.Forgetful {
