@@ -6,18 +6,15 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+func isArticleFurniture(n *node) bool { return n.has(hintFurniture) }
+
 // widenArticle climbs from the core for as long as that adds much more prose
 // than anything else, as when adverts cut a text into several containers.
-func (d *document) widenArticle(core *node) *node {
-	// Around a news story, other prose is mostly teasers for other stories.
-	share := 10
-	if d.story {
-		share = 4
-	}
+func widenArticle(core *node) *node {
 	worth := func(n *node) int { return n.prose - (n.text - n.prose) }
 	best := core
 	for n := core; n != nil; n = n.parent {
-		if gain := worth(n) - worth(best); gain*share > best.prose {
+		if gain := worth(n) - worth(best); gain*4 > best.prose {
 			best = n
 		}
 		if n.tag == atom.Article && n.prose > 10*minProse || n.has(hintMain) {

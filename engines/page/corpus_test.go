@@ -154,7 +154,7 @@ func TestCodeBlocksSurvive(t *testing.T) {
 				case n.DataAtom == atom.Br:
 					source += "\n"
 				}
-				class, _ := attr(n, "class")
+				class := attr(n, "class")
 				laidOut = laidOut || n.DataAtom == atom.Div || class == "line"
 			}
 			if strings.TrimSpace(source) == "" {

@@ -12,9 +12,10 @@ import (
 // furniture that does not contain it, and widens the core to the content.
 //
 // How far to widen depends on the kind of page. An article is its running
-// text, and everything around that is trimming. A reference page (a manual, an
-// API listing, a question with its answers) is also made of headings, lists,
-// links and code, so it takes its whole main landmark.
+// text, and everything around that is trimming. Any other page (a manual, an
+// index, a question with its answers) is also made of headings, lists, links
+// and code, so it takes its whole main part. To take a manual for an article
+// loses text, and the opposite only adds some, so an article must say it is one.
 
 // content returns the subtree that holds the page's content, with everything
 // else in it dropped.
@@ -25,28 +26,31 @@ func (d *document) content(address *url.URL) *node {
 	for n := core; n != nil; n = n.parent {
 		holdsCore[n] = true
 		d.thread = d.thread || n.has(hintComments)
+		d.story = d.story || n.has(hintBody)
 	}
 	d.reprieve(core)
 	landmark := d.landmark(core)
-	reference := d.thread || landmark.pres > 0 || landmark.codes >= 3 || looksLikeManual(address)
-
-	furniture := hintChrome | hintComments | hintTrimming
-	switch {
-	case d.thread:
-		furniture = hintChrome
-	case reference:
-		furniture = hintChrome | hintComments
+	if d.story && !d.thread && core.prose > 0 && landmark.pres == 0 && landmark.codes < 3 && !looksLikeManual(address) {
+		d.dropFurniture(holdsCore, isArticleFurniture)
+		root := widenArticle(core)
+		d.trimArticle(root)
+		return root
 	}
+	d.dropFurniture(holdsCore, d.isReferenceFurniture)
+	root := d.widenReference(core, landmark)
+	trimPreamble(root)
+	trimSignposts(root)
+	return root
+}
+
+// dropFurniture drops the elements that match, and the titles that they leave
+// behind. It spares the core, code, and words within a sentence.
+func (d *document) dropFurniture(holdsCore map[*node]bool, isFurniture func(*node) bool) {
 	d.root.walk(func(n *node) bool {
-		if reference && holdsCore[n.parent] && isIndex(n) {
+		if (holdsCore[n.parent] || d.root.prose == 0) && isIndex(n) {
 			return false
 		}
-		if !holdsCore[n] && n.pres == 0 && !isPhrase(n) {
-			n.dropped = n.has(furniture) && !isQuoted(n)
-			if reference {
-				n.dropped = n.dropped && !isMisnamed(n) || isSideColumn(n)
-			}
-		}
+		n.dropped = !holdsCore[n] && n.pres == 0 && isFurniture(n) && !isPhrase(n) && !isQuoted(n)
 		// In a table of data, "date" and "author" name columns.
 		return n.tag != atom.Pre && (n.tag != atom.Table || holdsCore[n] || n.linked*10 > n.text*9)
 	})
@@ -55,15 +59,6 @@ func (d *document) content(address *url.URL) *node {
 		return true
 	})
 	d.root.measure(false)
-
-	if reference {
-		root := widenReference(core, landmark)
-		trimPreamble(root)
-		return root
-	}
-	root := d.widenArticle(core)
-	d.trimArticle(root)
-	return root
 }
 
 // dropUnseen drops what a reader would not see. A hidden part stays if it has
@@ -94,11 +89,11 @@ func (d *document) core() *node {
 	best, bestScore := d.root, 0.0
 	var visit func(n *node, trust float64) float64
 	visit = func(n *node, trust float64) float64 {
-		if n.dropped || n.prose == 0 {
+		if n.dropped || n.prose == 0 || n.isNotice() {
 			return 0
 		}
 		doubt := 1.0
-		if !n.has(hintMain|hintBody) && n.has(hintChrome|hintComments|hintTrimming) && !n.framesPage() {
+		if !n.has(hintMain|hintBody) && n.has(hintFurniture) && !n.framesPage() {
 			doubt = 0.2
 		}
 		own, below := n.prose, 0.0
@@ -131,10 +126,9 @@ func (d *document) core() *node {
 // reprieve clears the names within a core that has no prose but theirs. Where
 // everything is a "comment" or a "widget", those are what the page is for.
 func (d *document) reprieve(core *node) {
-	const furniture = hintChrome | hintComments | hintTrimming
 	plain := core.prose
 	core.walk(func(n *node) bool {
-		if n != core && n.has(furniture) {
+		if n != core && n.has(hintFurniture) {
 			plain -= n.prose
 			return false
 		}
@@ -145,8 +139,8 @@ func (d *document) reprieve(core *node) {
 	}
 	core.walk(func(n *node) bool {
 		d.thread = d.thread || n.has(hintComments)
-		if n.prose > 0 && tagHint(n.tag) != hintChrome {
-			n.hint &^= furniture
+		if n.prose > 0 && !n.isNotice() && tagHint(n.tag)&hintChrome == 0 {
+			n.hint &^= hintFurniture
 		}
 		return n.prose > 0
 	})
@@ -154,15 +148,12 @@ func (d *document) reprieve(core *node) {
 
 // framesPage reports whether an element holds the main landmark or the top
 // heading and a text, whatever its name says: "layout-sidebar" often does.
-func (n *node) framesPage() bool {
-	found := false
-	budget := 2000 // keeps nested furniture linear
-	n.walk(func(m *node) bool {
-		budget--
-		found = found || m.has(hintMain) || m.tag == atom.H1 && n.prose > 10*minProse
-		return !found && budget > 0 && m.text > 0
-	})
-	return found
+func (n *node) framesPage() bool { return n.mains > 0 || n.titles > 0 && n.prose > 10*minProse }
+
+// isNotice reports whether n is small print. On a page of links it may be the
+// only prose, and is still not the content.
+func (n *node) isNotice() bool {
+	return n.has(hintNotice) && n.prose < 20*minProse && n.mains+n.titles+n.pres == 0
 }
 
 func (n *node) isParagraph() bool {
@@ -230,7 +221,7 @@ func isOrphanedLabel(n *node) bool {
 		}
 	}
 	left := n.text - lost
-	return lost > left && left < minProse/2 && n.pres == 0 && n.find(isTopHeading) == nil
+	return lost > left && left < minProse/2 && n.pres == 0 && n.titles == 0
 }
 
 func isTopHeading(n *node) bool { return n.tag == atom.H1 && n.text > 0 }

@@ -21,6 +21,9 @@ const (
 	hintBody                      // named as the body of the text
 	hintContents                  // a table of contents
 	hintNoscript                  // shown only without scripts
+	hintNotice                    // small print: a footer, a copyright, a request for consent
+
+	hintFurniture = hintChrome | hintComments | hintTrimming
 )
 
 func (n *node) has(h hint) bool { return n.hint&h != 0 }
@@ -59,8 +62,13 @@ func hintOf(n *node, inCode bool) hint {
 			}
 		}
 	}
-	if n.attr("role") == "tabpanel" || n.attr("hidden") == "until-found" {
+	// A tab or a folded section is one click away.
+	if role := n.attr("role"); role == "tabpanel" || role == "region" && n.attr("aria-labelledby") != "" || n.attr("hidden") == "until-found" {
 		h &^= hintHidden
+	}
+	// A heading that can be linked to is the text's own, whatever its classes style.
+	if n.isHeading() && n.attr("id") != "" {
+		h &^= hintChrome | hintTrimming
 	}
 	if n.tag == atom.Html || n.tag == atom.Body {
 		return 0
@@ -93,8 +101,10 @@ func tagHint(tag atom.Atom) hint {
 	switch tag {
 	case atom.Button:
 		return hintControl
-	case atom.Nav, atom.Footer, atom.Dialog, atom.Search:
+	case atom.Nav, atom.Dialog, atom.Search:
 		return hintChrome
+	case atom.Footer:
+		return hintChrome | hintNotice
 	case atom.Aside, atom.Header, atom.Figcaption, atom.Form, atom.Label:
 		return hintTrimming
 	case atom.Main:
@@ -109,8 +119,10 @@ func roleHint(role string) hint {
 	switch role {
 	case "main":
 		return hintMain
-	case "navigation", "search", "banner", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
+	case "navigation", "search", "banner", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
 		return hintChrome
+	case "contentinfo":
+		return hintChrome | hintNotice
 	case "complementary":
 		return hintTrimming
 	}
@@ -141,7 +153,7 @@ func classHint(name string, inCode bool) hint {
 	if inCode || strings.ContainsAny(name, ":[") {
 		return 0
 	}
-	for _, prefix := range [...]string{"tag-", "category-", "has-", "hide-", "no-", "with-", "is-", "language-"} {
+	for _, prefix := range [...]string{"tag-", "category-", "hide-", "is-", "language-"} {
 		if strings.HasPrefix(name, prefix) {
 			return 0
 		}
@@ -154,6 +166,10 @@ func nameHint(name string) hint {
 	var h hint
 	previous := ""
 	for word := range nameWords(name) {
+		// "page-with-sidebar" and "row-no-header" name what is beside them, or absent.
+		if word == "with" || word == "without" || word == "has" || word == "no" {
+			break
+		}
 		h |= wordHint(word)
 		switch previous {
 		case "article", "post", "entry", "story", "markdown", "blog", "news":
@@ -175,14 +191,15 @@ func nameHint(name string) hint {
 
 func wordHint(word string) hint {
 	switch word {
-	case "nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs", "sidebar", "sidenav", "footer", "masthead",
-		"topbar", "toolbar", "pagination", "pager", "skip", "dropdown", "tooltip", "modal", "popup", "cookie",
-		"cookies", "consent", "gdpr", "ad", "ads", "advert", "adverts", "advertisement", "advertising", "adsense",
+	case "nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs", "sidebar", "sidenav", "masthead",
+		"topbar", "toolbar", "pagination", "pager", "skip", "dropdown", "tooltip", "modal", "popup",
+		"ad", "ads", "advert", "adverts", "advertisement", "advertising", "adsense",
 		"sponsor", "sponsored", "promo", "promotion", "newsletter", "subscribe", "subscription", "signup", "paywall",
 		"share", "shares", "sharing", "social", "feedback", "editsection", "noprint", "nocontent",
-		"copyright", "jump", "prev", "previous", "lastmod",
-		"printfooter", "catlinks", "navheader", "navfooter", "popover", "rollover", "hovercard":
+		"jump", "prev", "previous", "lastmod", "catlinks", "navheader", "navfooter", "popover", "rollover", "hovercard":
 		return hintChrome
+	case "footer", "printfooter", "copyright", "cookie", "cookies", "consent", "gdpr":
+		return hintChrome | hintNotice
 	case "toc":
 		return hintChrome | hintContents
 	case "related", "relatedposts", "recommended", "recommendations", "recirc", "popular", "trending", "teaser", "widget",

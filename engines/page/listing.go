@@ -1,10 +1,64 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
+
+// standsAsBlock reports whether a <code> outside any <pre> is a listing: it
+// has several lines, and its parent holds nothing else.
+func standsAsBlock(code *html.Node) bool {
+	for _, next := range []*html.Node{code.PrevSibling, code.NextSibling} {
+		if next != nil && (next.Type != html.TextNode || textWeight(next.Data) > 0 || next.PrevSibling != nil && next.NextSibling != nil) {
+			return false
+		}
+	}
+	if tag := code.Parent.DataAtom; tag != atom.Div && tag != atom.P && tag != atom.Figure && tag != atom.Blockquote {
+		return false
+	}
+	for n := range code.Descendants() {
+		if n.DataAtom == atom.Br || n.DataAtom == atom.Div || n.Type == html.TextNode && strings.Contains(strings.TrimSpace(n.Data), "\n") {
+			return true
+		}
+	}
+	return false
+}
+
+// isRowsOfCode reports whether a <div> is a listing: it is named as code, and
+// has a <div> for each line. Verse has such lines too, under other names.
+// What follows the last line, a button or tooltips, is no part of it.
+func isRowsOfCode(div *html.Node) bool {
+	if !isNamed(div, "code", "fragment", "highlight", "source", "listing") {
+		return false
+	}
+	rows, ended := 0, false
+	for child := range div.ChildNodes() {
+		switch {
+		case isRow(child) && !ended:
+			rows++
+		case isRow(child), child.Type == html.TextNode && textWeight(child.Data) > 0:
+			return false
+		case child.Type == html.ElementNode:
+			ended = true
+		}
+	}
+	return rows > 0
+}
+
+func isRow(n *html.Node) bool { return n.DataAtom == atom.Div && isNamed(n, "line") }
+
+// isNamed reports whether one of an element's classes ends in one of the words.
+func isNamed(n *html.Node, words ...string) bool {
+	for name := range strings.FieldsSeq(attr(n, "class")) {
+		if slices.Contains(words, name[strings.LastIndexAny(name, "-_")+1:]) {
+			return true
+		}
+	}
+	return false
+}
 
 func (r *renderer) listing(pre *node) {
 	code := strings.TrimRight(strings.TrimLeft(listingText(pre), "\n"), "\n")
@@ -27,7 +81,7 @@ func listingText(code *node) string {
 	visit = func(n *node) {
 		text := ""
 		switch {
-		case n.dropped:
+		case n.dropped, n.parent == code && code.src.DataAtom == atom.Div && !isRow(n.src):
 			return
 		case n.isText():
 			text = n.src.Data

@@ -49,6 +49,10 @@ type renderer struct {
 }
 
 func (r *renderer) children(n *node) {
+	if tex, ok := typeset(n); ok {
+		r.formula(tex)
+		return
+	}
 	for i, kid := range n.kids {
 		r.space = r.space || i > 0 && setApart(n.kids[i-1], kid)
 		r.node(kid)
@@ -56,12 +60,14 @@ func (r *renderer) children(n *node) {
 }
 
 // setApart reports whether two elements that touch are separate words: labels
-// and links that a style sheet spaces out. Within a paragraph they are not.
+// and links that a style sheet spaces out. Within a paragraph they are not, nor
+// at punctuation, as in a signature.
 func setApart(left, right *node) bool {
 	styled := func(n *node) bool {
-		return !n.isText() && n.text > 1 && (n.tag == atom.A || n.attr("class") != "")
+		return !n.isText() && n.text > 1 && (n.linked == n.text || n.tag == atom.Label || n.attr("class") != "")
 	}
-	return styled(left) && styled(right) && left.parent.tag != atom.P
+	return styled(left) && styled(right) && left.parent.tag != atom.P &&
+		!strings.ContainsRune("._:/-=*&<([{@$#", left.edge(true)) && !strings.ContainsRune(".,;_:-=<>()]}", right.edge(false))
 }
 
 func (r *renderer) node(n *node) {
@@ -185,7 +191,7 @@ func (r *renderer) link(n *node, body func()) {
 	href := strings.TrimSpace(n.attr("href"))
 	if strings.HasPrefix(href, "#") {
 		// The mark beside a heading says nothing, and the heading is no link.
-		if n.text <= 4 && n.codes == 0 && !strings.ContainsFunc(n.plain(), isAlphanumeric) {
+		if n.text <= 6 && n.codes == 0 && !strings.ContainsFunc(n.plain(), isAlphanumeric) {
 			return
 		}
 		if r.heading > 0 {
@@ -228,22 +234,6 @@ func destination(address string) string {
 		address = strings.ReplaceAll(address, c.raw, c.escaped)
 	}
 	return address
-}
-
-// math writes a formula's TeX source where the page has it.
-func (r *renderer) math(n *node) {
-	tex := n.attr("alttext")
-	n.walk(func(m *node) bool {
-		if m.tag == atom.Annotation && tex == "" {
-			tex = m.plain()
-		}
-		return tex == ""
-	})
-	if tex == "" {
-		r.text(n.plain())
-		return
-	}
-	r.raw("$" + oneLine(tex) + "$")
 }
 
 // Plain returns the text of a fragment of HTML, on one line.

@@ -47,6 +47,15 @@ func TestMarkdown(t *testing.T) {
 		"line numbers":                   {"<pre><div><span>1</span><div>a</div></div><div><span class=lineno>2</span>b</div></pre>", "~~~\na\nb\n~~~"},
 		"line numbers in a table":        {"<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>", "~~~\na\nb\n~~~"},
 		"code without pre":               {"<div><code>a\n  b</code></div>", "~~~\na\n  b\n~~~"},
+		"code as rows":                   {"<div class=fragment><div class=line>a <span class=comment>// b</span></div>\n<div class=line></div>\n<div class=line>  c</div>\n<div class=tip>d</div></div>", "~~~\na // b\n\n  c\n~~~"},
+		"verse as rows":                  {`<div class=line-block><div class=line>a</div><div class=line>b</div></div>`, "a\n\nb"},
+		"a signature in parts":           {`<dl><dt><span class=a>json.</span><span class=b>dump</span><span class=c>()</span> <span class=d>**</span><span class=e>kw</span></dl>`, `json.dump() \*\*kw`},
+		"labels that touch":              {`<div><label>one</label><label>two</label></div>`, "one two"},
+		"formulas for a script":          {`<p>so <span class=math>\(a_{i} * \pi\)</span>, not <span class=x>\(a\) \(b\)</span>`, `so $a_{i} * \pi$, not \\(a\\) \\(b\\)`},
+		"a heading styled for a menu":    {`<h2 id=a class=anchorTargetStickyNavbar>A</h2><div class=text-with-sidebar>b</div>`, "## A\n\nb"},
+		"a folded answer":                {`<p>a<div hidden role=region aria-labelledby=q>b</div>`, "a\n\nb"},
+		"spacers and icons in a table":   {`<table><tr><th>a<td>&nbsp;<th>b<tr><td colspan=3><tr><td>-<td><img alt=dot><td><img alt=yes></table>`, "| a | b |\n| --- | --- |\n| - | yes |"},
+		"a note laid out as a table":     {`<table><tr><td rowspan=2><img alt=icon><th>Tip<tr><td>a</table>`, "Tip\n\na"},
 		"code in a hidden tab":           {`<p>x<div hidden><pre>a</pre></div><p hidden>y`, "x\n\n~~~\na\n~~~"},
 		"tables":                         {`<table><tr><th>a<th>b<tr><td><code>x|y</code><td>1<br>2</table>`, "| a | b |\n| --- | --- |\n| ~x\\|y~ | 1 2 |"},
 		"spanning cells":                 {`<table><tr><th colspan=2>a<th>c<tr><td rowspan=2>1<td>2<td>3<tr><td>4<td>5</table>`, "| a |  | c |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n|  | 4 | 5 |"},
@@ -68,6 +77,8 @@ func paragraphs(word string, n int) string {
 	return strings.Repeat("<p>"+word+" is followed by enough further words to read as a real sentence of running text.</p>", n)
 }
 
+func links(word string, n int) string { return strings.Repeat("<p><a href=/a>"+word+"</a></p>", n) }
+
 func TestExtraction(t *testing.T) {
 	menu := "<nav>" + strings.Repeat(`<a href="/menu">MENU</a>`, 30) + "</nav>"
 	for name, c := range map[string]struct {
@@ -76,7 +87,7 @@ func TestExtraction(t *testing.T) {
 	}{
 		"an article": {
 			"https://example.com/2026/story",
-			menu + `<article><p class=byline>BYLINE</p><div>` + paragraphs("ONE", 5) + `<figure><figcaption>CAPTION</figcaption></figure>` +
+			`<meta property=og:type content=article>` + menu + `<article><p class=byline>BYLINE</p><div>` + paragraphs("ONE", 5) + `<figure><figcaption>CAPTION</figcaption></figure>` +
 				`<p><a href=/more>TEASER</a></p></div><div class=ad>ADVERT</div><div>` + paragraphs("TWO", 4) + `</div></article>` +
 				`<div id=comments>` + paragraphs("COMMENT", 20) + `</div><footer>FOOTER</footer>`,
 			"ONE TWO", "MENU BYLINE CAPTION TEASER ADVERT COMMENT FOOTER",
@@ -98,8 +109,26 @@ func TestExtraction(t *testing.T) {
 		"a page that is all comments": {
 			"https://example.com/item/1", menu + "<div>" + strings.Repeat(`<div class=comment>`+paragraphs("REPLY", 1)+`</div>`, 20) + "</div>", "REPLY", "MENU",
 		},
+		"an index whose only prose is its footer": {
+			"https://example.com/", `<div><h1>TITLE</h1>` + links("SECTION", 20) + `</div><div class=footer>` + paragraphs("LICENCE", 5) + `</div>`,
+			"TITLE SECTION", "LICENCE",
+		},
+		"a book's index below its abstract": {
+			"https://example.com/", `<div><div><h1>T</h1>` + paragraphs("TEXT", 9) + `</div><div class=toc>` + links("SECTION", 200) + `</div></div>`, "TEXT SECTION", "",
+		},
+		"a class with no code blocks": {
+			"https://example.com/class", menu + `<div><h1>TITLE</h1><div>` + links("MEMBER", 30) + `</div><div><div>` + paragraphs("TEXT", 2) + `</div></div></div>`,
+			"TITLE MEMBER TEXT", "MENU",
+		},
+		"columns laid out as a table": {
+			manual, `<table><tr><td><h2>A</h2>` + paragraphs("TEXT", 3) + `<td>b</table>`, "## TEXT", "|",
+		},
+		"signposts": {
+			manual, `<main>` + paragraphs("TEXT", 9) + `<p><a href=/m>Next</a><div><a href=/n><i>Next</i> <b>FOLLOWING</b></a></div><div>Last updated YESTERDAY</div></main>`,
+			"TEXT [Next]", "FOLLOWING YESTERDAY",
+		},
 		"a chapter's index": {
-			manual, `<div><h1>T</h1><div class=toc>` + strings.Repeat(`<p><a href=/a>SECTION</a>`, 20) + `</div>` + paragraphs("TEXT", 1) + `</div>`, "SECTION TEXT", "",
+			manual, `<div><h1>T</h1><div class=toc>` + links("SECTION", 20) + `</div>` + paragraphs("TEXT", 1) + `</div>`, "SECTION TEXT", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -119,6 +148,7 @@ func TestExtraction(t *testing.T) {
 func TestNeedsBrowser(t *testing.T) {
 	for source, want := range map[string]bool{
 		`<div id=root></div><noscript>Enable JavaScript to run this app.</noscript><script src=app.js></script>`: true,
+		`<div id=root></div><script></script><footer>` + paragraphs("It", 5):                                     true,
 		`<p>A short page.`:                        false,
 		`<script></script>` + paragraphs("It", 5): false,
 	} {

@@ -125,7 +125,7 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 	case atom.Script:
 		d.scripts = true
 		if src.FirstChild != nil && n.attr("type") == "application/ld+json" {
-			d.thread = d.thread || namesThread(src.FirstChild.Data)
+			d.declare(src.FirstChild.Data)
 		}
 		return nil
 	case atom.Meta:
@@ -133,7 +133,7 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 		return nil
 	case atom.Body:
 		for child := range src.ChildNodes() {
-			if id, _ := attr(child, "id"); strings.HasPrefix(id, "S:") {
+			if id := attr(child, "id"); strings.HasPrefix(id, "S:") {
 				d.streamed[id] = child
 			}
 		}
@@ -145,12 +145,11 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 		return nil
 	case atom.Xmp, atom.Listing, atom.Plaintext:
 		n.tag = atom.Pre
-	case atom.Code:
-		if !inCode && standsAsBlock(src) {
-			n.tag = atom.Pre
-		}
 	}
-	d.thread = d.thread || namesThread(n.attr("itemtype"))
+	if !inCode && (n.tag == atom.Code && standsAsBlock(src) || n.tag == atom.Div && isRowsOfCode(src)) {
+		n.tag = atom.Pre
+	}
+	d.declare(n.attr("itemtype"))
 	n.hint = hintOf(n, inCode)
 	d.adopt(n, src, inCode || n.tag == atom.Pre || n.tag == atom.Code)
 	return n
@@ -178,27 +177,10 @@ func (d *document) splice(template *node, inCode bool) *node {
 	return template
 }
 
-func namesThread(schema string) bool {
-	return strings.Contains(schema, "QAPage") || strings.Contains(schema, "DiscussionForumPosting")
-}
-
-// standsAsBlock reports whether a <code> outside any <pre> is a listing: it
-// has several lines, and its parent holds nothing else.
-func standsAsBlock(code *html.Node) bool {
-	for _, next := range []*html.Node{code.PrevSibling, code.NextSibling} {
-		if next != nil && (next.Type != html.TextNode || textWeight(next.Data) > 0 || next.PrevSibling != nil && next.NextSibling != nil) {
-			return false
-		}
-	}
-	if tag := code.Parent.DataAtom; tag != atom.Div && tag != atom.P && tag != atom.Figure && tag != atom.Blockquote {
-		return false
-	}
-	for n := range code.Descendants() {
-		if n.DataAtom == atom.Br || n.DataAtom == atom.Div || n.Type == html.TextNode && strings.Contains(strings.TrimSpace(n.Data), "\n") {
-			return true
-		}
-	}
-	return false
+// declare notes the schema.org types that a text names.
+func (d *document) declare(schema string) {
+	d.thread = d.thread || strings.Contains(schema, "QAPage") || strings.Contains(schema, "DiscussionForumPosting")
+	d.story = d.story || strings.Contains(schema, "NewsArticle") || strings.Contains(schema, "BlogPosting")
 }
 
 // flatten rewrites a page that nests deeper than the parser accepts, or leaves

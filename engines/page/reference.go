@@ -19,11 +19,16 @@ func looksLikeManual(address *url.URL) bool {
 	return false
 }
 
+func (d *document) isReferenceFurniture(n *node) bool {
+	named := n.has(hintChrome) || n.has(hintComments) && n.isBlock() && !d.thread
+	return named && !isMisnamed(n) || isSideColumn(n)
+}
+
 // isMisnamed reports whether n is a passage about cookies or menus, and not a
 // banner or a menu: it has inline code, or reads as several paragraphs and
 // stands beside others.
 func isMisnamed(n *node) bool {
-	if n.has(hintComments) || tagHint(n.tag) == hintChrome || n.linked*4 > n.text {
+	if n.has(hintComments) || tagHint(n.tag)&hintChrome != 0 || n.linked*4 > n.text {
 		return false
 	}
 	return n.codes > 0 && n.prose > 0 || n.prose > 12*minProse && n.parent.tag != atom.Body && n.parent.prose > n.prose
@@ -41,18 +46,15 @@ func isSideColumn(n *node) bool {
 
 // widenReference returns the landmark, or the ancestor of the core inside it
 // past which only menus are added.
-func widenReference(core, landmark *node) *node {
-	inside := false
-	for n := core; n != nil; n = n.parent {
-		inside = inside || n == landmark
-	}
-	if !inside {
+func (d *document) widenReference(core, landmark *node) *node {
+	if !core.within(landmark) {
 		return landmark
 	}
 	worth := func(n *node) int { return 2*n.prose + (n.text - n.prose) - 2*n.linked }
 	best := core
 	for n := core; n != landmark.parent; n = n.parent {
-		if worth(n) > worth(best) || n.pres > best.pres {
+		indexes := slices.ContainsFunc(n.kids, func(kid *node) bool { return kid.has(hintContents) && kid.text > n.prose })
+		if worth(n) > worth(best) || n.pres > best.pres || indexes {
 			best = n
 		}
 		if n.tag == atom.Article && n.prose*10 >= landmark.prose*9 && n.pres == landmark.pres {
@@ -62,7 +64,25 @@ func widenReference(core, landmark *node) *node {
 	if landmark.has(hintMain) && (landmark.linked-best.linked)*4 < best.text+2000 {
 		return landmark
 	}
+	if best.prose >= 10*minProse {
+		return best
+	}
+	// With so little prose, the links under the title are what the page is for.
+	if title := landmark.find(d.isTitle); title != nil {
+		for !title.within(best) {
+			best = best.parent
+		}
+		return best
+	}
+	if landmark.text > 2*best.text {
+		return landmark
+	}
 	return best
+}
+
+// isTitle reports whether n is the heading that names the page.
+func (d *document) isTitle(n *node) bool {
+	return n.isHeading() && n.text > 0 && n.linked < n.text && (n.tag == atom.H1 || n.text <= len(d.title) && strings.Contains(d.title, n.plain()))
 }
 
 // trimPreamble drops the trail of links and labels above a page's top heading.
@@ -80,4 +100,38 @@ func trimPreamble(root *node) {
 			n.dropped = n.dropped || n.prose == 0
 		}
 	}
+}
+
+// signposts start the lines that sites put around every page of a manual.
+var signposts = []string{
+	"Edit this page", "Edit page", "Edit on Git", "Was this page ", "Was this helpful",
+	"Is this page ", "Did this page ", "Last updated", "Last modified",
+	"On this page", "Back to top", "Copyright ©", "Copyright 19", "Copyright 20", "©",
+}
+
+// trimSignposts drops, from the last quarter of a page, the furniture that only
+// its words give away: links to the pages before and after, and the signposts.
+func trimSignposts(root *node) {
+	left := root.text // from here to the end
+	root.walk(func(n *node) bool {
+		short := n.text <= 3*minProse && n.pres+n.titles+n.codes == 0
+		if n == root || !short && !n.isText() && !n.isParagraph() {
+			return true
+		}
+		if left -= n.text; short && left*4 < root.text && n.isBlock() && !n.isHeading() && n.tag != atom.Tr {
+			text := n.plain()
+			n.dropped = isPager(n) || slices.ContainsFunc(signposts, func(start string) bool { return strings.HasPrefix(text, start) })
+		}
+		return false
+	})
+}
+
+// isPager reports whether n is links that are labelled as the way back or on.
+func isPager(n *node) bool {
+	label := n.find(func(m *node) bool { return m.isText() && strings.ContainsFunc(m.src.Data, isAlphanumeric) })
+	if label == nil || n.linked < n.text || label.text*2 > n.text {
+		return false
+	}
+	word := strings.TrimFunc(label.src.Data, func(c rune) bool { return !isAlphanumeric(c) })
+	return slices.Contains([]string{"Previous", "Prev", "Next", "Previous page", "Next page"}, word)
 }

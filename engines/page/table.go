@@ -1,9 +1,11 @@
 package page
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
@@ -17,44 +19,72 @@ const (
 // one that Markdown cannot hold: a layout, or cells with listings in them.
 func (r *renderer) table(table *node) bool {
 	grid, caption := gridOf(table)
-	columns := 0
+	// Rows and columns with no text are rules, spacers and icons.
+	var used [maxColumns]bool
+	var columns []int
 	for _, row := range grid {
-		columns = max(columns, len(row))
+		for i, cell := range row {
+			used[i] = used[i] || cell != nil && cell.text > 0 && cell.plain() != ""
+		}
 	}
-	if columns < 2 {
+	for i := range used {
+		if used[i] {
+			columns = append(columns, i)
+		}
+	}
+	if len(columns) < 2 {
 		return false
 	}
 	if caption != nil {
 		r.node(caption)
 	}
-	for i, row := range grid {
-		if i == 0 {
-			row = append(row, make([]*node, columns-len(row))...)
+	rule := "|" + strings.Repeat(" --- |", len(columns))
+	for _, row := range grid {
+		line := "|"
+		for _, i := range columns {
+			if i < len(row) {
+				line += " " + r.cellText(row[i]) + " |"
+			} else if rule != "" {
+				line += "  |" // the first row sets the width
+			}
 		}
-		line := []byte{'|'}
-		for _, cell := range row {
-			line = append(append(append(line, ' '), r.cellText(cell)...), " |"...)
+		if strings.Trim(line, "| ") == "" {
+			continue
 		}
-		r.raw(string(line))
+		r.raw(line)
 		r.lineBreak(1)
-		if i == 0 {
-			r.raw("|" + strings.Repeat(" --- |", columns))
+		if rule != "" {
+			r.raw(rule)
 			r.lineBreak(1)
+			rule = ""
 		}
 	}
 	return true
 }
 
-func (r *renderer) cellText(cell *node) []byte {
+func (r *renderer) cellText(cell *node) string {
 	if cell == nil {
-		return nil
+		return ""
 	}
 	outer := r.writer
 	r.writer = writer{flat: 1, cell: true}
-	r.children(cell)
-	text := r.out
+	if r.children(cell); len(r.out) == 0 {
+		r.text(iconLabel(cell.src))
+	}
+	text := string(r.out)
 	r.writer = outer
 	return text
+}
+
+// iconLabel is the name of the first picture in a cell: a tick or a cross may
+// be all that it has to say.
+func iconLabel(cell *html.Node) string {
+	for n := range cell.Descendants() {
+		if label := cmp.Or(attr(n, "alt"), attr(n, "aria-label")); label != "" && len(label) < minProse {
+			return label
+		}
+	}
+	return ""
 }
 
 // gridOf places a table's cells in their columns. The places that a spanning
@@ -81,7 +111,7 @@ func gridOf(table *node) (grid [][]*node, caption *node) {
 			for len(row) < maxColumns && covered[len(row)] > len(grid) {
 				row = append(row, nil)
 			}
-			if len(row) == maxColumns || cell.text > maxCell {
+			if len(row) == maxColumns || isColumnOfPage(cell) {
 				data = false
 				return false
 			}
@@ -106,6 +136,12 @@ func gridOf(table *node) (grid [][]*node, caption *node) {
 		return nil, nil
 	}
 	return grid, caption
+}
+
+// isColumnOfPage reports whether a cell holds a part of a page, and not a value.
+func isColumnOfPage(cell *node) bool {
+	heading := cell.find((*node).isHeading)
+	return cell.text > maxCell || heading != nil && cell.text-heading.text > 2*minProse
 }
 
 func spanOf(cell *node, name string) int {

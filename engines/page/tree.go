@@ -1,7 +1,9 @@
 package page
 
 import (
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -28,6 +30,8 @@ type counts struct {
 	prose  int // the part of text that reads as paragraphs or code
 	pres   int
 	codes  int
+	titles int // top headings
+	mains  int // main landmarks
 }
 
 func (c *counts) add(o counts) {
@@ -36,22 +40,21 @@ func (c *counts) add(o counts) {
 	c.prose += o.prose
 	c.pres += o.pres
 	c.codes += o.codes
+	c.titles += o.titles
+	c.mains += o.mains
 }
 
 func (n *node) isText() bool { return n.src.Type == html.TextNode }
 
-func (n *node) attr(key string) string {
-	value, _ := attr(n.src, key)
-	return value
-}
+func (n *node) attr(key string) string { return attr(n.src, key) }
 
-func attr(n *html.Node, key string) (string, bool) {
+func attr(n *html.Node, key string) string {
 	for i := range n.Attr {
 		if n.Attr[i].Key == key {
-			return n.Attr[i].Val, true
+			return n.Attr[i].Val
 		}
 	}
-	return "", false
+	return ""
 }
 
 // walk visits n and its descendants in order, leaving out dropped nodes and
@@ -76,6 +79,14 @@ func (n *node) find(match func(*node) bool) (found *node) {
 	return found
 }
 
+// within reports whether n is ancestor, or beneath it.
+func (n *node) within(ancestor *node) bool {
+	for n != nil && n != ancestor {
+		n = n.parent
+	}
+	return n != nil
+}
+
 func (n *node) holds(tag atom.Atom) bool {
 	return n.find(func(m *node) bool { return m.tag == tag }) != nil
 }
@@ -92,6 +103,27 @@ func (n *node) plain() string {
 		return true
 	})
 	return oneLine(b.String())
+}
+
+// edge is the first or the last character of the subtree's text, or zero.
+func (n *node) edge(last bool) rune {
+	if n.isText() {
+		c, _ := utf8.DecodeRuneInString(n.src.Data)
+		if last {
+			c, _ = utf8.DecodeLastRuneInString(n.src.Data)
+		}
+		return c
+	}
+	kids := slices.All(n.kids)
+	if last {
+		kids = slices.Backward(n.kids)
+	}
+	for _, kid := range kids {
+		if kid.text > 0 {
+			return kid.edge(last)
+		}
+	}
+	return 0
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
@@ -158,8 +190,13 @@ func (n *node) measure(inLink bool) (run, runLinked int) {
 		n.counts = counts{text: n.text, prose: n.text, pres: min(n.text, 1)}
 	case n.tag == atom.Code:
 		n.codes++
+	case isTopHeading(n):
+		n.titles++
 	case n.isBlock() && !n.isHeading() && run-runLinked >= minProse && runLinked*2 < run:
 		n.prose += run
+	}
+	if n.has(hintMain) {
+		n.mains++
 	}
 	if n.isBlock() {
 		return 0, 0

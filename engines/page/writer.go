@@ -173,7 +173,7 @@ func (w *writer) text(s string) {
 // often as it is rendered, and snake_case should survive both.
 func (w *writer) word(s string) {
 	marker := -1
-	if w.begin() {
+	if w.begin() && !w.cell {
 		marker = blockMarker(s)
 	}
 	for i := range len(s) {
