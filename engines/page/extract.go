@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -47,10 +48,10 @@ func (d *document) content(address *url.URL) *node {
 // behind. It spares the core, code, and words within a sentence.
 func (d *document) dropFurniture(holdsCore map[*node]bool, isFurniture func(*node) bool) {
 	d.root.walk(func(n *node) bool {
-		if (holdsCore[n.parent] || d.root.prose == 0) && isIndex(n) {
+		if holdsCore[n.parent] && isIndex(n) {
 			return false
 		}
-		n.dropped = !holdsCore[n] && n.pres == 0 && isFurniture(n) && !isPhrase(n) && !isQuoted(n)
+		n.dropped = !holdsCore[n] && n.pres+n.mains == 0 && isFurniture(n) && !isPhrase(n) && !isQuoted(n)
 		// In a table of data, "date" and "author" name columns.
 		return n.tag != atom.Pre && (n.tag != atom.Table || holdsCore[n] || n.linked*10 > n.text*9)
 	})
@@ -115,7 +116,10 @@ func (d *document) core() *node {
 		}
 		return (float64(own) + below/2) * doubt
 	}
-	visit(d.root, 1)
+	if visit(d.root, 1); bestScore == 0 {
+		// A page of links has no prose, and begins at its title.
+		return cmp.Or(d.root.find(func(n *node) bool { return n.has(hintMain) }), d.root.find(d.isTitle), d.root)
+	}
 	// A table is never a text by itself, and its rows are nothing without it.
 	for best.tag == atom.Tr || best.tag == atom.Tbody || best.tag == atom.Thead || best.tag == atom.Table {
 		best = best.parent

@@ -30,13 +30,26 @@ func FromHTML(ctx context.Context, text []byte, address *url.URL) (*Page, error)
 		r.base = base
 	}
 	r.node(root)
-	return &Page{
+	p := &Page{
 		URL:          address.String(),
 		Title:        d.title,
 		Content:      string(r.out),
 		Links:        r.links,
 		NeedsBrowser: d.scripts && root.text < Thin,
-	}, nil
+	}
+	if root.text < 2*Thin {
+		p.movedTo = r.resolve(refreshTarget(d.refresh))
+	}
+	return p, nil
+}
+
+// refreshTarget reads the address in a refresh such as "0; url='/new'".
+func refreshTarget(refresh string) string {
+	address := strings.TrimLeft(refresh, "0123456789.;, ")
+	if name, value, ok := strings.Cut(address, "="); ok && strings.EqualFold(strings.TrimSpace(name), "url") {
+		address = value
+	}
+	return strings.Trim(address, `'" `)
 }
 
 // renderer turns a tree into Markdown, and collects its links.

@@ -113,6 +113,9 @@ func TestExtraction(t *testing.T) {
 			"https://example.com/", `<div><h1>TITLE</h1>` + links("SECTION", 20) + `</div><div class=footer>` + paragraphs("LICENCE", 5) + `</div>`,
 			"TITLE SECTION", "LICENCE",
 		},
+		"a page with no prose, in a frame named like a menu": {
+			"https://example.com/", `<div class=grid-for-nav>` + menu + `<div><h1>TITLE</h1></div>` + links("ENTRY", 20) + `</div>`, "TITLE ENTRY", "MENU",
+		},
 		"a book's index below its abstract": {
 			"https://example.com/", `<div><div><h1>T</h1>` + paragraphs("TEXT", 9) + `</div><div class=toc>` + links("SECTION", 200) + `</div></div>`, "TEXT SECTION", "",
 		},

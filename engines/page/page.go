@@ -3,6 +3,8 @@
 // PDF and text, and picks the sections that bear on a question.
 package page
 
+import "net/url"
+
 // Page is a page that has been read.
 type Page struct {
 	URL     string // after redirects
@@ -14,6 +16,8 @@ type Page struct {
 	NeedsBrowser bool
 	// Verbatim is set when Content is not Markdown, and is to be shown as it is.
 	Verbatim bool
+
+	movedTo *url.URL // where a page that is only a redirect leads
 }
 
 // Link is a link to another page.

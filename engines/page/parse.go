@@ -19,6 +19,7 @@ type document struct {
 	root    *node
 	title   string
 	base    string // the href of <base>
+	refresh string // the content of <meta http-equiv=refresh>
 	scripts bool
 	story   bool // the page declares itself an article
 	thread  bool // the page declares itself a question or a discussion
@@ -130,6 +131,9 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 		return nil
 	case atom.Meta:
 		d.story = d.story || n.attr("property") == "og:type" && n.attr("content") == "article"
+		if strings.EqualFold(n.attr("http-equiv"), "refresh") && parent.tag != atom.Noscript {
+			d.refresh = n.attr("content")
+		}
 		return nil
 	case atom.Body:
 		for child := range src.ChildNodes() {

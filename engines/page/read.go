@@ -24,6 +24,8 @@ const (
 	MaxPDF  = 32 << 20
 )
 
+const maxMoves = 5
+
 // ErrUnreadable is wrapped by the error for an address that leads to no text.
 var ErrUnreadable = errors.New("not a readable page")
 
@@ -65,6 +67,18 @@ func (r Reader) Read(ctx context.Context, address string) (*Page, error) {
 	if r.CacheDir != "" {
 		client.Transport = &cache{dir: r.CacheDir, private: r.Guard.AllowPrivate, next: guarded.Transport}
 	}
+	// Static hosts cannot redirect, so their moved pages say so in HTML.
+	for range maxMoves + 1 {
+		p, err := get(ctx, &client, target)
+		if err != nil || p.movedTo == nil || p.movedTo.String() == p.URL {
+			return p, err
+		}
+		target = p.movedTo
+	}
+	return nil, fmt.Errorf("%w: stopped after %d redirects by <meta refresh>", ErrUnreadable, maxMoves)
+}
+
+func get(ctx context.Context, client *http.Client, target *url.URL) (*Page, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func isMisnamed(n *node) bool {
 
 // isIndex reports whether n lists the pages of a chapter that has little else.
 func isIndex(n *node) bool {
-	return n.has(hintContents) && n.text > n.parent.prose && !linksToItself(n)
+	return n.has(hintContents) && n.text*3 > n.parent.prose && !linksToItself(n)
 }
 
 // isSideColumn tells an <aside> that holds a menu from one that holds a note.
@@ -53,8 +53,7 @@ func (d *document) widenReference(core, landmark *node) *node {
 	worth := func(n *node) int { return 2*n.prose + (n.text - n.prose) - 2*n.linked }
 	best := core
 	for n := core; n != landmark.parent; n = n.parent {
-		indexes := slices.ContainsFunc(n.kids, func(kid *node) bool { return kid.has(hintContents) && kid.text > n.prose })
-		if worth(n) > worth(best) || n.pres > best.pres || indexes {
+		if worth(n) > worth(best) || n.pres > best.pres || slices.ContainsFunc(n.kids, isIndex) {
 			best = n
 		}
 		if n.tag == atom.Article && n.prose*10 >= landmark.prose*9 && n.pres == landmark.pres {
@@ -64,20 +63,32 @@ func (d *document) widenReference(core, landmark *node) *node {
 	if landmark.has(hintMain) && (landmark.linked-best.linked)*4 < best.text+2000 {
 		return landmark
 	}
-	if best.prose >= 10*minProse {
-		return best
-	}
-	// With so little prose, the links under the title are what the page is for.
-	if title := landmark.find(d.isTitle); title != nil {
-		for !title.within(best) {
-			best = best.parent
-		}
-		return best
-	}
-	if landmark.text > 2*best.text {
-		return landmark
+	if best.prose < 10*minProse {
+		return d.widenIndex(best, landmark)
 	}
 	return best
+}
+
+// widenIndex widens a part with so little prose that links may be what the page
+// is for: up to the page's title, and on while much follows. Menus come before.
+func (d *document) widenIndex(part, landmark *node) *node {
+	title := landmark.find(d.isTitle)
+	if title == nil && landmark.text > 2*part.text {
+		return landmark
+	}
+	for title != nil && !title.within(part) {
+		part = part.parent
+	}
+	following := 0
+	for n := part; n != landmark; n = n.parent {
+		for _, sibling := range n.parent.kids[slices.Index(n.parent.kids, n)+1:] {
+			following += sibling.text
+		}
+		if following*2 > part.text {
+			part, following = n.parent, 0
+		}
+	}
+	return part
 }
 
 // isTitle reports whether n is the heading that names the page.
