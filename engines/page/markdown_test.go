@@ -152,8 +152,9 @@ func TestNeedsBrowser(t *testing.T) {
 	for source, want := range map[string]bool{
 		`<div id=root></div><noscript>Enable JavaScript to run this app.</noscript><script src=app.js></script>`: true,
 		`<div id=root></div><script></script><footer>` + paragraphs("It", 5):                                     true,
-		`<p>A short page.`:                        false,
-		`<script></script>` + paragraphs("It", 5): false,
+		`<frameset><frame src=a></frameset>`:                                                                     true,
+		`<p>A short page.`:                                                                                       false,
+		`<script></script>` + paragraphs("It", 5):                                                                false,
 	} {
 		if got := convert(t, manual, source).NeedsBrowser; got != want {
 			t.Errorf("%v for %s", got, source)

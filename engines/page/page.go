@@ -12,7 +12,7 @@ type Page struct {
 	Title   string
 	Content string // Markdown; plain text and JSON stay as they came
 	Links   []Link // those in Content, each once, in order
-	// NeedsBrowser is set when the page has scripts and next to no text.
+	// NeedsBrowser is set when the page has scripts or frames, and next to no text.
 	NeedsBrowser bool
 	// Verbatim is set when Content is not Markdown, and is to be shown as it is.
 	Verbatim bool

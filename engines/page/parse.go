@@ -20,9 +20,9 @@ type document struct {
 	title   string
 	base    string // the href of <base>
 	refresh string // the content of <meta http-equiv=refresh>
-	scripts bool
-	story   bool // the page declares itself an article
-	thread  bool // the page declares itself a question or a discussion
+	scripts bool   // or frames: a browser may show more
+	story   bool   // the page declares itself an article
+	thread  bool   // the page declares itself a question or a discussion
 	// streamed holds, by id, the parts that a server sent after the page for a
 	// script to move into their placeholders, as React's do.
 	streamed map[string]*html.Node
@@ -143,7 +143,10 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 		}
 	case atom.Template:
 		return d.splice(n, inCode)
-	case atom.Style, atom.Svg, atom.Iframe, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
+	case atom.Frame, atom.Iframe:
+		d.scripts = true
+		return nil
+	case atom.Style, atom.Svg, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
 		atom.Select, atom.Textarea, atom.Input, atom.Datalist, atom.Link, atom.Map, atom.Noframes,
 		atom.Noembed, atom.Img, atom.Rp, atom.Rt:
 		return nil

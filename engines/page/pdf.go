@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/ledongthuc/pdf"
 
@@ -58,10 +58,25 @@ func fromPDF(ctx context.Context, file []byte) (*Page, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case result.Truncated:
+		return nil, fmt.Errorf("%w: the PDF has more than %d MiB of text", ErrUnreadable, MaxText>>20)
 	case text == "":
 		return nil, fmt.Errorf("%w: the PDF has no text; it may be a scan", ErrUnreadable)
+	case isGibberish(text):
+		return nil, fmt.Errorf("%w: the PDF's fonts do not say which letters they draw; pdftotext, if installed, knows more of them", ErrUnreadable)
 	}
 	return fromText(text, "text/plain"), nil
+}
+
+// isGibberish reports whether a text is mostly glyph numbers, and not letters.
+func isGibberish(text string) bool {
+	odd := 0
+	for _, c := range text {
+		if c == utf8.RuneError || c < ' ' && c != '\n' {
+			odd++
+		}
+	}
+	return odd*4 > utf8.RuneCountInString(text)
 }
 
 func exitHelper(problem any) {
@@ -96,36 +111,16 @@ func filterPDF(out io.Writer, in io.Reader) (problem any) {
 	if err != nil {
 		return err
 	}
-	for i := 1; i <= doc.NumPage() && !doc.Page(i).V.IsNull(); i++ {
+	t := typesetter{fonts: map[string]*pdfFont{}}
+	for i := range doc.NumPage() {
 		spent.Store(0)
-		if _, err := io.WriteString(out, joinGlyphs(doc.Page(i).Content().Text)+"\n\n"); err != nil {
+		page := doc.Page(i + 1)
+		if page.V.IsNull() {
+			return fmt.Errorf("page %d is missing", i+1)
+		}
+		if _, err := io.WriteString(out, t.text(page)+"\n\n"); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// joinGlyphs finds the words and lines by position, since many PDFs hold no
-// space characters.
-func joinGlyphs(glyphs []pdf.Text) string {
-	var out strings.Builder
-	var last pdf.Text
-	for _, g := range glyphs {
-		if g.S == "\n" || g.S == "" {
-			continue
-		}
-		size := max(math.Abs(g.FontSize), 1)
-		switch down := math.Abs(last.Y - g.Y); {
-		case last.S == "":
-		case down > 1.8*size:
-			out.WriteString("\n\n")
-		case down > 0.6*size:
-			out.WriteByte('\n')
-		case g.X-(last.X+last.W) > 0.15*size && g.S != " " && last.S != " ":
-			out.WriteByte(' ')
-		}
-		out.WriteString(g.S)
-		last = g
-	}
-	return out.String()
 }

@@ -70,10 +70,16 @@ func (r Reader) Read(ctx context.Context, address string) (*Page, error) {
 	// Static hosts cannot redirect, so their moved pages say so in HTML.
 	for range maxMoves + 1 {
 		p, err := get(ctx, &client, target)
-		if err != nil || p.movedTo == nil || p.movedTo.String() == p.URL {
-			return p, err
+		switch {
+		case err != nil:
+			return nil, err
+		case p.movedTo != nil && p.movedTo.String() != p.URL:
+			target = p.movedTo
+		case p.Content == "" && !p.Verbatim && !p.NeedsBrowser:
+			return nil, fmt.Errorf("%w: it has no text", ErrUnreadable)
+		default:
+			return p, nil
 		}
-		target = p.movedTo
 	}
 	return nil, fmt.Errorf("%w: stopped after %d redirects by <meta refresh>", ErrUnreadable, maxMoves)
 }

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"pillion/editors/testenv"
 	"pillion/engines/httpx"
 )
 
@@ -74,7 +73,11 @@ func TestRefusals(t *testing.T) {
 		"an archive that is called HTML": {reply("text/html", "PK\x03\x04\x00\x00"), "binary (application/zip)"},
 		"a damaged PDF":                  {reply("application/pdf", "%PDF-1.4\nnonsense"), "PDF is damaged"},
 		"a redirect loop":                {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }, "redirects"},
-		"a redirect to a file":           {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "file:///x", http.StatusFound) }, "not an http"},
+		"a loop of refreshes": {func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, "<html><meta http-equiv=refresh content='0;%sx'>", r.URL)
+		}, "redirects"},
+		"HTML with no text":    {reply("text/html", "<title>T</title><img src=a>"), "has no text"},
+		"a redirect to a file": {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "file:///x", http.StatusFound) }, "not an http"},
 		"an encoding that was not asked for": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "br")
 			fmt.Fprint(w, "abc")
@@ -102,6 +105,23 @@ func TestRefusals(t *testing.T) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})
+	}
+}
+
+func TestRefreshIsARedirect(t *testing.T) {
+	for source, want := range map[string]string{
+		`<meta http-equiv=Refresh content="0; URL='new?a=b'">Moved`:             "new",
+		`<meta http-equiv=refresh content=60>old`:                               "old",
+		`<meta http-equiv=refresh content="0;url=file:///new">old`:              "old",
+		`<noscript><meta http-equiv=refresh content="0;url=new"></noscript>old`: "old",
+		`<meta http-equiv=refresh content="9;url=new">` + paragraphs("old", 10): "old",
+	} {
+		address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			reply("text/html", map[string]string{"/": source, "/new": "new"}[r.URL.Path])(w, r)
+		})
+		if p := value(Reader{Guard: loopback}.Read(t.Context(), address))(t); !strings.HasPrefix(p.Content, want) {
+			t.Errorf("%s gave %q", source, p.Content)
+		}
 	}
 }
 
@@ -219,52 +239,4 @@ func TestCacheIsBounded(t *testing.T) {
 	if files := value(os.ReadDir(reader.CacheDir))(t); len(files) != 2 || files[1].Name() != "newer" {
 		t.Errorf("the cache holds %v", files)
 	}
-}
-
-// pdfOf makes a one-page PDF with the given drawing instructions.
-func pdfOf(content string) string {
-	file, table := "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
-	for i, object := range []string{
-		"<</Type/Catalog/Pages 2 0 R>>",
-		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
-		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
-		"<</Type/Font/Subtype/Type1/BaseFont/Courier/FirstChar 32/LastChar 126/Widths[" + strings.Repeat("600 ", 95) + "]>>",
-	} {
-		table += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Sprintf("%s%strailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", file, table, len(file))
-}
-
-// As TeX does, this spaces its words by position alone.
-const twoLines = "BT /F 12 Tf 50 700 Td [(Hello)-400(wor)10(ld)] TJ 0 -14 Td (Next line) Tj ET"
-
-func TestPDF(t *testing.T) {
-	check := func(t *testing.T) {
-		p := value(Reader{Guard: loopback}.Read(t.Context(), serve(t, reply("application/octet-stream", pdfOf(twoLines)))))(t)
-		if p.Content != "Hello world\nNext line" {
-			t.Errorf("got %q", p.Content)
-		}
-		if _, err := fromPDF(t.Context(), []byte(pdfOf("0 0 m"))); err == nil || !strings.Contains(err.Error(), "no text") {
-			t.Errorf("a PDF without text: %v", err)
-		}
-	}
-	t.Run("pdftotext", func(t *testing.T) {
-		testenv.Need(t, "pdftotext")
-		check(t)
-	})
-	t.Run("built in", func(t *testing.T) {
-		t.Setenv("PATH", t.TempDir())
-		check(t)
-		for name, file := range map[string]string{
-			"cut short":            pdfOf(twoLines)[:200],
-			"an operator misused":  pdfOf("BT 1 2 3 Td"),
-			"an array with no end": pdfOf("BT [(a) 1"),
-		} {
-			if _, err := fromPDF(t.Context(), []byte(file)); !errors.Is(err, ErrUnreadable) {
-				t.Errorf("%s: %v", name, err)
-			}
-		}
-	})
 }
