@@ -32,7 +32,7 @@ type searchFlags struct {
 func newSearchCommand(a *app) *cobra.Command {
 	var f searchFlags
 	cmd := &cobra.Command{
-		Use:   "search [QUERY… | URL]",
+		Use:   "search [URL] [QUERY…]",
 		Short: commands.Summary("search") + ", or read a page",
 		Example: `  pillion search current Go release
   pillion search -q "context deadline" --site go.dev --since year
@@ -83,8 +83,8 @@ func (f *searchFlags) run(ctx context.Context, a *app, words []string) (*command
 
 // complete takes in the bare arguments, and checks the flags.
 func (f *searchFlags) complete(words []string) (err error) {
-	if len(words) == 1 && f.fetch.URL == "" && search.IsURL(words[0]) {
-		f.fetch.URL, words = words[0], nil
+	if len(words) > 0 && f.fetch.URL == "" && search.IsURL(words[0]) {
+		f.fetch.URL, words = words[0], words[1:]
 	}
 	switch {
 	case len(words) > 0 && f.search.Query != "":

@@ -105,6 +105,7 @@ func TestSearchArguments(t *testing.T) {
 	u.configure("\uFEFFcooldown: false\nsearch: {allow-private-network: true}\n")
 	u.run("search", "what", "is", "new", "--timeout", "50s", "--since", "week").ok().wantOut(`"query": "what is new"`)
 	u.run("search", site+"/page", "-q", "tests").ok().wantOut(`"content": "## Testing`)
+	u.run("search", site+"/page", "the", "tests").ok().wantOut(`"content": "## Testing`)
 	u.run("search", site+"/page", "--offset", "3", "--max-chars", "7").ok().wantOut(`"content": "Install"`, `"nextOffset": 10`)
 	u.run("search", site+"/page", "--max-chars", "0").ok().wantOut("go test")
 	u.run("search", "q", "--site", "go.dev").ok().wantOut(`"items": []`, "No results")
@@ -243,7 +244,25 @@ func BenchmarkSearch(b *testing.B) {
 	b.Run("query", func(b *testing.B) {
 		testenv.Versus(b, "curl", run(u.bin, "search", "-q", "current release"), run(curl, "-sf", "-d", `{"query":"current release"}`, site+"/v2/search"))
 	})
+	section := `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> that fill a line of ordinary running text.</p><pre>a := 1</pre>`
+	page := []byte("<html><main>" + strings.Repeat(section, 2<<20/len(section)))
+	var results []string
+	for i := range 100 {
+		results = append(results, fmt.Sprintf(`{"title":"T","url":"https://a.example/%d","description":%q}`, i, strings.Repeat("a few words ", 150)))
+	}
+	reply := []byte(`{"data":{"web":[` + strings.Join(results, ",") + `]}}`)
+	large := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(map[string][]byte{http.MethodGet: page, http.MethodPost: reply}[r.Method])
+	}))
+	b.Cleanup(large.Close)
+	b.Run("page of 2 MiB", func(b *testing.B) {
+		testenv.Versus(b, "curl", run(u.bin, "search", "--allow-private-network", "-u", large.URL), run(curl, "-sf", large.URL))
+	})
 	b.Run("page", func(b *testing.B) {
 		testenv.Versus(b, "curl", run(u.bin, "search", "--allow-private-network", "-u", site+"/page"), run(curl, "-sf", site+"/page"))
+	})
+	u.env = append(u.env, "FIRECRAWL_BASE_URL="+large.URL)
+	b.Run("query with 100 long results", func(b *testing.B) {
+		testenv.Versus(b, "curl", run(u.bin, "search", "-q", "all", "--max-results", "100"), run(curl, "-sf", "-d", `{"query":"all"}`, large.URL))
 	})
 }

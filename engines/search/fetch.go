@@ -24,7 +24,7 @@ const (
 	localTimeout    = time.Minute
 )
 
-var errNeedsBrowser = errors.New("the page has next to no text without its scripts, so it needs a browser")
+var errNeedsBrowser = errors.New("the page has next to no text without its scripts or frames, so it needs a browser")
 
 // Request is a page to read.
 type Request struct {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/net/idna"
 )
 
 const (
@@ -114,7 +116,11 @@ func parseSites(given []string) ([]string, error) {
 	return sites, nil
 }
 
-func hostOf(u *url.URL) string { return strings.TrimPrefix(strings.ToLower(u.Hostname()), "www.") }
+// hostOf spells a host as DNS does, without "www.".
+func hostOf(u *url.URL) string {
+	host, _ := idna.ToASCII(strings.ToLower(u.Hostname())) // as much as can be converted
+	return strings.TrimPrefix(host, "www.")
+}
 
 func parseSince(since string, now time.Time) (time.Time, error) {
 	if since == "" {

@@ -113,17 +113,16 @@ func (c *Client) searchOne(ctx context.Context, r route, q Query, source string)
 		return entry, fmt.Errorf("%s does not search this source, and no other engine may be used", q.Engine)
 	case len(r.engines) == 0:
 		return entry, errors.New("no search engine is enabled and ready; run pillion doctor")
-	case errors.Is(err, errNoResults):
-		for i, attempt := range slices.Backward(entry.Attempts) {
-			if a, ok := empty.Load(attempt.Engine); ok && attempt.Error == errNoResults.Error() {
-				found = a.(answer)
-				entry.accept(i, r.engines[slices.IndexFunc(r.engines, func(s setup) bool { return s.name == attempt.Engine })], q.Options, found)
-				break
-			}
-		}
-		entry.Uncertainty = append(entry.Uncertainty, "No results were found for this query.")
 	case err != nil:
-		return entry, err
+		i := nothingFound(entry.Attempts)
+		if i < 0 {
+			return entry, err
+		}
+		name := entry.Attempts[i].Engine
+		stored, _ := empty.Load(name)
+		found, _ = stored.(answer)
+		entry.accept(i, r.engines[slices.IndexFunc(r.engines, func(s setup) bool { return s.name == name })], q.Options, found)
+		entry.Uncertainty = append(entry.Uncertainty, "No results were found for this query.")
 	}
 
 	entry.Items, entry.Summary, entry.answered = found.items, strings.TrimSpace(found.summary), true
@@ -140,6 +139,19 @@ func (c *Client) searchOne(ctx context.Context, r route, q Query, source string)
 		entry.Warnings = append(entry.Warnings, "custom cannot filter by date, so older results may appear")
 	}
 	return entry, nil
+}
+
+// nothingFound returns the last attempt whose empty answer can stand for the
+// search, or -1. Stack Exchange has nothing on most subjects, so its answer
+// cannot cover for an engine that failed.
+func nothingFound(attempts []Attempt) int {
+	alone := !slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Engine != StackExchange })
+	for i, a := range slices.Backward(attempts) {
+		if a.Error == errNoResults.Error() && (alone || a.Engine != StackExchange) {
+			return i
+		}
+	}
+	return -1
 }
 
 // mechanical is the warning that only a reader of Summary needs.

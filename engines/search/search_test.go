@@ -106,6 +106,17 @@ func TestNoResultsAnywhereIsAnAnswer(t *testing.T) {
 	wantNotIn(t, e.Warnings, "fell back to firecrawl")
 }
 
+func TestTheLastResortHidesNoFailure(t *testing.T) {
+	w := newWorld(t)
+	w.api(StackExchange, "", finds())
+	wantPath(t, w.search(Query{}).Attempts, "stackexchange")
+	w.api(Firecrawl, "", finds())
+	wantPath(t, w.search(Query{}).Attempts, "firecrawl stackexchange!")
+	w.api(Firecrawl, "", answers(402, "out of credits"))
+	_, err := w.Search(t.Context(), Query{Text: "the weather"})
+	wantIn(t, err, "out of credits")
+}
+
 func TestRouting(t *testing.T) {
 	off := false
 	for name, c := range map[string]struct {
@@ -186,18 +197,18 @@ func TestHedging(t *testing.T) {
 }
 
 func TestResultsAreSifted(t *testing.T) {
-	q := Query{Text: "q", Sites: []string{"a.example,b.example"}, Since: "2026-01-01", MaxResults: 4}
+	q := Query{Text: "q", Sites: []string{"a.example,b.example", "Bücher.example"}, Since: "2026-01-01", MaxResults: 5}
 	must(t, q.normalize(time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)))
 	var got []string
 	for _, item := range q.sift([]Item{
 		{URL: "https://a.example/x"}, {URL: "http://www.A.example/x/?utm_source=y#z"}, {URL: "https://a.example/x?page=2"},
 		{URL: "javascript:alert(1)"}, {URL: ""}, {URL: "https://nota.example/"},
 		{URL: "https://b.example/old", PublishedAt: "Tue, 02 Dec 2025 10:00:00 GMT"}, {URL: "https://b.example/new", PublishedAt: "2026-01-01T00:00:00Z"},
-		{URL: "https://docs.b.example/", PublishedAt: "last spring"}, {URL: "https://b.example/surplus"},
+		{URL: "https://docs.b.example/", PublishedAt: "last spring"}, {URL: "https://xn--bcher-kva.example/"}, {URL: "https://b.example/surplus"},
 	}) {
 		got = append(got, item.URL)
 	}
-	if diff := cmp.Diff([]string{"https://a.example/x", "https://a.example/x?page=2", "https://b.example/new", "https://docs.b.example/"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"https://a.example/x", "https://a.example/x?page=2", "https://b.example/new", "https://docs.b.example/", "https://xn--bcher-kva.example/"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -110,6 +110,8 @@ func searchSearXNG(ctx context.Context, c call, q Query) (answer, error) {
 	switch days := time.Since(q.after).Hours() / 24; {
 	case days < 1.1:
 		params.Set("time_range", "day")
+	case days < 7.1:
+		params.Set("time_range", "week")
 	case days < 32:
 		params.Set("time_range", "month")
 	case days < 367:

@@ -55,7 +55,7 @@ func TestWireFormats(t *testing.T) {
 			date:     today,
 		},
 		SearXNG: {
-			request: `GET /search format=json&q=a "b"&c site:superuser.com&time_range=month`,
+			request: `GET /search format=json&q=a "b"&c site:superuser.com&time_range=week`,
 			header:  "Authorization: ",
 			reply:   `{"answers":[{"answer":"So."}],"results":[{"title":"A & B","url":"URL","content":"text","publishedDate":null}]}`,
 			summary: "So.",

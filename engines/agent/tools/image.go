@@ -46,12 +46,12 @@ func Image(d *workspace.Draft, gate *policy.Gate, web *Web, look Looker) Tool {
 				}
 				target, err := httpx.ParseURL(path)
 				if err == nil {
-					err = web.approve(ctx, target)
+					path, err = web.approve(ctx, target)
 				}
 				if err != nil {
 					return Result{}, err
 				}
-				return look(ctx, target.String(), nil, question)
+				return look(ctx, path, nil, question)
 			}
 			d, path, err := fileTools{draft: d, gate: gate}.reach(ctx, path)
 			if err != nil {

@@ -30,14 +30,14 @@ type Web struct {
 	gate   *policy.Gate
 
 	mu    sync.Mutex
-	known map[string]bool // by fetchKey
-	read  []string        // the pages that were fetched
-	found []string        // the search results that were shown
+	known map[string]string // addresses as they were given, by fetchKey
+	read  []string          // the pages that were fetched
+	found []string          // the search results that were shown
 }
 
 // NewWeb returns the web tools of a run. userText is what the user wrote.
 func NewWeb(client *search.Client, gate *policy.Gate, userText string) *Web {
-	w := &Web{client: client, gate: gate, known: map[string]bool{}}
+	w := &Web{client: client, gate: gate, known: map[string]string{}}
 	w.learn(page.Addresses(userText)...)
 	return w
 }
@@ -114,8 +114,7 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	address := target.String()
-	if err := w.approve(ctx, target); err != nil {
+	if req.URL, err = w.approve(ctx, target); err != nil {
 		return Result{}, err
 	}
 	result, err := w.client.Fetch(ctx, req)
@@ -123,8 +122,8 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 		return Result{}, err
 	}
 	entry := result.Results[0]
-	w.learn(append(page.Addresses(entry.Content), address, entry.Address)...)
-	w.note(&w.read, address)
+	w.learn(append(page.Addresses(entry.Content), req.URL, entry.Address)...)
+	w.note(&w.read, req.URL)
 
 	text := webNotice + entry.Summary + "\n\n" + entry.Content + "\n"
 	for _, note := range entry.Notes() {
@@ -133,15 +132,17 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 	return Result{Text: text, Note: entry.Title}, nil
 }
 
-func (w *Web) approve(ctx context.Context, target *url.URL) error {
+// approve returns the address to fetch. A known one keeps its own spelling: the
+// model's choice of capitals and percent signs could carry a message too.
+func (w *Web) approve(ctx context.Context, target *url.URL) (string, error) {
 	w.mu.Lock()
-	known := w.known[fetchKey(target.String())]
+	address, known := w.known[fetchKey(target.String())]
 	w.mu.Unlock()
 	if known {
-		return w.gate.Tool(ctx, "web_fetch", target.String(), true)
+		return address, w.gate.Tool(ctx, "web_fetch", address, true)
 	}
 	host := strings.ToLower(target.Host)
-	return w.gate.Confirm(ctx, policy.Question{
+	return target.String(), w.gate.Confirm(ctx, policy.Question{
 		Title:  "Fetch a URL that the model wrote",
 		Detail: target.String(),
 		Always: "any URL at " + host,
@@ -161,7 +162,7 @@ func (w *Web) learn(addresses ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, address := range addresses {
-		w.known[fetchKey(address)] = true
+		w.known[fetchKey(address)] = address
 	}
 }
 

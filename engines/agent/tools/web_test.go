@@ -89,6 +89,16 @@ func TestWebFetchAsksByProvenance(t *testing.T) {
 	r.wantFetch("/c", 0, nil)
 }
 
+func TestWebFetchKeepsAKnownSpelling(t *testing.T) {
+	r := newWebRun(t, policy.Auto)
+	if _, err := r.call(1, "url", r.site+"/%6Di%6ee/"); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-r.fetched; got != "/mine" {
+		t.Errorf("the server saw %s", got)
+	}
+}
+
 func TestWebFetchFollowsTheReviewMode(t *testing.T) {
 	newWebRun(t, policy.Always).wantFetch("/mine", 1, policy.ErrDenied)
 	newWebRun(t, policy.Never).wantFetch("/made-up", 0, nil)
