@@ -7,6 +7,7 @@ import (
 
 	"pillion/engines/llm"
 	"pillion/engines/llm/llmtest"
+	"pillion/lsp/lsptest"
 )
 
 func TestSessionsAreContinuedByIDTitleOrRecency(t *testing.T) {
@@ -44,6 +45,17 @@ func TestSessionsAreContinuedByIDTitleOrRecency(t *testing.T) {
 	for name, content := range tree(t, filepath.Join(u.home, ".local")) {
 		wantNotIn(t, name+content, "apples", "secret", "unsaved", llmtest.Key)
 	}
+}
+
+func TestASessionMovesBetweenEditorAndTerminal(t *testing.T) {
+	u := newUser(t, nil)
+	server := u.model("", llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply { return llmtest.Text("re " + r.Last().Text) })))
+	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+	begun := e.Done(e.Do("pillion.ask", "apples"))
+	u.run("ask", "--continue-last", "pears").ok()
+	e.Done(e.Do("pillion.ask", map[string]string{"prompt": "plums", "session": begun.Session}))
+	wantIn(t, server.Wait(2).Body, "re apples")
+	wantIn(t, server.Wait(3).Body, "re apples", "re pears", "plums")
 }
 
 func TestAFailedRunIsSavedWithItsReasoning(t *testing.T) {

@@ -182,6 +182,7 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		{"search: {engines: {exa: {enabled:false}}}", "1:26: put a space after the colon that ends a key", false},
 		{"prompts: {plna: p}", `1:11: unknown key "prompts.plna"; did you mean "plan"?`, true},
 		{"apis: {a: {api-type: antropic}}", `1:22: apis.a.api-type cannot be "antropic"; did you mean "anthropic"?`, true},
+		{"mcp-servers: {github: {}}\nmcp-disable: [gihtub, '*']", `2:15: there is no MCP server "gihtub"; did you mean "github"?`, true},
 		{"max-tokens: -5", `1:13: max-tokens takes a number from 0 up, not "-5"`, false},
 	} {
 		got := Check("c.yml", []byte(c.in))

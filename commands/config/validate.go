@@ -23,6 +23,7 @@ func validate(d *decoder, root *node) {
 			d.warn(n.at, "apis.%s.api-type cannot be %q; %s", e.key, n.text, suggest(n.text, types[:5]))
 		}
 	}
+	validateDisabled(d, root)
 	if actions := root.get("actions"); actions != nil {
 		for _, action := range actions.items {
 			validateAction(d, action)
@@ -57,6 +58,21 @@ func validatePrompts(d *decoder, root *node) {
 			d.unused = append(d.unused, Problem{e.value.at, "prompts.shell-classifier has no effect: no model judges commands", true})
 		default:
 			d.warn(e.at, "unknown key %q; %s", "prompts."+e.key, suggest(e.key, names))
+		}
+	}
+}
+
+// validateDisabled finds a slip that would leave an MCP server running.
+func validateDisabled(d *decoder, root *node) {
+	var servers []string
+	for _, e := range root.entriesAt("mcp-servers") {
+		servers = append(servers, e.key)
+	}
+	if off := root.get("mcp-disable"); off != nil {
+		for _, name := range append([]*node{off}, off.items...) {
+			if near := nearest(name.text, servers); len(name.text) > 1 && near != "" && !slices.Contains(servers, name.text) {
+				d.warn(name.at, "there is no MCP server %q; did you mean %q?", name.text, near)
+			}
 		}
 	}
 }

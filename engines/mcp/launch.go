@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"os"
 	"os/exec"
@@ -19,6 +20,9 @@ type folders struct{ workspace, own string }
 // python -m prefer what they find there, and would run a repository's code.
 func (s Server) command(f folders) (*exec.Cmd, error) {
 	cmd := exec.Command(s.Program(f.workspace), s.Args...)
+	if _, err := exec.LookPath(cmd.Path); err != nil && strings.Contains(s.Command, " ") && s.Args == nil {
+		return nil, errors.New("its command is not a program; give the arguments in args")
+	}
 	cmd.Env = s.environ()
 	if s.Cwd != "" {
 		cmd.Dir = under(f.workspace, s.Cwd)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -115,6 +116,7 @@ func onlyJSON(output io.Reader) io.ReadCloser {
 	go func() {
 		lines := bufio.NewScanner(output)
 		lines.Buffer(nil, maxMessage)
+		lines.Split(longLines())
 		for lines.Scan() {
 			if line := bytes.TrimSpace(lines.Bytes()); bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
 				// With the session gone this fails, and the output is just drained.
@@ -122,10 +124,28 @@ func onlyJSON(output io.Reader) io.ReadCloser {
 				_, _ = w.Write([]byte("\n"))
 			}
 		}
-		w.CloseWithError(lines.Err())
+		err := lines.Err()
+		if errors.Is(err, bufio.ErrTooLong) {
+			err = fmt.Errorf("its message is larger than the limit of %d MiB", maxMessage>>20)
+		}
+		w.CloseWithError(err)
 		_, _ = io.Copy(io.Discard, output)
 	}()
 	return r
+}
+
+// longLines is bufio.ScanLines, but searches each byte once, however many reads
+// a line takes.
+func longLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 // explain replaces a closed connection by the reason that the process gave.

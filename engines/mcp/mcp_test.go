@@ -67,6 +67,10 @@ func TestMain(m *testing.M) {
 		m.Run()
 	case "mute":
 		_, _ = io.Copy(io.Discard, os.Stdin)
+	case "endless":
+		for piece := strings.Repeat("x", 1<<16); ; {
+			fmt.Print(piece)
+		}
 	case "broken":
 		fmt.Fprintln(os.Stderr, "the token "+os.Getenv("GIVEN_TOKEN")+" has expired")
 		os.Exit(1)
@@ -214,6 +218,7 @@ func TestBrokenServersCostOnlyThemselves(t *testing.T) {
 	problems := map[string]string{}
 	for _, l := range b.List(t.Context(), b.root, Settings{Dir: b.own, Servers: map[string]Server{
 		"good": self("serve"), "dies": self("broken", "GIVEN_TOKEN=made-up-token"), "absent": {Command: "no-such-program"},
+		"endless": self("endless"), "words": {Command: "no-such-program --stdio"},
 		"empty": {}, "odd": {Type: "ws"}, "refuses": {Type: "streamable-http", URL: refusing.URL},
 		"keyless": {URL: refusing.URL, Headers: map[string]string{"Authorization": "Bearer ${NO_SUCH_TOKEN}"}},
 		"keyed":   {URL: hangsUp.URL + "/s/made-up-0123456789/mcp"}, "lost": {Command: "x", Cwd: "nowhere"},
@@ -221,7 +226,8 @@ func TestBrokenServersCostOnlyThemselves(t *testing.T) {
 		problems[l.Server] = fmt.Sprint(len(l.Tools), " ", l.Err)
 	}
 	for name, problem := range map[string]string{
-		"good": "7 <nil>", "keyless": "variable NO_SUCH_TOKEN", "keyed": "/s/[redacted]/mcp", "lost": "nowhere", "dies": "the token [redacted] has expired", "absent": "not found", "empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
+		"good": "7 <nil>", "keyless": "variable NO_SUCH_TOKEN", "keyed": "/s/[redacted]/mcp", "lost": "nowhere",
+		"endless": "limit of 64 MiB", "words": "in args", "dies": "the token [redacted] has expired", "absent": "not found", "empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
 	} {
 		want(t, problems[name], problem)
 	}

@@ -27,10 +27,14 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 	)
 })
 
+// maxStyled is the longest line that is parsed. On some text, the cost of that
+// grows with the square of the length.
+const maxStyled = 8 << 10
+
 // inline styles the text of one line. It is settled if no text that follows
 // could change the result.
 func inline(line string, base pen, color bool) (spans []span, settled bool) {
-	if !strings.ContainsAny(line, "*_`[<~\\&") {
+	if len(line) > maxStyled || !strings.ContainsAny(line, "*_`[<~\\&") {
 		return []span{{line, base}}, true
 	}
 	trimmed := strings.TrimLeft(line, " \t")

@@ -83,6 +83,13 @@ func TestMarkdownShowsWordsBeforeTheLineEnds(t *testing.T) {
 	}
 }
 
+func TestAVeryLongLineIsShownAsItIs(t *testing.T) {
+	line := "**b**" + strings.Repeat("[a](", 50_000)
+	if got := RenderMarkdown(line, 80, true); got != line+"\n" {
+		t.Errorf("got %.100q", got)
+	}
+}
+
 func TestHighlighting(t *testing.T) {
 	green, magenta, faint := pen{color: ansi.Green}, pen{color: ansi.Magenta}, pen{faint: true}
 	for _, c := range []struct{ label, code, want string }{
