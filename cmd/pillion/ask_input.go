@@ -17,7 +17,7 @@ import (
 
 const (
 	maxStdinText  = 8 << 20
-	maxStdinImage = 50 << 20
+	maxStdinImage = picture.MaxFileSize
 	stdinPatience = 2 * time.Second
 )
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,7 +17,7 @@ import (
 )
 
 func TestWhatAskSends(t *testing.T) {
-	roleServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "served role") }))
+	roleServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served role") }))
 	defer roleServer.Close()
 	files := map[string]string{
 		"AGENTS.md": "\ufeffUse tabs.\r\n", "src/a.go": "package alpha\n", "other.go": "package other\n",
@@ -127,7 +128,7 @@ func TestASilentStdinIsMentioned(t *testing.T) {
 	}
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
 	wantIn(t, line, "--no-stdin")
-	io.WriteString(stdin, "late input")
+	fmt.Fprint(stdin, "late input")
 	stdin.Close()
 	if err := cmd.Wait(); err != nil {
 		t.Fatal(err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -34,11 +33,11 @@ func webServer(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/chart.png":
-			io.WriteString(w, picture)
+			fmt.Fprint(w, picture)
 		case r.URL.Path != "/search":
-			io.WriteString(w, "<html><title>About</title><body><p>A page about releases.</p></body></html>")
+			fmt.Fprint(w, "<html><title>About</title><body><p>A page about releases.</p></body></html>")
 		case r.Header.Get("Authorization") == "Bearer made-up-key":
-			io.WriteString(w, `{"results":[{"title":"Release 24","url":"https://example.test/24","content":"It is out."}]}`)
+			fmt.Fprint(w, `{"results":[{"title":"Release 24","url":"https://example.test/24","content":"It is out."}]}`)
 		default:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -125,6 +124,16 @@ func TestModsProviders(t *testing.T) {
 			u.sh(c.variable+"=made-up-key mods --api "+api+" --model m hello", 0, "the answer")
 			wantIn(t, model.Wait(1).Path+model.Wait(1).Key, c.path, "made-up-key")
 		})
+	}
+}
+
+func TestModsShellLimits(t *testing.T) {
+	u := newShellUser(t)
+	model := llmtest.New(t, shellCall("seq 10000", false), llmtest.Text("ok"))
+	u.writeHome(".config/mods/mods.yml", model.Config()+"builtin-tools: {filesystem: auto, shell: true, shell-timeout: 30s, shell-max-output: 300, workspace: ''}")
+	u.sh("mods -N count", 0, "✓ shell_run: seq 10000 · exit 0")
+	if got := model.Wait(2).Last().Results[0].Text; len(got) > 600 || !strings.Contains(got, "10000") {
+		t.Errorf("the model read %d bytes: %.1000s", len(got), got)
 	}
 }
 

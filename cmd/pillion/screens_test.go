@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 )
 
@@ -80,6 +81,24 @@ func TestChatComposer(t *testing.T) {
 				u.t.Errorf("message %d is %q, want %q", i+1, got, want)
 			}
 		}
+	})
+}
+
+func TestAChatReviewsEachTurn(t *testing.T) {
+	atBothWidths(t, func(u *user, columns int) {
+		testenv.WriteFiles(u.t, u.dir, twoFiles)
+		u.model("", threeHunks, llmtest.Text("as you wish"))
+		s := u.screen("echo piped | pillion ask --chat shout", columns)
+		for i, key := range []string{"y", "n", "y"} {
+			s.Await(fmt.Sprintf(`Apply %d/3\?[^?]*quit\z`, i+1))
+			s.Press(key)
+		}
+		s.Await(`Undo with[\s\S]*Enter sends`)
+		u.wantTree(edited(1, 3))
+		s.Type("thanks\r")
+		s.Await(`as you wish[\s\S]*Enter sends`)
+		s.Press("C-d")
+		s.Await(`\[exit 0\]`)
 	})
 }
 

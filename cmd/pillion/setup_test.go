@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -23,7 +22,7 @@ func TestWizardSetsUpAnEndpoint(t *testing.T) {
 				http.Error(w, `{"error":{"message":"wrong key"}}`, http.StatusUnauthorized)
 				return
 			}
-			io.WriteString(w, `{"data":[{"id":"small"},{"id":"large-2.5"}]}`)
+			fmt.Fprint(w, `{"data":[{"id":"small"},{"id":"large-2.5"}]}`)
 		}))
 		defer server.Close()
 		testenv.WriteFiles(u.t, u.dir, map[string]string{"go.mod": "module m\n"})
@@ -83,14 +82,14 @@ func TestWizardRunsOnFirstUseAndPullsAModel(t *testing.T) {
 	ollama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/api/tags":
-			io.WriteString(w, `{"models":[]}`)
+			fmt.Fprint(w, `{"models":[]}`)
 		case "/api/pull":
-			io.WriteString(w, `{"status":"pulling 1a2b","total":2000000000,"completed":1000000000}`+"\n")
+			fmt.Fprint(w, `{"status":"pulling 1a2b","total":2000000000,"completed":1000000000}`+"\n")
 			w.(http.Flusher).Flush()
 			<-halfway
-			io.WriteString(w, `{"status":"success"}`)
+			fmt.Fprint(w, `{"status":"success"}`)
 		case "/api/chat":
-			io.WriteString(w, `{"message":{"role":"assistant","content":"pong"},"done":true,"done_reason":"stop"}`+"\n")
+			fmt.Fprint(w, `{"message":{"role":"assistant","content":"pong"},"done":true,"done_reason":"stop"}`+"\n")
 		default:
 			http.NotFound(w, r)
 		}
