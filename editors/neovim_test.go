@@ -177,7 +177,7 @@ func (n neovim) appendToFirstLine(text string) {
 }
 
 func (n neovim) decide(verb, old string, left int) {
-	n.sees(`(?s)- \s*` + regexp.QuoteMeta(old) + `.*\\ia accept`) // drawn inline
+	n.sees(`\\ia accept.*\n- \s*` + regexp.QuoteMeta(old)) // drawn inline
 	n.goTo(old)
 	n.Type(map[string]string{"accept": `\ia`, "reject": `\ix`}[verb])
 	n.seesProposal(left)

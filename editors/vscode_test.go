@@ -112,7 +112,8 @@ func newVSCodeWorld(t *testing.T, files map[string]string) *world {
 	w.writeHome(".local/share/code-server/User/settings.json", `{
 		"files.autoSave": "off", "workbench.startupEditor": "none", "workbench.tips.enabled": false,
 		"workbench.colorTheme": "Dark Modern", "workbench.secondarySideBar.defaultVisibility": "hidden",
-		"chat.disableAIFeatures": true, "git.enabled": false, "editor.minimap.enabled": false
+		"chat.disableAIFeatures": true, "git.enabled": false, "editor.minimap.enabled": false,
+		"extensions.autoCheckUpdates": false, "extensions.autoUpdate": false, "workbench.enableExperiments": false
 	}`)
 	return w
 }

@@ -36,7 +36,7 @@ local function highlights()
     PillionOld = "DiffDelete",
     PillionNew = "DiffAdd",
     PillionLabel = "Comment",
-    PillionConflict = "WarningMsg",
+    PillionWarning = "WarningMsg",
   }) do
     vim.api.nvim_set_hl(0, name, { link = link, default = true })
   end

@@ -8,7 +8,15 @@ const browser = await chromium.launch({
   executablePath: process.argv[2],
   timeout: 0,
   // The page reaches nothing but the test's own code-server.
-  args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  args: [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-gpu",
+  ],
 });
 const page = await browser.newPage({ viewport: { width: 1200, height: 720 } });
 page.setDefaultTimeout(10_000);

@@ -32,7 +32,8 @@ local function show(buf, session)
   local options = vim.wo[split][0]
   options.wrap, options.linebreak, options.breakindent = true, true, true
   options.number, options.relativenumber, options.signcolumn = false, false, "no"
-  options.statusline = " pillion%=q closes "
+  local follow_up = session and require("pillion.keys").hint("ask"):gsub("%%", "%%%%") .. " here follows up · " or ""
+  options.statusline = " pillion%=" .. follow_up .. "q closes "
   vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = buf, nowait = true })
 end
 

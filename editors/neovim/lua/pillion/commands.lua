@@ -114,8 +114,8 @@ end
 
 local function cancel()
   local jobs = state.running()
-  if #jobs == 0 then
-    return ui.say("no job is running")
+  if #jobs < 2 then
+    return client.execute("cancel")
   end
   ui.choose(jobs, "Cancel which job?", function(job)
     return job.title

@@ -20,23 +20,17 @@ end
 ---@param buf integer
 ---@return pillion.Placed[]
 function M.in_buffer(buf)
-  local name, count = vim.api.nvim_buf_get_name(buf), vim.api.nvim_buf_line_count(buf)
+  local in_view, count = views.hunks(buf), vim.api.nvim_buf_line_count(buf)
   local placed, shift = {}, 0
-  for _, item in ipairs(state.hunks()) do
+  for _, item in ipairs(in_view or state.hunks_in[vim.api.nvim_buf_get_name(buf)] or {}) do
     local hunk = item.hunk
-    local start, length = hunk.range.start.line, hunk.range["end"].line - hunk.range.start.line
-    local in_view = views.shows(buf, item)
-    if in_view then
-      start = start + shift
-      if hunk.state == "pending" then
-        shift, length = shift + #hunk.new - length, #hunk.new
-      end
+    local start, length = hunk.range.start.line + shift, hunk.range["end"].line - hunk.range.start.line
+    if in_view and hunk.state == "pending" then
+      shift, length = shift + #hunk.new - length, #hunk.new
     end
-    if in_view or vim.uri_to_fname(item.file.uri) == name then
-      item.first = math.max(1, math.min(count, length == 0 and start or start + 1))
-      item.last = math.max(item.first, math.min(count, start + length))
-      table.insert(placed, item)
-    end
+    local first = math.max(1, math.min(count, length == 0 and start or start + 1))
+    local last = math.max(first, math.min(count, start + length))
+    table.insert(placed, vim.tbl_extend("error", item, { first = first, last = last }))
   end
   return placed
 end

@@ -26,18 +26,22 @@ local function label(item)
   end
   if hunk.state == "conflict" then
     vim.list_extend(parts, { "overlaps your edit", ":Pillion redo", keys.hint("reject") .. " reject" })
-    return { { table.concat(parts, " · "), "PillionConflict" } }
+    return { { table.concat(parts, " · "), "PillionWarning" } }
   end
   if file.kind == "create" or file.kind == "delete" then
     table.insert(parts, file.kind .. " this file")
   elseif #hunk.old + #hunk.new == 0 and file.newPath then
     table.insert(parts, "move to " .. file.newPath)
   end
+  local failed = check and not check.stale and not check.passed
   if check then
     table.insert(parts, "check " .. (check.stale and "outdated" or check.outcome))
   end
+  if failed then
+    parts[#parts] = ("%s (%s says why)"):format(parts[#parts], keys.hint("review"))
+  end
   vim.list_extend(parts, { keys.hint("accept") .. " accept", keys.hint("reject") .. " reject" })
-  return { { table.concat(parts, " · "), "PillionLabel" } }
+  return { { table.concat(parts, " · "), failed and "PillionWarning" or "PillionLabel" } }
 end
 
 ---@param hunk table
@@ -49,7 +53,7 @@ local function new_lines(hunk)
   end
   if #hunk.new > MAX_NEW_LINES then
     local rest = ("… %d more lines: %s shows them"):format(#hunk.new - MAX_NEW_LINES, keys.hint("diff"))
-    table.insert(lines, { { rest, "PillionConflict" } })
+    table.insert(lines, { { rest, "PillionWarning" } })
   end
   return lines
 end
@@ -60,24 +64,26 @@ local function draw_hunk(buf, item)
   local function mark(line, options)
     vim.api.nvim_buf_set_extmark(buf, namespace, line - 1, 0, options)
   end
-  local range, whole_file = item.hunk.range, item.file.kind == "create" or item.file.kind == "delete"
-  local is_view = vim.bo[buf].buftype ~= ""
+  local range, is_view = item.hunk.range, vim.bo[buf].buftype ~= ""
+  local above, below = { label(item) }, is_view and {} or new_lines(item.hunk)
   if is_view or range["end"].line > range.start.line then
     local group = is_view and "PillionNew" or "PillionOld"
     mark(
       item.first,
       { end_row = item.last - 1, line_hl_group = group, sign_text = is_view and "+" or "-", sign_hl_group = group }
     )
+  elseif range.start.line == 0 then
+    above, below = vim.list_extend(above, below), {}
+  else -- an insertion, which is placed on the line above it
+    above, below = {}, vim.list_extend(above, below)
   end
-  local lines = is_view and {} or new_lines(item.hunk)
-  table.insert(lines, label(item))
-  local on_top = whole_file or range["end"].line == 0
-  mark(on_top and 1 or item.last, { virt_lines = lines, virt_lines_above = on_top })
+  mark(item.first, { virt_lines = above, virt_lines_above = true })
+  mark(item.last, { virt_lines = below })
   -- Neovim does not scroll up to what is above the first line.
-  for _, win in ipairs(on_top and vim.fn.win_findbuf(buf) or {}) do
+  for _, win in ipairs(item.first == 1 and #above > 0 and vim.fn.win_findbuf(buf) or {}) do
     vim.api.nvim_win_call(win, function()
       if vim.fn.line("w0") == 1 then
-        vim.fn.winrestview({ topfill = #lines })
+        vim.fn.winrestview({ topfill = #above })
       end
     end)
   end

@@ -6,10 +6,28 @@ local M = { jobs = {}, questions = {}, proposals = {} }
 ---@field file table
 ---@field hunk table
 
+---@type pillion.Item[] every hunk of every proposal, in order
+M.hunks = {}
+
+---@type table<string, pillion.Item[]> the same, by their file's name
+M.hunks_in = {}
+
 ---@param state? table nil once the server has gone
 function M.set(state)
   state = state or { jobs = {}, questions = {}, proposals = {} }
   M.jobs, M.questions, M.proposals = state.jobs, state.questions, state.proposals
+  M.hunks, M.hunks_in = {}, {}
+  for _, proposal in ipairs(M.proposals) do
+    for _, file in ipairs(proposal.files) do
+      local name = vim.uri_to_fname(file.uri)
+      M.hunks_in[name] = M.hunks_in[name] or {}
+      for _, hunk in ipairs(file.hunks) do
+        local item = { proposal = proposal, file = file, hunk = hunk }
+        table.insert(M.hunks, item)
+        table.insert(M.hunks_in[name], item)
+      end
+    end
+  end
   vim.api.nvim_exec_autocmds("User", { pattern = "PillionState", modeline = false })
   vim.cmd.redrawstatus({ bang = true })
 end
@@ -21,19 +39,6 @@ function M.running()
   end, M.jobs)
 end
 
----@return pillion.Item[] items every hunk of every proposal, in order
-function M.hunks()
-  local items = {}
-  for _, proposal in ipairs(M.proposals) do
-    for _, file in ipairs(proposal.files) do
-      for _, hunk in ipairs(file.hunks) do
-        table.insert(items, { proposal = proposal, file = file, hunk = hunk })
-      end
-    end
-  end
-  return items
-end
-
 ---@param item pillion.Item
 ---@return boolean
 function M.is_pending(item)
@@ -42,7 +47,7 @@ end
 
 ---@return pillion.Item[]
 function M.pending()
-  return vim.tbl_filter(M.is_pending, M.hunks())
+  return vim.tbl_filter(M.is_pending, M.hunks)
 end
 
 return M

@@ -18,6 +18,14 @@ function M.shows(buf, item)
 end
 
 ---@param buf integer
+---@return pillion.Item[]? items nil if the buffer is no view
+function M.hunks(buf)
+  return views[buf] and vim.tbl_filter(function(item)
+    return M.shows(buf, item)
+  end, state.hunks)
+end
+
+---@param buf integer
 ---@param done? function
 local function fill(buf, done)
   client.request("pillion/diff", views[buf], function(texts)
@@ -111,9 +119,7 @@ end
 ---Brings each view up to date, and closes those with nothing left to decide.
 function M.refresh()
   for _, buf in ipairs(vim.tbl_keys(views)) do
-    local items = vim.tbl_filter(function(item)
-      return M.shows(buf, item)
-    end, state.hunks())
+    local items = M.hunks(buf) or {}
     if vim.iter(items):any(state.is_pending) then
       fill(buf)
     else
