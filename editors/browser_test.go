@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
+	"time"
 
 	"pillion/editors/testenv"
 )
@@ -91,14 +92,15 @@ func (w *world) openBrowser(address string) *browser {
 
 // screenshot saves a picture, which `go test -artifacts` keeps.
 func (b *browser) screenshot(name string) {
-	_, _ = b.try("screenshot", filepath.Join(b.t.ArtifactDir(), name+".png")) // nothing depends on it
+	_, _ = b.try(patience, "screenshot", filepath.Join(b.t.ArtifactDir(), name+".png")) // nothing depends on it
 }
 
-// try runs one of the script's actions.
-func (b *browser) try(action ...string) (string, error) {
+// try runs one of the script's actions, which waits that long for its element.
+func (b *browser) try(limit time.Duration, action ...string) (string, error) {
 	b.t.Helper()
 	var reply struct{ Text, Error string }
-	if err := errors.Join(json.NewEncoder(b.requests).Encode(action), b.replies.Decode(&reply)); err != nil {
+	request := append([]string{fmt.Sprint(limit.Milliseconds())}, action...)
+	if err := errors.Join(json.NewEncoder(b.requests).Encode(request), b.replies.Decode(&reply)); err != nil {
 		b.t.Fatalf("the browser has gone: %v", err)
 	}
 	if reply.Error != "" {
@@ -107,17 +109,15 @@ func (b *browser) try(action ...string) (string, error) {
 	return reply.Text, nil
 }
 
-// do runs an action, again if its element was not there yet.
 func (b *browser) do(action ...string) {
 	b.t.Helper()
-	var err error
-	if !within(patience, func() bool { _, err = b.try(action...); return err == nil }) {
+	if _, err := b.try(patience, action...); err != nil {
 		b.t.Fatalf("%q: %v\nThe editor shows:\n%s", action, err, b.screen())
 	}
 }
 
 func (b *browser) read(selector string) string {
-	text, _ := b.try("read", selector) // a frame that is loading has no text yet
+	text, _ := b.try(patience, "read", selector) // a frame that is loading has no text yet
 	return text
 }
 

@@ -86,14 +86,18 @@ func (h helix) selected() string {
 
 func (h helix) inReview() { h.sees(`NOR .*\.diff`); h.ready() }
 
-// What follows does not wait for a message on the status line where a save that
-// ends late could write over it.
+// command presses keys and lets their job end. A save that ends late can write
+// over the job's message, so the story's next step is what judges it.
+func (h helix) command(keys, message string) {
+	h.Type(keys)
+	within(patience/4, h.showing(message))
+}
 
 func (h helix) search(query string)   { h.Type(" is" + query + "\r") }
 func (h helix) describe(image string) { h.Type(" ip" + image + "\r") }
 func (h helix) ask(prompt string)     { h.Type("gg ii" + prompt + "\r") }
-func (h helix) acceptAll()            { h.Type(" iA") }
-func (h helix) undo(int)              { h.Type(" iu") }
+func (h helix) acceptAll()            { h.command(" iA", `accepted hunks`) }
+func (h helix) undo(int)              { h.command(" iu", `undid hunks`) }
 func (h helix) save()                 { h.Type(":write-all\r") }
 
 func (h helix) seesAnswer(text string) {

@@ -8,18 +8,32 @@ import (
 	"strings"
 	"testing"
 
+	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 )
 
+// inEachNeovim runs a test in the current Neovim and in the oldest supported one.
+func inEachNeovim(t *testing.T, files map[string]string, test func(*world)) {
+	for _, program := range []string{"nvim", "nvim-0.11"} {
+		t.Run(program, func(t *testing.T) {
+			path, w := testenv.Need(t, program), newWorld(t, files)
+			w.provideAs("nvim", path)
+			test(w)
+		})
+	}
+}
+
 func TestNeovimStory(t *testing.T) {
-	w := newWorld(t, storyProject(), "nvim")
-	tellStory(w, "neovim", func() editor { return openNeovim(w) })
+	inEachNeovim(t, storyProject(), func(w *world) {
+		tellStory(w, "neovim", func() editor { return openNeovim(w) })
+	})
 }
 
 func TestStockNeovim(t *testing.T) {
-	w := newWorld(t, commentedProject(), "nvim")
-	w.writeHome(".config/nvim/init.lua", snippet(t, "neovim.md", "Set up by hand", "lua"))
-	tellStockStory(w, func() stockEditor { return openNeovim(w) })
+	inEachNeovim(t, commentedProject(), func(w *world) {
+		w.writeHome(".config/nvim/init.lua", snippet(w.t, "neovim.md", "Set up by hand", "lua"))
+		tellStockStory(w, func() stockEditor { return openNeovim(w) })
+	})
 }
 
 func TestNeovimFixesGoplsDiagnostic(t *testing.T) {
@@ -29,9 +43,11 @@ func TestNeovimFixesGoplsDiagnostic(t *testing.T) {
 	tellGoplsStory(w, "neovim", func() stockEditor { return openNeovim(w) })
 }
 
-// TestNeovimInterface covers what the story leaves out.
-func TestNeovimInterface(t *testing.T) {
-	w := newWorld(t, project(), "nvim")
+func TestNeovimInterface(t *testing.T) { inEachNeovim(t, project(), useNeovimInterface) }
+
+// useNeovimInterface covers what the story leaves out.
+func useNeovimInterface(w *world) {
+	t := w.t
 	model := llmtest.New(t)
 	w.writeHome(".config/pillion/config.yml", model.Config())
 	w.pillion("setup", "neovim")

@@ -64,6 +64,14 @@ func TestVSCodeInterface(t *testing.T) {
 	v.seesAnswer("second half.")
 	v.sees(activeTab, `client\.go`) // the preview took no focus
 
+	t.Log("the next window has no dead preview in the way of its answers")
+	v.command("Developer: Reload Window")
+	v.await("the preview go", func() bool { return v.read(statusItem) != "" && !strings.Contains(v.read(".tab"), "pillion.md") })
+	v.edit("client.go")
+	model.Add(llmtest.Text("After ", "the reload."))
+	v.ask("again")
+	v.sees(preview, `again\s+After the reload`)
+
 	t.Log("the status bar leads to a question, and cancels")
 	never, _ := llmtest.Held(llmtest.Text("never"))
 	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh one.sh\nsh two.sh"})), never)
@@ -71,7 +79,7 @@ func TestVSCodeInterface(t *testing.T) {
 	v.do("click", statusItem, "approve?")
 	v.sees(".monaco-dialog-box", `sh one\.sh\nsh two\.sh`)
 	v.do("click", ".monaco-dialog-box .monaco-button", "Deny")
-	wantIn(t, strings.ToLower(model.Wait(3).Body), "denied")
+	wantIn(t, strings.ToLower(model.Wait(4).Body), "denied")
 	v.do("click", statusItem+":has(.codicon-debug-stop)", "")
 	v.sees(statusItem, idle)
 
@@ -169,7 +177,7 @@ func (v vscode) search(query string) {
 func (v vscode) describe(image string) {
 	v.insist("Analyze Image", func() { v.do("rightClick", ".explorer-item", image) }, v.showing(".monaco-menu .action-label", "Analyze Image"))
 	// A menu ignores a click that comes just after it opened.
-	v.insist("the menu close", func() { _, _ = v.try("click", ".monaco-menu .action-label", "Analyze Image") },
+	v.insist("the menu close", func() { _, _ = v.try(patience/8, "click", ".monaco-menu .action-label", "Analyze Image") },
 		func() bool { return v.read(".monaco-menu") == "" })
 	v.edit("client.go")
 }
@@ -227,11 +235,13 @@ func (v vscode) undo(pending int) {
 
 // rowButton clicks a button of a row in the Proposals view, which shows on hover.
 func (v vscode) rowButton(row, button string) {
+	selector := fmt.Sprintf(`%s:has-text(%q) [aria-label=%q]`, treeRow, row, button)
 	v.await(button+" on "+row, func() bool {
-		_, _ = v.try("hover", treeRow, row) // the click below is what counts
-		_, err := v.try("click", fmt.Sprintf(`%s:has-text(%q) [aria-label=%q]`, treeRow, row, button), "")
+		v.do("hover", treeRow, row)
+		_, err := v.try(patience/8, "hover", selector, "")
 		return err == nil
 	})
+	v.do("click", selector, "")
 }
 
 func (v vscode) save() { v.command("File: Save All Files") }

@@ -47,12 +47,17 @@ func newWorld(t *testing.T, files map[string]string, programs ...string) *world 
 	return w
 }
 
-// provide puts a program on the world's PATH. A link would not do, since some
-// programs find their files by the path that they ran from.
+// provide puts a program on the world's PATH.
 func (w *world) provide(program string) {
 	w.t.Helper()
-	path := testenv.Need(w.t, program)
-	w.writeProgram(filepath.Base(program), fmt.Sprintf(`exec '%s' "$@"`, path))
+	w.provideAs(filepath.Base(program), testenv.Need(w.t, program))
+}
+
+// provideAs makes a script and not a link, since some programs find their files
+// by the path that they ran from.
+func (w *world) provideAs(name, path string) {
+	w.t.Helper()
+	w.writeProgram(name, fmt.Sprintf(`exec '%s' "$@"`, path))
 }
 
 func (w *world) writeProgram(name, script string) {

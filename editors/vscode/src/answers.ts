@@ -2,11 +2,18 @@
 
 import type MarkdownIt from "markdown-it";
 import * as vscode from "vscode";
+import { tabs } from "./diffs";
 import type { Job } from "./protocol";
 import type { Server } from "./server";
 import { fenced, line } from "./text";
 
 const scheme = "pillion-answer";
+/** Milliseconds. A preview ignores a refresh for 300 of them after a change. */
+const refreshDelay = 500;
+
+function isPreview(tab: vscode.Tab): boolean {
+  return tab.input instanceof vscode.TabInputCustom && tab.input.uri.scheme === scheme;
+}
 
 export class Answers implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
@@ -17,12 +24,18 @@ export class Answers implements vscode.TextDocumentContentProvider {
   /** The job whose text the preview follows. */
   private job?: string;
   private readonly streams = new Map<string, string>();
+  private refresh?: NodeJS.Timeout;
 
   constructor(private readonly server: Server) {}
 
   register(): vscode.Disposable[] {
+    // A preview restored from the last window has no text, and shows an error for good.
+    void vscode.window.tabGroups.close(tabs().filter(isPreview), true);
     return [
       vscode.workspace.registerTextDocumentContentProvider(scheme, this),
+      // VS Code drops the changes to a document that it is still opening.
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => uri.scheme === scheme && this.changed.fire(uri)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === scheme && this.settle()),
       this.server.onText(({ job, text }) => this.append(job, text)),
       this.server.onDone((job) => this.finish(job)),
     ];
@@ -43,8 +56,9 @@ export class Answers implements vscode.TextDocumentContentProvider {
   async show(text: string, job?: string): Promise<void> {
     this.job = job;
     this.set(text);
-    const visible = vscode.window.tabGroups.all.map(({ activeTab }) => activeTab?.input);
-    if (visible.some((input) => input instanceof vscode.TabInputCustom && input.uri.scheme === scheme)) return;
+    if (tabs().some((tab) => tab.isActive && isPreview(tab))) return;
+    // A preview stays blank if its text changes while it loads the renderer, so that is loaded first.
+    await vscode.commands.executeCommand("markdown.api.render", "");
     await vscode.commands.executeCommand("vscode.openWith", this.uri, "vscode.markdown.preview.editor", {
       // Any other column would become the active one, whatever preserveFocus says.
       viewColumn: vscode.ViewColumn.Beside,
@@ -55,6 +69,13 @@ export class Answers implements vscode.TextDocumentContentProvider {
   private set(text: string): void {
     this.text = text;
     this.changed.fire(this.uri);
+  }
+
+  /** A preview loses the updates that come while its page loads, so finished text is drawn again from scratch. */
+  private settle(): void {
+    clearTimeout(this.refresh);
+    if (this.job) return;
+    this.refresh = setTimeout(() => vscode.commands.executeCommand("markdown.preview.refresh"), refreshDelay);
   }
 
   private append(job: string, piece: string): void {
@@ -68,7 +89,12 @@ export class Answers implements vscode.TextDocumentContentProvider {
   /** A job that made a proposal opens no preview of its own: the hunks are its answer. */
   private async finish(job: Job): Promise<void> {
     this.streams.delete(job.id);
-    if (job.state !== "done" || !job.document || (job.proposal && this.job !== job.id)) return;
+    const followed = this.job === job.id;
+    if (followed) {
+      this.job = undefined;
+      this.settle();
+    }
+    if (job.state !== "done" || !job.document || (job.proposal && !followed)) return;
     await this.open(job);
     // The server's marker only offers to open it.
     await this.server.execute("pillion.dismiss", { job: job.id });

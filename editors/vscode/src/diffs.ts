@@ -20,6 +20,10 @@ export function shows(uri: vscode.Uri, proposal: Proposal, file: File): boolean 
   return own.toString() === uri.toString();
 }
 
+export function tabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}
+
 export class Diffs implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -30,6 +34,11 @@ export class Diffs implements vscode.TextDocumentContentProvider {
 
   register(): vscode.Disposable[] {
     const announce = () => vscode.commands.executeCommand("setContext", "pillion.reviewing", !!this.active());
+    // A diff restored from the last window was opened before there was a server to fill it.
+    void vscode.window.tabGroups.close(
+      tabs().filter((tab) => this.proposalOf(tab)),
+      true,
+    );
     return [
       vscode.workspace.registerTextDocumentContentProvider(beforeScheme, this),
       vscode.workspace.registerTextDocumentContentProvider(afterScheme, this),
@@ -50,7 +59,7 @@ export class Diffs implements vscode.TextDocumentContentProvider {
   async review(proposal: Proposal): Promise<void> {
     const title = titlePrefix + line(proposal.summary, 40);
     this.reviews.set(title, proposal.id);
-    await vscode.window.tabGroups.close(this.tabs().filter((tab) => tab.label.startsWith(title)));
+    await vscode.window.tabGroups.close(tabs().filter((tab) => tab.label.startsWith(title)));
     const rows = proposal.files
       .filter((file) => file.hunks.some(isPending))
       .map((file) => [
@@ -86,15 +95,11 @@ export class Diffs implements vscode.TextDocumentContentProvider {
     return [...this.reviews].findLast(([title]) => tab.label.startsWith(title))?.[1];
   }
 
-  private tabs(): vscode.Tab[] {
-    return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  }
-
   private refresh(): void {
     for (const { uri } of vscode.workspace.textDocuments) {
       if (uri.scheme === beforeScheme || uri.scheme === afterScheme) this.changed.fire(uri);
     }
-    const decided = this.tabs().filter((tab) => {
+    const decided = tabs().filter((tab) => {
       const id = this.proposalOf(tab);
       return id && this.server.proposal(id)?.state !== "pending";
     });

@@ -42,17 +42,18 @@ function ask(server: Server, question: Question, answered: Promise<void>): void 
 async function report(server: Server, job: Job): Promise<void> {
   const said = job.message ?? job.state;
   const message = said.charAt(0).toUpperCase() + said.slice(1);
-  const isReady =
-    server.proposal(job.proposal)?.state === "pending" && !["accept", "reject", "undo"].includes(job.kind);
+  const proposal = server.proposal(job.proposal);
+  const isReady = proposal?.state === "pending" && !["accept", "reject", "undo"].includes(job.kind);
   if (job.state !== "failed" && !job.plan && !isReady) {
     vscode.window.setStatusBarMessage(line(message, 100), 8000);
     return;
   }
   const actions = job.actions.filter(({ command }) => !["pillion.dismiss", "pillion.open"].includes(command));
   if (isReady) actions.unshift({ title: "Review", command: "pillion.review", arguments: [{ proposal: job.proposal }] });
-  const action = await (job.state === "failed"
-    ? vscode.window.showErrorMessage(unlinked(job.error ?? message), ...actions)
-    : vscode.window.showInformationMessage(unlinked(message), ...actions));
+  let show = vscode.window.showInformationMessage;
+  if (job.state === "failed") show = vscode.window.showErrorMessage;
+  else if (proposal?.check?.passed === false) show = vscode.window.showWarningMessage;
+  const action = await show(unlinked(job.error ?? message), ...actions);
   if (action) await server.execute(action.command, action.arguments?.[0]);
 }
 

@@ -1,5 +1,5 @@
-// Chromium for the Go tests: `node browser.mjs CHROMIUM` reads one JSON array a line, [action, ...arguments], and
-// answers each with {text} or {error}. It ends with its input.
+// Chromium for the Go tests: `node browser.mjs CHROMIUM` reads one JSON array a line, [timeout, action, ...arguments],
+// and answers each with {text} or {error}. It ends with its input.
 
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
@@ -19,12 +19,11 @@ const browser = await chromium.launch({
   ],
 });
 const page = await browser.newPage({ viewport: { width: 1200, height: 720 } });
-page.setDefaultTimeout(10_000);
 
 const find = (selector, text) => page.locator(selector, { hasText: text }).first();
 
 const actions = {
-  open: (url) => page.goto(url, { timeout: 0 }),
+  open: (url) => page.goto(url),
   press: (keys) => page.keyboard.press(keys),
   type: (text) => page.keyboard.insertText(text),
   hover: (selector, text) => find(selector, text).hover(),
@@ -47,7 +46,8 @@ const actions = {
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const [action, ...args] = JSON.parse(line);
+  const [timeout, action, ...args] = JSON.parse(line);
+  page.setDefaultTimeout(Number(timeout));
   try {
     const result = await actions[action](...args);
     console.log(JSON.stringify({ text: typeof result === "string" ? result : "" }));
