@@ -121,7 +121,8 @@ func newVSCodeWorld(t *testing.T, files map[string]string) *world {
 		"files.autoSave": "off", "workbench.startupEditor": "none", "workbench.tips.enabled": false,
 		"workbench.colorTheme": "Dark Modern", "workbench.secondarySideBar.defaultVisibility": "hidden",
 		"chat.disableAIFeatures": true, "git.enabled": false, "editor.minimap.enabled": false,
-		"extensions.autoCheckUpdates": false, "extensions.autoUpdate": false, "workbench.enableExperiments": false
+		"extensions.autoCheckUpdates": false, "extensions.autoUpdate": false, "workbench.enableExperiments": false,
+		"remote.autoForwardPorts": false
 	}`)
 	return w
 }

@@ -18,8 +18,8 @@ function isPreview(tab: vscode.Tab): boolean {
 export class Answers implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  /** There is one preview, so that answers do not pile up as tabs. */
-  private readonly uri = vscode.Uri.from({ scheme, path: "/pillion.md" });
+  /** One preview, so that answers do not pile up. VS Code remembers that it could not restore the last window's. */
+  private readonly uri = vscode.Uri.from({ scheme, path: "/pillion.md", query: String(Date.now()) });
   private text = "";
   /** The job whose text the preview follows. */
   private job?: string;
@@ -29,7 +29,7 @@ export class Answers implements vscode.TextDocumentContentProvider {
   constructor(private readonly server: Server) {}
 
   register(): vscode.Disposable[] {
-    // A preview restored from the last window has no text, and shows an error for good.
+    // A preview restored from the last window shows only an error.
     void vscode.window.tabGroups.close(tabs().filter(isPreview), true);
     return [
       vscode.workspace.registerTextDocumentContentProvider(scheme, this),
