@@ -114,7 +114,11 @@ func (m Match) Rewrite(replacement []string) []string {
 		out = append(out, m.found[at:c.A]...)
 		for i, line := range replacement[c.B:c.BEnd] {
 			if c.AEnd-c.A == c.BEnd-c.B {
-				line = keepPunctuation(m.found[c.A+i], m.quoted[c.A+i], line)
+				found, quoted := m.found[c.A+i], m.quoted[c.A+i]
+				line = keepPunctuation(found, quoted, line)
+				if !blank(found) && !blank(line) && trimEnd(quoted) == quoted && trimEnd(line) == line {
+					line += found[len(trimEnd(found)):] // in Markdown it is a line break
+				}
 			}
 			out = append(out, m.indent.apply(line))
 		}

@@ -73,7 +73,7 @@ func TestReplace(t *testing.T) {
 		{name: "overlapping itself", text: "aaa", old: "aa", new: "b", fails: "2 places"},
 		{name: "line endings", text: "a\r\nb\r\n", old: "a\nb", new: "c", want: "c\n"},
 		{name: "newline that the file lacks", text: "a\nb", old: "b\n", new: "c\n", want: "a\nc"},
-		{name: "trailing space stays on context", text: "a  \nb\t\nc\n", old: "a\nb\nc", new: "a\nB\nc", want: "a  \nB\nc\n"},
+		{name: "trailing space that was not quoted stays", text: "a  \nb\t\nc\n", old: "a\nb\nc", new: "a\nB\nc", want: "a  \nB\t\nc\n"},
 		{name: "trailing space in a part of a line", text: "x = f(a, \n  b) + 1\n", old: "f(a,\n  b)", new: "f(a,\n  c)", want: "x = f(a, \n  c) + 1\n"},
 		{name: "exact wins over loose", text: "a \nb\na\nb\n", old: "a\nb", new: "c", want: "a \nb\nc\n"},
 		{name: "loosely repeated", text: "a \nb\na\t\nb\n", old: "a\nb", new: "c", fails: "lines 1, 3"},
