@@ -117,6 +117,13 @@ func (d *Draft) setText(f File, s string) (err error) {
 	if text.Numbered(text.LF(f.Text), s) {
 		return fmt.Errorf("%s: the new text has line numbers, which are no part of the file; leave them out", f.Path)
 	}
+	// Either would make the file read back as another text, which undo could not follow.
+	if strings.Contains(s, "\x00") {
+		return fmt.Errorf("%s: the new text has a NUL character, which would make the file binary; write it as an escape", f.Path)
+	}
+	if !strings.HasPrefix(f.Text, text.BOM) {
+		s = strings.TrimPrefix(s, text.BOM)
+	}
 	after := f.Content
 	if after.Text, err = text.Restore(f.Text, s); err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
@@ -241,6 +248,9 @@ func (d *Draft) admit(c Change) error {
 	if _, known := d.files[c.Path]; known || c.Before.Exists || !c.After.Exists {
 		return nil
 	}
+	if strings.Contains(c.Path, "\x00") || slices.ContainsFunc(strings.Split(c.Path, "/"), tooLong) {
+		return fmt.Errorf("%.80q is not a name that a file can have", c.Path)
+	}
 	for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
 		if info, err := os.Stat(d.w.onDisk(dir)); d.files[dir].After.Exists || err == nil && !info.IsDir() {
 			return fmt.Errorf("cannot create %s: %s is a file", c.Path, dir)
@@ -256,6 +266,8 @@ func (d *Draft) admit(c Change) error {
 	}
 	return nil
 }
+
+func tooLong(name string) bool { return len(name) > 255 }
 
 // Atomically runs edits and takes them all back if it fails. No other
 // goroutine may edit the draft meanwhile.

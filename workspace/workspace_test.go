@@ -205,6 +205,18 @@ func TestDraftRefuses(t *testing.T) {
 	equal(t, []string{"new/file="}, summary(d))
 }
 
+func TestDraftTakesNothingThatCouldNotBeAcceptedOrUndone(t *testing.T) {
+	d := newWorkspace(t, files{"f": "a\n"}, Options{}).NewDraft()
+	set := func(s string) error { return d.Edit("f", func(string) (string, error) { return s, nil }) }
+	for i, err := range []error{set("\x00\n"), d.Write("new/a\x00b", ""), d.Write("new/"+strings.Repeat("a", 256), "")} {
+		if err == nil {
+			t.Errorf("edit %d was taken", i)
+		}
+	}
+	must(t, set("\uFEFFb\n"))
+	equal(t, []string{"f=b\n"}, summary(d))
+}
+
 func TestReplaceLinesMeansTheLinesThatWereShown(t *testing.T) {
 	w := newWorkspace(t, files{"f": "a\r\nb\r\nc"}, Options{})
 	d := w.NewDraft()
