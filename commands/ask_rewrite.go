@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"path"
 	"regexp"
 	"strings"
@@ -40,6 +41,9 @@ func rewriteSelection(draft *workspace.Draft, a AskArgs, answer string) error {
 	blocks := codeBlocks(answer)
 	if len(blocks) != 1 || strings.TrimSpace(blocks[0]) == "" {
 		return nil
+	}
+	if file, err := draft.Read(a.Path); err == nil && strings.Contains(blocks[0], secret.Redacted) && secret.Hide(file.Text) != file.Text {
+		return errors.New("the selection holds a key, which the model was not shown, so its answer would destroy it; select other lines")
 	}
 	return draft.ReplaceLines(a.Path, a.Lines.First, a.Lines.Last, blocks[0])
 }

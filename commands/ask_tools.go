@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"pillion/commands/config"
 	"pillion/engines/agent"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
@@ -48,7 +49,7 @@ func ListTools(ctx context.Context, e *Env) []tools.Tool {
 func (e *Env) Skills() []tools.Skill {
 	dirs := make([]string, len(e.Config.SkillsDirs))
 	for i, dir := range e.Config.SkillsDirs {
-		dirs[i] = ExpandHome(dir)
+		dirs[i] = config.ExpandHome(dir)
 	}
 	return tools.FindSkills(dirs)
 }

@@ -234,6 +234,7 @@ func TestReplaceLinesFitsTheAnswerToTheSelection(t *testing.T) {
 	for answer, want := range map[string]string{
 		"    b\n":               "    b\n",
 		"if b:\n\n    c":        "    if b:\n\n        c\n",
+		"3\t    b\n4\t    c\n":  "    b\n    c\n",
 		head + "    b\n" + tail: "    b\n",
 		head + "    b\n":        "    b\n",
 		"    if b {\n    }\n":   "    if b {\n    }\n",

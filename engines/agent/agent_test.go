@@ -44,9 +44,9 @@ func (s *screen) tool(name string, readOnly bool) tools.Tool {
 		},
 		Run: func(_ context.Context, raw json.RawMessage) (tools.Result, error) {
 			var a struct {
-				Final, Fail   string
-				Size          int
-				Cancel, Crash bool
+				Final, Fail        string
+				Size               int
+				Cancel, Crash, Bad bool
 			}
 			if err := json.Unmarshal(raw, &a); err != nil {
 				return tools.Result{}, err
@@ -62,7 +62,7 @@ func (s *screen) tool(name string, readOnly bool) tools.Tool {
 			case a.Fail != "":
 				return tools.Result{}, errors.New(a.Fail)
 			}
-			return tools.Result{Text: strings.Repeat("é", a.Size/2), Final: a.Final}, nil
+			return tools.Result{Text: strings.Repeat("é", a.Size/2), Final: a.Final, Failed: a.Bad}, nil
 		},
 	}
 }
@@ -108,6 +108,7 @@ func TestTurn(t *testing.T) {
 		"an answer":                         {replies: []llmtest.Reply{done}, requests: 1},
 		"final saves a request":             {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit"},
 		"final needs every call to work":    {replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit", told: "no such file"},
+		"and every command to pass":         {replies: []llmtest.Reply{calls("edit", `{"final":"x"}`, "read", `{"bad":true}`), done}, requests: 2, ran: "edit read"},
 		"an unknown tool":                   {replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit"},
 		"arguments that are not JSON":       {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
 		"a tool that crashes":               {replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom"},

@@ -168,7 +168,7 @@ func answer(runs []run) llm.Message {
 // that every call succeeded.
 func finalOf(runs []run) (final string) {
 	for _, r := range runs {
-		if r.err != nil {
+		if r.err != nil || r.result.Failed {
 			return ""
 		}
 		final = cmp.Or(strings.TrimSpace(r.result.Final), final)

@@ -6,11 +6,16 @@ import (
 )
 
 // FitSelection returns a model's new text for lines[from:to], which have their
-// "\n" endings, without two habits of small models: repeating the lines around
-// the selection, and moving all of it to the left margin.
+// "\n" endings, without three habits of small models: copying line numbers,
+// repeating the lines around the selection, and moving it to the left margin.
 func FitSelection(lines []string, from, to int, replacement string) string {
 	block := slices.Collect(strings.Lines(replacement))
 	old, above, below := lines[from:to], lines[:from], lines[to:]
+	if !slices.ContainsFunc(lines, numbered) && !slices.ContainsFunc(block, func(l string) bool { return !numbered(l) }) {
+		for i, line := range block {
+			_, block[i], _ = strings.Cut(line, "\t")
+		}
+	}
 	backward := func(lines []string) []string {
 		lines = slices.Clone(lines)
 		slices.Reverse(lines)
@@ -30,6 +35,11 @@ func FitSelection(lines []string, from, to int, replacement string) string {
 		}
 	}
 	return strings.Join(block, "")
+}
+
+func numbered(line string) bool {
+	rest := strings.TrimLeft(line, "0123456789")
+	return rest != line && strings.HasPrefix(rest, "\t")
 }
 
 // echoed returns how many lines at the start of block repeat the end of above,

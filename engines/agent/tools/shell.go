@@ -147,7 +147,7 @@ func shellResult(o shell.Outcome, notes []string) Result {
 	for _, note := range notes {
 		b.WriteString("\n[" + note + "]")
 	}
-	res := Result{Text: b.String(), Note: o.Status()}
+	res := Result{Text: b.String(), Note: o.Status(), Failed: o.TimedOut || o.ExitCode != 0}
 	if len(o.Changed) > 0 {
 		res.Note += ", changed " + shell.List(o.Changed, ", ")
 	}

@@ -31,6 +31,9 @@ type Result struct {
 	Text   string      // for the model
 	Images []llm.Image // for the model
 	Note   string      // a few words for the user, such as "exit 0"
+	// Failed marks bad news that is no error of the call, such as a test that
+	// fails. The model must see it before a Final can end the turn.
+	Failed bool
 	// Final is the model's summary of its work. When every call of a reply
 	// succeeds and one has a Final, the turn ends without another request.
 	Final string
