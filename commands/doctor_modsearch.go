@@ -18,17 +18,7 @@ type object = map[string]any
 // ModSearchReport returns a report with the fields of ModSearch's
 // `doctor --json` beside its own. load is the one that Doctor was given.
 func (s *Service) ModSearchReport(report *Report, load func(root string) (*config.Config, error)) any {
-	cfg, err := load(".")
-	file := object{"path": s.Dirs.Config, "exists": false, "permissionsOk": true, "readable": err == nil}
-	if err != nil {
-		cfg, file["problem"] = config.Default(), err.Error()
-	}
-	path := cmp.Or(cfg.File, s.Dirs.Config)
-	if info, err := os.Stat(path); err == nil {
-		file["path"], file["exists"], file["mode"] = path, true, fmt.Sprintf("%o", info.Mode().Perm())
-		file["permissionsOk"] = !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Name == "permissions" })
-	}
-
+	cfg, file := s.configFile(report, load)
 	choice := object{"value": nil, "source": cfg.Source("search", "engine").Layer}
 	if name, known := search.Canonical(cfg.Search.Engine); name != "" {
 		if choice["value"] = name; !known {
@@ -49,6 +39,21 @@ func (s *Service) ModSearchReport(report *Report, load func(root string) (*confi
 		"cooldown":            object{"enabled": cfg.Cooldown, "statePath": s.cooldowns.Path(), "engines": cooling},
 		"roles":               roles,
 	}
+}
+
+// configFile returns the settings that a report is about, and describes their file.
+func (s *Service) configFile(report *Report, load func(root string) (*config.Config, error)) (*config.Config, object) {
+	cfg, err := load(".")
+	file := object{"path": s.Dirs.Config, "exists": false, "permissionsOk": true, "readable": err == nil}
+	if err != nil {
+		cfg, file["problem"] = config.Default(), err.Error()
+	}
+	path := cmp.Or(cfg.File, s.Dirs.Config)
+	if info, err := os.Stat(path); err == nil {
+		file["path"], file["exists"], file["mode"] = path, true, fmt.Sprintf("%o", info.Mode().Perm())
+		file["permissionsOk"] = !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Name == "permissions" })
+	}
+	return cfg, file
 }
 
 func modSearchRoles(client *search.Client) (roles, cooling []object) {

@@ -27,10 +27,7 @@ func visionFindings(e *Env) []Finding {
 			Broken: s.Mistake || !s.Ready() && s.Name == vision.Canonical(settings.Provider),
 			Detail: s.Detail, Source: s.Source, Fix: s.Fix, Keys: len(s.Keys),
 		}
-		if s.Keys == nil {
-			s.Keys = []string{""}
-		}
-		for _, key := range s.Keys {
+		for _, key := range keysOf(s) {
 			if record, ok := failover.Find(cooling, s.Name, key); ok {
 				f.Cooling = append(f.Cooling, record)
 			}
@@ -48,4 +45,12 @@ func visionFindings(e *Env) []Finding {
 		caller.Ready, caller.Detail, caller.Source = true, string(name), source
 	}
 	return append(findings, guard, caller)
+}
+
+// keysOf returns what a provider's cooldowns are recorded under.
+func keysOf(s vision.Status) []string {
+	if s.Keys == nil {
+		return []string{""}
+	}
+	return s.Keys
 }

@@ -26,13 +26,16 @@ func newDoctorCommand(a *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "Show what is set up and how to fix the rest; uses no network",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := a.service.Doctor(".", load, a.host)
 			if err != nil {
 				return err
 			}
 			if asJSON && a.tool == config.ModSearch {
 				return a.printJSON(a.service.ModSearchReport(report, a.loadConfig))
+			}
+			if asJSON && a.tool == config.ModLens {
+				return a.printJSON(a.service.ModLensReport(cmd.Context(), report, load))
 			}
 			if asJSON {
 				return a.printJSON(report)

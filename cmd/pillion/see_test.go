@@ -224,6 +224,15 @@ func TestParallelRunsKeepEveryCooldown(t *testing.T) {
 	if n := cooling(); n != 20 {
 		t.Errorf("%d of 20 keys are cooling", n)
 	}
+	var old struct {
+		Providers []struct{ Name, Status string }
+		Chains    struct{ Local []string }
+		Cooldown  struct{ Providers []struct{ Provider string } }
+	}
+	u.linked("modlens").run("doctor", "--json").ok().decode(&old)
+	if got := fmt.Sprint(old.Providers[0], old.Chains.Local[0], len(old.Cooldown.Providers)); got != "{gemini-api ready}gemini-api20" {
+		t.Errorf("under ModLens's name: %s", got)
+	}
 	if u.linked("modlens").run("state", "clear").ok(); cooling() != 0 {
 		t.Error("state clear left some")
 	}

@@ -230,7 +230,7 @@ func TestTheKeysOfACommandRotate(t *testing.T) {
 	e.Settings.Provider = "mine"
 	e.Models.APIs = map[string]llm.API{"mine": {BaseURL: s.URL + "/v1", KeyCmd: "echo first-key,second-key"}}
 	wantWarnings(t, analyze(t, e, Options{Model: "eye"}), "mine (key 1) failed")
-	wantTrail(t, analyze(t, e, Options{Model: "eye"}), "mine")
+	wantTrail(t, analyze(t, e, Options{Model: "eye"}), "mine#1")
 	if keys := s.Wait(1).Key + " " + s.Wait(2).Key + " " + s.Wait(3).Key; keys != "first-key second-key second-key" {
 		t.Error(keys)
 	}

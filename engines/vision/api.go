@@ -235,6 +235,9 @@ func askAPI(ctx context.Context, endpoint *llm.Endpoint, slot Slot, q question) 
 	req.Messages = []llm.Message{{Role: llm.User, Text: q.Prompt(), Images: Attachments(q.parts)}}
 	answer, err := endpoint.Complete(ctx, q.key, req)
 	r := reply{text: answer.Message.Text, truncated: answer.Truncated, model: endpoint.Model, usage: answer.RawUsage}
+	if req.Schema == nil && req.Force == "" {
+		r.remedy = "a small model may need structured-output: true in its vision.providers entry"
+	}
 	if calls := answer.Message.Calls; len(calls) > 0 {
 		r.text = calls[0].Arguments
 	}

@@ -83,12 +83,12 @@ func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, e
 	engines := make([]failover.Engine[reading], len(c.routes))
 	for i, r := range c.routes {
 		engines[i] = failover.Engine[reading]{
-			Name: r.name, Keys: r.keys, Group: int(r.group), Timeout: o.Timeout + r.grace,
+			Name: r.name, Keys: r.keys, FetchKeys: r.keyCmd, Group: int(r.group), Timeout: o.Timeout + r.grace,
 			Do: func(ctx context.Context, key string) (reading, error) {
 				if e.Progress != nil {
 					e.Progress("Reading the image with " + r.name)
 				}
-				return r.readWithKeys(ctx, e.Cooldowns, key, img.Picture, o.Prompt)
+				return r.read(ctx, key, img.Picture, o.Prompt)
 			},
 		}
 	}
@@ -194,6 +194,7 @@ type reply struct {
 	conversation string
 	seconds      *float64 // by the provider's own clock
 	usage        json.RawMessage
+	remedy       string // what would hold the model to the report's form
 }
 
 // reading is a reply that holds a report.
@@ -201,25 +202,6 @@ type reading struct {
 	reply
 	report   *report.Report
 	warnings []string
-}
-
-// readWithKeys runs a key command only now that its provider's turn has come,
-// as it may ask for a password, and goes through the keys that it prints.
-func (r route) readWithKeys(ctx context.Context, cooldowns *failover.Cooldowns, key string, p *picture.Picture, focus string) (reading, error) {
-	read := func(ctx context.Context, key string) (reading, error) { return r.read(ctx, key, p, focus) }
-	if r.keyCmd == nil {
-		return read(ctx, key)
-	}
-	keys, err := r.keyCmd(ctx)
-	if err != nil {
-		return reading{}, err
-	}
-	if len(keys) == 1 {
-		return read(ctx, keys[0])
-	}
-	out, err := failover.Run(ctx, failover.Policy{Cooldowns: cooldowns}, []failover.Engine[reading]{{Name: r.name, Keys: keys, Do: read}})
-	out.Value.warnings = slices.Concat(out.Warnings, failures(out.Attempts), out.Value.warnings)
-	return out.Value, err
 }
 
 func failures(attempts []failover.Attempt) (warnings []string) {
@@ -252,6 +234,9 @@ func (r route) read(ctx context.Context, key string, p *picture.Picture, focus s
 		// Text that goes on after a whole report may be cut without harm.
 		if got.truncated && (err != nil || !got.report.Complete()) {
 			err = report.ErrTruncated
+		}
+		if errors.Is(err, report.ErrProse) && got.remedy != "" {
+			err = fmt.Errorf("%w; %s", err, got.remedy)
 		}
 		if !errors.Is(err, report.ErrTruncated) || q.Brief {
 			break

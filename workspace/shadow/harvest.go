@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"pillion/workspace"
 )
@@ -104,8 +105,13 @@ func (h *harvester) change(rel, file string) (c workspace.Change, err error) {
 		}
 		return c, nil
 	}
+	if !utf8.ValidString(rel) {
+		return c, fmt.Errorf("the name %q is not UTF-8, which a proposal needs", rel)
+	}
 	if !laid {
-		if before, err = h.originals.get(h.disk, rel); err != nil {
+		if before, err = h.originals.get(h.disk, rel); errors.Is(err, workspace.ErrFolder) {
+			return c, fmt.Errorf("%s was a folder, which one proposal cannot turn into a file", rel)
+		} else if err != nil {
 			return c, h.unlessSameLink(rel, file, err)
 		}
 	}

@@ -136,7 +136,7 @@ func layOut(r *report.Report, lines []line) {
 	}
 	heights := make([]int, len(lines))
 	for i, l := range lines {
-		heights[i] = l.height
+		heights[i] = l.box.Dy()
 	}
 	slices.Sort(heights)
 	usual := heights[(len(heights)-1)/2]
@@ -150,7 +150,7 @@ func layOut(r *report.Report, lines []line) {
 			r.Layout.Regions[n-1].Text += "\n" + texts[i]
 		} else {
 			kind := "paragraph"
-			if l.height*10 >= usual*14 {
+			if l.box.Dy()*10 >= usual*14 {
 				kind = "heading"
 			}
 			r.Layout.Regions = append(r.Layout.Regions, report.Region{Type: kind, ReadingOrder: float64(n + 1), Text: texts[i]})

@@ -3,6 +3,7 @@ package local
 import (
 	"image"
 	"image/color"
+	"image/draw"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,35 @@ func TestTesseractReadsAScreenshot(t *testing.T) {
 	}
 	if _, _, err := describe(t, vt.Filled(8, 8, color.White), "klingon"); err == nil || !strings.Contains(err.Error(), "klingon") {
 		t.Errorf("a language that is not installed: %v", err)
+	}
+}
+
+func TestTextIsReadOnPanelsAndButtonsOfAnyColour(t *testing.T) {
+	testenv.Need(t, Program)
+	img := vt.Filled(640, 240, color.White)
+	panels := []struct {
+		text       string
+		at         image.Rectangle
+		paper, ink color.Color
+	}{
+		{"Dashboard", image.Rect(0, 0, 150, 240), color.Gray{40}, color.Gray{160}},
+		{"Deployment failed", image.Rect(180, 10, 640, 46), color.White, color.Black},
+		{"seven minutes ago", image.Rect(180, 60, 640, 96), color.White, color.Gray{165}},
+		{"Retry", image.Rect(180, 130, 280, 166), color.RGBA{9, 105, 218, 255}, color.White},
+		{"Approve", image.Rect(320, 130, 430, 166), color.RGBA{45, 164, 78, 255}, color.White},
+	}
+	for _, p := range panels {
+		draw.Draw(img, p.at, image.NewUniform(p.paper), image.Point{}, draw.Src)
+		vt.Text{X: p.at.Min.X + 20, Y: p.at.Min.Y + 24, Size: 16, Color: p.ink, Lines: []string{p.text}}.Draw(img)
+	}
+	r, _, err := describe(t, img, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range panels {
+		if strings.Count(r.OCR.FullText, p.text) != 1 {
+			t.Errorf("%q is not once in %q", p.text, r.OCR.FullText)
+		}
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"io"
 	"math"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -27,7 +29,7 @@ type word struct {
 
 type line struct {
 	paragraph string // equal for the lines of one
-	height    int
+	box       image.Rectangle
 	words     []word
 }
 
@@ -81,7 +83,60 @@ func bands(img *image.RGBA) (cuts []image.Rectangle) {
 	return append(cuts, rest)
 }
 
+// recogniseBand reads the picture as it is and as ink, which finds more on
+// a screen but spoils large letters.
 func recogniseBand(ctx context.Context, img *image.RGBA, language string) ([]line, error) {
+	shades := gray(img)
+	var plain, inked []line
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		plain, err = tesseract(ctx, shades, language)
+		return err
+	})
+	group.Go(func() (err error) {
+		inked, err = tesseract(ctx, ink(shades), language)
+		return err
+	})
+	err := group.Wait()
+	return supplement(plain, inked), err
+}
+
+// supplement adds to lines those of a second reading that they lack, and takes
+// its version where that is clearly fuller.
+func supplement(lines, second []line) []line {
+	next := 0 // where the second reading has got to
+	for _, l := range second {
+		overlaps := func(other line) bool { return 2*l.box.Intersect(other.box).Dy() > min(l.box.Dy(), other.box.Dy()) }
+		rivals := slices.DeleteFunc(slices.Clone(lines), func(other line) bool { return !overlaps(other) })
+		l.paragraph += "+"
+		if len(rivals) > 0 {
+			next, l.paragraph = slices.IndexFunc(lines, overlaps), rivals[0].paragraph
+		}
+		if legible(l) >= legible(rivals...)*5/4+3 {
+			lines = slices.Insert(slices.DeleteFunc(lines, overlaps), next, l)
+		} else if len(rivals) == 0 {
+			continue
+		}
+		next++
+	}
+	return lines
+}
+
+// legible counts the letters and digits that were read with confidence.
+func legible(lines ...line) (count int) {
+	for _, l := range lines {
+		for _, w := range l.words {
+			for _, c := range w.text {
+				if w.confidence >= 80 && (unicode.IsLetter(c) || unicode.IsDigit(c)) {
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+func tesseract(ctx context.Context, img *image.Gray, language string) ([]line, error) {
 	// The TSV switch is a variable, since not every install has the config file for it.
 	cmd := exec.Command(Program, "stdin", "stdout", "--dpi", "200", "-c", "tessedit_create_tsv=1")
 	if language != "" {
@@ -89,7 +144,8 @@ func recogniseBand(ctx context.Context, img *image.RGBA, language string) ([]lin
 	}
 	// Its threads spend more time waiting for each other than they save.
 	cmd.Env = append(secret.Environ(), "OMP_THREAD_LIMIT=1")
-	cmd.Stdin = bytes.NewReader(grayMap(img))
+	// As PGM, which costs nothing to write or read.
+	cmd.Stdin = io.MultiReader(strings.NewReader(fmt.Sprintf("P5\n%d %d\n255\n", img.Rect.Dx(), img.Rect.Dy())), bytes.NewReader(img.Pix))
 	result, err := proc.Run(ctx, cmd, proc.Options{})
 	if err != nil {
 		return nil, err
@@ -97,20 +153,8 @@ func recogniseBand(ctx context.Context, img *image.RGBA, language string) ([]lin
 	return parseTSV(string(result.Stdout)), nil
 }
 
-// grayMap encodes a picture as PGM, which costs nothing to write or read.
-func grayMap(img *image.RGBA) []byte {
-	w, h := img.Rect.Dx(), img.Rect.Dy()
-	out := slices.Grow(fmt.Appendf(nil, "P5\n%d %d\n255\n", w, h), w*h)
-	for y := range h {
-		for row := img.Pix[y*img.Stride:][:4*w]; len(row) >= 4; row = row[4:] {
-			out = append(out, byte((77*int(row[0])+150*int(row[1])+29*int(row[2]))>>8))
-		}
-	}
-	return out
-}
-
 func parseTSV(tsv string) []line {
-	const level, block, paragraph, left, width, height, confidence, text = 0, 2, 3, 6, 8, 9, 10, 11
+	const level, block, paragraph, left, top, width, height, confidence, text = 0, 2, 3, 6, 7, 8, 9, 10, 11
 	var lines []line
 	for row := range strings.Lines(tsv) {
 		cells := strings.Split(strings.TrimRight(row, "\r\n"), "\t")
@@ -122,7 +166,8 @@ func parseTSV(tsv string) []line {
 			return n
 		}
 		if cells[level] == "4" {
-			lines = append(lines, line{paragraph: cells[block] + "." + cells[paragraph], height: int(number(height))})
+			box := image.Rect(0, 0, int(number(width)), int(number(height))).Add(image.Pt(int(number(left)), int(number(top))))
+			lines = append(lines, line{paragraph: cells[block] + "." + cells[paragraph], box: box})
 		} else if cells[level] == "5" && len(lines) > 0 && strings.TrimSpace(cells[text]) != "" {
 			last := &lines[len(lines)-1]
 			last.words = append(last.words, word{strings.TrimSpace(cells[text]), int(number(left)), int(number(width)), number(confidence)})

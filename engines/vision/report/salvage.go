@@ -11,6 +11,10 @@ import (
 // completed by guesswork.
 var ErrTruncated = errors.New("the answer was cut off before its end")
 
+// ErrProse reports an answer in plain words. Those may as well be a refusal as a
+// description, so they are not taken for a summary.
+var ErrProse = errors.New("the answer holds no report")
+
 // Parse finds the report in a model's answer. It puts up with faults of form
 // and returns a warning for each kind; it adds no content.
 func Parse(answer string) (r *Report, warnings []string, err error) {
@@ -107,7 +111,7 @@ func find(answer string, root shape) (candidate, error) {
 	case answer == "":
 		return best, errors.New("the answer is empty")
 	}
-	return best, fmt.Errorf("the answer holds no report: %.120q", answer)
+	return best, fmt.Errorf("%w: %.120q", ErrProse, answer)
 }
 
 // balanced returns the object at the start of text, and its size there or -1
