@@ -45,7 +45,7 @@ func (d *document) trimArticle(root *node) {
 		case n.tag == atom.Table:
 			return false
 		case n.isHeading():
-			n.dropped = n.linked*10 > n.text*9 && !linksToItself(n) || n.text > 0 && n.text <= len(d.title) && n.text*2 > textWeight(d.title) && strings.Contains(d.title, n.plain())
+			n.dropped = n.linked*10 > n.text*9 && n.jumps == 0 || n.text > 0 && n.text <= len(d.title) && n.text*2 > textWeight(d.title) && strings.Contains(d.title, n.plain())
 		case n.tag == atom.Figure:
 			n.dropped = !n.holds(atom.Table) && !n.holds(atom.Blockquote)
 		case n.tag == atom.Blockquote, linkLists > 2 && n.parent == root && n.isParagraph():

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -133,12 +134,13 @@ func TestExtractionQuality(t *testing.T) {
 }
 
 // A <pre> whose own text has its line ends must come out as exactly that text.
-// One that lays its lines out with elements has no such text to compare with;
-// there, the characters must all be present.
+// In one that lays its lines out with elements, the text may lack line ends and
+// have line numbers; nothing else may differ.
 func TestCodeBlocksSurvive(t *testing.T) {
-	intact, total := 0, 0
-	squeeze := func(s string) string {
-		return strings.Join(strings.FieldsFunc(s, func(c rune) bool { return c == '\n' || '0' <= c && c <= '9' }), "")
+	exact, laid, total := 0, 0, 0
+	sameLines := func(code, source string) bool {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Trim(code, "\n")), "\n", `\n?\d*`)
+		return len(code) < 2*len(source)+9 && regexp.MustCompile(`^\d*`+pattern+`[\n\d]*$`).MatchString(source)
 	}
 	for _, p := range loadCorpus(t, "docs") {
 		_, listings := rendered(p.read(t).Content)
@@ -161,15 +163,16 @@ func TestCodeBlocksSurvive(t *testing.T) {
 				continue
 			}
 			total++
-			if slices.ContainsFunc(listings, func(code string) bool {
-				return strings.Trim(code, "\n") == strings.Trim(source, "\n") || laidOut && squeeze(code) == squeeze(source)
-			}) {
-				intact++
+			switch source = strings.Trim(source, "\n"); {
+			case slices.ContainsFunc(listings, func(code string) bool { return strings.Trim(code, "\n") == source }):
+				exact++
+			case laidOut && slices.ContainsFunc(listings, func(code string) bool { return sameLines(code, source) }):
+				laid++
 			}
 		}
 	}
-	t.Logf("%d of %d code blocks are intact", intact, total)
-	if intact*100 < total*96 {
+	t.Logf("of %d code blocks, %d equal their element's text, and %d more but for line ends and numbers", total, exact, laid)
+	if (exact+laid)*100 < total*96 {
 		t.Error("that is less than 96%")
 	}
 }

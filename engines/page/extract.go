@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/html/atom"
 )
@@ -23,15 +22,17 @@ import (
 func (d *document) content(address *url.URL) *node {
 	d.dropUnseen()
 	core := d.core()
-	holdsCore := map[*node]bool{}
+	holdsCore, inBody := map[*node]bool{}, false
 	for n := core; n != nil; n = n.parent {
 		holdsCore[n] = true
 		d.thread = d.thread || n.has(hintComments)
-		d.story = d.story || n.has(hintBody)
+		inBody = inBody || n.has(hintBody)
 	}
 	d.reprieve(core)
 	landmark := d.landmark(core)
-	if d.story && !d.thread && core.prose > 0 && landmark.pres == 0 && landmark.codes < 3 && !looksLikeManual(address) {
+	// Many sites call every page an article, also their indexes and API listings.
+	story := inBody || d.story && core.prose >= 5*minProse && landmark.jumps < 12
+	if story && !d.thread && landmark.pres == 0 && landmark.codes < 3 && !looksLikeManual(address) {
 		d.dropFurniture(holdsCore, isArticleFurniture)
 		root := widenArticle(core)
 		d.trimArticle(root)
@@ -229,7 +230,3 @@ func isOrphanedLabel(n *node) bool {
 }
 
 func isTopHeading(n *node) bool { return n.tag == atom.H1 && n.text > 0 }
-
-func linksToItself(n *node) bool {
-	return n.find(func(m *node) bool { return m.tag == atom.A && strings.HasPrefix(m.attr("href"), "#") }) != nil
-}

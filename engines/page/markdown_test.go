@@ -119,8 +119,8 @@ func TestExtraction(t *testing.T) {
 		"a book's index below its abstract": {
 			"https://example.com/", `<div><div><h1>T</h1>` + paragraphs("TEXT", 9) + `</div><div class=toc>` + links("SECTION", 200) + `</div></div>`, "TEXT SECTION", "",
 		},
-		"a class with no code blocks": {
-			"https://example.com/class", menu + `<div><h1>TITLE</h1><div>` + links("MEMBER", 30) + `</div><div><div>` + paragraphs("TEXT", 2) + `</div></div></div>`,
+		"a class with no code blocks, on a site that calls it an article": {
+			"https://example.com/class", `<meta property=og:type content=article>` + menu + `<div><h1>TITLE</h1><div>` + links("MEMBER", 30) + `</div><div><div>` + paragraphs("TEXT", 2) + `</div></div></div>`,
 			"TITLE MEMBER TEXT", "MENU",
 		},
 		"columns laid out as a table": {
@@ -171,11 +171,12 @@ func TestTooManyTags(t *testing.T) {
 
 // shapes are pages that grow by repeating a part.
 var shapes = map[string]func(size int) string{
-	"prose":  repeating("", `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> that fill a line of ordinary running text.</p><pre>a := 1</pre>`),
-	"table":  repeating("<table>", `<tr><td colspan=999>one</td><td rowspan=999>two</td></tr>`),
-	"deep":   repeating("", `<div class=sidebar><blockquote>Words that go on for long enough to count as a paragraph of prose.`),
-	"nested": repeating("", strings.Repeat(`<div class=menu><ul><li>Words that go on for long enough to count as a paragraph of prose.`, 150)+strings.Repeat("</li></ul></div>", 150)),
-	"hollow": repeating(paragraphs("It", 9)+strings.Repeat("<figure><span><table><tr><td>", 80), `<a href=/a>a link</a><br>`),
+	"prose":    repeating("", `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> that fill a line of ordinary running text.</p><pre>a := 1</pre>`),
+	"table":    repeating("<table>", `<tr><td colspan=999>one</td><td rowspan=999>two</td></tr>`),
+	"deep":     repeating("", `<div class=sidebar><blockquote>Words that go on for long enough to count as a paragraph of prose.`),
+	"nested":   repeating("", strings.Repeat(`<div class=menu><ul><li>Words that go on for long enough to count as a paragraph of prose.`, 150)+strings.Repeat("</li></ul></div>", 150)),
+	"hollow":   repeating(paragraphs("It", 9)+strings.Repeat("<figure><span><table><tr><td>", 80), `<a href=/a>a link</a><br>`),
+	"contents": repeating(strings.Repeat(`<div class=toc><h2>`, 200)+paragraphs("It", 2), `<div><a href=/a>Next</a></div>`),
 	"unclosed": func(size int) string {
 		var open strings.Builder
 		for i := range 400 {

@@ -36,7 +36,7 @@ func isMisnamed(n *node) bool {
 
 // isIndex reports whether n lists the pages of a chapter that has little else.
 func isIndex(n *node) bool {
-	return n.has(hintContents) && n.text*3 > n.parent.prose && !linksToItself(n)
+	return n.has(hintContents) && n.text*3 > n.parent.prose && n.jumps == 0
 }
 
 // isSideColumn tells an <aside> that holds a menu from one that holds a note.

@@ -32,6 +32,7 @@ type counts struct {
 	codes  int
 	titles int // top headings
 	mains  int // main landmarks
+	jumps  int // links within the page
 }
 
 func (c *counts) add(o counts) {
@@ -42,6 +43,7 @@ func (c *counts) add(o counts) {
 	c.codes += o.codes
 	c.titles += o.titles
 	c.mains += o.mains
+	c.jumps += o.jumps
 }
 
 func (n *node) isText() bool { return n.src.Type == html.TextNode }
@@ -192,6 +194,8 @@ func (n *node) measure(inLink bool) (run, runLinked int) {
 		n.codes++
 	case isTopHeading(n):
 		n.titles++
+	case n.tag == atom.A && strings.HasPrefix(n.attr("href"), "#") && n.attr("href") != "#":
+		n.jumps++
 	case n.isBlock() && !n.isHeading() && run-runLinked >= minProse && runLinked*2 < run:
 		n.prose += run
 	}
