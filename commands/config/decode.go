@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -264,46 +263,6 @@ func (d *decoder) mismatch(n *node, path []string, want string) {
 		found = ", not " + strconv.Quote(n.text)
 	}
 	d.fail(n.at, "%s takes %s%s", name, want, found)
-}
-
-func (d *decoder) unknown(e entry, path []string, known []field) {
-	if len(path) == 0 && strings.HasPrefix(e.key, "x-") {
-		return // a place for YAML anchors
-	}
-	d.rejected = append(d.rejected, append(slices.Clone(path), e.key))
-	if retired(path, e.key) != "" {
-		d.unused = append(d.unused, Problem{e.at, unknownKey(path, e.key, known), true})
-	} else {
-		d.warn(e.at, "%s", unknownKey(path, e.key, known))
-	}
-}
-
-// unknownKey says that the section at path has no such key, and what may have
-// been meant.
-func unknownKey(path []string, key string, known []field) string {
-	name := dotted(append(path, key))
-	if why := retired(path, key); why != "" {
-		return name + " has no effect: " + why
-	}
-	near, home := nearest(key, namesOf(known)), homeOf(key)
-	switch {
-	case home != "" && (near == "" || !strings.Contains(home, "NAME") && squash(near) != squash(key)):
-		return fmt.Sprintf("unknown key %q; it belongs at %s", name, cmp.Or(strings.TrimSuffix(strings.TrimSuffix(home, key), "."), "the top level"))
-	case near != "":
-		return fmt.Sprintf("unknown key %q; did you mean %q?", name, near)
-	}
-	return fmt.Sprintf("unknown key %q", name)
-}
-
-// homeOf returns the shortest path at which key is known, or "".
-func homeOf(key string) string {
-	var best []string
-	walkKeys(reflect.TypeFor[Config](), nil, func(path []string, _ field) {
-		if path[len(path)-1] == key && (best == nil || len(path) < len(best)) {
-			best = slices.Clone(path)
-		}
-	})
-	return dotted(best)
 }
 
 // walkKeys visits every key below t. NAME stands for a name of the user's.

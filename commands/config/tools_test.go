@@ -113,6 +113,15 @@ func TestImportNeverPairsAKeyWithAnotherFilesEndpoint(t *testing.T) {
 	}
 }
 
+func TestImportLeavesOutAnEndpointWhoseAddressIsMistyped(t *testing.T) {
+	testenv.WriteFiles(t, homeWithTools(t), map[string]string{
+		".config/mods/mods.yml": "apis: {openai: {base_url: http://h, api-key: k}, b: {base-url: h, api-key: k}, c: {user: u}}",
+	})
+	if c, left := importAll(t); len(c.APIs) != 1 || !strings.Contains(left, "base_url") {
+		t.Errorf("%s\nleft:\n%s", read(t, Dirs().Config), left)
+	}
+}
+
 func TestImportGoesOnPastABrokenFile(t *testing.T) {
 	home := homeWithTools(t)
 	testenv.WriteFiles(t, home, map[string]string{".modsearch/config.json": `{"engine": `, ".config/mods/mods.yml": "raw: 7\nthink: true\n"})

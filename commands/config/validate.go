@@ -40,7 +40,11 @@ func validate(d *decoder, root *node) {
 				d.warn(e.at, "%s is another name for %s, whose settings are used; join the two", e.key, name)
 			}
 			if n := e.value.get("base-url"); n != nil && n.text != "" && !isWebURL(n.text) {
-				d.warn(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
+				report := d.warn
+				if section[0] == "apis" { // without it, another provider would be chosen
+					report, d.rejected = d.fail, append(d.rejected, []string{"apis", e.key})
+				}
+				report(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
 			}
 		}
 	}
