@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pillion/engines/failover"
+	"pillion/engines/httpx"
 	"pillion/engines/llm"
 	"pillion/engines/secret"
 )
@@ -54,6 +55,8 @@ func modelFinding(role string, p *llm.Provider, model string, err error) Finding
 	f.Detail = p.Name + "/" + cmp.Or(endpoint.Model, "(asked of the server)") + " over " + string(endpoint.Protocol)
 	if problem := p.Problem(); problem != nil {
 		f.Broken, f.Detail, f.Fix = true, f.Detail+": "+problem.Problem, problem.Fix
+	} else if _, err := httpx.Client(p.Proxy); err != nil {
+		f.Broken, f.Detail, f.Fix = true, f.Detail+": "+err.Error(), "correct http-proxy or apis."+p.Name+".proxy"
 	}
 	f.Ready = !f.Broken
 	return f

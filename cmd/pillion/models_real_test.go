@@ -28,15 +28,15 @@ func TestRealServers(t *testing.T) {
 	}
 	ollama, gguf := startOllama(t, weights)
 	t.Run("ollama", func(t *testing.T) {
-		tryRealServer(t, ollama, "api-type: ollama, base-url: "+ollama, "options: {temperature: 0, repeat_penalty: 1, num_thread: 1, num_ctx: 4096}")
+		tryRealServer(t, ollama, "api-type: ollama, base-url: "+ollama, "options: {num_ctx: 4096}")
 	})
 	t.Run("llama.cpp", func(t *testing.T) {
 		address := freeAddress(t)
 		host, port, _ := net.SplitHostPort(address)
 		_, env := testenv.Environ(t)
 		url := startServer(t, env, address, "/health", "llama-server", "--model", gguf, "--alias", "smol", "--host", host, "--port", port,
-			"--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--offline")
-		tryRealServer(t, url, "base-url: "+url+"/v1", "temperature: 0")
+			"--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--temp", "0", "--offline")
+		tryRealServer(t, url, "base-url: "+url+"/v1", "")
 	})
 }
 
@@ -53,7 +53,7 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 		}
 		endpoint := found[0].Endpoint(found[0].Installed[0])
 		endpoint.Options.MaxTokens = 12
-		endpoint.Options.ExtraParams = map[string]any{"temperature": 0, "options": map[string]any{"temperature": 0, "num_thread": 1, "num_ctx": 4096}}
+		endpoint.Options.ExtraParams = map[string]any{"options": map[string]any{"num_ctx": 4096}}
 		say := func(text string) llm.Request {
 			return llm.Request{Messages: []llm.Message{{Role: llm.User, Text: text}}}
 		}
@@ -63,15 +63,40 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 		if err != nil || chunks < 2 || reply.Usage.Input == 0 || !strings.Contains(reply.Message.Text, "Paris") {
 			t.Errorf("error: %v", err)
 		}
+		greeting := say("Hello!")
+		greeting.JSON = true
+		if reply, err := endpoint.Stream(t.Context(), "", greeting, llm.Events{}); !strings.HasPrefix(reply.Message.Text, "{") {
+			t.Errorf("asked for JSON, it gave %q, %v", reply.Message.Text, err)
+		}
 		if _, err := endpoint.Stream(t.Context(), "", say(strings.Repeat("1 2 3 ", 2000)), llm.Events{}); failover.KindOf(err) != failover.TooLong {
 			t.Errorf("a prompt beyond the window gave %v", err)
 		}
 	})
-	t.Run("answers in the terminal", func(t *testing.T) {
-		var result commands.AskResult
-		u.run("ask", "--json", "What is the capital of France?").ok("smol takes no tools").decode(&result)
-		wantIn(t, result.Answer, "Paris")
-	})
+	// Both servers imitate these APIs too, and check a request as our own mocks cannot.
+	for name, api := range map[string]llm.API{
+		"Responses": {BaseURL: url + "/v1", Models: map[string]llm.Model{"smol": {Endpoint: "responses"}}},
+		"Messages":  {BaseURL: url, Type: "anthropic", Models: map[string]llm.Model{"smol": {}}},
+	} {
+		t.Run("takes a history over "+name, func(t *testing.T) {
+			client, err := llm.Connect(t.Context(), llm.Settings{APIs: map[string]llm.API{"real": api}, MaxTokens: 3}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			reply, err := client.Stream(t.Context(), llm.Request{System: "Answer at length.", Messages: []llm.Message{
+				{Role: llm.User, Text: "Read a.txt."},
+				{Role: llm.Assistant, Text: "One moment.", Calls: []llm.Call{{ID: "c1", Name: "read", Arguments: "{}"}}},
+				{Role: llm.User, Results: []llm.Result{{CallID: "c1", Name: "read", Text: "France"}}, Text: "Tell me a long story about that country."},
+			}}, llm.Events{})
+			if err != nil || reply.Message.Text == "" || !reply.Truncated {
+				t.Errorf("want the start of an answer, got %+v, %v", reply, err)
+			}
+		})
+	}
+
+	var result commands.AskResult
+	u.run("ask", "--json", "What is the capital of France?").ok("smol takes no tools").decode(&result)
+	wantIn(t, result.Answer, "Paris")
+
 	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
 	e.Open("calc.py")
 	e.Done(e.Do("pillion.ask", "What is the capital of France?"))
@@ -92,13 +117,14 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 }
 
 // startOllama imports the weights as "smol", which converts them to a GGUF file.
+// The model runs on one thread, and always picks its likeliest word.
 func startOllama(t *testing.T, weights string) (url, gguf string) {
 	home, env := testenv.Environ(t)
 	address := freeAddress(t)
 	env = append(env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
 	url = startServer(t, env, address, "/api/version", "ollama", "serve")
 
-	testenv.WriteFiles(t, home, map[string]string{"Modelfile": "FROM " + weights})
+	testenv.WriteFiles(t, home, map[string]string{"Modelfile": "FROM " + weights + "\nPARAMETER num_thread 1\nPARAMETER num_ctx 4096\nPARAMETER temperature 0\nPARAMETER repeat_penalty 1\n"})
 	create := exec.Command("ollama", "create", "smol", "-f", filepath.Join(home, "Modelfile"))
 	create.Env = env
 	if out, err := create.CombinedOutput(); err != nil {

@@ -175,6 +175,14 @@ func TestModelWithoutToolsIsAskedPlainly(t *testing.T) {
 	wantNotIn(t, server.Wait(2).Last().Text, "<file", "call tools")
 }
 
+func TestDoctorNamesAnUnusableProxy(t *testing.T) {
+	u := newUser(t, nil)
+	u.model("http-proxy: ftp://me:password@h.invalid")
+	out := u.run("doctor", "--json").ok().stdout
+	wantIn(t, out, `"ok": false`, "correct http-proxy")
+	wantNotIn(t, out, "password@")
+}
+
 func TestDoctorOnModels(t *testing.T) {
 	u := newUser(t, nil)
 	u.configure("default-api: anthropic\nfallback: [deepseek, antropic/x]\napis: {mine: {base-url: 'https://me:password@h.invalid', api-key-cmd: touch ran}}")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
@@ -38,8 +39,10 @@ func advise(p *Provider, e *Endpoint, err error) error {
 		if p.Vendor.KeyVars == nil && httpx.Loopback(p.BaseURL) {
 			advised.Hint = "Send less, or widen the window: extra-params.options.num_ctx for Ollama, --ctx-size for llama.cpp."
 		}
-	case kind == failover.NotFound && e.Protocol == Ollama:
+	case kind == failover.NotFound && e.Protocol == Ollama && strings.Contains(cause.Message, "model"):
 		advised.Hint = fmt.Sprintf("Run `ollama pull %s`, or choose another model with --model.", e.Model)
+	case kind == failover.NotFound && !strings.Contains(strings.ToLower(cause.Message), "model") && p.URLSource != "default":
+		advised.Hint = fmt.Sprintf("Check that %s (%s) speaks %s and has this model. Most OpenAI-style addresses end in /v1.", address, p.URLSource, e.Protocol)
 	case kind == failover.NotFound:
 		advised.Hint = fmt.Sprintf("Check the model's name and the address %s; `pillion setup` lists the models.", address)
 	case kind == failover.Unreachable && e.Protocol == Ollama:

@@ -87,3 +87,14 @@ func argumentText(raw json.RawMessage) string {
 	}
 	return string(raw)
 }
+
+// bareJSON removes the fence that a model without a JSON mode puts around its
+// answer. Text that is not JSON comes back as it was.
+func bareJSON(text string) (bare string, valid bool) {
+	if inner, fenced := strings.CutPrefix(strings.TrimSpace(text), "```"); fenced {
+		if inner = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")); json.Valid([]byte(inner)) {
+			return inner, true
+		}
+	}
+	return text, json.Valid([]byte(text))
+}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"net/url"
 	"strings"
+
+	"pillion/engines/httpx"
 )
 
 // chat is OpenAI's Chat Completions, which most other vendors imitate.
@@ -34,7 +36,11 @@ func (chat) encode(x *exchange) (string, object) {
 	if x.Schema != nil {
 		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": x.Schema}}
 	} else if x.JSON && x.use(jsonMode) {
-		body["response_format"] = object{"type": "json_object"}
+		format := object{"type": "json_object"}
+		if len(x.Tools) == 0 && x.Options.Profile == "" && httpx.Loopback(x.BaseURL) {
+			format["schema"] = object{"type": "object"} // without which llama.cpp enforces nothing
+		}
+		body["response_format"] = format
 	}
 	if limit := x.Options.MaxTokens; limit > 0 && x.Options.Profile == "openai" {
 		body["max_completion_tokens"] = limit
@@ -90,16 +96,25 @@ func chatMessages(x *exchange) []object {
 		for _, image := range m.Images {
 			parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
 		}
-		switch {
-		case parts != nil && m.Text != "":
-			list = append(list, object{"role": "user", "content": append(parts, object{"type": "text", "text": m.Text})})
-		case parts != nil:
-			list = append(list, object{"role": "user", "content": parts})
-		case m.Text != "":
-			list = append(list, object{"role": "user", "content": m.Text})
+		if content := textAndParts(m.Text, "text", parts); content != nil {
+			list = append(list, object{"role": "user", "content": content})
 		}
 	}
 	return list
+}
+
+// textAndParts is a message's content for OpenAI: a string if that will do, and
+// nil if there is none.
+func textAndParts(text, textType string, parts []object) any {
+	switch {
+	case parts != nil && text != "":
+		return append(parts, object{"type": textType, "text": text})
+	case parts != nil:
+		return parts
+	case text != "":
+		return text
+	}
+	return nil
 }
 
 func chatAssistant(x *exchange, m Message) object {

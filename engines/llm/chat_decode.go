@@ -12,11 +12,12 @@ import (
 
 type chatChunk struct {
 	Choices []struct {
-		Index          int
-		Delta, Message chatDelta
-		FinishReason   string          `json:"finish_reason"`
-		Usage          json.RawMessage // Kimi's place for it
-		Error          json.RawMessage
+		Index        int
+		Delta        chatDelta
+		Message      *chatDelta
+		FinishReason string          `json:"finish_reason"`
+		Usage        json.RawMessage // Kimi's place for it
+		Error        json.RawMessage
 	}
 	Usage, Error json.RawMessage
 	BaseResp     struct { // MiniMax's errors
@@ -113,11 +114,11 @@ func (d *chatDecoder) event(data []byte) error {
 		d.customThoughts(data)
 		d.delta(&choice.Delta)
 		// A whole message may only repeat what was streamed, and numbers no calls.
-		if d.text.Len() == 0 && len(d.pending) == 0 {
+		if choice.Message != nil && d.text.Len() == 0 && len(d.pending) == 0 {
 			for i := range choice.Message.ToolCalls {
 				choice.Message.ToolCalls[i].Index = i
 			}
-			d.delta(&choice.Message)
+			d.delta(choice.Message)
 		}
 		d.count(choice.Usage)
 		d.reason = cmp.Or(choice.FinishReason, d.reason)

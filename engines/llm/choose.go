@@ -141,6 +141,10 @@ func (s Settings) first(ctx context.Context) (*Provider, string, error) {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
 	}
+	if names := s.Names(); len(s.APIs) == 1 { // so it is plain which was meant
+		p, err = s.Provider(names[0])
+		return p, cmp.Or(s.ProjectModel, model), err
+	}
 	local := "Or start Ollama or llama.cpp on this machine"
 	if len(found) > 0 && found[0].Type == "ollama" {
 		local = "Or give the Ollama that is running a model (`ollama pull qwen3`)"

@@ -178,6 +178,12 @@ func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply,
 	if err != nil {
 		return Reply{}, err
 	}
+	if m := &out.Value.Message; req.JSON && len(m.Calls) == 0 && !out.Value.Truncated {
+		var valid bool
+		if m.Text, valid = bareJSON(m.Text); !valid {
+			events.warn("the answer is not valid JSON, which " + out.Winner.Engine + " cannot be held to")
+		}
+	}
 	// Cooldowns are worth a word when they explain who answered.
 	if out.Index > 0 || len(out.Attempts) > 1 {
 		for _, warning := range out.Warnings {

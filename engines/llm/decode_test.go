@@ -1,6 +1,7 @@
 package llm_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -126,6 +127,21 @@ func TestEndingsThatAreNotAnswers(t *testing.T) {
 			_, err := connect(t, settings(llmtest.New(t, c.reply), c.protocol)).try(ask("hi"))
 			failsWith(t, err, c.kind, name)
 		})
+	}
+}
+
+func TestResponseThatUsedTheWholeLimitWasCut(t *testing.T) {
+	s := llmtest.New(t, llmtest.Text("a").WithUsage(1, 39), llmtest.Text("a").WithUsage(1, 40))
+	client := connect(t, withModel(settings(s, llm.Responses), "m", llm.Model{MaxTokens: 40}))
+	equal(t, "cut", []bool{client.must(ask("hi")).Truncated, client.must(ask("hi")).Truncated}, []bool{false, true})
+}
+
+func TestJSONAnswerLosesItsFence(t *testing.T) {
+	for text, want := range map[string]string{"```json\n{\"a\": 1}\n```\n": `{"a": 1}`, "```\n{}\n```": "{}", "[\"```\"]": "", "```json\n{a}\n```": ""} {
+		client, req := connect(t, settings(llmtest.New(t, llmtest.Text(text)), llm.Anthropic)), ask("hi")
+		req.JSON = true
+		reply, err := client.try(req)
+		equal(t, text, []any{reply.Message.Text, len(client.warnings) > 0, err}, []any{cmp.Or(want, text), strings.Contains(text, "{a}"), nil})
 	}
 }
 

@@ -197,6 +197,11 @@ func TestAddresses(t *testing.T) {
 	}
 }
 
+func TestTheOnlyEntrysProblemIsNamed(t *testing.T) {
+	_, err := llm.Connect(t.Context(), parse(t, `apis: {mine: {base-url: "https://h.invalid/v1", api-key-env: UNSET}}`, ""), nil)
+	failsWith(t, err, failover.Other, "mine: UNSET is not set")
+}
+
 func TestSetupMistakesAreNamed(t *testing.T) {
 	for config, want := range map[string]string{
 		"default-api: opnai":     `no API named "opnai"; choose one of openai`,

@@ -56,7 +56,7 @@ func (responses) encode(x *exchange) (string, object) {
 func responsesInput(x *exchange) []any {
 	var input []any
 	if x.JSON { // JSON mode looks for the word in the input, not in the instructions
-		input = append(input, object{"role": "system", "content": jsonInstruction})
+		input = append(input, object{"type": "message", "role": "system", "content": jsonInstruction})
 	}
 	for _, m := range x.Messages {
 		var items []json.RawMessage
@@ -73,13 +73,8 @@ func responsesInput(x *exchange) []any {
 		for _, image := range m.Images {
 			parts = append(parts, object{"type": "input_image", "image_url": image.dataURL(), "detail": "auto"})
 		}
-		switch {
-		case parts != nil && m.Text != "":
-			input = append(input, object{"role": m.Role, "content": append(parts, object{"type": "input_text", "text": m.Text})})
-		case parts != nil:
-			input = append(input, object{"role": m.Role, "content": parts})
-		case m.Text != "":
-			input = append(input, object{"role": m.Role, "content": m.Text})
+		if content := textAndParts(m.Text, "input_text", parts); content != nil {
+			input = append(input, object{"type": "message", "role": m.Role, "content": content})
 		}
 		for _, c := range m.Calls {
 			input = append(input, object{"type": "function_call", "call_id": c.ID, "name": c.Name, "arguments": c.Arguments})
@@ -156,7 +151,7 @@ func (d *responsesDecoder) finish() error {
 	if d.result == nil {
 		return errCut
 	}
-	if d.truncated = d.result.Status == "incomplete"; d.result.Incomplete.Reason == "content_filter" {
+	if d.result.Incomplete.Reason == "content_filter" {
 		return stopped(d.result.Incomplete.Reason)
 	}
 	var u struct {
@@ -168,6 +163,8 @@ func (d *responsesDecoder) finish() error {
 	}
 	d.readUsage(d.result.Usage, &u)
 	d.usage = Usage{u.Input, u.Output, u.Details.Cached}
+	// Ollama and llama.cpp call an answer complete when the limit has ended it.
+	d.truncated = d.result.Status == "incomplete" || d.Options.MaxTokens > 0 && u.Output >= d.Options.MaxTokens
 
 	if len(d.result.Output) > 0 {
 		d.items = d.result.Output
