@@ -82,11 +82,12 @@ func (d *Draft) open(path string) (File, error) {
 func (d *Draft) Lookup(rel string) (File, error) {
 	d.mu.Lock()
 	c, ok := d.files[rel]
+	shown := d.seen[rel].file.Text
 	d.mu.Unlock()
 	if ok {
 		return File{Path: rel, Content: c.After}, nil
 	}
-	return d.w.Lookup(rel)
+	return d.w.Lookup(rel, shown)
 }
 
 // Edit replaces the text of a file with what edit makes of it. Both texts have

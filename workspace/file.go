@@ -82,9 +82,10 @@ func existing(f File, err error) (File, error) {
 	return f, err
 }
 
-// Lookup is Read for a result of Rel, and a missing file is no error.
-func (w *Workspace) Lookup(rel string) (File, error) {
-	disk, err := w.OnDisk(rel)
+// Lookup is Read for a result of Rel, and a missing file is no error. See
+// ReadDisk for likely.
+func (w *Workspace) Lookup(rel string, likely ...string) (File, error) {
+	disk, err := w.OnDisk(rel, likely...)
 	if err != nil {
 		return File{}, err
 	}
@@ -106,17 +107,18 @@ func (w *Workspace) Lookup(rel string) (File, error) {
 }
 
 // OnDisk returns what is on disk at rel, whatever an editor holds.
-func (w *Workspace) OnDisk(rel string) (Content, error) {
+func (w *Workspace) OnDisk(rel string, likely ...string) (Content, error) {
 	root, err := os.OpenRoot(w.root)
 	if err != nil {
 		return Content{}, err
 	}
 	defer root.Close()
-	return ReadDisk(root, rel)
+	return ReadDisk(root, rel, likely...)
 }
 
-// ReadDisk is OnDisk for a caller that has the root open.
-func ReadDisk(root *os.Root, rel string) (Content, error) {
+// ReadDisk is OnDisk for a caller that has the root open. If the file holds one
+// of the likely texts, the result shares its memory.
+func ReadDisk(root *os.Root, rel string, likely ...string) (Content, error) {
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 	f, err := root.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if absent(err) {
@@ -137,6 +139,11 @@ func ReadDisk(root *os.Root, rel string) (Content, error) {
 	case info.Size() > MaxFileSize:
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
+	for _, s := range likely {
+		if int64(len(s)) == info.Size() && holds(f, s) {
+			return NewContent(s, info.Mode()), nil
+		}
+	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
 		return Content{}, fmt.Errorf("%s: %w", rel, cause(err))
@@ -145,4 +152,18 @@ func ReadDisk(root *os.Root, rel string) (Content, error) {
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
 	return NewContent(text.Adopt(data.Bytes()), info.Mode()), nil
+}
+
+// holds reports whether the bytes of f are s.
+func holds(f *os.File, s string) bool {
+	block := make([]byte, min(len(s)+1, 32<<10))
+	for at := 0; ; at += len(block) {
+		n, err := f.ReadAt(block, int64(at))
+		if at+n > len(s) || string(block[:n]) != s[at:at+n] {
+			return false
+		}
+		if err != nil {
+			return errors.Is(err, io.EOF) && at+n == len(s)
+		}
+	}
 }

@@ -135,6 +135,18 @@ func summary(d *Draft) (all []string) {
 	return all
 }
 
+func TestALikelyTextChangesNoResult(t *testing.T) {
+	for _, size := range []int{1, 32 << 10, 100_000} {
+		s := strings.Repeat("a", size)
+		w := newWorkspace(t, files{"f": s}, Options{})
+		for _, likely := range []string{s, "", s + "a", s[1:] + "b", "b" + s[1:]} {
+			if f, err := w.Lookup("f", likely); err != nil || f.Text != s {
+				t.Errorf("%d bytes: got %d, %v", size, len(f.Text), err)
+			}
+		}
+	}
+}
+
 func TestChangesCollapse(t *testing.T) {
 	for steps, want := range map[string][]string{
 		"mv a x; mv x y":            {"a>y=A\n"},

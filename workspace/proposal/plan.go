@@ -74,7 +74,7 @@ func (v *view) merge(picked func(number int) bool, forward, comment bool) result
 		}
 	}
 	r.lines = text.Switch(v.lines, switches)
-	r.content.Text = v.frame.Join(r.lines)
+	r.content.Text = v.frame.Join(r.lines, f.Before.Text, f.After.Text)
 	return r
 }
 

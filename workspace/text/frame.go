@@ -41,11 +41,22 @@ func NewFrame(base string, others ...string) Frame {
 	return Frame{strings.Count(base[:from], "\n"), base[:from], base[to:]}
 }
 
-// Split returns the lines inside the frame, of one of its texts.
-func (f Frame) Split(s string) []Line { return Split(s[len(f.head) : len(s)-len(f.tail)]) }
+func (f Frame) inside(s string) string { return s[len(f.head) : len(s)-len(f.tail)] }
 
-// Join is the inverse of Split.
-func (f Frame) Join(lines []Line) string { return f.head + Join(lines) + f.tail }
+// Split returns the lines inside the frame, of one of its texts.
+func (f Frame) Split(s string) []Line { return Split(f.inside(s)) }
+
+// Join is the inverse of Split. If the result is one of the likely texts of the
+// frame, it shares its memory.
+func (f Frame) Join(lines []Line, likely ...string) string {
+	inside := Join(lines)
+	for _, s := range likely {
+		if f.inside(s) == inside {
+			return s
+		}
+	}
+	return f.head + inside + f.tail
+}
 
 // Shared returns how many bytes a and b have in common at their start, and then at their end.
 func Shared(a, b string) (head, tail int) {
