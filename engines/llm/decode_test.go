@@ -3,6 +3,7 @@ package llm_test
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,6 +80,13 @@ func TestThinkTagsAtEverySplit(t *testing.T) {
 			equal(t, content, [2]string{reply.Reasoning, reply.Message.Text}, want)
 		}
 	}
+}
+
+func TestEndlessWhiteSpaceIsNotHeldBack(t *testing.T) {
+	client := connect(t, llmtest.New(t, llmtest.Text(slices.Repeat([]string{" \n"}, 100)...).Cut()).Settings())
+	_, err := client.try(ask("hi"))
+	failsWith(t, err, failover.Network)
+	equal(t, "shown", len(client.screen), 200)
 }
 
 func TestCustomThoughtFieldAndTag(t *testing.T) {

@@ -23,6 +23,10 @@ const (
 	inAnswer
 )
 
+// maxLead is how much white space may precede the tag. A model can loop on it,
+// and what is held is neither shown nor cheap to add to.
+const maxLead = 64
+
 func newThinkTags(out *answer, name string) thinkTags {
 	name = cmp.Or(name, "think")
 	return thinkTags{out: out, start: "<" + name + ">", end: "</" + name + ">"}
@@ -40,7 +44,7 @@ func (t *thinkTags) write(piece string) {
 		case strings.HasPrefix(rest, t.start):
 			t.take(len(t.held) - len(rest) + len(t.start))
 			t.state = insideTag
-		case !strings.HasPrefix(t.start, rest):
+		case !strings.HasPrefix(t.start, rest), len(t.held)-len(rest) > maxLead:
 			t.release()
 		}
 	}
