@@ -224,7 +224,7 @@ func (d *geminiDecoder) finish() error {
 	case "":
 		return errCut
 	case "STOP":
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		d.truncated = true
 	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "OTHER":
 		return failover.Errorf(failover.Overloaded, "the model could not finish the answer: %s", d.reason)
