@@ -37,7 +37,11 @@ func (v *ProposalView) Markdown() string {
 
 // Size says how much a proposal holds: "3 hunks in 2 files".
 func Size(p *proposal.Proposal) string {
-	return Count(p.Hunks(), "hunk") + " in " + Count(len(p.Files), "file")
+	files := 0
+	for _, f := range p.Files {
+		files += min(len(f.Hunks), 1) // not one that only loses the comment
+	}
+	return Count(p.Hunks(), "hunk") + " in " + Count(files, "file")
 }
 
 // Decision is what Accept, Reject or Undo did.

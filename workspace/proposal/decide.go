@@ -160,6 +160,8 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, find finder
 		if err = a.Apply(ctx, changes); err != nil {
 			_ = s.write(s.recordPath(p.ID, p.Root), was...) // as above, content decides if this fails
 		}
+		// Whoever has the lock next must know of the buffers that this has left unsaved.
+		_ = s.publish() // PublishDirty tries too, and reports
 		return err
 	})
 	if err != nil {

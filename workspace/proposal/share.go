@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/gofrs/flock"
@@ -22,15 +24,30 @@ type dirtyList struct {
 	Paths  []string `json:"paths"`
 }
 
+// publisher keeps this process's list of dirty paths.
+type publisher struct {
+	mu      sync.Mutex
+	buffers *workspace.Buffers // nil unless PublishDirty is running
+	lock    *flock.Flock
+	listed  []string
+}
+
+func (s *Store) dirtyPath(ext string) string { return filepath.Join(s.dir, dirtyDir, s.self+ext) }
+
 // PublishDirty tells other processes which of the buffers have unsaved changes,
 // so that they do not write under them. It blocks until ctx is done. A failure
 // goes to report, and the next change is tried again.
 func (s *Store) PublishDirty(ctx context.Context, buffers *workspace.Buffers, report func(error)) {
-	list := filepath.Join(s.dir, dirtyDir, s.self+".json")
-	lock := flock.New(strings.TrimSuffix(list, ".json") + ".lock")
+	p := &s.publisher
+	p.mu.Lock()
+	p.buffers, p.lock, p.listed = buffers, flock.New(s.dirtyPath(".lock")), nil
+	p.mu.Unlock()
 	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.buffers = nil
 		// Whatever stays is void, and the next reader removes it.
-		_, _, _ = os.Remove(list), lock.Close(), os.Remove(lock.Path())
+		_, _, _ = os.Remove(s.dirtyPath(".json")), p.lock.Close(), os.Remove(p.lock.Path())
 	}()
 	for {
 		select {
@@ -38,15 +55,31 @@ func (s *Store) PublishDirty(ctx context.Context, buffers *workspace.Buffers, re
 			return
 		case <-buffers.DirtyChanged():
 		}
-		err := inFolder(list, lock.Lock)
-		if err == nil {
-			data, _ := json.Marshal(dirtyList{formatVersion, buffers.Dirty()}) // strings only
-			err = s.write(list, string(data))
-		}
-		if err != nil {
+		if err := s.publish(); err != nil {
 			report(err)
 		}
 	}
+}
+
+// publish brings the list up to date, if there is one. It is void after a power
+// cut, so it is not flushed.
+func (s *Store) publish() error {
+	p := &s.publisher
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	paths := p.buffers.Dirty()
+	if p.buffers == nil || slices.Equal(paths, p.listed) {
+		return nil
+	}
+	if err := inFolder(p.lock.Path(), p.lock.Lock); err != nil {
+		return err
+	}
+	data, _ := json.Marshal(dirtyList{formatVersion, paths}) // strings only
+	err := s.replace(s.dirtyPath(".json"), func(temp string) error { return os.WriteFile(temp, data, 0o600) })
+	if err == nil {
+		p.listed = paths
+	}
+	return err
 }
 
 // dirtyElsewhere returns the absolute paths that other sidecars have published.

@@ -42,6 +42,8 @@ func (e *SeveralError) Error() string {
 type Store struct {
 	dir  string
 	self string // names this process's list of dirty paths
+
+	publisher publisher
 }
 
 const (
@@ -50,7 +52,7 @@ const (
 )
 
 // OpenStore returns the store in dir. It touches nothing until it is used.
-func OpenStore(dir string) *Store { return &Store{dir, newID()} }
+func OpenStore(dir string) *Store { return &Store{dir: dir, self: newID()} }
 
 func newID() string {
 	var b [idLength / 2]byte
@@ -192,10 +194,15 @@ func load(file string) (*Proposal, error) {
 
 func (s *Store) save(p *Proposal) error { return s.write(s.recordPath(p.ID, p.Root), encode(p)...) }
 
-// write replaces a file of the store in one step.
+// write replaces a file of the store with one that is on the device.
 func (s *Store) write(file string, parts ...string) error {
+	return s.replace(file, func(temp string) error { return writeFlushed(temp, parts...) })
+}
+
+// replace puts what create makes in the place of a file, in one step.
+func (s *Store) replace(file string, create func(temp string) error) error {
 	temp := file + "." + newID() + ".tmp"
-	err := inFolder(temp, func() error { return writeFlushed(temp, parts...) })
+	err := inFolder(temp, func() error { return create(temp) })
 	if err == nil {
 		err = os.Rename(temp, file)
 	}

@@ -142,8 +142,11 @@ func TestUnsavedAcceptSeenFromAnotherProcess(t *testing.T) {
 	defer quit()
 
 	p := cli.create(cli.draft(files{"f": lines("AbcdeF"), "g": "2\n"}), Meta{Check: &Check{Outcome: Passed}})
-	sidecar.must(sidecar.accept(p, 1))
-	eventually(t, "the buffer is published", func() bool { return cli.status(p).Hunks[0].Unsaved })
+	sidecar.typeIn("other", "")
+	eventually(t, "the sidecar publishes", func() bool { return len(cli.store.dirtyElsewhere()) > 0 })
+	if sidecar.must(sidecar.accept(p, 1)); !cli.status(p).Hunks[0].Unsaved {
+		t.Fatal("the accept returned before its buffer was published")
+	}
 	cli.wantStates(p, "a p p")
 	if !cli.status(p).CheckStale {
 		t.Error("the check is fresh, on a text that this process cannot see")
