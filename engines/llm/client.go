@@ -36,6 +36,8 @@ type Info struct {
 	API, Name string
 	Window    int // how many characters of input it takes
 	Images    bool
+	// Tools turns false once the model has refused them.
+	Tools bool
 }
 
 func (i Info) String() string { return i.API + "/" + i.Name }
@@ -146,7 +148,7 @@ func (c *Client) Model() Info {
 	defer c.mu.Unlock()
 	t := c.targets[c.current]
 	e := t.endpoint
-	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees()}
+	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees(), Tools: e.takesTools()}
 }
 
 // Stream gets one complete reply, by retrying and failing over as needed. It

@@ -32,7 +32,7 @@ func TestModelThatRefusesToolsStillAnswers(t *testing.T) {
 			req := answered(t, ask("hi"), llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: "weather", Arguments: "{}"}}}})
 			client.must(req)
 			client.must(req)
-			equal(t, "tools", []any{s.Wait(3).ToolNames(), len(client.warnings)}, []any{[]string(nil), 1})
+			equal(t, "tools", []any{client.Model().Tools, s.Wait(3).ToolNames(), len(client.warnings)}, []any{false, []string(nil), 1})
 			mentions(t, s.Wait(3).Last().Text, "sunny")
 		})
 	}
