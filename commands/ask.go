@@ -217,7 +217,7 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		calls, before := len(t.agent.Outcome.Calls), t.draft.Changes()
 		err := t.agent.Turn(ctx, message)
 		if a := t.args; err == nil && a.Rewrite && a.Lines != nil && !t.readOnly() && calls+len(t.agent.Outcome.Calls) == 0 {
-			err = rewriteSelection(t.draft, a, t.agent.Outcome.Last)
+			err = rewriteSelection(t.draft, a, t.agent.Outcome.Last, t.model.Model().Tools && bool(t.Config.BuiltinTools.Filesystem))
 		}
 		now := t.draft.Changes()
 		if err != nil || len(now) == 0 || slices.Equal(before, now) && slices.Equal(t.start, now) {

@@ -34,12 +34,16 @@ func plainRequest(draft *workspace.Draft, a AskArgs, brief string) string {
 	return secret.Hide(regexp.MustCompile(`(?m)^If you cannot call tools.*\n`).ReplaceAllLiteralString(brief, wanted))
 }
 
+// maxLeadIn is room for a fence and "Here is the new version:", in bytes.
+const maxLeadIn = 60
+
 // rewriteSelection serves a model that calls no tools: the one code block of
-// its answer becomes the selected lines. With several it is not plain which is
-// meant, and the answer stays an answer.
-func rewriteSelection(draft *workspace.Draft, a AskArgs, answer string) error {
+// its answer becomes the selected lines. The answer stays an answer if it has
+// several, or if it explains at length and the model could have used a tool:
+// the block is then an example.
+func rewriteSelection(draft *workspace.Draft, a AskArgs, answer string, hasTools bool) error {
 	blocks := codeBlocks(answer)
-	if len(blocks) != 1 || strings.TrimSpace(blocks[0]) == "" {
+	if len(blocks) != 1 || strings.TrimSpace(blocks[0]) == "" || hasTools && len(answer)-len(blocks[0]) > maxLeadIn {
 		return nil
 	}
 	if file, err := draft.Read(a.Path); err == nil && strings.Contains(blocks[0], secret.Redacted) && secret.Hide(file.Text) != file.Text {
