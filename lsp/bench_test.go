@@ -1,11 +1,8 @@
 package lsp_test
 
 import (
-	"encoding/base64"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,7 +11,6 @@ import (
 
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
-	"pillion/engines/vision/visiontest"
 	"pillion/lsp/lsptest"
 )
 
@@ -47,22 +43,15 @@ func (r *raw) execute(command, arguments string) {
 // Messages come some 200 times a second, far faster than a held key repeats.
 // The baseline is a request that the server refuses unread.
 func BenchmarkHandlers(b *testing.B) {
-	var before, after strings.Builder
-	for i := range 10000 {
-		line := fmt.Sprintf("\tvalue%d := compute(ctx, input.Field, %d) // naïve\n", i, i)
-		before.WriteString(line)
-		if i%100 == 50 {
-			line = "\tchanged()\n"
-		}
-		after.WriteString(line)
-	}
+	before := code(10000)
+	after := strings.ReplaceAll(before, "50 := compute", "50 := changed")
 	never, _ := llmtest.Held(llmtest.Text("late"))
-	w := newWorld(b, files{"big.go": before.String()}, llmtest.Always(never))
-	w.stored(files{"big.go": before.String()}, files{"big.go": after.String()})
+	w := newWorld(b, files{"big.go": before}, llmtest.Always(never))
+	w.stored(files{"big.go": before}, files{"big.go": after})
 	r, _, stop := w.launch(w.root)
 	defer stop()
 	uri := w.uri("big.go")
-	r.send(notification("textDocument/didOpen", fmt.Sprintf(`{"textDocument":{"uri":%q,"languageId":"go","version":0,"text":%q}}`, uri, before.String())))
+	r.send(notification("textDocument/didOpen", fmt.Sprintf(`{"textDocument":{"uri":%q,"languageId":"go","version":0,"text":%q}}`, uri, before)))
 	for i := range 8 {
 		r.execute("pillion.ask", fmt.Sprintf(`"big.go",%d,%[1]d,"wait"`, 1000*i+1))
 	}
@@ -146,64 +135,6 @@ func BenchmarkIdle(b *testing.B) {
 	b.ReportMetric(float64(resident*os.Getpagesize())/(1<<20), "RSS-MiB")
 }
 
-// BenchmarkJobs times a job in a running server, from the command to the
-// notice of its end, beside curl making the same request.
-func BenchmarkJobs(b *testing.B) {
-	curl := testenv.Need(b, "curl")
-	post := func(b *testing.B, url, body string) func() {
-		file := filepath.Join(b.TempDir(), "body")
-		if err := os.WriteFile(file, []byte(body), 0o600); err != nil {
-			b.Fatal(err)
-		}
-		return func() {
-			if out, err := exec.Command(curl, "-sSf", "-H", "Expect:", "-H", "Content-Type: application/json", "--data-binary", "@"+file, url).CombinedOutput(); err != nil {
-				b.Fatalf("%v: %s", err, out)
-			}
-		}
-	}
-	start := func(b *testing.B, w *world) (e *lsptest.Editor, run func(command string, arguments ...any)) {
-		ended := make(chan lsptest.Job, 1)
-		e = lsptest.Launch(b, lsptest.Helix(), w.pillion("lsp"), lsptest.Options{
-			Folders: []string{w.root}, Init: object{"extension": true}, Forgetful: true, OnDone: func(job lsptest.Job) { ended <- job },
-		})
-		return e, func(command string, arguments ...any) {
-			e.Do(command, arguments...)
-			if job := <-ended; job.State != "done" {
-				b.Fatal(job.Message)
-			}
-		}
-	}
-
-	b.Run("search", func(b *testing.B) {
-		w := newWorld(b, nil)
-		page, _ := w.web()
-		_, run := start(b, w)
-		testenv.Versus(b, "curl", func() { run("pillion.search", "go backoff") }, post(b, strings.TrimSuffix(page, "page")+"search", `{"query":"go backoff"}`))
-	})
-	b.Run("see", func(b *testing.B) {
-		shot := visiontest.PNG(visiontest.Screenshot(1280, 800, "Sign in", "Email", "Password"))
-		w := newWorld(b, files{"shot.png": string(shot)})
-		provider := w.eyes()
-		_, run := start(b, w)
-		run("pillion.see", "shot.png")
-		sent := provider.Wait(1)
-		wantIn(b, sent.Body, base64.StdEncoding.EncodeToString(shot[:30]))
-		testenv.Versus(b, "curl", func() { run("pillion.see", "shot.png") }, post(b, provider.URL+sent.Path, sent.Body))
-	})
-	b.Run("edit-and-accept", func(b *testing.B) {
-		w := newWorld(b, files{"a.go": "package a\n\nvar n = 1\n"}, llmtest.Always(llmtest.Calls(replace("a.go", "var n = 1", "var n = 10"))))
-		e, run := start(b, w)
-		e.Open("a.go")
-		edit := func() {
-			run("pillion.ask", "a.go", 3, 3, "multiply it by ten")
-			run("pillion.accept")
-		}
-		edit()
-		sent := w.model.Wait(1)
-		testenv.Versus(b, "curl", edit, post(b, w.model.URL+sent.Path, sent.Body))
-	})
-}
-
 // BenchmarkAccept accepts, through the editor, ten hunks in each of many files
 // that are not open.
 func BenchmarkAccept(b *testing.B) {
@@ -218,17 +149,12 @@ func BenchmarkAccept(b *testing.B) {
 			}
 			for b.Loop() {
 				b.StopTimer()
-				w, ended := newWorld(b, before), make(chan lsptest.Job, 1)
+				w := newWorld(b, before)
 				w.stored(before, after)
-				e := lsptest.Launch(b, lsptest.VSCode(), w.pillion("lsp"), lsptest.Options{
-					Folders: []string{w.root}, Init: object{"extension": true}, Forgetful: true, OnDone: func(job lsptest.Job) { ended <- job },
-				})
+				e, run := w.timed(lsptest.VSCode())
 				e.Status()
 				b.StartTimer()
-				e.Do("pillion.accept")
-				if job := <-ended; job.State != "done" {
-					b.Fatal(job.Message)
-				}
+				run("pillion.accept")
 				e.Disconnect()
 			}
 		})

@@ -31,6 +31,30 @@ func (w *world) sidecar(profile lsptest.Profile, open ...string) (*lsptest.Edito
 	return e, cmd
 }
 
+func namedPipe(t *testing.T) string {
+	pipe := filepath.Join(testenv.TempDir(t), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return pipe
+}
+
+// outlive waits for a process to open a pipe, calls end, and waits for the
+// process to die, which closes the pipe.
+func outlive(e *lsptest.Editor, pipe string, end func()) {
+	opened, closed := make(chan bool, 1), make(chan bool, 1)
+	go func() {
+		if f, err := os.Open(pipe); err == nil {
+			opened <- true
+			_, _ = io.Copy(io.Discard, f)
+			closed <- f.Close() == nil
+		}
+	}()
+	e.Await("the grandchild to start", func() bool { return len(opened) > 0 })
+	end()
+	e.Await("the grandchild to end", func() bool { return len(closed) > 0 })
+}
+
 func TestChildrenEndWithTheirJob(t *testing.T) {
 	testenv.Need(t, "sh")
 	for name, end := range map[string]func(*lsptest.Editor, *exec.Cmd){
@@ -41,24 +65,10 @@ func TestChildrenEndWithTheirJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a.go": "one\n"})
-			// The pipe stays open for as long as the grandchild lives.
-			pipe := filepath.Join(testenv.TempDir(t), "pipe")
-			if err := syscall.Mkfifo(pipe, 0o600); err != nil {
-				t.Fatal(err)
-			}
+			pipe := namedPipe(t)
 			e, cmd := w.sidecar(lsptest.Helix(), "a.go")
 			e.Do("pillion.stage", "sleep 600 > "+pipe+" & wait")
-			opened, closed := make(chan bool, 1), make(chan bool, 1)
-			go func() {
-				if f, err := os.Open(pipe); err == nil {
-					opened <- true
-					_, _ = io.Copy(io.Discard, f)
-					closed <- f.Close() == nil
-				}
-			}()
-			e.Await("the grandchild to start", func() bool { return len(opened) > 0 })
-			end(e, cmd)
-			e.Await("the grandchild to end", func() bool { return len(closed) > 0 })
+			outlive(e, pipe, func() { end(e, cmd) })
 		})
 	}
 }

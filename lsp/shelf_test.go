@@ -79,9 +79,13 @@ func (w *world) web() (page string, queries <-chan string) {
 		}
 	}))
 	w.t.Cleanup(server.Close)
-	w.setenv("PILLION_SEARCH_ENGINES=tavily,local", "TAVILY_API_KEY=tavily-test-key", "TAVILY_BASE_URL="+server.URL)
-	w.configure("search: {allow-private-network: true}\n")
+	w.searchAt(server.URL)
 	return server.URL + "/page", asked
+}
+
+func (w *world) searchAt(url string) {
+	w.setenv("PILLION_SEARCH_ENGINES=tavily,local", "TAVILY_API_KEY=tavily-test-key", "TAVILY_BASE_URL="+url)
+	w.configure("search: {allow-private-network: true}\n")
 }
 
 func TestSearchAndRead(t *testing.T) {
