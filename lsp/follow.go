@@ -88,8 +88,12 @@ func (p *publisher) loadReviews(reviews []*review, roots []string, ids map[strin
 			reviews = append(reviews, r)
 			return
 		}
-		if r.at = reviews[i].at; !ids[stored.ID] {
-			r.loaded = reviews[i].loaded
+		was := reviews[i]
+		if r.at = was.at; !ids[stored.ID] {
+			r.loaded = was.loaded
+		}
+		if was.Revision == r.Revision {
+			r.diff, r.lines = was.diff, was.lines
 		}
 		reviews[i] = r
 	}

@@ -172,7 +172,9 @@ func (s *server) locate(r *review, disk bool) *review {
 			stamps[path] = stamp
 		}
 	}
-	if maps.Equal(stamps, r.stamps) {
+	// No stamp shows that another editor has discarded its unsaved changes.
+	elsewhere := disk && slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.Unsaved })
+	if !elsewhere && maps.Equal(stamps, r.stamps) {
 		return r
 	}
 

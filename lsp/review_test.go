@@ -103,3 +103,16 @@ func TestNoMessageAboutAJobInterruptsNeovim(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAnotherEditorDiscardsIsPendingAgain(t *testing.T) {
+	w := newWorld(t, files{"a.go": "one\n"})
+	here, there := w.edit(lsptest.Helix()), w.edit(lsptest.Neovim())
+	there.Type("a.go", "one", "typed\n\none")
+	w.awaitDirty(there, 1)
+	id := w.propose(there, replace("a.go", "one", "two"))
+	here.Proposal(id, "pending")
+	there.Done(there.Do("pillion.accept"))
+	here.Proposal(id, "accepted")
+	there.Close("a.go")
+	here.Await("the hunk not to be accepted", func() bool { return here.Proposal(id).State == "pending" })
+}
