@@ -225,6 +225,8 @@ func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskA
 	case result.Proposal != nil:
 	case out.plan:
 		out.message, out.next = "plan ready: "+t.title, []protocol.Command{runPlan(out.session, a.URI)}
+	case out.document != "" && t.s.client.extension: // it is showing the answer
+		out.message = "answer ready: " + t.title
 	case out.document != "":
 		out.message = "answer ready: " + oneLine(result.Answer, titleWidth)
 	default:

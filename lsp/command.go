@@ -14,7 +14,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
+	"pillion/commands/config"
 )
 
 const (
@@ -140,13 +140,23 @@ func (s *server) run(ctx context.Context, p *protocol.ExecuteCommandParams) (any
 	if err != nil {
 		return nil, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "%s: %v", p.Command, err)
 	}
+	if decides(spec.name) { // in the order of the user's keys
+		earlier, started := s.lastDecision, make(chan struct{})
+		defer close(started)
+		s.lastDecision = started
+		jsonrpc2.Async(ctx)
+		if err := s.awaitDecisions(ctx, earlier); err != nil {
+			return nil, err
+		}
+	} else if spec.reviews {
+		jsonrpc2.Async(ctx)
+	}
 	if spec.reviews {
 		s.mu.Lock()
 		if a.Proposal != "" && s.reviewOf(a.Proposal) == nil {
 			s.publisher.reload(a.Proposal)
 		}
 		s.mu.Unlock()
-		jsonrpc2.Async(ctx)
 		if err := s.publisher.settle(ctx); err != nil {
 			return nil, err
 		}
@@ -223,7 +233,7 @@ func (s *server) place(a arguments) (*request, error) {
 // pathNamed returns the file that Helix calls name: a path from its working
 // folder, which need not be ours, or from the home folder.
 func (s *server) pathNamed(name string) string {
-	if name = commands.ExpandHome(filepath.Clean(name)); filepath.IsAbs(name) {
+	if name = config.ExpandHome(filepath.Clean(name)); filepath.IsAbs(name) {
 		return name
 	}
 	ends := func(path string) bool { return strings.HasSuffix(path, string(filepath.Separator)+name) }

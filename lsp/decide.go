@@ -13,6 +13,21 @@ import (
 
 // The commands that act on a proposal. Each is called with s.mu held.
 
+func decides(command string) bool {
+	return command == "accept" || command == "reject" || command == "undo"
+}
+
+// awaitDecisions returns when the decisions that came earlier have ended. Unlike
+// the rest of this file, it is called without s.mu.
+func (s *server) awaitDecisions(ctx context.Context, earlier <-chan struct{}) error {
+	if earlier != nil {
+		<-earlier
+	}
+	return s.publisher.await(ctx, func() bool {
+		return !slices.ContainsFunc(s.tasks, func(t *task) bool { return t.quick() && !t.concluded })
+	})
+}
+
 // chosen returns the proposal that a request names or, if it names none, that
 // of the diff which it is made in, or the only one that is pending.
 func (s *server) chosen(a *request) (*review, error) {

@@ -82,28 +82,17 @@ func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
 func (t *task) awaitReview(ctx context.Context, id, what string, done func(*review) bool) error {
 	s := t.s
 	ready := func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		r := s.reviewOf(id)
 		return r == nil || done(r)
 	}
-	if ready() {
+	s.mu.Lock()
+	waits := !ready()
+	s.mu.Unlock()
+	if !waits {
 		return nil
 	}
 	s.mention(protocol.MessageTypeWarning, what)
-	return t.Await(what, func() error {
-		for {
-			passed := s.publisher.afterNext()
-			if ready() {
-				return nil
-			}
-			select {
-			case <-passed:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	})
+	return t.Await(what, func() error { return s.publisher.await(ctx, ready) })
 }
 
 // saved reports whether every accepted hunk is on disk.

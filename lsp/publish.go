@@ -43,10 +43,11 @@ type publisher struct {
 	stateSent   time.Time
 	lenses      map[string][]byte
 
-	wishes sync.Mutex
-	ids    map[string]bool // the proposals to read anew; "" means all
-	disk   bool            // look at the disk
-	next   chan struct{}   // closed by the next pass that begins
+	wishes  sync.Mutex
+	ids     map[string]bool // the proposals to read anew; "" means all
+	disk    bool            // look at the disk
+	next    chan struct{}   // closed by the next pass that begins
+	passing chan struct{}   // closed by the next pass that ends
 }
 
 type published struct {
@@ -56,7 +57,7 @@ type published struct {
 
 func newPublisher(s *server) *publisher {
 	return &publisher{
-		server: s, now: make(chan struct{}, 1), soon: make(chan struct{}, 1), next: make(chan struct{}),
+		server: s, now: make(chan struct{}, 1), soon: make(chan struct{}, 1), next: make(chan struct{}), passing: make(chan struct{}),
 		diagnostics: map[string]published{}, ids: map[string]bool{},
 	}
 }
@@ -80,11 +81,27 @@ func (p *publisher) reload(id string) {
 	p.wake()
 }
 
-// afterNext returns a channel that is closed once a pass has begun and ended.
-func (p *publisher) afterNext() <-chan struct{} {
-	p.wishes.Lock()
-	defer p.wishes.Unlock()
-	return p.next
+// await returns once done, which is called with s.mu held and again after each
+// pass, reports true.
+func (p *publisher) await(ctx context.Context, done func() bool) error {
+	for {
+		p.wishes.Lock()
+		passed := p.passing
+		p.wishes.Unlock()
+		p.mu.Lock()
+		ok := done()
+		p.mu.Unlock()
+		if ok {
+			return nil
+		}
+		select {
+		case <-passed:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-p.ctx.Done():
+			return p.ctx.Err()
+		}
+	}
 }
 
 // settle returns once the reviews reflect all that has happened so far.
@@ -159,6 +176,10 @@ func (p *publisher) pass(disk, paused bool) (reloaded bool) {
 			p.Log.Error("panic in the publisher", "value", r, "stack", string(debug.Stack()))
 		}
 		close(passed)
+		p.wishes.Lock()
+		defer p.wishes.Unlock()
+		close(p.passing)
+		p.passing = make(chan struct{})
 	}()
 
 	if ids[""] {

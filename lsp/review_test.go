@@ -116,3 +116,18 @@ func TestWhatAnotherEditorDiscardsIsPendingAgain(t *testing.T) {
 	there.Close("a.go")
 	here.Await("the hunk not to be accepted", func() bool { return here.Proposal(id).State == "pending" })
 }
+
+func TestDecisionsTakeEffectInTheOrderOfTheKeys(t *testing.T) {
+	w := newWorld(t, files{"a.go": "one\n"})
+	e := w.edit(lsptest.Neovim(), "a.go")
+	id := w.propose(e, replace("a.go", "one", "two"))
+	for range 5 {
+		for _, command := range []string{"pillion.accept", "pillion.undo"} {
+			e.Notify("workspace/executeCommand", object{"command": command}) // which waits for no reply
+		}
+	}
+	e.Done(e.Do("pillion.reject"))
+	e.Proposal(id, "rejected")
+	wantEqual(t, "edits sent", len(e.Changes()), 10)
+	wantEqual(t, "the buffer", e.Text("a.go"), "one\n")
+}

@@ -57,6 +57,9 @@ type server struct {
 	helpers   sync.WaitGroup // goroutines that end with ctx
 	begun     sync.Once
 	client    client // fixed by initialize
+	// lastDecision is closed once the latest accept, reject or undo has become a
+	// task, or been refused. Only handlers use it.
+	lastDecision <-chan struct{}
 
 	mu         sync.Mutex // guards the rest; never held while waiting
 	phase      phase

@@ -14,7 +14,8 @@ import (
 	"pillion/workspace/proposal"
 )
 
-// keptTasks is how many jobs that have ended are remembered.
+// keptTasks is how many jobs that have ended are remembered, and as many again
+// whose answer or error is unread.
 const keptTasks = 32
 
 // A task is a job as the editor sees it. It is also that job's commands.Host.
@@ -92,7 +93,7 @@ func (s *server) start(t *task, work job) any {
 
 // quick reports whether the task only decides on hunks, which needs neither
 // progress nor a marker unless it fails.
-func (t *task) quick() bool { return t.kind == "accept" || t.kind == "reject" || t.kind == "undo" }
+func (t *task) quick() bool { return decides(t.kind) }
 
 // status is the job's, but a job runs until the editor has been told all about
 // its end. The caller holds s.mu.
@@ -139,19 +140,18 @@ func (s *server) conclude(t *task) {
 
 // dropOldTasks keeps the server's memory flat. The caller holds s.mu.
 func (s *server) dropOldTasks() {
-	extra := -keptTasks
-	for _, t := range s.tasks {
-		if t.concluded {
-			extra++
+	var ended, unread int
+	for i, t := range slices.Backward(s.tasks) {
+		if !t.concluded || t.progress.phase != progressNone && t.progress.phase != progressOver {
+			continue
+		}
+		if ended++; !t.dismissed {
+			unread++
+		}
+		if ended > keptTasks && (t.dismissed || unread > keptTasks) {
+			s.tasks = slices.Delete(s.tasks, i, i+1)
 		}
 	}
-	s.tasks = slices.DeleteFunc(s.tasks, func(t *task) bool {
-		if t.concluded && (t.progress.phase == progressNone || t.progress.phase == progressOver) {
-			extra--
-			return extra >= 0
-		}
-		return false
-	})
 }
 
 // task returns a task for the request, yet to be started.

@@ -225,3 +225,16 @@ func TestCommandsRefuseWithWhatToDo(t *testing.T) {
 	e.Proposal(id, "pending")
 	e.Done(e.Do("pillion.reject", []any{}))
 }
+
+func TestAnUnreadAnswerOutlastsALongReview(t *testing.T) {
+	w := newWorld(t, files{"a.go": "one\n", "b.go": "// pillion: why?\n"}, llmtest.Text("Because."))
+	e := w.edit(lsptest.Helix(), "b.go", "a.go")
+	e.Done(e.Pick("b.go", e.Cursor("b.go", "why"), "Run"))
+	id := w.propose(e, replace("a.go", "one", "two"))
+	for range 20 {
+		e.Done(e.Do("pillion.accept", id))
+		e.Done(e.Do("pillion.undo"))
+	}
+	jobs := e.Status().Jobs
+	wantEqual(t, "the jobs that are kept", []any{len(jobs), jobs[0].Title}, []any{33, "why?"})
+}
