@@ -35,7 +35,7 @@ func TestAProposalStaysOnItsComment(t *testing.T) {
 func TestAMarkerPastTheEndOfAReopenedFileKeepsItsActions(t *testing.T) {
 	never, _ := llmtest.Held(llmtest.Text("late"))
 	w := newWorld(t, files{"a.go": "one\n"}, never)
-	e := w.edit(lsptest.Neovim(), "a.go")
+	e := w.edit(lsptest.Helix(), "a.go")
 	e.Type("a.go", "one", "one\n\n\n// pillion: wait")
 	job := e.Pick("a.go", e.Cursor("a.go", "wait"), "Run")
 	e.Close("a.go")
