@@ -61,7 +61,8 @@ func (s *server) start(t *task, work job) any {
 	t.s, t.title = s, oneLine(t.title, titleWidth)
 	s.addRoot(t.root)
 	for _, old := range s.tasks { // a new try takes the place of the old one's marker
-		if old.concluded && (old.at == t.at || t.proposal != "" && old.proposal == t.proposal) {
+		alike := old.kind == t.kind || old.quick() && t.quick()
+		if old.concluded && (alike && old.at == t.at || t.proposal != "" && old.proposal == t.proposal) {
 			old.dismissed = true
 		}
 	}

@@ -227,10 +227,11 @@ func TestCommandsRefuseWithWhatToDo(t *testing.T) {
 }
 
 func TestAnUnreadAnswerOutlastsALongReview(t *testing.T) {
-	w := newWorld(t, files{"a.go": "one\n", "b.go": "// pillion: why?\n"}, llmtest.Text("Because."))
+	w := newWorld(t, files{"a.go": "one\n", "b.go": "// pillion: why?\n"})
 	e := w.edit(lsptest.Helix(), "b.go", "a.go")
-	e.Done(e.Pick("b.go", e.Cursor("b.go", "why"), "Run"))
 	id := w.propose(e, replace("a.go", "one", "two"))
+	w.model.Add(llmtest.Text("Because."))
+	e.Done(e.Pick("b.go", e.Cursor("b.go", "why"), "Run"))
 	for range 20 {
 		e.Done(e.Do("pillion.accept", id))
 		e.Done(e.Do("pillion.undo"))
