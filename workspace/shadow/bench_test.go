@@ -50,4 +50,9 @@ func BenchmarkShadow(b *testing.B) {
 			testenv.Versus(b, "find", once, func() { f.must(exec.Command("find", root).Run()) })
 		})
 	}
+	b.Run("overlay/search", func(b *testing.B) {
+		f := fixtureAt(b, Overlay, root)
+		c := Command{Script: "grep -r needle . >/dev/null", ForModel: true, Unasked: true, Searched: []string{"."}}
+		testenv.Versus(b, "grep", func() { f.runAnd(c, func() {}) }, func() { f.sh(c.Script) })
+	})
 }

@@ -26,7 +26,6 @@ func (j *job) buried(ctx context.Context) (found []string, _ error) {
 		err := descend(func(dir string) (folders []string, _ error) {
 			names := strings.Split(path.Join(top, dir), "/")
 			history, installed := slices.ContainsFunc(names, versionControl), slices.ContainsFunc(names, dependencies)
-			var buffer bytes.Buffer
 			for _, e := range readDir(filepath.Join(j.ws.Root(), top, dir)) {
 				name, rel := e.Name(), path.Join(top, dir, e.Name())
 				var secret bool
@@ -37,7 +36,7 @@ func (j *job) buried(ctx context.Context) (found []string, _ error) {
 				case history:
 					secret = name == "config" || name == "config.worktree" || name == "hgrc"
 				default:
-					secret = j.ws.SecretName(rel) || !installed && j.holdsKey(rel, e, &buffer)
+					secret = j.ws.SecretName(rel) || !installed && j.holdsKey(rel, e)
 				}
 				if secret {
 					mu.Lock()
@@ -55,7 +54,7 @@ func (j *job) buried(ctx context.Context) (found []string, _ error) {
 }
 
 // holdsKey reads no more than the start of a binary file.
-func (j *job) holdsKey(rel string, e fs.DirEntry, buffer *bytes.Buffer) bool {
+func (j *job) holdsKey(rel string, e fs.DirEntry) bool {
 	if laid, ok := j.layer[rel]; ok {
 		return strings.Contains(laid.Text, keyMark) && withheld(j.ws, rel)
 	}
@@ -67,12 +66,16 @@ func (j *job) holdsKey(rel string, e fs.DirEntry, buffer *bytes.Buffer) bool {
 		return false
 	}
 	defer f.Close()
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
 	buffer.Reset()
 	if _, err := io.CopyN(buffer, f, 8<<10); err == nil && bytes.IndexByte(buffer.Bytes(), 0) < 0 {
 		_, _ = io.CopyN(buffer, f, workspace.MaxFileSize)
 	}
 	return bytes.Contains(buffer.Bytes(), []byte(keyMark)) && withheld(j.ws, rel)
 }
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 const keyMark = "PRIVATE KEY"
 
