@@ -50,8 +50,8 @@ func TestWhatAskSends(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, files)
-			server := u.model(c.settings, llmtest.Text("o", "k"))
-			if got := u.pipe(strings.NewReader(c.stdin), append([]string{"ask"}, c.args...)...).ok(); got.stdout != "ok\n" || got.stderr != "" {
+			server := u.model(c.settings, llmtest.Text("{", "}"))
+			if got := u.pipe(strings.NewReader(c.stdin), append([]string{"ask"}, c.args...)...).ok(); got.stdout != "{}\n" || got.stderr != "" {
 				t.Errorf("stdout %q, stderr %q", got.stdout, got.stderr)
 			}
 			wantIn(t, server.Wait(1).Body, c.has...)
