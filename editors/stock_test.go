@@ -38,7 +38,7 @@ func tellStockStory(w *world, open func() stockEditor) {
 	))
 	model := llmtest.New(w.t, edits)
 	w.writeHome(".config/pillion/config.yml", model.Config())
-	w.provide(testenv.Binary(w.t))
+	w.provideAs("pillion", testenv.Binary(w.t))
 	e := open()
 
 	e.goTo("pillion: add")

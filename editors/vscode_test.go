@@ -4,7 +4,6 @@ package editors_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -33,7 +32,7 @@ func TestVSCodeInterface(t *testing.T) {
 	w.writeHome(".config/pillion/config.yml", model.Config())
 	w.pillion("setup", "vscode")
 	wantIn(t, w.pillion("setup", "vscode"), "already set up")
-	w.writeHome(".local/share/code-server/Machine/settings.json", `{"pillion.path": "~/absent"}`)
+	w.writeHome(".local/share/code-server/Machine/settings.json", `{"pillion.path": "~/bin/absent"}`)
 	v := vscode{w.openBrowser(w.startCodeServer())}
 
 	t.Log("nothing starts in Restricted Mode")
@@ -49,10 +48,7 @@ func TestVSCodeInterface(t *testing.T) {
 	v.do("click", ".workspace-trust-editor .monaco-button", "Trust")
 	v.sees(notification, `Cannot run .*/absent.*pillion setup vscode`)
 	w.insist("the error go", func() { v.command("Notifications: Clear All Notifications") }, func() bool { return v.read(notification) == "" })
-	w.provide(testenv.Binary(t))
-	if err := os.Rename(filepath.Join(w.bin, "pillion"), filepath.Join(w.home, "absent")); err != nil {
-		t.Fatal(err)
-	}
+	w.provideAs("absent", testenv.Binary(t))
 	v.edit("client.go")
 
 	t.Log("an answer streams, and loads no image")
@@ -94,6 +90,15 @@ func TestVSCodeInterface(t *testing.T) {
 	v.rowButton("const Attempts = 3", "Undo")
 	v.seesProposal(2)
 	w.saved(v.save, project())
+
+	t.Log("the diff follows what is decided in it")
+	v.do("press", "Control+Alt+r")
+	v.sees(".multiDiffEditor", `const Attempts = 3`)
+	v.rowButton("const Attempts = 3", "Reject")
+	v.await("the rejected hunk go", func() bool {
+		shown := v.read(".multiDiffEditor")
+		return strings.Contains(shown, "return retry") && !strings.Contains(shown, "Attempts = 3")
+	})
 
 	w.pillion("setup", "vscode", "--remove")
 	if list := w.run(filepath.Join(w.bin, "code-server"), "--list-extensions"); strings.Contains(list, "pillion.pillion") {

@@ -50,7 +50,7 @@ func newWorld(t *testing.T, files map[string]string, programs ...string) *world 
 // provide puts a program on the world's PATH.
 func (w *world) provide(program string) {
 	w.t.Helper()
-	w.provideAs(filepath.Base(program), testenv.Need(w.t, program))
+	w.provideAs(program, testenv.Need(w.t, program))
 }
 
 // provideAs makes a script and not a link, since some programs find their files

@@ -14,12 +14,6 @@ export function side(scheme: string, proposal: Proposal, file: File): vscode.Uri
   return vscode.Uri.joinPath(vscode.Uri.parse(proposal.root), path).with({ scheme, query: proposal.id });
 }
 
-/** Says whether `uri` is that file of that proposal: the real one, or one side of its diff. */
-export function shows(uri: vscode.Uri, proposal: Proposal, file: File): boolean {
-  const own = uri.scheme === "file" ? vscode.Uri.parse(file.uri) : side(uri.scheme, proposal, file);
-  return own.toString() === uri.toString();
-}
-
 export function tabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 }
@@ -29,6 +23,10 @@ export class Diffs implements vscode.TextDocumentContentProvider {
   readonly onDidChange = this.changed.event;
   /** The proposal behind each multi-file diff, by the start of its tab's label. */
   private readonly reviews = new Map<string, string>();
+  /** What each side's URI stands for now. Its stamp changes when its text may have. */
+  private sides = new Map<string, { proposal: Proposal; file: File; stamp: string }>();
+  /** The stamp for which each side was filled. */
+  private readonly filled = new Map<string, string | undefined>();
 
   constructor(private readonly server: Server) {}
 
@@ -42,6 +40,8 @@ export class Diffs implements vscode.TextDocumentContentProvider {
     return [
       vscode.workspace.registerTextDocumentContentProvider(beforeScheme, this),
       vscode.workspace.registerTextDocumentContentProvider(afterScheme, this),
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => this.refill(uri)),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.filled.delete(uri.toString())),
       vscode.window.tabGroups.onDidChangeTabs(announce),
       vscode.window.tabGroups.onDidChangeTabGroups(announce),
       this.server.onState(() => this.refresh()),
@@ -49,9 +49,9 @@ export class Diffs implements vscode.TextDocumentContentProvider {
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const proposal = this.server.proposal(uri.query);
-    const file = proposal?.files.find((candidate) => shows(uri, proposal, candidate));
-    const texts = proposal && file && (await this.server.diff(proposal.id, file.path));
+    const now = this.sides.get(uri.toString());
+    this.filled.set(uri.toString(), now?.stamp);
+    const texts = now && (await this.server.diff(now.proposal.id, now.file.path));
     return (uri.scheme === afterScheme ? texts?.after : texts?.before) ?? "";
   }
 
@@ -95,10 +95,19 @@ export class Diffs implements vscode.TextDocumentContentProvider {
     return [...this.reviews].findLast(([title]) => tab.label.startsWith(title))?.[1];
   }
 
+  private refill(uri: vscode.Uri): void {
+    if (this.filled.get(uri.toString()) !== this.sides.get(uri.toString())?.stamp) this.changed.fire(uri);
+  }
+
   private refresh(): void {
-    for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === beforeScheme || uri.scheme === afterScheme) this.changed.fire(uri);
+    this.sides = new Map();
+    for (const proposal of this.server.state.proposals) {
+      for (const file of proposal.files) {
+        const now = { proposal, file, stamp: JSON.stringify(file) };
+        for (const scheme of [beforeScheme, afterScheme]) this.sides.set(side(scheme, proposal, file).toString(), now);
+      }
     }
+    for (const { uri } of vscode.workspace.textDocuments) this.refill(uri);
     const decided = tabs().filter((tab) => {
       const id = this.proposalOf(tab);
       return id && this.server.proposal(id)?.state !== "pending";

@@ -1,7 +1,7 @@
 // Pending hunks inside editors: where they are, their colour, and their lenses in a diff.
 
 import * as vscode from "vscode";
-import { afterScheme, beforeScheme, shows } from "./diffs";
+import { afterScheme, beforeScheme, side } from "./diffs";
 import { type File, type Hunk, isPending, type Proposal } from "./protocol";
 import type { Server } from "./server";
 import { count, hunkDiff, line } from "./text";
@@ -13,6 +13,12 @@ export interface Placed {
   hunk: Hunk;
   first: number;
   last: number;
+}
+
+/** Says whether `uri` is that file of that proposal: the real one, or one side of its diff. */
+function shows(uri: vscode.Uri, proposal: Proposal, file: File): boolean {
+  const own = uri.scheme === "file" ? vscode.Uri.parse(file.uri) : side(uri.scheme, proposal, file);
+  return own.toString() === uri.toString();
 }
 
 export function pendingIn(server: Server, uri: vscode.Uri): Placed[] {
