@@ -4,6 +4,8 @@ package editors_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -66,11 +68,25 @@ func useNeovimInterface(w *world) {
 	n.seesAnswer("second half.")
 	n.Type(":only\r")
 
+	t.Log("the end of a job leaves a list on screen")
+	answer, release = llmtest.Held(llmtest.Text("Later."))
+	model.Add(answer)
+	n.Type(":Pillion ask later\r")
+	n.sees(`Working: later`)
+	n.Type(`:autocmd User PillionState if v:lua.require'pillion'.status() == '' | call writefile([], $HOME . '/ended') | endif` + "\r")
+	n.Type(":call inputlist(['1: a choice'])\r")
+	n.sees(`Type number`)
+	release()
+	w.await("the job end", func() bool { _, err := os.Stat(filepath.Join(w.home, "ended")); return err == nil })
+	n.Type("1")
+	n.sees(`(?m)^1: a choice\nType number.*1$`)
+	n.Type("\r:only | redraw\r")
+
 	t.Log("cancel")
 	never, _ := llmtest.Held(llmtest.Text("never"))
 	model.Add(never)
 	n.Type(":Pillion ask wait\r")
-	model.Wait(2)
+	model.Wait(3)
 	n.sees(`Working: wait`)
 	n.Type(`\ic`)
 	n.sees(`cancelled`)
@@ -149,7 +165,7 @@ func (n neovim) pick(title string) {
 	answered := n.showing(`Type number and <Enter>|No code actions available`)
 	n.await(fmt.Sprintf("the action %q", title), func() bool {
 		n.Type("gra")
-		n.await("the list", answered)
+		within(patience/8, answered) // a message can swallow a key
 		match := entry.FindStringSubmatch(n.Text())
 		if match != nil {
 			n.Type(match[1] + "\r")

@@ -35,7 +35,7 @@ local function highlights()
   for name, link in pairs({
     PillionOld = "DiffDelete",
     PillionNew = "DiffAdd",
-    PillionLabel = "Comment",
+    PillionLabel = "DiagnosticInfo",
     PillionWarning = "WarningMsg",
   }) do
     vim.api.nvim_set_hl(0, name, { link = link, default = true })

@@ -18,19 +18,34 @@ function M.fit(text, width)
   return text .. "…"
 end
 
+---@type {text: string, level?: integer}[]
+local unsaid = {}
+
+local function flush()
+  -- A message would wipe out a half-typed command, or a list of choices.
+  if vim.fn.mode():find("^[cr]") then
+    return vim.defer_fn(flush, 100)
+  end
+  while #unsaid > 0 do
+    local said = table.remove(unsaid, 1)
+    local message = vim.startswith(said.text, "pillion") and said.text or "pillion: " .. said.text
+    local line = M.fit(message, vim.v.echospace - 1)
+    if said.level and line ~= message then
+      require("pillion.answer").show_text(said.text)
+    end
+    vim.cmd.redraw()
+    -- Neovim raises an ERROR as an exception inside a command.
+    vim.notify(line, said.level and vim.log.levels.WARN)
+  end
+end
+
 ---Shows one line. A longer message would raise the hit-enter prompt, which
 ---holds up the server's requests, so a long warning also opens in a split.
 ---@param text string
 ---@param level? integer
 function M.say(text, level)
-  local message = vim.startswith(text, "pillion") and text or "pillion: " .. text
-  local line = M.fit(message, vim.v.echospace - 1)
-  if level and line ~= message then
-    require("pillion.answer").show_text(text)
-  end
-  vim.cmd.redraw()
-  -- Neovim raises an ERROR as an exception inside a command.
-  vim.notify(line, level and vim.log.levels.WARN)
+  table.insert(unsaid, { text = text, level = level })
+  flush()
 end
 
 ---@param text string
