@@ -32,12 +32,9 @@ func (p *publisher) announce(ended []*task, arrived []*review) {
 		p.mention(protocol.MessageTypeInfo, r.ready()+"; pillion.review opens it")
 	}
 	for _, t := range p.tasks {
-		for _, q := range t.Status().Questions {
-			if t.asked != q.ID {
-				t.asked = q.ID
-				p.mention(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(q))
-			}
-			break
+		if open := t.Status().Questions; len(open) > 0 && t.asked != open[0].ID {
+			t.asked = open[0].ID
+			p.mention(protocol.MessageTypeWarning, "approve or deny in the code actions: "+questionText(open[0]))
 		}
 	}
 }

@@ -39,7 +39,7 @@ type publisher struct {
 
 	// What the editor was last sent.
 	diagnostics map[string]published
-	state       []byte
+	state       protocol.LSPAny
 	stateSent   time.Time
 	lenses      map[string][]byte
 
@@ -279,6 +279,6 @@ func (p *publisher) publishState(urgent bool) {
 	}
 	if data := p.snapshot(); !bytes.Equal(data, p.state) {
 		p.state, p.stateSent = data, time.Now()
-		p.notify(methodState, protocol.LSPAny(data))
+		p.notify(methodState, data)
 	}
 }

@@ -5,6 +5,7 @@ package lsp_test
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -177,10 +179,16 @@ func (s *soak) finish(l *lane) {
 	}
 }
 
+var fullSoak = flag.Bool("soak", false, "run all 1,000 jobs under the race detector too, and not 200")
+
 // Eight jobs at a time run in one server, while the user types, cancels and
 // saves settings and the model fails. The test predicts every buffer.
 func TestAThousandJobs(t *testing.T) {
-	const lanes, rounds = 8, 125
+	lanes, rounds := 8, 125
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) && !*fullSoak {
+		rounds = 25
+	}
 	testenv.Need(t, "sh")
 	s := &soak{world: newWorld(t, nil), random: rand.New(rand.NewPCG(9, 9)), counts: map[string]int{}}
 	var key atomic.Value

@@ -153,12 +153,14 @@ func TestAnEditorThatStopsReadingDoesNotStopTheServer(t *testing.T) {
 }
 
 func TestAnUnreadableChangeStopsEditsToThatFile(t *testing.T) {
-	for name, change := range map[string]object{"malformed": {"range": "x"}, "too large": {"text": strings.Repeat("x", 64<<20)}} {
+	for name, change := range map[string]string{"malformed": `{"range":"x"}`, "too large": `{"text":"` + strings.Repeat("x", 64<<20) + `"}`} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a.go": "one\n"})
-			e := w.edit(lsptest.Helix(), "a.go")
+			stream, _ := w.serve()
+			e := lsptest.Start(t, lsptest.Helix(), stream, lsptest.Options{Folders: []string{w.root}})
+			e.Open("a.go")
 			w.propose(e, replace("a.go", "one", "two"))
-			e.Notify("textDocument/didChange", object{"textDocument": object{"uri": w.uri("a.go"), "version": 1}, "contentChanges": []object{change}})
+			rawOver(t, stream).send(notification("textDocument/didChange", `{"contentChanges":[`+change+`],"textDocument":{"uri":"`+w.uri("a.go")+`","version":1}}`))
 			e.Message("could not be read")
 			failed(t, e, e.Do("pillion.accept"), "open it again")
 			e.Close("a.go")

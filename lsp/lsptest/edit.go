@@ -54,7 +54,7 @@ func (e *Editor) apply(changes []Change) (applied bool) {
 		return false
 	}
 	for i, c := range changes {
-		ok := true
+		var ok bool
 		switch c.Kind {
 		case "create":
 			ok = e.create(Path(c.URI), c.Options.IgnoreIfExists)
