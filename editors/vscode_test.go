@@ -60,14 +60,6 @@ func TestVSCodeInterface(t *testing.T) {
 	v.seesAnswer("second half.")
 	v.sees(activeTab, `client\.go`) // the preview took no focus
 
-	t.Log("the next window has no dead preview in the way of its answers")
-	v.command("Developer: Reload Window")
-	v.await("the preview go", func() bool { return v.read(statusItem) != "" && !strings.Contains(v.read(".tab"), "pillion.md") })
-	v.edit("client.go")
-	model.Add(llmtest.Text("After ", "the reload."))
-	v.ask("again")
-	v.sees(preview, `again\s+After the reload`)
-
 	t.Log("the status bar leads to a question, and cancels")
 	never, _ := llmtest.Held(llmtest.Text("never"))
 	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh one.sh\nsh two.sh"})), never)
@@ -75,7 +67,7 @@ func TestVSCodeInterface(t *testing.T) {
 	v.do("click", statusItem, "approve?")
 	v.sees(".monaco-dialog-box", `sh one\.sh\nsh two\.sh`)
 	v.do("click", ".monaco-dialog-box .monaco-button", "Deny")
-	wantIn(t, strings.ToLower(model.Wait(4).Body), "denied")
+	wantIn(t, strings.ToLower(model.Wait(3).Body), "denied")
 	v.do("click", statusItem+":has(.codicon-debug-stop)", "")
 	v.sees(statusItem, idle)
 
@@ -99,6 +91,18 @@ func TestVSCodeInterface(t *testing.T) {
 		shown := v.read(".multiDiffEditor")
 		return strings.Contains(shown, "return retry") && !strings.Contains(shown, "Attempts = 3")
 	})
+
+	t.Log("the next window has no dead diff or preview")
+	v.command("Developer: Reload Window")
+	v.await("both go", func() bool {
+		tabs := v.read(".tab")
+		return strings.Contains(tabs, "client.go") && !strings.Contains(tabs, "pillion.md") && !strings.Contains(tabs, "Review")
+	})
+	v.seesProposal(1)
+	v.edit("client.go")
+	model.Add(llmtest.Text("After ", "the reload."))
+	v.ask("again")
+	v.sees(preview, `again\s+After the reload`)
 
 	w.pillion("setup", "vscode", "--remove")
 	if list := w.run(filepath.Join(w.bin, "code-server"), "--list-extensions"); strings.Contains(list, "pillion.pillion") {

@@ -33,10 +33,10 @@ export class Diffs implements vscode.TextDocumentContentProvider {
   register(): vscode.Disposable[] {
     const announce = () => vscode.commands.executeCommand("setContext", "pillion.reviewing", !!this.active());
     // A diff restored from the last window was opened before there was a server to fill it.
-    void vscode.window.tabGroups.close(
-      tabs().filter((tab) => this.proposalOf(tab)),
-      true,
+    const restored = tabs().filter(
+      (tab) => this.proposalOf(tab) || (tab.label.startsWith(titlePrefix) && "textDiffs" in Object(tab.input)),
     );
+    void vscode.window.tabGroups.close(restored, true);
     return [
       vscode.workspace.registerTextDocumentContentProvider(beforeScheme, this),
       vscode.workspace.registerTextDocumentContentProvider(afterScheme, this),
