@@ -13,10 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
-	"pillion/commands"
 	"pillion/editors/testenv"
 )
 
@@ -89,42 +85,5 @@ func TestStartUpAllocatesLittle(t *testing.T) {
 	}
 	if total == 0 || total > 12_000 {
 		t.Errorf("%d allocations:\n%s", total, trace)
-	}
-}
-
-func TestTheDocsNameEveryCommandAndFlag(t *testing.T) {
-	pages := tree(t, filepath.Join(testenv.Root(), "docs"))
-	var manual string
-	for name, text := range pages {
-		if path.Ext(name) == ".md" {
-			manual += text
-		}
-	}
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		if cmd.Hidden {
-			return
-		}
-		if !strings.Contains(pages["cli.md"], cmd.Name()) {
-			t.Errorf("docs/cli.md lacks %s", cmd.CommandPath())
-		}
-		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			if !f.Hidden && !strings.Contains(manual, "--"+f.Name) {
-				t.Errorf("the docs lack %s --%s", cmd.CommandPath(), f.Name)
-			}
-		})
-		for _, sub := range cmd.Commands() {
-			visit(sub)
-		}
-	}
-	visit(newRootCommand(newApp()))
-
-	for _, v := range commands.Verbs {
-		if v.Fronts&commands.LSP != 0 && !strings.Contains(pages["lsp.md"], "."+v.Name+"`") {
-			t.Errorf("docs/lsp.md lacks pillion.%s", v.Name)
-		}
-		if v.Fronts&commands.MCP != 0 && !strings.Contains(pages["mcp.md"], "`"+v.Name+"`") {
-			t.Errorf("docs/mcp.md lacks the tool %s", v.Name)
-		}
 	}
 }

@@ -49,6 +49,13 @@ func (u *user) model(settings string, replies ...llmtest.Reply) *llmtest.Server 
 	return server
 }
 
+// other returns the user with another program in place of pillion.
+func (u *user) other(program string) *user {
+	other := *u
+	other.bin = testenv.Need(u.t, program)
+	return &other
+}
+
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(u.bin, args...)
 	cmd.Dir, cmd.Env = u.dir, u.env

@@ -48,9 +48,7 @@ func TestOversizeInputIsRefusedUnderAMemoryCap(t *testing.T) {
 				t.Fatal(err)
 			}
 			u.model("  e: {base-url: "+site+"/endless}\n"+c.settings, llmtest.Always(c.reply))
-			shell := *u
-			shell.bin = "sh"
-			shell.run("-c", "ulimit -d 786432\n"+c.script, u.bin).exits(1, c.want)
+			u.other("sh").run("-c", "ulimit -d 786432\n"+c.script, u.bin).exits(1, c.want)
 		})
 	}
 }

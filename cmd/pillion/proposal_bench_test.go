@@ -27,13 +27,6 @@ func numbered(count int) map[string]string {
 	return files
 }
 
-// other returns the user with another program in place of pillion.
-func (u *user) other(program string) *user {
-	other := *u
-	other.bin = testenv.Need(u.t, program)
-	return &other
-}
-
 const rewrite = "perl -pi -e s/old/new/ */*.go"
 
 // BenchmarkStage is a process that makes a proposal of a command's changes,
