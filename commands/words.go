@@ -2,9 +2,8 @@ package commands
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+
+	"pillion/engines/prose"
 )
 
 // Count returns "1 hunk" or "2 hunks".
@@ -15,21 +14,5 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// ExpandHome resolves a leading ~ in a path from the settings.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
-}
-
-// fenced returns text as a Markdown code block that nothing in it can end.
-func fenced(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += fence
-	}
-	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
-}
+// fenced returns a Markdown code block, with its final newline.
+func fenced(language, code string) string { return prose.Fence(language, code) + "\n" }

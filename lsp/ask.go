@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/workspace/proposal"
 )
@@ -221,14 +222,14 @@ func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskA
 	}
 	switch {
 	case result.Applied:
-		out.message = "applied: " + oneLine(result.Proposal.Summary, titleWidth) + t.s.saveHint()
+		out.message = "applied: " + prose.Line(result.Proposal.Summary, titleWidth) + t.s.saveHint()
 	case result.Proposal != nil:
 	case out.plan:
 		out.message, out.next = "plan ready: "+t.title, []protocol.Command{runPlan(out.session, a.URI)}
 	case out.document != "" && t.s.client.extension: // it is showing the answer
 		out.message = "answer ready: " + t.title
 	case out.document != "":
-		out.message = "answer ready: " + oneLine(result.Answer, titleWidth)
+		out.message = "answer ready: " + prose.Line(result.Answer, titleWidth)
 	default:
 		out.message = "the model changed nothing and gave no answer: " + t.title
 	}

@@ -15,6 +15,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
+	"pillion/engines/prose"
 )
 
 const (
@@ -266,7 +267,7 @@ func only[T any](fitting []T, noun, id string, describe func(T) (id, title strin
 	var names []string
 	for _, thing := range fitting {
 		id, title := describe(thing)
-		names = append(names, fmt.Sprintf("%q (%s)", id, oneLine(title, titleWidth/2)))
+		names = append(names, fmt.Sprintf("%q (%s)", id, prose.Line(title, titleWidth/2)))
 	}
 	return one, fmt.Errorf("there is more than one %s; name one of %s", noun, strings.Join(names, ", "))
 }

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
 )
@@ -137,7 +138,7 @@ func (s *server) jobState(t *task) jobState {
 		j.URI, j.Line = s.uriOf(t.at.path), new(t.at.line)
 	}
 	if !t.concluded {
-		j.Progress = oneLine(t.activity(), messageWidth)
+		j.Progress = prose.Line(t.activity(), messageWidth)
 		return j
 	}
 	j.Message, j.Proposal, j.Session, j.Plan = t.message, t.proposal, t.session, t.plan

@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"pillion/workspace"
 )
 
 type foldersParams struct {
@@ -62,7 +63,7 @@ func (s *server) addRoot(root string) {
 // caller holds s.mu.
 func (s *server) folderOf(path string) (found string) {
 	for _, folder := range s.folders {
-		if within(folder, path) && len(folder) > len(found) {
+		if workspace.Within(folder, path) && len(folder) > len(found) {
 			found = folder
 		}
 	}
@@ -112,10 +113,4 @@ func (s *server) followedRoots() []string {
 	}
 	slices.Sort(outside)
 	return slices.Concat(s.roots, slices.Compact(outside))
-}
-
-// within reports whether path is dir or lies in it.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && path != "" && (rest == "" || rest[0] == filepath.Separator)
 }

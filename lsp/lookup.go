@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/engines/search"
 )
 
@@ -15,7 +16,7 @@ func (s *server) search(a *request) (any, error) {
 	query := strings.TrimSpace(a.Query)
 	if query == "" && a.doc != nil && a.Range != nil {
 		start, end := a.doc.span(*a.Range)
-		query = strings.TrimSuffix(oneLine(a.doc.text[start:end], maxQuery), "…")
+		query = strings.TrimSuffix(prose.Line(a.doc.text[start:end], maxQuery), "…")
 	}
 	if query == "" {
 		return nil, errors.New(`say what to search for: pillion.search "…"`)

@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -115,9 +116,9 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 		m := markerAt(line)
 		m.severity, m.message, m.lenses, m.key = protocol.DiagnosticSeverityWarning, questionText(q), 3, q.ID
 		m.actions = func() []protocol.Command {
-			actions := []protocol.Command{command("Approve: "+oneLine(exactly(q.Detail), titleWidth), "approve", arguments{Question: q.ID})}
+			actions := []protocol.Command{command("Approve: "+prose.Line(exactly(q.Detail), titleWidth), "approve", arguments{Question: q.ID})}
 			if q.Always != "" {
-				actions = append(actions, command("Always approve "+oneLine(exactly(q.Always), titleWidth), "approve", arguments{Question: q.ID, Always: true}))
+				actions = append(actions, command("Always approve "+prose.Line(exactly(q.Always), titleWidth), "approve", arguments{Question: q.ID, Always: true}))
 			}
 			return append(actions, command("Deny", "deny", arguments{Question: q.ID}))
 		}
@@ -136,7 +137,7 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 			m.severity, m.message = protocol.DiagnosticSeverityWarning, "Waiting: "+t.title
 		}
 		if status.Progress != "" {
-			m.message += " (" + oneLine(status.Progress, messageWidth) + ")"
+			m.message += " (" + prose.Line(status.Progress, messageWidth) + ")"
 		}
 	case status.Err != nil:
 		m.severity, m.message = protocol.DiagnosticSeverityError, capitalize(t.kind+" failed: "+clipLines(exactly(secret.Hide(status.Err.Error())), checkTail))

@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -15,13 +16,13 @@ import (
 
 func (s *server) proposalMarker(r *review, line int) marker {
 	m := markerAt(line)
-	m.message = "Proposal ready: " + oneLine(r.Summary, messageWidth) + " (" + r.tally() + ")"
+	m.message = "Proposal ready: " + prose.Line(r.Summary, messageWidth) + " (" + r.tally() + ")"
 	if r.Check != nil && r.Check.Outcome != proposal.Passed {
 		m.severity = protocol.DiagnosticSeverityWarning
 	}
 	m.lenses, m.key = 3, fmt.Sprint(r.ID, r.Revision, r.tally())
 	m.actions = func() []protocol.Command {
-		return append([]protocol.Command{r.command("Review: "+oneLine(r.Summary, titleWidth), "review")}, s.wholeActions(r)...)
+		return append([]protocol.Command{r.command("Review: "+prose.Line(r.Summary, titleWidth), "review")}, s.wholeActions(r)...)
 	}
 	return m
 }
@@ -145,7 +146,7 @@ func (s *server) linesNow(r *review, h hunk) (first, last int) {
 // describe previews a pending hunk.
 func (r *review) describe(h hunk) string {
 	const most = 8
-	head := fmt.Sprintf("Hunk %d of %d: %s", h.Number, len(r.hunks), oneLine(r.Summary, titleWidth))
+	head := fmt.Sprintf("Hunk %d of %d: %s", h.Number, len(r.hunks), prose.Line(r.Summary, titleWidth))
 	lines, file := r.lines[h.Number-1], r.Files[h.File]
 	switch {
 	case h.Conflict:
@@ -161,7 +162,7 @@ func (r *review) describe(h hunk) string {
 	}
 	var preview []string
 	for _, line := range lines.new[:min(len(lines.new), most+1)] {
-		preview = append(preview, "+ "+oneLine(line, messageWidth))
+		preview = append(preview, "+ "+prose.Line(line, messageWidth))
 	}
 	return head + "\n" + clipLines(strings.Join(preview, "\n"), most)
 }

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
+	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/engines/vision/markup"
 )
@@ -110,7 +111,7 @@ func (m *menu) onComment(c *comment) arguments {
 }
 
 func (m *menu) addComment(c *comment) {
-	prompt, a := oneLine(c.prompt, titleWidth), m.onComment(c)
+	prompt, a := prose.Line(c.prompt, titleWidth), m.onComment(c)
 	switch about := m.doc.about; {
 	case c.verb == "search":
 		a.Query = c.prompt
@@ -200,13 +201,13 @@ func (m *menu) addDiagnostics(all []protocol.Diagnostic) {
 	message := messageOf(found[0])
 	a := m.here
 	a.Action, a.Diagnostics = "fix", raw
-	m.fix("Fix: "+oneLine(message, titleWidth), "ask", a)
+	m.fix("Fix: "+prose.Line(message, titleWidth), "ask", a)
 	a.Web = true
 	m.fix("Search and fix", "ask", a)
 
 	first, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	a = m.here
-	a.Query = strings.TrimSuffix(oneLine(m.doc.language+" "+first, maxQuery), "…")
+	a.Query = strings.TrimSuffix(prose.Line(m.doc.language+" "+first, maxQuery), "…")
 	m.fix("Search the web for this error", "search", a)
 }
 
@@ -237,11 +238,11 @@ func (m *menu) addLink() {
 func (m *menu) addPage(url string) {
 	a := m.here
 	a.URL = url
-	m.add(protocol.CodeActionKindRefactor, command("Read "+oneLine(url, titleWidth), "fetch", a))
+	m.add(protocol.CodeActionKindRefactor, command("Read "+prose.Line(url, titleWidth), "fetch", a))
 }
 
 func (m *menu) addImage(image string, at arguments, embedded bool) {
-	name := oneLine(path.Base(image), titleWidth)
+	name := prose.Line(path.Base(image), titleWidth)
 	if image == vision.Clipboard {
 		name = "the clipboard's image"
 	}
@@ -293,6 +294,6 @@ func (m *menu) addUsers(prompt string) {
 		if action.Run != "" {
 			a.Command, a.Project, a.Prompt, name = action.Run, action.FromProject, prompt, "stage"
 		}
-		m.add(protocol.CodeActionKindRefactor, command(oneLine(action.Title, titleWidth), name, a))
+		m.add(protocol.CodeActionKindRefactor, command(prose.Line(action.Title, titleWidth), name, a))
 	}
 }

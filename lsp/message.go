@@ -7,6 +7,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 )
 
 // announce tells the user, in one line each, of what needs them or has ended.
@@ -72,7 +73,7 @@ func (t *task) messageType() protocol.MessageType {
 
 // say shows a message, on one line.
 func (s *server) say(kind protocol.MessageType, message string) {
-	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "pillion: " + oneLine(message, messageWidth)})
+	s.notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "pillion: " + prose.Line(message, messageWidth)})
 }
 
 // neovimWidth is the room for a message in an 80-column Neovim, after its own
@@ -85,7 +86,7 @@ func (s *server) mention(kind protocol.MessageType, message string) {
 		s.say(kind, message)
 		return
 	}
-	head, unsaved := strings.CutSuffix(oneLine(message, 2*messageWidth), writeAll)
+	head, unsaved := strings.CutSuffix(prose.Line(message, 2*messageWidth), writeAll)
 	if message = ansi.Truncate(head, neovimWidth, "…"); unsaved {
 		message = ansi.Truncate(head, neovimWidth-len(writeAll), "…") + writeAll
 	}
@@ -95,7 +96,7 @@ func (s *server) mention(kind protocol.MessageType, message string) {
 const writeAll = "; :wa saves"
 
 func (r *review) ready() string {
-	return "proposal ready: " + oneLine(r.Summary, titleWidth) + " (" + r.tally() + ")"
+	return "proposal ready: " + prose.Line(r.Summary, titleWidth) + " (" + r.tally() + ")"
 }
 
 // saveHint says how to save, if there is anything to. An accept changes

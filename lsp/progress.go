@@ -3,6 +3,8 @@ package lsp
 import (
 	"strings"
 
+	"pillion/engines/prose"
+
 	"go.lsp.dev/protocol"
 )
 
@@ -37,7 +39,7 @@ func (s *server) reportProgress(t *task) {
 		s.notify(protocol.MethodProgress, &protocol.ProgressParams{Token: token, Value: data})
 	}
 	if !t.concluded {
-		message = oneLine(t.activity(), titleWidth)
+		message = prose.Line(t.activity(), titleWidth)
 	}
 	switch p := &t.progress; {
 	case t.concluded && p.phase == progressAsked:

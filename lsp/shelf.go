@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"pillion/workspace"
+
 	"go.lsp.dev/protocol"
 )
 
@@ -34,7 +36,7 @@ type about struct {
 	Plan     bool   `json:"plan,omitempty"`
 }
 
-func (s shelf) holds(path string) bool { return within(string(s), path) }
+func (s shelf) holds(path string) bool { return workspace.Within(string(s), path) }
 
 // put stores a document and returns its path.
 func (s shelf) put(name, content string, a about) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
 )
@@ -58,7 +59,7 @@ type job func(context.Context, *commands.Env, *task) (outcome, error)
 
 // start runs a task and returns the command's result. The caller holds s.mu.
 func (s *server) start(t *task, work job) any {
-	t.s, t.title = s, oneLine(t.title, titleWidth)
+	t.s, t.title = s, prose.Line(t.title, titleWidth)
 	s.addRoot(t.root)
 	for _, old := range s.tasks { // a new try takes the place of the old one's marker
 		alike := old.kind == t.kind || old.quick() && t.quick()
@@ -134,7 +135,7 @@ func (s *server) conclude(t *task) {
 	case t.message == "" && r != nil:
 		t.message = r.ready()
 	}
-	t.message = oneLine(strings.Join(append([]string{cmp.Or(t.message, "done: "+t.title)}, t.warned()...), "; "), 2*messageWidth)
+	t.message = prose.Line(strings.Join(append([]string{cmp.Or(t.message, "done: "+t.title)}, t.warned()...), "; "), 2*messageWidth)
 	// A proposal has a marker of its own.
 	t.dismissed = status.Err == nil && len(t.warned()) == 0 && (t.document == "" || t.proposal != "")
 }

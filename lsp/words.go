@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"pillion/engines/prose"
 )
 
 // The lengths, in characters, to which text is cut.
@@ -13,18 +15,6 @@ const (
 	messageWidth = 200 // a window/showMessage
 	titleWidth   = 60  // a quotation in a title
 )
-
-// oneLine returns s on one line of at most width characters, without the
-// control characters that an editor in a terminal might act on.
-func oneLine(s string, width int) string {
-	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	for i := range s {
-		if width--; width < 0 {
-			return s[:i] + "…"
-		}
-	}
-	return s
-}
 
 // exactly returns s with its invisible characters spelled out, so that a
 // question shows all of what it asks about.
@@ -48,7 +38,7 @@ func shortPath(path string) string {
 // fileName makes a file's name from a title.
 func fileName(title, extension string) string {
 	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.TrimRight(oneLine(strings.Join(words, "-"), 40), "-…") + extension
+	return strings.TrimRight(prose.Line(strings.Join(words, "-"), 40), "-…") + extension
 }
 
 func capitalize(s string) string {

@@ -107,6 +107,12 @@ func (w *Workspace) Rel(path string) (string, error) {
 	return rel, nil
 }
 
+// Within reports whether path is dir or lies under it. It follows no link.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
 func (w *Workspace) within(abs string) (string, bool) {
 	rel, err := filepath.Rel(w.root, abs)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)

@@ -72,7 +72,7 @@ func (u *user) readHome(path string) string {
 // settings returns what the user's file says, which must have no mistakes.
 func (u *user) settings() *config.Config {
 	u.t.Helper()
-	cfg, err := config.Parse(u.readHome(settingsFile))
+	cfg, err := config.LoadFile(filepath.Join(u.home, settingsFile), "")
 	if err != nil || cfg.Warnings != nil {
 		u.t.Fatalf("%v\n%s", err, u.readHome(settingsFile))
 	}

@@ -170,7 +170,7 @@ func TestConcurrentEditsAllLand(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if c, err := Parse(read(t, path)); err != nil || len(c.FormatText) != 12 {
+	if c, err := readFiles(path, "").load(noEnv); err != nil || len(c.FormatText) != 12 {
 		t.Errorf("%v\n%s", err, read(t, path))
 	}
 }

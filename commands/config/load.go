@@ -20,12 +20,6 @@ func LoadFile(path, root string) (*Config, error) {
 	return readFiles(path, root).load(os.Getenv)
 }
 
-// Parse returns the defaults with the text of a settings file laid over them.
-// It reads no file and no variable.
-func Parse(text string) (*Config, error) {
-	return files{user: file{path: fileName, data: []byte(text)}}.load(noEnv)
-}
-
 // Check lists what is wrong with text as the content of the settings file at
 // path, which is a project file if it has that name.
 func Check(path string, text []byte) []Problem {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pillion/engines/prose"
 )
 
 // Engine is one way to get a T.
@@ -78,7 +80,7 @@ func (a Attempt) Reason() string {
 		return ""
 	}
 	line, _, _ := strings.Cut(a.Err.Error(), "\n")
-	return clip(line, 300)
+	return prose.Line(line, 300)
 }
 
 // Outcome is what Run did. Attempts and Warnings are set on failure too.

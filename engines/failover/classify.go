@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -141,7 +142,7 @@ func Message(body []byte) string {
 		text = wording().tag.ReplaceAllString(text, " ")
 	}
 	// Scrubbing comes first: a key that was cut in half is no longer recognised.
-	return clip(strings.Join(strings.Fields(secret.Scrub(text)), " "), maxMessage)
+	return prose.Line(secret.Scrub(text), maxMessage)
 }
 
 func findMessage(doc any) string {
@@ -168,13 +169,6 @@ func findMessage(doc any) string {
 		}
 	}
 	return ""
-}
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
 }
 
 // isCut reports whether a connection ended before its response did.

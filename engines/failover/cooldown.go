@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"pillion/engines/prose"
+
 	"github.com/gofrs/flock"
 )
 
@@ -98,7 +100,7 @@ func (c *Cooldowns) Clear() error {
 // Set records that an engine's key cools for d. A d of zero ends its cooldown.
 func (c *Cooldowns) Set(engine, key string, d time.Duration, reason string) error {
 	now := time.Now().UTC()
-	record := Cooldown{engine, Fingerprint(key), now.Add(d), clip(reason, 300), now}
+	record := Cooldown{engine, Fingerprint(key), now.Add(d), prose.Line(reason, 300), now}
 	return c.update(func(records []Cooldown) []Cooldown {
 		records = slices.DeleteFunc(records, func(r Cooldown) bool { return r.Engine == engine && r.Key == record.Key })
 		if d > 0 {

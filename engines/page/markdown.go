@@ -258,9 +258,6 @@ func Plain(fragment string) string {
 	return d.root.plain()
 }
 
-// Fence wraps a text in a code fence that nothing in it can close.
-func Fence(text string) string { return fenced("", strings.TrimRight(text, "\n")) }
-
 // Escape makes a text safe as one line of Markdown, or as a link's label.
 func Escape(text string) string {
 	w := writer{spans: []span{{}}}

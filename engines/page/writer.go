@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"pillion/engines/prose"
 )
 
 // writer lays out Markdown in one pass. Breaks, list markers and the openers
@@ -228,13 +230,7 @@ func isWordByte(c byte) bool {
 }
 
 // code writes an inline code span.
-func (w *writer) code(s string) {
-	ticks := backticks(s, 1)
-	if strings.Contains(s, "`") {
-		s = " " + s + " "
-	}
-	w.raw(ticks + s + ticks)
-}
+func (w *writer) code(s string) { w.raw(prose.Code(s)) }
 
 // fence writes a code block. It stands at the margin even inside a list, so
 // that its lines are the page's own, byte for byte; the list's text goes on
@@ -247,27 +243,10 @@ func (w *writer) fence(language, code string) {
 	frames := w.frames
 	w.frames, w.breaks = nil, 2
 	w.endLine()
-	w.out = append(w.out, fenced(language, code)...)
+	w.out = append(w.out, prose.Fence(language, code)...)
 	for i := range frames {
 		frames[i].marker = ""
 		frames[i].indent = strings.TrimLeft(frames[i].indent, " ")
 	}
 	w.frames, w.breaks, w.midLine = frames, 2, true
-}
-
-func fenced(language, code string) string {
-	ticks := backticks(code, 3)
-	return ticks + language + "\n" + code + "\n" + ticks
-}
-
-// backticks returns a run of at least n backticks, longer than any in s.
-func backticks(s string, n int) string {
-	run := 0
-	for i := range len(s) {
-		if run++; s[i] != '`' {
-			run = 0
-		}
-		n = max(n, run+1)
-	}
-	return strings.Repeat("`", n)
 }

@@ -14,6 +14,7 @@ import (
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
 	"pillion/engines/page"
+	"pillion/engines/prose"
 )
 
 const (
@@ -63,7 +64,7 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Result, error) {
 
 	p := found.page
 	entry.Source, entry.RequestedSource = Web, Web
-	entry.Summary = cmp.Or(found.summary, clip(cmp.Or(p.Title, p.URL), 300))
+	entry.Summary = cmp.Or(found.summary, prose.Line(cmp.Or(p.Title, p.URL), 300))
 	if p.Status != 0 {
 		entry.Summary += fmt.Sprintf(" (HTTP %d)", p.Status)
 	}
@@ -185,7 +186,7 @@ func (e *Entry) excerpt(p *page.Page, req Request) error {
 	if req.Offset > 0 && w.Text == "" {
 		return usagef("offset %d is past the end: the content has %d characters", req.Offset, w.Total)
 	}
-	e.Reading = &Reading{Content: w.Text, Links: []page.Link{}, Title: clip(p.Title, 300), Address: p.URL, Verbatim: p.Verbatim}
+	e.Reading = &Reading{Content: w.Text, Links: []page.Link{}, Title: prose.Line(p.Title, 300), Address: p.URL, Verbatim: p.Verbatim}
 	if w.End < w.Total {
 		e.NextOffset, e.TotalChars = w.End, w.Total
 		e.Warnings = append(e.Warnings, fmt.Sprintf("content truncated at %d of %d characters; continue with offset %d", w.End, w.Total, w.End))
@@ -200,7 +201,7 @@ func (e *Entry) excerpt(p *page.Page, req Request) error {
 	}
 	for _, link := range p.Links {
 		if len(e.Links) < maxLinks && (!partial || shown[link.URL]) {
-			e.Links = append(e.Links, page.Link{Text: clip(link.Text, 100), URL: link.URL})
+			e.Links = append(e.Links, page.Link{Text: prose.Line(link.Text, 100), URL: link.URL})
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/page"
+	"pillion/engines/prose"
 )
 
 // firecrawlStatus is in every reply. A failure may come with HTTP 200.
@@ -27,7 +28,7 @@ func (s firecrawlStatus) err() error {
 func firecrawlTimeout(d time.Duration) int64 { return min(max(d.Milliseconds(), 1000), 300_000) }
 
 func searchFirecrawl(ctx context.Context, c call, q Query) (answer, error) {
-	body := object{"query": clip(q.Text, 500), "limit": min(q.MaxResults, 100), "sources": []string{"web"}, "timeout": firecrawlTimeout(c.Timeout)}
+	body := object{"query": prose.Line(q.Text, 500), "limit": min(q.MaxResults, 100), "sources": []string{"web"}, "timeout": firecrawlTimeout(c.Timeout)}
 	if len(q.Sites) > 0 {
 		body["includeDomains"] = q.Sites
 	}

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"pillion/engines/page"
+	"pillion/engines/prose"
 )
 
 // Markdown is the result as a page for people.
 func (r *Result) Markdown() string {
 	var b strings.Builder
 	if r.Mode == "search" {
-		fmt.Fprintf(&b, "# %s\n\n", page.Escape(clip(*r.Query, 200)))
+		fmt.Fprintf(&b, "# %s\n\n", page.Escape(prose.Line(*r.Query, 200)))
 	}
 	for _, e := range r.Results {
 		if len(r.Results) > 1 {
@@ -65,7 +66,7 @@ func (e Entry) writeItems(b *strings.Builder) {
 			fmt.Fprintf(b, " (%s)", page.Escape(item.Date()))
 		}
 		if item.Snippet != "" {
-			fmt.Fprintf(b, "  \n%*s%s", len(marker), "", page.Escape(clip(item.Snippet, 400)))
+			fmt.Fprintf(b, "  \n%*s%s", len(marker), "", page.Escape(prose.Line(item.Snippet, 400)))
 		}
 		b.WriteString("\n\n")
 	}
@@ -74,7 +75,7 @@ func (e Entry) writeItems(b *strings.Builder) {
 func (e Entry) writePage(b *strings.Builder) {
 	content := e.Content
 	if e.Verbatim {
-		content = page.Fence(content)
+		content = prose.Fence("", content)
 	} else if e.NextOffset > 0 && strings.Count("\n"+content, "\n```")%2 == 1 {
 		content += "\n```" // the cut fell inside a code block
 	}

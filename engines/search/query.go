@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"pillion/engines/prose"
+
 	"golang.org/x/net/idna"
 )
 
@@ -189,7 +191,7 @@ func (q Query) sift(items []Item) []Item {
 			continue
 		}
 		seen[key] = true
-		item.Title, item.Snippet = clip(item.Title, 300), clip(item.Snippet, 2000)
+		item.Title, item.Snippet = prose.Line(item.Title, 300), prose.Line(item.Snippet, 2000)
 		if item.Source == "" {
 			item.Source = u.Hostname()
 		}
@@ -224,17 +226,6 @@ func (q Query) onSite(host string) bool {
 func (q Query) tooOld(item Item) bool {
 	date, ok := item.published()
 	return ok && date.AddDate(0, 0, 1).Before(q.after)
-}
-
-// clip puts a text on one line of at most limit characters.
-func clip(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > limit {
-		if runes := []rune(text); len(runes) > limit {
-			return string(runes[:limit-1]) + "…"
-		}
-	}
-	return text
 }
 
 // IsURL reports whether a text is a page's address, and not a query.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pillion/engines/prose"
 )
 
 var errNoResults = errors.New("no results")
@@ -160,7 +162,7 @@ const mechanical = "writes no summary, so this one is mechanical: the first snip
 func summarize(items []Item) string {
 	var parts []string
 	for _, item := range items[:min(len(items), 3)] {
-		parts = append(parts, clip(strings.Trim(item.Title+": "+item.Snippet, ": "), 300))
+		parts = append(parts, prose.Line(strings.Trim(item.Title+": "+item.Snippet, ": "), 300))
 	}
 	if len(parts) == 0 {
 		return "No results."
@@ -192,7 +194,7 @@ func (c *Client) searchX(ctx context.Context, r route, q Query, web func() (Entr
 	}
 	standIn.RequestedSource, standIn.Status = X, Degraded
 	standIn.Attempts = append(entry.Attempts, standIn.Attempts...)
-	standIn.Warnings = append([]string{"X was not searched, so these results are from the web and may miss posts: " + clip(err.Error(), 300)}, standIn.Warnings...)
+	standIn.Warnings = append([]string{"X was not searched, so these results are from the web and may miss posts: " + prose.Line(err.Error(), 300)}, standIn.Warnings...)
 	return standIn, nil
 }
 

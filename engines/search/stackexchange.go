@@ -13,6 +13,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/page"
+	"pillion/engines/prose"
 )
 
 // backoffKey files the wait that the API may ask for along with an answer,
@@ -29,7 +30,7 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 		site = q.Sites[i]
 	}
 	params := url.Values{
-		"q": {clip(q.Text, 240)}, "site": {site}, "sort": {"relevance"}, "order": {"desc"},
+		"q": {prose.Line(q.Text, 240)}, "site": {site}, "sort": {"relevance"}, "order": {"desc"},
 		"pagesize": {strconv.Itoa(min(q.MaxResults, 100))}, "filter": {"withbody"},
 	}
 	if q.Since != "" {
@@ -71,7 +72,7 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 	}
 	var a answer
 	for _, r := range reply.Items {
-		item := Item{Title: html.UnescapeString(r.Title), URL: r.Link, Snippet: clip(page.Plain(r.Body), 500)}
+		item := Item{Title: html.UnescapeString(r.Title), URL: r.Link, Snippet: prose.Line(page.Plain(r.Body), 500)}
 		if r.Created > 0 {
 			item.PublishedAt = time.Unix(r.Created, 0).UTC().Format(time.DateOnly)
 		}

@@ -14,10 +14,11 @@ import (
 	"golang.org/x/net/html"
 
 	"pillion/engines/failover"
+	"pillion/engines/prose"
 )
 
 func searchTavily(ctx context.Context, c call, q Query) (answer, error) {
-	body := object{"query": clip(q.Text, 400), "search_depth": "basic", "include_answer": true, "max_results": min(q.MaxResults, 20)}
+	body := object{"query": prose.Line(q.Text, 400), "search_depth": "basic", "include_answer": true, "max_results": min(q.MaxResults, 20)}
 	if len(q.Sites) > 0 {
 		body["include_domains"] = q.Sites
 	}
@@ -77,7 +78,7 @@ func searchExa(ctx context.Context, c call, q Query) (answer, error) {
 func searchBrave(ctx context.Context, c call, q Query) (answer, error) {
 	// The limits of 400 characters and 50 words cover the site operators too.
 	operators := q.withSites("")
-	words := strings.Fields(clip(q.Text, max(400-len(operators), 100)))
+	words := strings.Fields(prose.Line(q.Text, max(400-len(operators), 100)))
 	words = words[:min(len(words), max(50-len(strings.Fields(operators)), 10))]
 	params := url.Values{
 		"q": {strings.Join(words, " ") + operators}, "count": {strconv.Itoa(min(q.MaxResults, 20))},

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"pillion/workspace"
 )
 
 // command builds the helper's invocation for v. flush ends the output.
@@ -25,7 +27,7 @@ func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
 	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(j.environ()), "PWD="+p.Dir)}
 	// Cargo goes by times. What it built from a draft in a shared folder would pass
 	// for a build of the user's own, older files.
-	if shared := getenv(j.Env, "CARGO_TARGET_DIR"); filepath.IsAbs(shared) && !within(j.ws.Root(), shared) && !within(shared, j.ws.Root()) {
+	if shared := getenv(j.Env, "CARGO_TARGET_DIR"); filepath.IsAbs(shared) && !workspace.Within(j.ws.Root(), shared) && !workspace.Within(shared, j.ws.Root()) {
 		cmd.Env = append(cmd.Env, "CARGO_TARGET_DIR="+v.private(shared))
 	}
 	v.prepare(&p, cmd)

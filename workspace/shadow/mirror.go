@@ -141,7 +141,7 @@ func (m *mirror) prepare(p *plan, cmd *exec.Cmd) {
 	}
 	// Nothing new can be made in a folder that holds something protected.
 	temp, _ := filepath.EvalSymlinks(os.TempDir())
-	if p.Confine && slices.ContainsFunc(p.Protected, func(path string) bool { return within(temp, path) }) {
+	if p.Confine && slices.ContainsFunc(p.Protected, func(path string) bool { return workspace.Within(temp, path) }) {
 		_ = os.Mkdir(m.temp(), 0o700)
 		p.Writable, cmd.Env = append(p.Writable, m.temp()), append(cmd.Env, "TMPDIR="+m.temp())
 	}
@@ -177,7 +177,7 @@ func (m *mirror) touched(skip func(rel, dir string) bool) (map[string]string, er
 // reportStrays names what the command made in the folders above the tree. They
 // lie in the cache, so the write succeeded, and is about to vanish.
 func (m *mirror) reportStrays() {
-	for dir := m.tree; dir != filepath.Join(m.dir, "tree") && within(m.dir, dir); dir = filepath.Dir(dir) {
+	for dir := m.tree; dir != filepath.Join(m.dir, "tree") && workspace.Within(m.dir, dir); dir = filepath.Dir(dir) {
 		for _, e := range readDir(filepath.Dir(dir)) {
 			if e.Name() != filepath.Base(dir) && e.Type() != fs.ModeSymlink {
 				rel, _ := filepath.Rel(m.tree, filepath.Join(filepath.Dir(dir), e.Name()))

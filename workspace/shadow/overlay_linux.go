@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"pillion/workspace"
+
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
@@ -31,7 +33,7 @@ type overlay struct {
 
 func openOverlay(j *job) (view, error) {
 	parent := filepath.Join(j.cache, "overlays")
-	if within(j.ws.Root(), parent) {
+	if workspace.Within(j.ws.Root(), parent) {
 		parent = os.TempDir() // the kernel refuses a layer inside another
 	} else if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
@@ -179,7 +181,7 @@ func mountOverlay(p *overlayPlan) error {
 	}
 	protect := func(inside bool) error {
 		for _, path := range p.ReadOnly {
-			if within(p.Root, path) != inside {
+			if workspace.Within(p.Root, path) != inside {
 				continue
 			}
 			err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, "")

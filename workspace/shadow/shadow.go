@@ -289,12 +289,6 @@ func (j *job) in(ctx context.Context, m Mechanism, v view) error {
 // failureFile is where the helper explains why it did not start the command.
 func failureFile(v view) string { return filepath.Join(v.scratch(), "failure") }
 
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -147,7 +147,7 @@ func (s *sourcer) retarget(link string) string {
 	if filepath.IsAbs(target) {
 		return relocation{s.ws.Root(), s.tree}.text(target)
 	}
-	if absolute := filepath.Join(filepath.Dir(link), target); !s.links && !within(s.ws.Root(), absolute) {
+	if absolute := filepath.Join(filepath.Dir(link), target); !s.links && !workspace.Within(s.ws.Root(), absolute) {
 		return absolute
 	}
 	return target

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 
+	"pillion/workspace"
+
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
@@ -61,7 +63,7 @@ func confine(p plan) error {
 		case err != nil || info.Mode()&fs.ModeSymlink != 0 || slices.Contains(p.Protected, path):
 		case !info.IsDir():
 			rules = append(rules, landlock.PathAccess(onFiles, path).IgnoreIfMissing())
-		case slices.ContainsFunc(p.Protected, func(inner string) bool { return within(path, inner) }):
+		case slices.ContainsFunc(p.Protected, func(inner string) bool { return workspace.Within(path, inner) }):
 			for _, e := range readDir(path) {
 				grant(filepath.Join(path, e.Name()))
 			}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pillion/workspace"
 )
 
 // writable returns where a command may write besides its view: temporary
@@ -35,7 +37,7 @@ func writable(root string, env []string, settings bool) []string {
 		{filepath.Join(cargo, "registry"), "Cargo.toml"},
 		{at("npm_config_cache", ".npm"), "package.json"},
 	} {
-		if filepath.IsAbs(cache.dir) && !within(root, cache.dir) && exists(filepath.Join(root, cache.project)) {
+		if filepath.IsAbs(cache.dir) && !workspace.Within(root, cache.dir) && exists(filepath.Join(root, cache.project)) {
 			_ = os.MkdirAll(cache.dir, 0o700)
 		}
 		paths = append(paths, cache.dir)
@@ -58,7 +60,7 @@ func writable(root string, env []string, settings bool) []string {
 
 	var usable []string
 	for _, path := range paths {
-		if real, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(real) && !within(root, real) {
+		if real, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(real) && !workspace.Within(root, real) {
 			usable = append(usable, real)
 		}
 	}
@@ -87,7 +89,7 @@ func protected(root string) []string {
 	}
 	// A repository of dotfiles surrounds the caches too, and a stray manifest may lie in /tmp.
 	top := cmp.Or(enclosing(root, ".git"), enclosing(filepath.Dir(root), "go.mod", "Cargo.toml", "package.json", "pyproject.toml"))
-	if home, _ := os.UserHomeDir(); top != "" && !within(top, home) && !within(top, os.TempDir()) {
+	if home, _ := os.UserHomeDir(); top != "" && !workspace.Within(top, home) && !workspace.Within(top, os.TempDir()) {
 		paths = append(paths, top)
 	}
 	slices.Sort(paths)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/workspace"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -195,7 +197,7 @@ func (c *classifier) staysInside(args []string, dir string, paths []string) bool
 	return !slices.ContainsFunc(paths, func(p string) bool {
 		// In a mirror, a way up from a linked folder or in through another name for
 		// the root ends in the real tree, where the secret files are.
-		roundabout := strings.Contains(p, "..") || !within(c.Root, absolute(dir, p))
+		roundabout := strings.Contains(p, "..") || !workspace.Within(c.Root, absolute(dir, p))
 		return (follows || roundabout) && isDir(absolute(dir, p))
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"pillion/workspace"
 )
 
 // ErrDenied reports that the user answered Deny. The model reads it and goes on.
@@ -67,7 +69,7 @@ func (g *Gate) ReadOutside(ctx context.Context, path string) error {
 	covered := func(rules []string) bool {
 		return slices.ContainsFunc(rules, func(rule string) bool {
 			approved, ok := strings.CutPrefix(rule, "read ")
-			return ok && within(approved, dir)
+			return ok && workspace.Within(approved, dir)
 		})
 	}
 	q := Question{Title: "Read outside the workspace", Detail: path, Always: "reading under " + dir}
@@ -132,12 +134,6 @@ func (g *Gate) grant(rules []string) {
 			g.rules = append(g.rules, rule)
 		}
 	}
-}
-
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func isDir(path string) bool {

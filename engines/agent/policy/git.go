@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"pillion/workspace"
 )
 
 // git is a reader that minds history, which holds the secret files that a
@@ -122,7 +124,7 @@ func (s Scope) repository(dir string) (own, plain bool) {
 	}
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return within(s.Root, dir), true
+			return workspace.Within(s.Root, dir), true
 		}
 		if info, err := os.Lstat(filepath.Join(dir, "HEAD")); err == nil && !info.IsDir() {
 			return false, false

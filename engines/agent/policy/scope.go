@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/workspace"
+
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -140,7 +142,7 @@ func (s Scope) readable(dir string, paths ...string) bool {
 			return false
 		}
 		real, ok := resolve(dir, path)
-		return !ok || !within(s.Root, real) || s.secret(real)
+		return !ok || !workspace.Within(s.Root, real) || s.secret(real)
 	})
 }
 
@@ -156,7 +158,7 @@ func (s Scope) enter(dir string, args []string) (string, bool) {
 		return dir, false
 	}
 	real, ok := resolve(dir, args[0])
-	return real, ok && real == absolute(dir, args[0]) && within(s.Root, real)
+	return real, ok && real == absolute(dir, args[0]) && workspace.Within(s.Root, real)
 }
 
 // resolve follows the links in a path that need not exist.

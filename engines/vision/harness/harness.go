@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pillion/workspace"
 )
 
 // Name identifies an agent. The empty name means none.
@@ -107,9 +109,5 @@ func resolved(dir string) string {
 
 // within reports whether a recorded folder is dir or lies below it.
 func within(recorded, dir string) bool {
-	if recorded == "" || dir == "" {
-		return false
-	}
-	rel, err := filepath.Rel(resolved(dir), resolved(recorded))
-	return err == nil && filepath.IsLocal(rel)
+	return recorded != "" && dir != "" && workspace.Within(resolved(dir), resolved(recorded))
 }

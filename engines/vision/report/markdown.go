@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pillion/engines/prose"
 )
 
 // Markdown lays the report out for a person or a text-only model. Sections
@@ -15,11 +17,7 @@ func (r *Report) Markdown() string {
 		fmt.Fprintf(&b, "%s\n", Inline(r.Summary))
 	}
 	if text := strings.TrimRight(r.OCR.FullText, " \t\r\n"); text != "" {
-		fence := "```"
-		for strings.Contains(text, fence) {
-			fence += "`"
-		}
-		fmt.Fprintf(&b, "\n## Text\n\n%stext\n%s\n%s\n", fence, text, fence)
+		fmt.Fprintf(&b, "\n## Text\n\n%s\n", prose.Fence("text", text))
 	}
 	section := func(title string, items []string) {
 		if items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return strings.TrimSpace(s) == "" }); len(items) > 0 {

@@ -1,0 +1,50 @@
+// Package prose fits outside text into a line or a Markdown document.
+package prose
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Line puts s on one line of at most limit characters, ending in an ellipsis
+// if it was cut. Control characters, on which a terminal might act, count as
+// white space.
+func Line(s string, limit int) string {
+	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	count, last := 0, 0
+	for i := range s {
+		if count++; count > limit {
+			return s[:last] + "…"
+		}
+		last = i
+	}
+	return s
+}
+
+// Fence returns code as a Markdown code block that nothing in it can end. The
+// block has no final newline.
+func Fence(language, code string) string {
+	ticks := backticks(code, 3)
+	return ticks + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + ticks
+}
+
+// Code returns s as a Markdown code span that nothing in it can end.
+func Code(s string) string {
+	ticks := backticks(s, 1)
+	if len(ticks) > 1 {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+// backticks returns a run of at least n backticks, longer than any in s.
+func backticks(s string, n int) string {
+	run := 0
+	for i := range len(s) {
+		if run++; s[i] != '`' {
+			run = 0
+		}
+		n = max(n, run+1)
+	}
+	return strings.Repeat("`", n)
+}
