@@ -3,9 +3,9 @@ package lsp
 import (
 	"strings"
 
-	"pillion/engines/prose"
-
 	"go.lsp.dev/protocol"
+
+	"pillion/engines/prose"
 )
 
 const progressPrefix = "pillion-"

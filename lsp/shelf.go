@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"pillion/workspace"
-
 	"go.lsp.dev/protocol"
+
+	"pillion/workspace"
 )
 
 // A shelf is the folder of the documents that the server writes for the user

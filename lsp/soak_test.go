@@ -247,10 +247,12 @@ func TestAThousandJobs(t *testing.T) {
 	if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); !errors.Is(err, syscall.ECHILD) {
 		t.Errorf("a child is left: %d, %v", pid, err)
 	}
-	last := heapInUse()
+	// The last job's end may still be being published.
+	var last uint64
+	s.e.Await(fmt.Sprint("the heap to come back near ", heap, " bytes"), func() bool {
+		last = heapInUse()
+		return last <= heap+512<<10
+	})
 	t.Logf("%v\ngoroutines: %d, then %d; open files: %d, then %d; heap: %d KiB, then %d KiB",
 		s.counts, goroutines, runtime.NumGoroutine(), descriptors, openFiles(), heap>>10, last>>10)
-	if last > heap+512<<10 {
-		t.Errorf("the heap grew from %d to %d bytes over %d jobs", heap, last, lanes*rounds*4/5)
-	}
 }

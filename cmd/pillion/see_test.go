@@ -162,7 +162,7 @@ func TestSeeWorksWithNoAccount(t *testing.T) {
 
 func TestSeeOnATerminalIsAPage(t *testing.T) {
 	u, _ := seer(t, map[string]string{"a.png": whitePNG}, llmtest.Text(strings.Replace(vt.Answer, "A login", `A \u001b[2J\u001b[Hlogin`, 1)))
-	screen := testenv.OpenScreen(t, testenv.ScreenCommand{Script: "echo before; '" + u.bin + "' see a.png; sleep 600", Dir: u.dir, Env: u.env, Columns: 200, Rows: 50})
+	screen := testenv.OpenScreen(t, testenv.ScreenCommand{Script: "echo before; '" + u.bin + "' see a.png", Dir: u.dir, Env: u.env, Columns: 200, Rows: 50})
 	screen.Await("Read by gemini-api")
 	wantIn(t, screen.Text(), "before", "login form.", "title: Sign in")
 	wantNotIn(t, screen.Text(), `"summary"`)

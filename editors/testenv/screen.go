@@ -37,12 +37,14 @@ func OpenScreen(t testing.TB, cmd ScreenCommand) *Screen {
 	}
 	s := &Screen{t, tmux, filepath.Join(dir, "socket"), cmd}
 	ended := filepath.Join(dir, "ended")
-	s.control("new-session", "-d", "-x", strconv.Itoa(cmd.Columns), "-y", strconv.Itoa(cmd.Rows),
+	group := s.control("new-session", "-d", "-P", "-F", "-#{pane_pid}", "-x", strconv.Itoa(cmd.Columns), "-y", strconv.Itoa(cmd.Rows),
 		"sh", "-c", "trap : INT HUP\n"+cmd.Script+"\necho \"[exit $?]\"; touch '"+ended+"'; read line")
 	t.Cleanup(func() {
 		s.control("kill-server")
 		// Nothing may still be writing when the test's folders are removed.
-		poll(10*time.Second, func() bool { _, err := os.Stat(ended); return err == nil })
+		if !poll(10*time.Second, func() bool { _, err := os.Stat(ended); return err == nil }) {
+			_ = exec.Command("sh", "-c", "kill -KILL "+group).Run() // it may have just ended
+		}
 		os.RemoveAll(dir)
 	})
 	return s

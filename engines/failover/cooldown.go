@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"pillion/engines/prose"
-
 	"github.com/gofrs/flock"
+
+	"pillion/engines/prose"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"pillion/engines/prose"
-
 	"golang.org/x/net/idna"
+
+	"pillion/engines/prose"
 )
 
 const (

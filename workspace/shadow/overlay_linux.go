@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
-	"pillion/workspace"
-
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
+
+	"pillion/workspace"
 )
 
 const overlays = true

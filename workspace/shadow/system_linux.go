@@ -8,10 +8,10 @@ import (
 	"slices"
 	"syscall"
 
-	"pillion/workspace"
-
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
+	"pillion/workspace"
 )
 
 const guardName = "Landlock"

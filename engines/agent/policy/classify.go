@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"pillion/workspace"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"pillion/workspace"
 )
 
 // Verdict is what a command's syntax tree proves. Exactly one of ReadOnly,

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"pillion/workspace"
-
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"pillion/workspace"
 )
 
 // Scope is the workspace that a command is judged against.
