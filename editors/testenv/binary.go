@@ -18,6 +18,8 @@ import (
 var (
 	startEnv    = os.Environ()
 	startDir, _ = os.Getwd()
+	givenBinary = os.Getenv("PILLION_TEST_BINARY")
+	strict      = os.Getenv("PILLION_TEST_STRICT") != ""
 )
 
 // Root returns the folder that holds pillion's go.mod.
@@ -37,8 +39,8 @@ func Root() string {
 // to test, such as a release.
 func Binary(t testing.TB) string {
 	t.Helper()
-	if path := os.Getenv("PILLION_TEST_BINARY"); path != "" {
-		return path
+	if givenBinary != "" {
+		return givenBinary
 	}
 	path, err := build()
 	if err != nil {

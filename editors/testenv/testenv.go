@@ -19,7 +19,7 @@ func Need(t testing.TB, program string) string {
 	if err == nil {
 		return path
 	}
-	if os.Getenv("PILLION_TEST_STRICT") != "" {
+	if strict {
 		t.Fatalf("%s is required when PILLION_TEST_STRICT is set: %v", program, err)
 	}
 	t.Skipf("%s is not installed", program)
