@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/engines/agent/policy"
@@ -41,7 +43,19 @@ func usageError(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }
 
-func main() { os.Exit(run(os.Args)) }
+func main() {
+	if len(os.Args) > 1 && os.Args[1] != "lsp" && os.Args[1] != "mcp" {
+		collectLate()
+	}
+	os.Exit(run(os.Args))
+}
+
+// collectLate moves the first garbage collection from a heap of 4 MiB to one of
+// 48, which most commands end before. A server would only idle larger for it.
+func collectLate() {
+	usual := debug.SetGCPercent(1200)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
 
 func run(argv []string) int {
 	a := newApp()
