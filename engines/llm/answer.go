@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strings"
+
+	"pillion/engines/failover"
 )
 
 // answer collects a reply, whatever its protocol.
@@ -18,15 +20,30 @@ type answer struct {
 	rawUsage        json.RawMessage
 	truncated       bool
 	replay          any // reasoning state in the protocol's own form, if there is any
+	// The bytes and the calls so far, with those that a decoder still holds.
+	size, begun int
+}
+
+// runaway returns an error once the answer is past its limits.
+func (a *answer) runaway() error {
+	switch {
+	case a.size > maxAnswer:
+		return errRunaway
+	case a.begun > maxCalls:
+		return failover.Errorf(failover.Other, "the answer has over %d tool calls", maxCalls)
+	}
+	return nil
 }
 
 func (a *answer) addText(text string) {
+	a.size += len(text)
 	if a.text.WriteString(text); text != "" && a.emit != nil {
 		a.emit(Delta{Text: text})
 	}
 }
 
 func (a *answer) addReasoning(text string) {
+	a.size += len(text)
 	if a.reasoning.WriteString(text); text != "" && a.emit != nil {
 		a.emit(Delta{Reasoning: text})
 	}
@@ -34,6 +51,7 @@ func (a *answer) addReasoning(text string) {
 
 // addCall gives the call an id of its own if it lacks one.
 func (a *answer) addCall(id, name, arguments string) {
+	a.size, a.begun = a.size+len(arguments), a.begun+1
 	for _, c := range a.calls {
 		if c.ID == id {
 			id = ""

@@ -191,6 +191,7 @@ func (d *anthropicDecoder) event(data []byte) error {
 		if b := d.open[e.Index]; b != nil {
 			b.added.WriteString(e.Delta.Text + e.Delta.Thinking + e.Delta.JSON)
 			b.Signature += e.Delta.Signature
+			d.size += len(e.Delta.JSON) + len(e.Delta.Signature)
 		}
 	case "message_delta":
 		d.reason = cmp.Or(e.Delta.StopReason, d.reason)
@@ -215,6 +216,7 @@ func (d *anthropicDecoder) start(index int, raw json.RawMessage) error {
 		return err
 	}
 	d.blocks, d.open[index] = append(d.blocks, b), b
+	d.size += len(raw) - len(b.Text) - len(b.Thinking)
 	d.addText(b.Text)
 	d.addReasoning(b.Thinking)
 	return nil

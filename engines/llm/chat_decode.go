@@ -188,8 +188,9 @@ func (d *chatDecoder) call(piece chatCallDelta) {
 	}
 	if c == nil || name != "" && c.name != "" && c.endedBy(piece.ID, name, arguments) {
 		c = &chatCall{index: piece.Index}
-		d.pending = append(d.pending, c)
+		d.pending, d.begun = append(d.pending, c), d.begun+1
 	}
+	d.size += len(arguments)
 	c.id, c.name, c.arguments = cmp.Or(c.id, piece.ID), cmp.Or(c.name, name), append(c.arguments, arguments...)
 	if present(piece.Extra) {
 		c.extra = piece.Extra

@@ -138,7 +138,10 @@ func (x *exchange) run(ctx context.Context, key string) (Reply, error) {
 
 func (x *exchange) receive(body io.Reader) (Reply, error) {
 	d := x.Protocol.wire().decoder(x)
-	readErr := readEvents(body, d.event)
+	readErr := readEvents(body, func(data []byte) error {
+		err := d.event(data)
+		return cmp.Or(x.runaway(), err)
+	})
 	if e, ok := errors.AsType[*failover.Error](readErr); ok && e.Kind != failover.Stalled {
 		return Reply{}, readErr
 	}

@@ -121,7 +121,7 @@ func (d *responsesDecoder) event(data []byte) error {
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		d.addReasoning(e.Delta.text)
 	case "response.output_item.done":
-		d.items = append(d.items, e.Item)
+		d.items, d.size = append(d.items, e.Item), d.size+len(e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
 		return d.end(e.Response, strings.TrimPrefix(e.Type, "response."))
 	case "error":

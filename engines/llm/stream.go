@@ -20,17 +20,32 @@ import (
 	"pillion/engines/failover"
 )
 
-// maxResponse bounds what is read of one reply, framing included.
-const maxResponse = 128 << 20
+// The limits of one reply. A stream frames each token in hundreds of bytes, so
+// far more may be read than is kept.
+const (
+	maxResponse = 128 << 20 // on the wire
+	maxAnswer   = 16 << 20  // of text, reasoning and calls, and of any one event
+	maxCalls    = 1000
+)
+
+var errRunaway error = failover.Errorf(failover.Other, "the answer is over %d MiB", maxAnswer>>20)
 
 var errCut error = failover.Errorf(failover.Network, "the reply ended before the model had finished")
 
-// readEvents passes each JSON value of a body to event, until that returns an
+// readEvents passes each JSON value of a body to handle, until that returns an
 // error or io.EOF. The first byte tells server-sent events from plain JSON,
 // since gateways mislabel them and some ignore the request to stream.
-func readEvents(body io.Reader, event func([]byte) error) error {
+func readEvents(body io.Reader, handle func([]byte) error) error {
 	limited := &io.LimitedReader{R: body, N: maxResponse}
-	r := bufio.NewReaderSize(limited, 32<<10)
+	current := &io.LimitedReader{R: limited, N: maxAnswer}
+	event := func(data []byte) error {
+		if current.N == 0 {
+			return errRunaway
+		}
+		current.N = maxAnswer
+		return handle(data)
+	}
+	r := bufio.NewReaderSize(current, 32<<10)
 	first, err := r.Peek(1)
 	for err == nil && first[0] <= ' ' {
 		_, _ = r.Discard(1) // it was peeked
@@ -49,6 +64,8 @@ func readEvents(body io.Reader, event func([]byte) error) error {
 	switch {
 	case limited.N == 0:
 		return failover.Errorf(failover.Other, "the reply is over %d MiB", maxResponse>>20)
+	case current.N == 0:
+		return errRunaway
 	case errors.Is(err, io.EOF):
 		return nil
 	}
