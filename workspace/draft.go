@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,7 +57,7 @@ func (d *Draft) Reset() {
 func (d *Draft) Workspace() *Workspace { return d.w }
 
 // Read returns a file with the draft's edits. It fails with ErrSecret,
-// ErrOutside, ErrFolder, ErrTooLarge or fs.ErrNotExist.
+// ErrOutside, ErrFolder, ErrTooLarge, ErrTooLong or fs.ErrNotExist.
 func (d *Draft) Read(path string) (File, error) { return existing(d.open(path)) }
 
 // open is Read, but a missing file is no error.
@@ -112,6 +113,9 @@ func (d *Draft) Edit(path string, edit func(string) (string, error)) error {
 }
 
 func (d *Draft) setText(f File, s string) (err error) {
+	if err := (Content{Text: s}).CheckLimits(f.Path); err != nil {
+		return err
+	}
 	if line, found := text.Placeholder(text.LF(f.Text), s); found {
 		return fmt.Errorf("%s: the line %q would take the place of real code; write that code out, or edit only the lines that change", f.Path, line)
 	}
@@ -237,8 +241,8 @@ func (d *Draft) put(changes ...Change) error {
 
 // admit refuses a change that could not be accepted, or must not be.
 func (d *Draft) admit(c Change) error {
-	if max(len(c.Before.Text), len(c.After.Text)) > MaxFileSize {
-		return fmt.Errorf("%s %w", c.Path, ErrTooLarge)
+	if err := cmp.Or(c.Before.CheckLimits(c.Path), c.After.CheckLimits(c.Path)); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(strings.Split(c.Path, "/"), versionControl) {
 		return fmt.Errorf("%s belongs to version control, which a proposal does not change", c.Path)

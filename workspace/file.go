@@ -12,8 +12,12 @@ import (
 	"pillion/workspace/text"
 )
 
-// MaxFileSize is the size of the largest file that is read or proposed, in bytes.
-const MaxFileSize = 16 << 20
+// The limits of a file that is read or proposed. Comparing texts takes memory
+// by the line, however short.
+const (
+	MaxFileSize  = 16 << 20 // bytes
+	MaxFileLines = 2_000_000
+)
 
 // DefaultMode is the mode of a new file, before the umask.
 const DefaultMode fs.FileMode = 0o644
@@ -22,6 +26,7 @@ const DefaultMode fs.FileMode = 0o644
 var (
 	ErrFolder   = errors.New("is a folder")
 	ErrTooLarge = fmt.Errorf("is larger than the limit of %d MiB", MaxFileSize>>20)
+	ErrTooLong  = fmt.Errorf("has more lines than the limit of %d million", MaxFileLines/1_000_000)
 )
 
 // Content is what a path holds. The zero value is no file.
@@ -53,6 +58,17 @@ func (c Content) WriteTo(w io.Writer) (int64, error) {
 
 // Binary reports whether the content is not text.
 func (c Content) Binary() bool { return c.Encoding == text.Binary }
+
+// CheckLimits returns ErrTooLarge or ErrTooLong, with the file's name, if one applies.
+func (c Content) CheckLimits(name string) error {
+	switch {
+	case len(c.Text) > MaxFileSize:
+		return fmt.Errorf("%s %w", name, ErrTooLarge)
+	case len(c.Text) > MaxFileLines && !c.Binary() && text.Endings(c.Text) > MaxFileLines:
+		return fmt.Errorf("%s %w", name, ErrTooLong)
+	}
+	return nil
+}
 
 // File is the content of a path at one moment.
 type File struct {
@@ -94,8 +110,8 @@ func (w *Workspace) Lookup(rel string, likely ...string) (File, error) {
 	if !open || disk.Binary() {
 		return f, nil
 	}
-	if len(buf.Text) > MaxFileSize {
-		return File{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
+	if err := (Content{Text: buf.Text}).CheckLimits(rel); err != nil {
+		return File{}, err
 	}
 	if !disk.Exists {
 		f.Mode, f.Ghost = DefaultMode, true
@@ -151,7 +167,11 @@ func ReadDisk(root *os.Root, rel string, likely ...string) (Content, error) {
 	if data.Len() > MaxFileSize {
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
-	return NewContent(text.Adopt(data.Bytes()), info.Mode()), nil
+	c := NewContent(text.Adopt(data.Bytes()), info.Mode())
+	if err := c.CheckLimits(rel); err != nil {
+		return Content{}, err
+	}
+	return c, nil
 }
 
 // holds reports whether the bytes of f are s.

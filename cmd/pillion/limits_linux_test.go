@@ -21,6 +21,7 @@ import (
 // So it can name the limit only by stopping there.
 func TestOversizeInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	site := oversizeSite(t)
+	const emptyLines = `{ echo a; yes "" | head -n 15000000; }`
 	for _, c := range []struct {
 		name, script, settings string
 		reply                  llmtest.Reply
@@ -33,7 +34,11 @@ func TestOversizeInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "a role's URL", script: `"$0" ask --role r hi`, settings: "roles: {r: ['" + site + "/endless']}", want: "1 MiB"},
 		{name: "a file to edit", script: `"$0" ask hi`, reply: llmtest.Calls(replaceCall("huge.txt", "a", "b", "x")), want: "16 MiB"},
 		{name: "a staged file", script: `"$0" stage -- truncate -s 4G new.txt`, want: "16 MiB"},
-		{name: "a model's reply", script: `"$0" ask --api e --model m hi`, want: "128 MiB"},
+		{name: "lines to edit", script: emptyLines + ` >lines.txt; "$0" ask hi`, reply: llmtest.Calls(replaceCall("lines.txt", "a", "b", "x")), want: "2 million"},
+		{name: "staged lines", script: `"$0" stage -- sh -c '` + emptyLines + ` >lines.txt'`, want: "2 million"},
+		{name: "lines to stage", script: emptyLines + ` >lines.txt; "$0" stage -- sed -i 1d lines.txt`, want: "2 million"},
+		{name: "lines to merge with", script: `echo a >lines.txt; "$0" stage -- sed -i s/a/b/ lines.txt; ` + emptyLines + ` >lines.txt; "$0" proposal accept`, want: "2 million"},
+		{name: "a model's reply", script: `"$0" ask --api e --model m hi`, want: "16 MiB"},
 		{name: "a page", script: `"$0" search --allow-private-network -u ` + site + "/endless", want: "10 MiB"},
 		{name: "a compressed page", script: `"$0" search --allow-private-network -u ` + site + "/bomb", want: "10 MiB"},
 		{name: "a search reply", script: `TAVILY_API_KEY=k TAVILY_BASE_URL=` + site + `/endless "$0" search -e tavily -q x`, want: "MiB"},

@@ -13,7 +13,7 @@ type Line struct{ Text, End string }
 // a line too, so a final newline is an empty last line and the result is never
 // empty. That line is given the usual ending, in case others come to follow it.
 func Split(s string) []Line {
-	lines := make([]Line, 0, strings.Count(s, "\n")+1)
+	lines := make([]Line, 0, Endings(s)+1)
 	if strings.IndexByte(s, '\r') < 0 {
 		for line := range strings.SplitSeq(s, "\n") {
 			lines = append(lines, Line{line, "\n"})
@@ -63,6 +63,15 @@ func Ending(s string) string {
 		return "\r"
 	}
 	return "\n"
+}
+
+// Endings counts the line endings of s.
+func Endings(s string) int {
+	n := strings.Count(s, "\n")
+	if cr := strings.Count(s, "\r"); cr > 0 {
+		n += cr - strings.Count(s, "\r\n")
+	}
+	return n
 }
 
 // LF returns s with every line ending written as "\n".

@@ -19,17 +19,24 @@ const (
 // maxComparisons bounds the work of one match in a file of lines that are all alike.
 const maxComparisons = 250_000
 
-var errRepetitive = errors.New("the text could be in too many places; quote a line that is not repeated throughout the file")
+// maxTotalComparisons bounds that of all the matches of one Finder, and so of a patch to one file.
+const maxTotalComparisons = 2_000_000
+
+var (
+	errRepetitive = errors.New("the text could be in too many places; quote a line that is not repeated throughout the file")
+	errExhausted  = errors.New("too many hunks quote only repeated lines; send fewer at a time, or give exact line numbers")
+)
 
 // Finder looks for runs of whole lines in a text, as a model quotes them.
 type Finder struct {
 	lines []string
 	index map[string][]int // by looseKey
+	spent int              // comparisons
 }
 
 // NewFinder indexes lines, which have no endings.
 func NewFinder(lines []string) *Finder {
-	f := &Finder{lines, make(map[string][]int, len(lines))}
+	f := &Finder{lines: lines, index: make(map[string][]int, len(lines))}
 	for i, l := range lines {
 		key := looseKey(l)
 		f.index[key] = append(f.index[key], i)
@@ -59,6 +66,9 @@ func (f *Finder) Find(quoted, replacement []string, from int) ([]Match, error) {
 	if len(candidates)*len(quoted) > maxComparisons {
 		return nil, errRepetitive
 	}
+	if f.spent += len(candidates) * len(quoted); f.spent > maxTotalComparisons {
+		return nil, errExhausted
+	}
 	var matches []Match
 	best := stepPunctuation
 	for _, at := range candidates {
@@ -76,6 +86,15 @@ func (f *Finder) Find(quoted, replacement []string, from int) ([]Match, error) {
 		}
 	}
 	return matches, nil
+}
+
+// At returns the match of quoted at line, if it is there exactly.
+func (f *Finder) At(quoted []string, line int) (Match, bool) {
+	if line < 0 || line+len(quoted) > len(f.lines) {
+		return Match{}, false
+	}
+	m := Match{Line: line, found: f.lines[line : line+len(quoted)], quoted: quoted}
+	return m, slices.Equal(m.found, quoted)
 }
 
 // climb returns the first step, up to limit, at which m holds.

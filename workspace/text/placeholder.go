@@ -35,7 +35,7 @@ func Placeholder(old, edited string) (line string, found bool) {
 			continue
 		}
 		for _, l := range b[c.B:c.BEnd] {
-			if line = strings.TrimSpace(l.Text); !strings.Contains(old, line) && placeholder().MatchString(line) {
+			if line = strings.TrimSpace(l.Text); placeholder().MatchString(line) && !strings.Contains(old, line) {
 				return line, true
 			}
 		}

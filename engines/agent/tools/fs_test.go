@@ -409,3 +409,21 @@ func FuzzPatch(f *testing.F) {
 		}
 	})
 }
+
+// Searching for each of these hunks would be past the limit, so the patch with
+// line numbers can apply only without a search.
+func TestManyHunksOfIdenticalLines(t *testing.T) {
+	const hunks = 3000
+	patch := func(removed string) string {
+		var b strings.Builder
+		b.WriteString("--- a\n+++ a\n")
+		for i := range hunks {
+			fmt.Fprintf(&b, "@@ -%d,2 +%[1]d,2 @@\n same\n-%s\n+other\n", 3*i+1, removed)
+		}
+		return b.String()
+	}
+	r := newFileRig(t, tree{"a": strings.Repeat("same\n", 3*hunks)})
+	r.fails("send fewer at a time", "fs_apply_patch", "patch", patch("same "))
+	r.ok("fs_apply_patch", "patch", patch("same"))
+	r.accepts(tree{"a": strings.Repeat("same\nother\nsame\n", hunks)})
+}

@@ -68,7 +68,11 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 		holds := func(l string) bool { return strings.Contains(l, anchor) }
 		if i := slices.IndexFunc(at.lines[from:], holds); i >= 0 {
 			// The anchor settles between lookalikes only if it is itself beyond doubt.
-			if whole, _ := at.finder.Find([]string{anchor}, nil, from); len(whole) > 0 {
+			whole, err := at.finder.Find([]string{anchor}, nil, from)
+			if err != nil {
+				return splice{}, err
+			}
+			if len(whole) > 0 {
 				from, anchored = whole[0].Line, len(whole) == 1 || anchored
 			} else {
 				from, anchored = from+i, anchored || !slices.ContainsFunc(at.lines[from+i+1:], holds)
@@ -95,16 +99,41 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 		return splice{from: from, to: from, lines: c.new}, nil
 	}
 
+	m, err := at.match(c, from, anchored)
+	if err != nil {
+		return splice{}, err
+	}
+	sp := splice{from: m.Line, to: m.Line + len(c.old), lines: m.Rewrite(c.new)}
+	for sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.from] == sp.lines[0] {
+		sp.from, sp.lines = sp.from+1, sp.lines[1:]
+	}
+	for !c.setsEnding() && sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.to-1] == sp.lines[len(sp.lines)-1] {
+		sp.to, sp.lines = sp.to-1, sp.lines[:len(sp.lines)-1]
+	}
+	if at.next = sp.to; c.numbered {
+		at.drift = m.Line - c.line
+	}
+	return sp, nil
+}
+
+// match finds the old lines of a chunk, by preference at or after from.
+func (at *patchCursor) match(c chunk, from int, anchored bool) (text.Match, error) {
+	// A right line number needs no search, which would visit every lookalike.
+	if line := c.line + at.drift; c.numbered && line >= from && !anchored && !c.atEnd {
+		if m, ok := at.finder.At(c.old, line); ok {
+			return m, nil
+		}
+	}
 	matches, err := at.finder.Find(c.old, c.new, from)
 	if len(matches) == 0 { // the chunks may be out of order
 		matches, err = at.finder.Find(c.old, c.new, 0)
 		anchored = false
 	}
 	if err != nil {
-		return splice{}, err
+		return text.Match{}, err
 	}
 	if len(matches) == 0 {
-		return splice{}, at.finder.NotFound(c.old)
+		return text.Match{}, at.finder.NotFound(c.old)
 	}
 	chosen := slices.IndexFunc(matches, func(m text.Match) bool {
 		if c.atEnd {
@@ -117,18 +146,7 @@ func (at *patchCursor) place(c chunk) (splice, error) {
 		for _, m := range matches {
 			e.Lines = append(e.Lines, m.Line+1)
 		}
-		return splice{}, e
+		return text.Match{}, e
 	}
-	m := matches[max(chosen, 0)]
-	sp := splice{from: m.Line, to: m.Line + len(c.old), lines: m.Rewrite(c.new)}
-	for sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.from] == sp.lines[0] {
-		sp.from, sp.lines = sp.from+1, sp.lines[1:]
-	}
-	for !c.setsEnding() && sp.from < sp.to && len(sp.lines) > 0 && at.lines[sp.to-1] == sp.lines[len(sp.lines)-1] {
-		sp.to, sp.lines = sp.to-1, sp.lines[:len(sp.lines)-1]
-	}
-	if at.next = sp.to; c.numbered {
-		at.drift = m.Line - c.line
-	}
-	return sp, nil
+	return matches[max(chosen, 0)], nil
 }
