@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -23,6 +25,7 @@ type app struct {
 	service        *commands.Service
 	host           *host
 	command        string // the name of the subcommand that is running
+	printedJSON    bool
 	// console returns the dialogue with the user, or nil without a terminal.
 	console func() *terminal.Console
 	// onInterrupt, if set, takes the next Ctrl+C in place of the whole run.
@@ -79,7 +82,20 @@ func (a *app) print(result commands.Result, asJSON bool) error {
 
 func (a *app) printJSON(v any) error {
 	a.host.pause()
+	a.printedJSON = true
 	return writeJSON(a.stdout, v)
+}
+
+// saveJSON serves --output, and does nothing without a path.
+func saveJSON(path string, v any) error {
+	if path == "" {
+		return nil
+	}
+	var data bytes.Buffer
+	if err := cmp.Or(writeJSON(&data, v), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return os.WriteFile(path, data.Bytes(), 0o666)
 }
 
 func writeJSON(w io.Writer, v any) error {

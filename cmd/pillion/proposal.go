@@ -120,20 +120,20 @@ func (a *app) proposalEnv(o *proposalOptions) (*commands.Env, error) {
 	}
 }
 
-// explain adds the next step to a refusal, and prints it as JSON if asked to.
+// explain adds the next step to a conflict, and prints it as JSON if asked to.
 func (a *app) explain(err error, o *proposalOptions) error {
-	var conflict *proposal.ConflictError
-	report := map[string]any{"error": message(err)}
-	if errors.As(err, &conflict) {
-		report["conflicts"], report["rest"] = conflict.Hunks, append([]int{}, conflict.Rest...)
-		if len(conflict.Rest) > 0 {
-			err = fmt.Errorf("%w\n  the rest:  pillion proposal %s %s --hunk %s", err, a.command, conflict.ID, commaList(conflict.Rest))
-		}
-		if a.command != "undo" {
-			err = fmt.Errorf("%w\n  redo it:   pillion proposal refine %s", err, conflict.ID)
-		}
+	conflict, ok := errors.AsType[*proposal.ConflictError](err)
+	if !ok {
+		return err
 	}
-	if err != nil && o.asJSON {
+	report := map[string]any{"error": message(err), "conflicts": conflict.Hunks, "rest": append([]int{}, conflict.Rest...)}
+	if len(conflict.Rest) > 0 {
+		err = fmt.Errorf("%w\n  the rest:  pillion proposal %s %s --hunk %s", err, a.command, conflict.ID, commaList(conflict.Rest))
+	}
+	if a.command != "undo" {
+		err = fmt.Errorf("%w\n  redo it:   pillion proposal refine %s", err, conflict.ID)
+	}
+	if o.asJSON {
 		return cmp.Or(a.printJSON(report), err)
 	}
 	return err

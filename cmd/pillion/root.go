@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,8 @@ func newRootCommand(a *app) *cobra.Command {
 }
 
 // execute runs a command line. Whatever fails before a command has begun is a
-// usage error.
+// usage error. Under --json a failure prints an object too, unless the command
+// has printed its own.
 func (a *app) execute(ctx context.Context, args []string) error {
 	root := newRootCommand(a)
 	if a.tool != "" {
@@ -60,11 +62,23 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
+	asJSON, _ := cmd.Flags().GetBool("json") // false for a command without the flag
 	if err != nil && !began {
-		a.command = cmd.Name()
-		return usageError("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		a.command, asJSON = cmd.Name(), asJSON || namesJSON(args)
+		err = usageError("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+	}
+	if text := message(err); text != "" && asJSON && !a.printedJSON {
+		return errors.Join(err, a.printJSON(map[string]string{"error": text}))
 	}
 	return err
+}
+
+// namesJSON finds --json in a command line whose parsing stopped short of it.
+func namesJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
 // group returns a command that only holds others, and refuses an unknown one.

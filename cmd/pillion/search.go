@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -120,7 +117,7 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 			err = nil // with two sources, its scripts read each entry's status instead
 		}
 		// The result is printed even if the file cannot be written: it cost quota.
-		return errors.Join(err, f.save(result), a.print(result, f.json))
+		return errors.Join(err, saveJSON(f.output, result), a.print(result, f.json))
 	}
 	failure, ok := errors.AsType[*search.Failure](err)
 	if !ok {
@@ -140,15 +137,4 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 		Warnings []string         `json:"warnings"`
 		Attempts []search.Attempt `json:"attempts"`
 	}{message(err), append([]string{}, failure.Warnings...), append([]search.Attempt{}, failure.Attempts...)}))
-}
-
-func (f *searchFlags) save(result *commands.SearchResult) error {
-	if f.output == "" {
-		return nil
-	}
-	var data bytes.Buffer
-	if err := cmp.Or(writeJSON(&data, result), os.MkdirAll(filepath.Dir(f.output), 0o777)); err != nil {
-		return fmt.Errorf("writing %s: %w", f.output, err)
-	}
-	return os.WriteFile(f.output, data.Bytes(), 0o666)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +36,7 @@ type seeFlags struct {
 func newAnalyzeCommand(a *app, name string) *cobra.Command {
 	var f seeFlags
 	cmd := &cobra.Command{
-		Use:   name + " [-i] IMAGE...",
+		Use:   name + " [-i] IMAGE…",
 		Short: commands.Summary("see"),
 		Example: `  pillion see screenshot.png
   pillion see -i https://example.com/chart.png --prompt "focus on the axes"
@@ -58,7 +57,8 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 			if result == nil {
 				return err
 			}
-			return errors.Join(err, f.deliver(a, result))
+			// The result is printed even if the file cannot be written: it was paid for.
+			return errors.Join(err, saveJSON(f.output, result), a.print(result, f.json))
 		},
 	}
 	flags := cmd.Flags()
@@ -69,7 +69,7 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 	flags.StringVarP(&f.Options.Provider, "provider", "p", "", "use only this provider: "+strings.Join(vision.Builtins(), ", ")+" or an apis entry")
 	flags.StringVarP(&f.Options.Model, "model", "m", "", "the first provider's model")
 	flags.StringVarP(&f.output, "output", "o", "", "also write the JSON to this `file`")
-	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too")
+	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too, and errors as JSON")
 	flags.IntVar(&f.timeout, "timeout", int(vision.DefaultTimeout.Milliseconds()), "`milliseconds` for each attempt")
 	flags.StringVar(&f.extraBody, "extra-body", "", "a JSON `object` to merge into API requests")
 	flags.StringVar(&f.Options.ProviderBin, "provider-bin", "", "`path` of the agent's program")
@@ -128,16 +128,4 @@ func (f *seeFlags) complete(a *app, images []string) error {
 func (a *app) stdinHasData() bool {
 	info, err := a.stdin.Stat()
 	return err == nil && (info.Mode()&os.ModeNamedPipe != 0 || info.Mode().IsRegular() && info.Size() > 0)
-}
-
-// deliver prints the result even if the file cannot be written: it was paid for.
-func (f *seeFlags) deliver(a *app, result *commands.SeeResult) error {
-	var saved error
-	if f.output != "" {
-		var data bytes.Buffer
-		if saved = errors.Join(writeJSON(&data, result), os.MkdirAll(filepath.Dir(f.output), 0o777)); saved == nil {
-			saved = os.WriteFile(f.output, data.Bytes(), 0o666)
-		}
-	}
-	return errors.Join(a.print(result, f.json), saved)
 }

@@ -134,7 +134,6 @@ func (a *app) checkProposal(ctx context.Context, e *commands.Env, o *proposalOpt
 		return err
 	}
 	if o.asJSON {
-		o.asJSON = false // a failure must not print a second object
 		err = a.printJSON(result)
 	} else {
 		a.describe(result.ProposalView)
