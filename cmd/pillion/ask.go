@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -17,6 +18,9 @@ import (
 )
 
 func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
+	if slices.Equal(o.skillsDirs, []string{"--json"}) { // the bare flag took the next one for its folder
+		o.skillsDirs, o.listSkillsDirs, o.asJSON = nil, true, true
+	}
 	if done, err := a.manage(ctx, o, words); done {
 		return err
 	}

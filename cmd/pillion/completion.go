@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/pillion/terminal"
+	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/engines/search"
 	"pillion/engines/vision"
@@ -51,8 +53,23 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 			return slices.DeleteFunc(values(cfg), func(v string) bool { return strings.ContainsFunc(v, isShellSyntax) }), cobra.ShellCompDirectiveNoFileComp
 		})
 	}
+	if cmd.ValidArgsFunction == nil && cmd.Args != nil { // only ask and stage take any words, file names too
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
 	for _, sub := range cmd.Commands() {
 		a.addCompletions(sub)
+	}
+}
+
+// completeProposals offers the ids of the workspace's proposals, newest first.
+func (a *app) completeProposals(o *proposalOptions) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+		if e, err := a.proposalEnv(o); err == nil && len(args) == 0 {
+			for _, v := range commands.ListProposals(e) {
+				ids = append(ids, cobra.CompletionWithDesc(v.ID, terminal.OneLine(v.Summary)))
+			}
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }
 

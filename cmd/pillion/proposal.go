@@ -40,6 +40,7 @@ func newProposalCommand(a *app) *cobra.Command {
 		if use == "list" {
 			cmd.Args = cobra.NoArgs
 		} else {
+			cmd.ValidArgsFunction = a.completeProposals(&o)
 			cmd.Flags().IntSliceVar(&o.Hunks, "hunk", nil, "only the hunks with these `numbers`, such as 1,3")
 			cmd.Flags().IntVar(&o.Revision, "revision", 0, "refuse if the proposal is no longer at this `revision`")
 		}
@@ -78,6 +79,8 @@ func newRefineCommand(a *app, o *proposalOptions) *cobra.Command {
 	return &cobra.Command{
 		Use:   "refine [ID] [PROMPT…]",
 		Short: commands.Summary("refine") + "; with no prompt, redo its conflicts",
+
+		ValidArgsFunction: a.completeProposals(o),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if id := first(words); id != "" && !strings.Contains(id, " ") && len(id) >= 4 {
 				if _, err := a.service.Proposals.Get(id); err == nil {

@@ -55,6 +55,13 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	if first(args) == "completion" {
+		// Left alone, cobra answers an unknown shell with its help, and success.
+		root.InitDefaultCompletionCmd(args...)
+		if cmd, _, _ := root.Find(args[:1]); cmd != root {
+			cmd.RunE = showHelp
+		}
+	}
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
@@ -83,10 +90,9 @@ func namesJSON(args []string) bool {
 
 // group returns a command that only holds others, and refuses an unknown one.
 func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: showHelp}
 	cmd.AddCommand(subcommands...)
 	return cmd
 }
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -43,3 +43,33 @@ func TestEveryFailureUnderJSONPrintsOneObject(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONMayFollowABareSkillsDirs(t *testing.T) {
+	var dirs []struct{ Name string }
+	newUser(t, nil).run("ask", "--skills-dirs", "--json").ok().decode(&dirs)
+	if len(dirs) != 1 || !strings.HasSuffix(dirs[0].Name, "skills") {
+		t.Errorf("the folders are %v", dirs)
+	}
+}
+
+func TestCompletionOffersWhatEachCommandTakes(t *testing.T) {
+	u := newUser(t, nil)
+	u.configure("apis: {mine: {base-url: 'http://127.0.0.1:1'}}")
+	var staged struct{ Proposal struct{ ID string } }
+	u.run("stage", "--json", "echo text > new.txt").ok().decode(&staged)
+	const files, noFiles = ":0\n", ":4\n"
+	for line, want := range map[string]string{
+		"see shot":         files,
+		"stage -- gofmt ":  files,
+		"ask explain ":     files,
+		"doctor ":          noFiles,
+		"search ":          noFiles,
+		"see -p ":          "\nmine\n",
+		"proposal accept ": staged.Proposal.ID + "\techo text",
+		"proposal refine ": staged.Proposal.ID + "\techo text",
+	} {
+		wantIn(t, u.run(strings.Split("__complete "+line, " ")...).ok().stdout, want)
+	}
+	wantIn(t, u.run("completion", "fish").ok().stdout, "complete -c pillion")
+	u.run("completion", "tcsh").exits(2, `"tcsh"`)
+}

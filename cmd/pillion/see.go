@@ -42,6 +42,8 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
   pillion see -i https://example.com/chart.png --prompt "focus on the axes"
   pillion see -I -p local | jq -r .result.ocr.full_text`,
 		Args: cobra.ArbitraryArgs,
+		// A command that has subcommands is otherwise offered no files.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, images []string) error {
 			if err := f.complete(a, images); err != nil {
 				return err
@@ -74,7 +76,6 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 	flags.StringVar(&f.extraBody, "extra-body", "", "a JSON `object` to merge into API requests")
 	flags.StringVar(&f.Options.ProviderBin, "provider-bin", "", "`path` of the agent's program")
 	flags.StringVar(&f.Options.Workdir, "workdir", "", "`folder` that the agent runs in (default: a fresh one)")
-	_ = cmd.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(vision.Builtins(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
