@@ -101,8 +101,11 @@ func Restore(old, edited string) (string, error) {
 	if valid && !strings.Contains(old, "\r") {
 		return LF(edited), nil
 	}
-	was, seen, lines := Split(old), Split(Valid(old)), Split(edited)
-	shown := Split(Valid(edited))
+	was, lines := Split(old), Split(edited)
+	seen, shown := was, lines
+	if !valid || !utf8.ValidString(edited) {
+		seen, shown = Split(Valid(old)), Split(Valid(edited))
+	}
 	usual := was[len(was)-1].End
 	at := 0
 	for _, c := range Diff(seen, shown) {

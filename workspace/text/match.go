@@ -151,28 +151,31 @@ func (m Match) Rewrite(replacement []string) []string {
 func keepPunctuation(found, quoted, line string) string {
 	found, quoted = strings.Trim(found, " \t"), strings.Trim(quoted, " \t")
 	body := strings.Trim(line, " \t")
-	f, q, b := characters(found), characters(quoted), characters(body)
-	if found == quoted || len(f) != len(q) {
+	if found == quoted || utf8.RuneCountInString(found) != utf8.RuneCountInString(quoted) {
 		return line
 	}
-	head := 0
-	for ; head < min(len(q), len(b)) && q[head] == b[head]; head++ {
-		b[head] = f[head]
+	// Each loop takes a rune off all three. A byte that is not UTF-8 counts as one.
+	f, q, b := found, quoted, body
+	for q != "" && firstRune(q) == firstRune(b) {
+		n := len(firstRune(q))
+		f, q, b = f[len(firstRune(f)):], q[n:], b[n:]
 	}
-	for i, j := len(q)-1, len(b)-1; min(i, j) >= head && q[i] == b[j]; i, j = i-1, j-1 {
-		b[j] = f[i]
+	head, rest := found[:len(found)-len(f)], f
+	for q != "" && lastRune(q) == lastRune(b) {
+		n := len(lastRune(q))
+		f, q, b = f[:len(f)-len(lastRune(f))], q[:len(q)-n], b[:len(b)-n]
 	}
-	return strings.Replace(line, body, strings.Join(b, ""), 1)
+	return strings.Replace(line, body, head+b+rest[len(f):], 1)
 }
 
-// characters splits s into runes, keeping each byte that is not UTF-8 as it is.
-func characters(s string) []string {
-	var out []string
-	for s != "" {
-		_, n := utf8.DecodeRuneInString(s)
-		out, s = append(out, s[:n]), s[n:]
-	}
-	return out
+func firstRune(s string) string {
+	_, n := utf8.DecodeRuneInString(s)
+	return s[:n]
+}
+
+func lastRune(s string) string {
+	_, n := utf8.DecodeLastRuneInString(s)
+	return s[len(s)-n:]
 }
 
 // AsLines returns texts as lines without endings, for Diff.

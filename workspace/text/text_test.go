@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,20 @@ func TestReplace(t *testing.T) {
 		if c.fails != "" && (err == nil || !strings.Contains(err.Error(), c.fails)) || c.fails == "" && (err != nil || got != c.want) {
 			t.Errorf("%s: got %q, %v; want %q%s", c.name, got, err, c.want, c.fails)
 		}
+	}
+}
+
+func TestALooseMatchOfALongLineTakesLittleMemory(t *testing.T) {
+	found, quoted := strings.Repeat("“x” ", 100_000), strings.Repeat(`"x" `, 100_000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got, _, err := Replace(found+"old "+found+".", quoted+"old "+quoted+".", quoted+"new "+quoted+".", false)
+	runtime.ReadMemStats(&after)
+	if err != nil || got != found+"new "+found+"." {
+		t.Fatalf("got %.40q, %v", got, err)
+	}
+	if times := (after.TotalAlloc - before.TotalAlloc) / uint64(len(got)); times > 20 {
+		t.Errorf("allocated %d times the line", times)
 	}
 }
 
