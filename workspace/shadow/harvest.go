@@ -78,7 +78,7 @@ func (h *harvester) lose(rel, file string, why error) {
 		dir = filepath.Join(parent, rand.Text()[:8])
 	}
 	target := filepath.Join(dir, rel)
-	if os.MkdirAll(filepath.Dir(target), 0o700) == nil && copyFile(file, target, info.Mode()) == nil {
+	if os.MkdirAll(filepath.Dir(target), 0o700) == nil && (os.Rename(file, target) == nil || copyFile(file, target, info.Mode()) == nil) {
 		h.report.Aside = dir
 	}
 }
