@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"pillion/editors"
+	"pillion/editors/install"
+	"pillion/engines/secret"
 )
 
 // editorFindings asks each editor at once, since some take a moment to answer.
 func editorFindings(*Env) []Finding {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
+	ctx = install.WithEnv(ctx, secret.Environ())
 	findings := make([]Finding, len(editors.All))
 	var wg sync.WaitGroup
 	for i, editor := range editors.All {

@@ -84,3 +84,20 @@ func TestAKeyInTheUsersOwnTextIsNeitherSentNorDestroyed(t *testing.T) {
 		wantNotIn(t, content, llmtest.Key)
 	}
 }
+
+func TestEditorsAreRunWithoutKeys(t *testing.T) {
+	testenv.Need(t, "sh")
+	u, bin := newUser(t, nil), testenv.TempDir(t)
+	u.env = append(u.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	for _, program := range []string{"hx", "nvim", "code", "codium", "cursor", "code-server", "npm"} {
+		script := "#!/bin/sh\n{ echo ran " + program + "; env; } >> \"$HOME/seen\"\n"
+		if err := os.WriteFile(filepath.Join(bin, program), []byte(script), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range []string{"doctor", "setup helix", "setup neovim", "setup vscode"} {
+		u.run(strings.Fields(args)...)
+	}
+	wantIn(t, u.readHome("seen"), "ran hx", "ran nvim", "ran code")
+	testenv.WantNoPlanted(t, "an editor's environment", u.readHome("seen"))
+}

@@ -3,12 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/pillion/terminal"
 	"pillion/editors"
 	"pillion/editors/install"
+	"pillion/engines/secret"
 )
 
 // addEditorSetup gives setup a subcommand for each editor.
@@ -34,6 +38,9 @@ func addEditorSetup(a *app, setup *cobra.Command) {
 }
 
 func (a *app) setUpEditor(ctx context.Context, editor editors.Editor, request install.Request, dryRun bool) (err error) {
+	// npm builds the VS Code extension, and may need its own token to download.
+	npm := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(strings.ToUpper(entry), "NPM_") })
+	ctx = install.WithEnv(ctx, append(secret.Environ(), npm...))
 	if request.Binary, err = editors.Binary(); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"slices"
@@ -29,7 +28,7 @@ type language struct {
 func find(ctx context.Context) (program, version string, err error) {
 	for _, name := range []string{"hx", "helix"} {
 		// Another program may go by either name.
-		out, _ := install.Output(exec.CommandContext(ctx, name, "--version"))
+		out, _ := install.Output(install.Command(ctx, name, "--version"))
 		if version, ok := strings.CutPrefix(strings.TrimSpace(out), "helix "); ok {
 			return name, version, nil
 		}
@@ -48,9 +47,9 @@ func builtinLanguages(ctx context.Context, program string) ([]language, error) {
 	defer os.RemoveAll(empty)
 	colour := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	health := func(topic string) (string, error) {
-		cmd := exec.CommandContext(ctx, program, "--health", topic)
+		cmd := install.Command(ctx, program, "--health", topic)
 		cmd.Dir = empty
-		cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+empty, "APPDATA="+empty)
+		cmd.Env = append(cmd.Environ(), "XDG_CONFIG_HOME="+empty, "APPDATA="+empty)
 		out, err := install.Output(cmd)
 		return colour.ReplaceAllString(out, ""), err
 	}

@@ -49,6 +49,21 @@ type State struct {
 	Problem string
 }
 
+type envKey struct{}
+
+// WithEnv gives the programs that set-up and inspection run an environment. The
+// caller knows which variables hold keys, and leaves them out.
+func WithEnv(ctx context.Context, env []string) context.Context {
+	return context.WithValue(ctx, envKey{}, env)
+}
+
+// Command is exec.CommandContext in the environment from WithEnv.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, _ = ctx.Value(envKey{}).([]string)
+	return cmd
+}
+
 // Output runs cmd and returns its standard output. A failure carries what the
 // program had to say.
 func Output(cmd *exec.Cmd) (string, error) {

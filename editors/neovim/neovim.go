@@ -99,7 +99,7 @@ func find(ctx context.Context) (program, error) {
 		`version = ("%d.%d.%d"):format(v.major, v.minor, v.patch),` +
 		`supported = vim.fn.has("nvim-0.11") == 1, site = vim.fn.stdpath("data") .. "/site"}))`
 	var nvim program
-	out, err := install.Output(exec.CommandContext(ctx, "nvim", "--clean", "--headless", "-c", script, "-c", "quit"))
+	out, err := install.Output(install.Command(ctx, "nvim", "--clean", "--headless", "-c", script, "-c", "quit"))
 	if err == nil {
 		err = json.Unmarshal([]byte(out), &nvim)
 	}

@@ -100,7 +100,7 @@ func find(ctx context.Context) ([]editor, error) {
 		if _, err := exec.LookPath(program); err != nil {
 			continue
 		}
-		list, err := install.Output(exec.CommandContext(ctx, program, "--list-extensions", "--show-versions"))
+		list, err := install.Output(install.Command(ctx, program, "--list-extensions", "--show-versions"))
 		if err != nil {
 			return editors, err
 		}
@@ -132,7 +132,7 @@ func (e editor) install(ctx context.Context, vsix []byte, binary string) error {
 }
 
 func (e editor) run(ctx context.Context, dir string, args ...string) error {
-	cmd := exec.CommandContext(ctx, e.program, args...)
+	cmd := install.Command(ctx, e.program, args...)
 	cmd.Dir = dir
 	_, err := install.Output(cmd)
 	return err

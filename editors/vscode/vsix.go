@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"pillion/editors/install"
@@ -47,7 +46,7 @@ func build(ctx context.Context) ([]byte, error) {
 		{"ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"},
 		{"run", "package"},
 	} {
-		cmd := exec.CommandContext(ctx, "npm", args...)
+		cmd := install.Command(ctx, "npm", args...)
 		cmd.Dir = dir
 		if _, err := install.Output(cmd); err != nil {
 			return nil, err
