@@ -42,8 +42,11 @@ func WantNoPlanted(t testing.TB, where, text string, more ...string) {
 // secrets count, which no test writes into an ordinary file.
 func wantNoneStored(t testing.TB, home string) {
 	for _, folder := range []string{".local/share/pillion", ".local/state/pillion", ".cache/pillion"} {
-		// What cannot be read here, a test has locked or removed on purpose.
+		// What cannot be read here, a test has removed or locked on purpose.
 		_ = filepath.WalkDir(filepath.Join(home, folder), func(path string, d fs.DirEntry, err error) error {
+			if err == nil && d.IsDir() {
+				_ = os.Chmod(path, 0o700) // a killed run's overlay leaves a folder that the test could not remove
+			}
 			if err != nil || !d.Type().IsRegular() {
 				return nil
 			}

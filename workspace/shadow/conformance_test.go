@@ -156,6 +156,7 @@ var conformance = map[string]func(*fixture){
 		}
 	},
 	"a new repository is reported": func(f *fixture) {
+		testenv.Need(f, "git")
 		f.equal("discarded", f.run("git init -q .").Discarded, "[.git/]")
 		f.wantDraft()
 	},

@@ -70,6 +70,9 @@ func (f *fixture) path(rel string) string { return filepath.Join(f.root, rel) }
 // sh runs a script on the real files.
 func (f *fixture) sh(script string) {
 	f.Helper()
+	if strings.Contains(script, "git ") {
+		testenv.Need(f, "git")
+	}
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env = f.root, f.env
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -138,7 +138,7 @@ func TestShellWithholdsSecrets(t *testing.T) {
 
 func TestShellSaysWhatDidNotReallyHappen(t *testing.T) {
 	r := newShellRig(t)
-	if out, err := exec.Command("git", "init", "-q", r.root).CombinedOutput(); err != nil {
+	if out, err := exec.Command(testenv.Need(t, "git"), "init", "-q", r.root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	r.says("git add in", "Use live")
