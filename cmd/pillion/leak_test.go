@@ -98,6 +98,7 @@ func TestEditorsAreRunWithoutKeys(t *testing.T) {
 	for _, args := range []string{"doctor", "setup helix", "setup neovim", "setup vscode"} {
 		u.run(strings.Fields(args)...)
 	}
-	wantIn(t, u.readHome("seen"), "ran hx", "ran nvim", "ran code")
-	testenv.WantNoPlanted(t, "an editor's environment", u.readHome("seen"))
+	seen := tree(t, u.home)["seen"]
+	wantIn(t, seen, "ran hx", "ran nvim", "ran code")
+	testenv.WantNoPlanted(t, "an editor's environment", seen)
 }
