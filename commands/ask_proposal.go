@@ -10,6 +10,7 @@ import (
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
+	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -142,7 +143,7 @@ func (t *turn) beforeLive(ctx context.Context) (err error) {
 		}
 	}
 	if dirty := t.Workspace.Buffers().Dirty(); len(dirty) > 0 {
-		t.Host.Warn(fmt.Sprintf("a live command sees only what is saved; %s unsaved", Count(len(dirty), "file")))
+		t.Host.Warn(fmt.Sprintf("a live command sees only what is saved; %s unsaved", prose.Count(len(dirty), "file")))
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func (e *Env) loadRoleLine(ctx context.Context, line string) (string, error) {
 	var body io.ReadCloser
 	var err error
 	if path, ok := strings.CutPrefix(line, "file://"); ok {
-		body, err = os.Open(config.ExpandHome(path))
+		body, err = os.Open(workspace.ExpandHome(path))
 	} else if (strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://")) && !strings.ContainsAny(line, " \n") {
 		body, err = e.download(ctx, line)
 	} else {

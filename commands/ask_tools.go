@@ -6,11 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"pillion/commands/config"
 	"pillion/engines/agent"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
+	"pillion/workspace"
 )
 
 // tools returns what the settings and the request offer the model. Nothing is
@@ -49,7 +50,7 @@ func ListTools(ctx context.Context, e *Env) []tools.Tool {
 func (e *Env) Skills() []tools.Skill {
 	dirs := make([]string, len(e.Config.SkillsDirs))
 	for i, dir := range e.Config.SkillsDirs {
-		dirs[i] = config.ExpandHome(dir)
+		dirs[i] = workspace.ExpandHome(dir)
 	}
 	return tools.FindSkills(dirs)
 }
@@ -72,7 +73,7 @@ func (t tracer) Stream(ctx context.Context, req llm.Request, events llm.Events) 
 	reply, err := t.model.Stream(ctx, req, events)
 	t.host.Record(agent.ToolRecord{
 		Name: "request", Subject: t.model.Model().String(), Failed: err != nil,
-		Note: fmt.Sprintf("%s, %s, %d tokens in, %d out, %s", Count(len(req.Messages), "message"), Count(len(req.Tools), "tool"),
+		Note: fmt.Sprintf("%s, %s, %d tokens in, %d out, %s", prose.Count(len(req.Messages), "message"), prose.Count(len(req.Tools), "tool"),
 			reply.Usage.Input, reply.Usage.Output, time.Since(start).Round(time.Millisecond)),
 	})
 	for _, call := range reply.Message.Calls {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -41,7 +42,7 @@ func Size(p *proposal.Proposal) string {
 	for _, f := range p.Files {
 		files += min(len(f.Hunks), 1) // not one that only loses the comment
 	}
-	return Count(p.Hunks(), "hunk") + " in " + Count(files, "file")
+	return prose.Count(p.Hunks(), "hunk") + " in " + prose.Count(files, "file")
 }
 
 // Decision is what Accept, Reject or Undo did.
@@ -54,7 +55,7 @@ type Decision struct {
 
 // Markdown implements Result. It is one line.
 func (d *Decision) Markdown() string {
-	where := Count(len(d.Paths), "file")
+	where := prose.Count(len(d.Paths), "file")
 	if len(d.Paths) <= 3 {
 		where = strings.Join(d.Paths, ", ")
 	}
@@ -69,7 +70,7 @@ func (d *Decision) Markdown() string {
 // HunkList names hunks: "hunk 2", "hunks 1, 3", or "40 hunks".
 func HunkList(hunks []int) string {
 	if len(hunks) == 0 || len(hunks) > 8 {
-		return Count(len(hunks), "hunk")
+		return prose.Count(len(hunks), "hunk")
 	}
 	numbers := make([]string, len(hunks))
 	for i, n := range hunks {
@@ -110,7 +111,7 @@ func Show(_ context.Context, e *Env, a DecideArgs) (*ProposalView, error) {
 		return nil, fmt.Errorf("proposal %s %w", p.ID, proposal.ErrStale)
 	}
 	if i := slices.IndexFunc(a.Hunks, func(n int) bool { return n < 1 || n > p.Hunks() }); i >= 0 {
-		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", p.ID, a.Hunks[i], Count(p.Hunks(), "hunk"))
+		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", p.ID, a.Hunks[i], prose.Count(p.Hunks(), "hunk"))
 	}
 	return e.View(p), nil
 }

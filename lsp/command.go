@@ -14,8 +14,8 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"pillion/commands/config"
 	"pillion/engines/prose"
+	"pillion/workspace"
 )
 
 const (
@@ -234,7 +234,7 @@ func (s *server) place(a arguments) (*request, error) {
 // pathNamed returns the file that Helix calls name: a path from its working
 // folder, which need not be ours, or from the home folder.
 func (s *server) pathNamed(name string) string {
-	if name = config.ExpandHome(filepath.Clean(name)); filepath.IsAbs(name) {
+	if name = workspace.ExpandHome(filepath.Clean(name)); filepath.IsAbs(name) {
 		return name
 	}
 	ends := func(path string) bool { return strings.HasSuffix(path, string(filepath.Separator)+name) }

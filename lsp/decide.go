@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -49,7 +50,7 @@ func (s *server) chosen(a *request) (*review, error) {
 		return nil, fmt.Errorf("proposal %s %w", r.ID, proposal.ErrStale)
 	}
 	if i := slices.IndexFunc(a.Hunks, func(n int) bool { return n < 1 || n > len(r.hunks) }); i >= 0 {
-		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", r.ID, a.Hunks[i], commands.Count(len(r.hunks), "hunk"))
+		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", r.ID, a.Hunks[i], prose.Count(len(r.hunks), "hunk"))
 	}
 	a.root = r.ws.Abs(".")
 	return r, nil

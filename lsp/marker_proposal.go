@@ -156,7 +156,7 @@ func (r *review) describe(h hunk) string {
 	case h.kind == proposal.Delete:
 		return head + "\ndeletes this file"
 	case len(lines.new) == 0 && len(lines.old) > 0:
-		return head + "\nremoves " + commands.Count(len(lines.old), "line")
+		return head + "\nremoves " + prose.Count(len(lines.old), "line")
 	case len(lines.new) == 0:
 		return head
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pillion/commands"
+	"pillion/engines/prose"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -102,7 +103,7 @@ func (r *review) tally() string {
 	for _, f := range r.Files {
 		files += min(len(f.Hunks), 1)
 	}
-	words := commands.Count(len(r.hunks), "hunk") + " in " + commands.Count(files, "file")
+	words := prose.Count(len(r.hunks), "hunk") + " in " + prose.Count(files, "file")
 	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
 		if n := len(r.status.Numbers(state)); n > 0 {
 			words += fmt.Sprintf(", %d %s", n, state)

@@ -186,10 +186,7 @@ func excludesFile() string {
 			}
 		}
 	}
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
-		return filepath.Join(home, rest)
-	}
-	return file
+	return ExpandHome(file)
 }
 
 func (s *scope) ignores(abs string, isDir bool) bool {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"pillion/cmd/pillion/terminal"
-	"pillion/commands"
 	"pillion/commands/config"
+	"pillion/engines/prose"
 )
 
 // changeSettings runs change on the settings file and reports what was done.
@@ -96,7 +96,7 @@ func (a *app) importSettings(out io.Writer) (unread []string, err error) {
 		return nil, errors.New("found no mods/mods.yml in the config folder, ~/.modsearch/config.json or ~/.modlens/config.json")
 	}
 	for _, r := range reports {
-		fmt.Fprintf(out, "Imported %s from %s\n", commands.Count(len(r.Carried), "setting"), r.File)
+		fmt.Fprintf(out, "Imported %s from %s\n", prose.Count(len(r.Carried), "setting"), r.File)
 		for _, problem := range r.Left {
 			fmt.Fprintf(out, "  line %d: %s\n", max(problem.Line, 1), terminal.OneLine(problem.Message))
 		}

@@ -10,6 +10,7 @@ import (
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
 	"pillion/commands/config"
+	"pillion/engines/prose"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -74,7 +75,7 @@ func formatReport(report *commands.Report, p terminal.Palette) string {
 			notes = append(notes, "disabled")
 		}
 		if f.Keys > 0 {
-			notes = append(notes, commands.Count(f.Keys, "key"))
+			notes = append(notes, prose.Count(f.Keys, "key"))
 		}
 		if f.Source != "" {
 			notes = append(notes, "from "+f.Source)

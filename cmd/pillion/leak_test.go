@@ -61,11 +61,7 @@ func TestPlantedSecretsGoNowhere(t *testing.T) {
 			}
 			wantIn(t, seen["the fallback"], "PATH=", "TOKEN=", "base-url") // the routes were really taken
 			for where, text := range seen {
-				for _, secret := range []string{dotenv, otherKey, llmtest.Key} {
-					if i := strings.Index(text, secret); i >= 0 {
-						t.Errorf("%s has a secret: …%s", where, text[max(i-200, 0):i+len(secret)])
-					}
-				}
+				testenv.WantNoPlanted(t, where, text, dotenv, otherKey, llmtest.Key)
 			}
 		})
 	}

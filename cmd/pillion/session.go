@@ -11,6 +11,7 @@ import (
 	"pillion/cmd/pillion/terminal"
 	"pillion/commands"
 	"pillion/engines/agent/session"
+	"pillion/engines/prose"
 )
 
 func newSessionCommand(a *app) *cobra.Command {
@@ -138,9 +139,9 @@ func age(d time.Duration) string {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		return commands.Count(int(d/time.Minute), "minute") + " ago"
+		return prose.Count(int(d/time.Minute), "minute") + " ago"
 	case d < day:
-		return commands.Count(int(d/time.Hour), "hour") + " ago"
+		return prose.Count(int(d/time.Hour), "hour") + " ago"
 	}
-	return commands.Count(int(d/day), "day") + " ago"
+	return prose.Count(int(d/day), "day") + " ago"
 }

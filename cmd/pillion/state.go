@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pillion/commands"
+	"pillion/engines/prose"
 )
 
 func newStateCommand(a *app) *cobra.Command {
@@ -18,7 +18,7 @@ func newStateCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(a.stdout, "Cleared %s.\n", commands.Count(n, "cooldown"))
+			_, err = fmt.Fprintf(a.stdout, "Cleared %s.\n", prose.Count(n, "cooldown"))
 			return err
 		},
 	})

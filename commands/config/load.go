@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"pillion/engines/vision"
+	"pillion/workspace"
 )
 
 // Load returns the settings for the workspace at root, or for no workspace if
@@ -113,14 +113,14 @@ func (c *Config) lay(d *decoder, from Layer, root *node) {
 func (c *Config) finish() {
 	c.Search.Engines = canonicalKeys(c.Search.Engines, canonicalEngine)
 	c.Vision.Providers = canonicalKeys(c.Vision.Providers, vision.Canonical)
-	c.BuiltinTools.Workspace = ExpandHome(c.BuiltinTools.Workspace)
+	c.BuiltinTools.Workspace = workspace.ExpandHome(c.BuiltinTools.Workspace)
 	for i, dir := range c.SkillsDirs {
-		c.SkillsDirs[i] = ExpandHome(dir)
+		c.SkillsDirs[i] = workspace.ExpandHome(dir)
 	}
 	for name, server := range c.MCP.Servers {
-		server.Command, server.Cwd = ExpandHome(server.Command), ExpandHome(server.Cwd)
+		server.Command, server.Cwd = workspace.ExpandHome(server.Command), workspace.ExpandHome(server.Cwd)
 		for i, arg := range server.Args {
-			server.Args[i] = ExpandHome(arg)
+			server.Args[i] = workspace.ExpandHome(arg)
 		}
 		c.MCP.Servers[name] = server
 	}
@@ -146,14 +146,4 @@ func canonicalKeys[V any](m map[string]V, canonical func(string) string) map[str
 		}
 	}
 	return m
-}
-
-// ExpandHome replaces a leading ~ with the home folder.
-func ExpandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	home, err := os.UserHomeDir()
-	if !ok || err != nil || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path
-	}
-	return filepath.Join(home, rest)
 }

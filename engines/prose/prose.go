@@ -1,7 +1,9 @@
-// Package prose fits outside text into a line or a Markdown document.
+// Package prose words counts, and fits outside text into a line or a Markdown
+// document.
 package prose
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -19,6 +21,14 @@ func Line(s string, limit int) string {
 		last = i
 	}
 	return s
+}
+
+// Count returns "1 hunk" or "2 hunks".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 // Fence returns code as a Markdown code block that nothing in it can end. The

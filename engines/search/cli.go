@@ -61,7 +61,7 @@ func searchPrompt(where string, q Query) string {
 	if q.Since != "" {
 		prompt += "Keep to what was published on or after " + q.after.Format(time.DateOnly) + "\n"
 	}
-	return prompt + instructions(q.Options) + "Query: " + prose.Line(strings.ReplaceAll(q.Text, "\x00", " "), maxQuery)
+	return prompt + instructions(q.Options) + "Query: " + prose.Line(q.Text, maxQuery)
 }
 
 func instructions(o Options) string {

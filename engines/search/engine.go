@@ -13,6 +13,7 @@ import (
 	"pillion/engines/httpx"
 	"pillion/engines/page"
 	"pillion/engines/secret"
+	"pillion/workspace"
 )
 
 // Role is a job that an engine can do.
@@ -162,9 +163,7 @@ func (s *setup) findEndpoint(own EngineSettings) {
 
 func (s *setup) findProgram(program string) {
 	home, _ := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(program, "~/"); ok {
-		program = filepath.Join(home, rest)
-	}
+	program = workspace.ExpandHome(program)
 	path, err := exec.LookPath(program)
 	if err == nil {
 		s.path, err = filepath.Abs(path) // it runs in another folder

@@ -26,18 +26,23 @@ func IsKeyName(name string) bool {
 	return name == "MYSQL_PWD" || strings.HasSuffix(name, "_AUTH")
 }
 
+// HoldsKey reports whether a variable's value is a remembered key, or a
+// comma-separated list with one.
+func HoldsKey(value string) bool {
+	keys := known()
+	return slices.ContainsFunc(strings.Split(value, ","), func(part string) bool {
+		return slices.Contains(keys, strings.TrimSpace(part))
+	})
+}
+
 // CleanEnv returns env, a list of NAME=value, without the variables that are
 // named like a credential or hold a remembered key. The result is never nil,
 // which os/exec would take for the whole environment.
 func CleanEnv(env []string) []string {
-	keys := known()
 	clean := make([]string, 0, len(env))
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		holdsKey := slices.ContainsFunc(strings.Split(value, ","), func(part string) bool {
-			return slices.Contains(keys, strings.TrimSpace(part))
-		})
-		if !holdsKey && !IsKeyName(name) {
+		if !HoldsKey(value) && !IsKeyName(name) {
 			clean = append(clean, entry)
 		}
 	}

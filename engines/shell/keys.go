@@ -34,11 +34,8 @@ func Environ(command string) (env, withheld []string) {
 	prefixes := ownKeys(command)
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		holdsKey := slices.ContainsFunc(strings.Split(value, ","), func(part string) bool {
-			return secret.Hide(strings.TrimSpace(part)) == secret.Redacted
-		})
 		own := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		if own || slices.Contains(words, name) || !holdsKey {
+		if own || slices.Contains(words, name) || !secret.HoldsKey(value) {
 			env = append(env, entry)
 		} else {
 			withheld = append(withheld, name)

@@ -20,6 +20,7 @@ import (
 	"pillion/engines/proc"
 	"pillion/engines/secret"
 	"pillion/engines/vision/picture"
+	"pillion/workspace"
 )
 
 // Clipboard is the source that stands for the image on the clipboard.
@@ -56,10 +57,8 @@ func LocalPath(source, dir string) string {
 		if path = u.Path; filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" {
 			path = strings.TrimPrefix(path, "/")
 		}
-	} else if rest, ok := strings.CutPrefix(source, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			path = filepath.Join(home, rest)
-		}
+	} else if strings.HasPrefix(source, "~/") {
+		path = workspace.ExpandHome(source)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
 	"pillion/workspace"
 	"pillion/workspace/text"
 )
@@ -114,7 +113,7 @@ func (f fileTools) replace(args *arguments) (string, error) {
 	if repeated {
 		return repeatedEdit, err
 	}
-	return fmt.Sprintf("Edited %s in %s.", path, counted(count, "place")), err
+	return fmt.Sprintf("Edited %s in %s.", path, prose.Count(count, "place")), err
 }
 
 func (f fileTools) write(args *arguments) (string, error) {
@@ -128,20 +127,11 @@ func (f fileTools) write(args *arguments) (string, error) {
 // plainPath reads a path that a model spelled as a shell or an editor would.
 // Taken as it is, it would make a folder named "~" or "file:".
 func plainPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
+	if strings.HasPrefix(path, "~/") {
+		return workspace.ExpandHome(path)
 	}
 	if u, err := url.Parse(path); err == nil && strings.HasPrefix(path, "file:///") {
 		return u.Path
 	}
 	return path
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pillion/engines/prose"
 	"pillion/workspace"
 )
 
@@ -76,7 +77,7 @@ func (f fileTools) read(ctx context.Context, raw json.RawMessage) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Text: view.String(), Note: counted(view.Last-view.First+1, "line")}, nil
+	return Result{Text: view.String(), Note: prose.Count(view.Last-view.First+1, "line")}, nil
 }
 
 func listFolder(d *workspace.Draft, path string, first int) (Result, error) {
@@ -89,7 +90,7 @@ func listFolder(d *workspace.Draft, path string, first int) (Result, error) {
 	if next := first + len(shown); next <= len(names) {
 		listing += fmt.Sprintf("\n[%d names in all; read on with offset %d]", len(names), next)
 	}
-	return Result{Text: listing, Note: counted(len(shown), "name")}, nil
+	return Result{Text: listing, Note: prose.Count(len(shown), "name")}, nil
 }
 
 func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, error) {
@@ -114,7 +115,7 @@ func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, err
 		}
 		fmt.Fprintf(&b, "%s:%d:%s\n", h.Path, h.Line, h.Text)
 	}
-	note := counted(len(found.Hits), "hit")
+	note := prose.Count(len(found.Hits), "hit")
 	switch {
 	case found.Cut:
 		note = "over " + note
@@ -123,7 +124,7 @@ func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, err
 		b.WriteString("[no match]\n")
 	}
 	if n := len(found.Skipped); n > 0 {
-		fmt.Fprintf(&b, "[%s not searched (secret, too large or unreadable), such as %s]\n", counted(n, "file"), strings.Join(found.Skipped[:min(n, 3)], ", "))
+		fmt.Fprintf(&b, "[%s not searched (secret, too large or unreadable), such as %s]\n", prose.Count(n, "file"), strings.Join(found.Skipped[:min(n, 3)], ", "))
 	}
 	return Result{Text: b.String(), Note: note}, nil
 }
