@@ -10,7 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"pillion/commands/chat"
 	"pillion/commands/config"
+	"pillion/commands/job"
+	"pillion/commands/project"
 	"pillion/editors/testenv"
 	"pillion/engines/agent"
 	"pillion/engines/agent/policy"
@@ -21,7 +24,7 @@ import (
 
 // shadowHost answers every question alike, and shows nothing.
 type shadowHost struct {
-	Host
+	job.Host
 	answer policy.Answer
 	asked  []string
 }
@@ -45,13 +48,13 @@ func atHome(t *testing.T, settings string, more ...string) {
 	testenv.WriteFiles(t, home, map[string]string{".config/pillion/config.yml": settings})
 }
 
-func shadowEnv(t *testing.T, root string, buffers *workspace.Buffers, host Host) *Env {
+func shadowEnv(t *testing.T, root string, buffers *workspace.Buffers, host job.Host) *project.Env {
 	t.Helper()
 	cfg, err := config.Load(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	e, err := NewService(buffers).Env(root, cfg, host)
+	e, err := project.NewService(buffers).Env(root, cfg, host)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +82,7 @@ func TestTestsRunOnAnUnsavedBuffer(t *testing.T) {
 			atHome(t, model.Config()+"builtin-tools: {shell-timeout: 10m}\ncheck: "+goTest+"\nshadow: "+mechanism+"\n", testenv.GoEnv(t)...)
 			host := &shadowHost{answer: policy.AllowOnce}
 
-			result, err := Ask(t.Context(), shadowEnv(t, root, buffers, host), AskArgs{Prompt: "swap the operands"})
+			result, err := chat.Ask(t.Context(), shadowEnv(t, root, buffers, host), chat.AskArgs{Prompt: "swap the operands"})
 			if err != nil || result.Proposal == nil {
 				t.Fatalf("got %+v, %v", result, err)
 			}
@@ -117,9 +120,9 @@ func TestTrustIsForOneTextInOneWorkspace(t *testing.T) {
 		testenv.WriteFiles(t, step.root, map[string]string{config.ProjectFile: "check: " + step.check + "\n"})
 		host := &shadowHost{answer: step.answer}
 		e := shadowEnv(t, step.root, nil, host)
-		check, err := e.runCheck(t.Context(), e.Workspace.NewDraft())
+		check, err := e.RunCheck(t.Context(), e.Workspace.NewDraft())
 		if step.answer == policy.AllowOnce { // which lasts for the job
-			check, err = e.runCheck(t.Context(), e.Workspace.NewDraft())
+			check, err = e.RunCheck(t.Context(), e.Workspace.NewDraft())
 		}
 		if err != nil || check.Outcome != step.want || (strings.Join(host.asked, "") == step.check) != step.asks {
 			t.Errorf("step %d: got %+v, %v after asking %q", i, check, err, host.asked)
@@ -134,7 +137,7 @@ func TestTrustInFormat1IsHonoured(t *testing.T) {
 	testenv.WriteFiles(t, e.Dirs.Data, map[string]string{
 		"trusted/c189aed2b2b5ccd694ff4b765602c245.json": `{"format":1,"root":"/","command":"make test","since":"2027-01-04T12:00:00Z"}`,
 	})
-	if !e.trusts("make test") || e.trusts("make") {
+	if !e.Trusts("make test") || e.Trusts("make") {
 		t.Error("the stored trust was misread")
 	}
 }
@@ -144,7 +147,7 @@ func TestAProjectsActionNeedsTrustAndGetsNoKeys(t *testing.T) {
 	host := &shadowHost{answer: policy.Deny}
 	e := shadowEnv(t, testenv.TempDir(t), nil, host)
 	args := StageArgs{Command: `echo "${#VENDOR_API_KEY}"`, FromProject: true}
-	if result, err := Stage(t.Context(), e, args); !errors.Is(err, ErrUntrusted) {
+	if result, err := Stage(t.Context(), e, args); !errors.Is(err, project.ErrUntrusted) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	host.answer = policy.AllowOnce
@@ -171,8 +174,8 @@ func TestCheckOutcomes(t *testing.T) {
 		root := testenv.TempDir(t)
 		testenv.WriteFiles(t, root, map[string]string{".env": "TOKEN=made-up-123\n"})
 		e := shadowEnv(t, root, nil, &shadowHost{})
-		check, err := e.runCheck(t.Context(), e.Workspace.NewDraft())
-		if err != nil || check.Outcome != want.outcome || !strings.HasSuffix(check.Output, want.end) || len(check.Output) > checkOutput {
+		check, err := e.RunCheck(t.Context(), e.Workspace.NewDraft())
+		if err != nil || check.Outcome != want.outcome || !strings.HasSuffix(check.Output, want.end) || len(check.Output) > 6000 {
 			t.Errorf("%s: got %+v, %v", settings, check, err)
 		}
 	}

@@ -1,13 +1,13 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
@@ -25,17 +25,6 @@ func (a DecideArgs) choice() proposal.Choice {
 	return proposal.Choice{Revision: a.Revision, Hunks: a.Hunks}
 }
 
-// ProposalView is a proposal with the state that the files show now.
-type ProposalView struct {
-	*proposal.Proposal
-	proposal.Status
-}
-
-// Markdown implements Result.
-func (v *ProposalView) Markdown() string {
-	return "# " + v.Summary + "\n\n" + fenced("diff", v.Diff().Text)
-}
-
 // Size says how much a proposal holds: "3 hunks in 2 files".
 func Size(p *proposal.Proposal) string {
 	files := 0
@@ -47,10 +36,10 @@ func Size(p *proposal.Proposal) string {
 
 // Decision is what Accept, Reject or Undo did.
 type Decision struct {
-	Action   string        `json:"action"` // accepted, rejected or undone
-	Hunks    []int         `json:"hunks"`
-	Paths    []string      `json:"paths"`
-	Proposal *ProposalView `json:"proposal"`
+	Action   string                `json:"action"` // accepted, rejected or undone
+	Hunks    []int                 `json:"hunks"`
+	Paths    []string              `json:"paths"`
+	Proposal *project.ProposalView `json:"proposal"`
 }
 
 // Markdown implements Result. It is one line.
@@ -84,25 +73,25 @@ func HunkList(hunks []int) string {
 
 // Accept merges hunks into the files as they are now: all of them, or with a
 // *proposal.ConflictError none.
-func Accept(ctx context.Context, e *Env, a DecideArgs) (*Decision, error) {
-	d, err := e.Proposals.Accept(ctx, e.Workspace, a.ID, a.choice(), e.applier())
-	return e.decided("accepted", d, err)
+func Accept(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
+	d, err := e.Proposals.Accept(ctx, e.Workspace, a.ID, a.choice(), e.Applier())
+	return decided(e, "accepted", d, err)
 }
 
 // Reject discards hunks. They can still be accepted by number.
-func Reject(ctx context.Context, e *Env, a DecideArgs) (*Decision, error) {
+func Reject(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
 	d, err := e.Proposals.Reject(ctx, e.Workspace, a.ID, a.choice())
-	return e.decided("rejected", d, err)
+	return decided(e, "rejected", d, err)
 }
 
 // Undo takes accepted hunks out of the files, and makes them pending again.
-func Undo(ctx context.Context, e *Env, a DecideArgs) (*Decision, error) {
-	d, err := e.Proposals.Undo(ctx, e.Workspace, a.ID, a.choice(), e.applier())
-	return e.decided("undone", d, err)
+func Undo(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
+	d, err := e.Proposals.Undo(ctx, e.Workspace, a.ID, a.choice(), e.Applier())
+	return decided(e, "undone", d, err)
 }
 
 // Show returns a proposal for review.
-func Show(_ context.Context, e *Env, a DecideArgs) (*ProposalView, error) {
+func Show(_ context.Context, e *project.Env, a DecideArgs) (*project.ProposalView, error) {
 	p, err := e.FindProposal(a.ID)
 	if err != nil {
 		return nil, err
@@ -118,41 +107,19 @@ func Show(_ context.Context, e *Env, a DecideArgs) (*ProposalView, error) {
 
 // ListProposals returns the workspace's proposals, newest first. A record that
 // cannot be read costs a warning.
-func ListProposals(e *Env) []*ProposalView {
+func ListProposals(e *project.Env) []*project.ProposalView {
 	list, err := e.Proposals.List(e.Workspace.Root())
 	if err != nil {
-		e.Host.Warn(err.Error())
+		e.Warn(err.Error())
 	}
-	views := make([]*ProposalView, len(list))
+	views := make([]*project.ProposalView, len(list))
 	for i, p := range list {
 		views[i] = e.View(p)
 	}
 	return views
 }
 
-// FindProposal returns the workspace's proposal whose id starts with prefix, or
-// with an empty prefix its only pending one.
-func (e *Env) FindProposal(prefix string) (*proposal.Proposal, error) {
-	if prefix == "" {
-		return e.Proposals.Only(e.Workspace)
-	}
-	p, err := e.Proposals.Get(prefix)
-	if err == nil && p.Root != e.Workspace.Root() {
-		return nil, fmt.Errorf("proposal %s belongs to the workspace %s", p.ID, p.Root)
-	}
-	return p, err
-}
-
-// View reads where each of p's hunks stands.
-func (e *Env) View(p *proposal.Proposal) *ProposalView {
-	return &ProposalView{p, e.Proposals.Status(e.Workspace, p)}
-}
-
-func (e *Env) applier() proposal.Applier {
-	return cmp.Or[proposal.Applier](e.Host.Applier(), proposal.Disk{})
-}
-
-func (e *Env) decided(action string, d proposal.Decision, err error) (*Decision, error) {
+func decided(e *project.Env, action string, d proposal.Decision, err error) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}

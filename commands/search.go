@@ -2,13 +2,8 @@ package commands
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 
-	"pillion/engines/agent/policy"
-	"pillion/engines/agent/tools"
-	"pillion/engines/httpx"
-	"pillion/engines/page"
+	"pillion/commands/project"
 	"pillion/engines/search"
 )
 
@@ -27,8 +22,8 @@ type SearchArgs struct {
 }
 
 // Search searches the web, X or both.
-func Search(ctx context.Context, e *Env, args SearchArgs) (*SearchResult, error) {
-	return e.searcher().Search(ctx, search.Query{
+func Search(ctx context.Context, e *project.Env, args SearchArgs) (*SearchResult, error) {
+	return e.Searcher().Search(ctx, search.Query{
 		Text: args.Query, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Options: args.Options,
 	})
 }
@@ -46,7 +41,7 @@ type FetchArgs struct {
 }
 
 // Fetch reads a page.
-func Fetch(ctx context.Context, e *Env, args FetchArgs) (*SearchResult, error) {
+func Fetch(ctx context.Context, e *project.Env, args FetchArgs) (*SearchResult, error) {
 	req := search.Request{
 		URL: args.URL, Focus: args.Query, Offset: args.Offset, MaxChars: search.DefaultMaxChars,
 		AllowPrivate: args.AllowPrivate, Options: args.Options,
@@ -54,31 +49,5 @@ func Fetch(ctx context.Context, e *Env, args FetchArgs) (*SearchResult, error) {
 	if args.MaxChars != nil {
 		req.MaxChars = *args.MaxChars
 	}
-	return e.searcher().Fetch(ctx, req)
-}
-
-func (e *Env) searcher() *search.Client {
-	return &search.Client{
-		Settings:   e.Config.Search,
-		Cooldowns:  e.Cooldowns,
-		HedgeAfter: e.Config.HedgeAfter,
-		Proxy:      e.Config.HTTPProxy,
-		Reader:     page.Reader{Guard: httpx.Guard{Proxy: e.Config.HTTPProxy}, CacheDir: filepath.Join(e.Dirs.Cache, "pages")},
-		Progress:   e.Host.Progress,
-	}
-}
-
-// webTools returns the agent's web tools, and has the turn's proposal cite what
-// they were used for.
-func (t *turn) webTools(gate *policy.Gate) []tools.Tool {
-	client := t.searcher()
-	client.Settings = client.Settings.With(t.Config.ModsSettings)
-	given := []string{t.args.Prompt, t.args.Input}
-	if t.session != nil {
-		for _, earlier := range t.session.Turns {
-			given = append(given, earlier.Prompt)
-		}
-	}
-	t.web = tools.NewWeb(client, gate, strings.Join(given, "\n"))
-	return t.web.Tools()
+	return e.Searcher().Fetch(ctx, req)
 }

@@ -11,11 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pillion/engines/httpx"
+	"pillion/commands/project"
 	"pillion/engines/secret"
 	"pillion/engines/vision"
 	"pillion/engines/vision/report"
-	"pillion/workspace"
 )
 
 // SeeArgs names the images to read.
@@ -43,12 +42,12 @@ type Reading struct {
 
 // See describes images and reads their text. If only some of them fail, it
 // returns the others with the error.
-func See(ctx context.Context, e *Env, args SeeArgs) (*SeeResult, error) {
+func See(ctx context.Context, e *project.Env, args SeeArgs) (*SeeResult, error) {
 	sources := args.Images
 	if args.Image != "" || len(sources) == 0 {
 		sources = append([]string{args.Image}, sources...)
 	}
-	engine, options := e.vision(), args.Options
+	engine, options := e.Vision(), args.Options
 	options.Prompt = args.Prompt
 	read := func(source string) (_ *vision.Result, err error) {
 		var img *vision.Image
@@ -58,9 +57,9 @@ func See(ctx context.Context, e *Env, args SeeArgs) (*SeeResult, error) {
 		case vision.IsURL(source) && options.Timeout > 0:
 			ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 			defer cancel()
-			img, err = e.loadImage(ctx, source)
+			img, err = e.LoadImage(ctx, source)
 		default:
-			img, err = e.loadImage(ctx, source)
+			img, err = e.LoadImage(ctx, source)
 		}
 		if err != nil {
 			return nil, err
@@ -119,20 +118,4 @@ func (r *SeeResult) Markdown() string {
 		}
 	}
 	return strings.Join(pages, "\n")
-}
-
-func (e *Env) vision() *vision.Engine {
-	return &vision.Engine{
-		Settings: e.Config.Vision, Models: e.Config.Settings,
-		Cooldowns: e.Cooldowns, CacheDir: e.Dirs.Cache, Progress: e.Host.Progress,
-	}
-}
-
-// loadImage reads an image that the user named.
-func (e *Env) loadImage(ctx context.Context, source string) (*vision.Image, error) {
-	root := e.Workspace.Abs(".")
-	if path := vision.LocalPath(source, root); path != "" && e.Workspace.Secret(path) {
-		return nil, fmt.Errorf("%s %w", path, workspace.ErrSecret)
-	}
-	return vision.Load(ctx, source, root, httpx.Guard{AllowPrivate: e.Config.Search.AllowPrivateNetwork, Proxy: e.Config.HTTPProxy})
 }

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"pillion/commands/project"
 	"pillion/engines/vision"
 	"pillion/engines/vision/markup"
 	"pillion/workspace"
@@ -44,13 +43,13 @@ type ImageEditResult struct {
 func (r *ImageEditResult) Markdown() string { return r.Proposal.Summary }
 
 // InsertImageText proposes to insert the text that an image shows.
-func InsertImageText(ctx context.Context, e *Env, a ImageTextArgs) (*ImageEditResult, error) {
-	f, lines, err := e.linesToEdit(a.Path, a.Line)
+func InsertImageText(ctx context.Context, e *project.Env, a ImageTextArgs) (*ImageEditResult, error) {
+	f, lines, err := linesToEdit(e, a.Path, a.Line)
 	if err != nil {
 		return nil, err
 	}
 	source := e.ImageNear(f.Path, a.Image)
-	r, err := e.readForEdit(ctx, source, "Only the text is wanted. Keep its line breaks and indentation in ocr.full_text.")
+	r, err := readForEdit(ctx, e, source, "Only the text is wanted. Keep its line breaks and indentation in ocr.full_text.")
 	if err != nil {
 		return nil, err
 	}
@@ -58,14 +57,14 @@ func InsertImageText(ctx context.Context, e *Env, a ImageTextArgs) (*ImageEditRe
 	if strings.TrimSpace(found) == "" {
 		return nil, fmt.Errorf("%s gave no text for the image%s", r.Provider, bullets(r.Meta.Warnings))
 	}
-	e.warnOfReading(r, "the text was read by OCR, which makes mistakes")
+	e.WarnOfReading(r, "the text was read by OCR, which makes mistakes")
 	edited := strings.Join(slices.Insert(lines, a.Line, found), "\n")
-	return e.proposeText(f, edited, proposal.Meta{Summary: "Insert the text of " + path.Base(filepath.ToSlash(r.Image)), Comment: a.Comment})
+	return proposeText(ctx, e, f, edited, proposal.Meta{Summary: "Insert the text of " + path.Base(filepath.ToSlash(r.Image)), Comment: a.Comment})
 }
 
 // WriteAltText proposes alt text for the image at a position.
-func WriteAltText(ctx context.Context, e *Env, a AltTextArgs) (*ImageEditResult, error) {
-	f, lines, err := e.linesToEdit(a.Path, a.Line)
+func WriteAltText(ctx context.Context, e *project.Env, a AltTextArgs) (*ImageEditResult, error) {
+	f, lines, err := linesToEdit(e, a.Path, a.Line)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +77,7 @@ func WriteAltText(ctx context.Context, e *Env, a AltTextArgs) (*ImageEditResult,
 	if !ok {
 		return nil, fmt.Errorf("there is no Markdown image or img tag on line %d of %s", a.Line, f.Path)
 	}
-	r, err := e.readForEdit(ctx, e.ImageNear(f.Path, img.Source),
+	r, err := readForEdit(ctx, e, e.ImageNear(f.Path, img.Source),
 		"The summary will be the picture's alt text: one plain sentence of under 125 characters that does not start with \"image of\". Keep all else short.")
 	if err != nil {
 		return nil, err
@@ -87,13 +86,13 @@ func WriteAltText(ctx context.Context, e *Env, a AltTextArgs) (*ImageEditResult,
 	if r.Provider == vision.Local || alt == "" {
 		return nil, errors.New("alt text takes a model that sees, and none described the image" + bullets(r.Meta.Warnings))
 	}
-	e.warnOfReading(r, "")
-	return e.proposeText(f, img.WithAlt(whole, alt), proposal.Meta{Summary: "Write alt text for " + path.Base(filepath.ToSlash(r.Image))})
+	e.WarnOfReading(r, "")
+	return proposeText(ctx, e, f, img.WithAlt(whole, alt), proposal.Meta{Summary: "Write alt text for " + path.Base(filepath.ToSlash(r.Image))})
 }
 
 // linesToEdit reads a file before the slow part of a job, so that what the user
 // types meanwhile is merged when the proposal is accepted.
-func (e *Env) linesToEdit(path string, line int) (workspace.File, []string, error) {
+func linesToEdit(e *project.Env, path string, line int) (workspace.File, []string, error) {
 	f, err := e.Workspace.NewDraft().Read(path)
 	if err != nil {
 		return f, nil, err
@@ -108,7 +107,7 @@ func (e *Env) linesToEdit(path string, line int) (workspace.File, []string, erro
 	return f, lines, nil
 }
 
-func (e *Env) readForEdit(ctx context.Context, source, prompt string) (*vision.Result, error) {
+func readForEdit(ctx context.Context, e *project.Env, source, prompt string) (*vision.Result, error) {
 	seen, err := See(ctx, e, SeeArgs{Image: source, Prompt: prompt})
 	if err != nil {
 		return nil, err
@@ -117,7 +116,7 @@ func (e *Env) readForEdit(ctx context.Context, source, prompt string) (*vision.R
 }
 
 // proposeText stores the change from f to edited, which has "\n" endings.
-func (e *Env) proposeText(f workspace.File, edited string, meta proposal.Meta) (_ *ImageEditResult, err error) {
+func proposeText(ctx context.Context, e *project.Env, f workspace.File, edited string, meta proposal.Meta) (_ *ImageEditResult, err error) {
 	after, d := f.Content, e.Workspace.NewDraft()
 	if after.Text, err = text.Restore(f.Text, edited); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
@@ -125,39 +124,11 @@ func (e *Env) proposeText(f workspace.File, edited string, meta proposal.Meta) (
 	if err := d.Absorb([]workspace.Change{{Path: f.Path, Before: f.Content, After: after}}); err != nil {
 		return nil, err
 	}
-	p, err := e.Proposals.Create(d, meta)
+	p, err := e.Propose(ctx, d, meta, nil)
 	if p == nil {
 		return nil, cmp.Or(err, fmt.Errorf("%s already says just that", f.Path))
 	}
-	return &ImageEditResult{p}, nil
-}
-
-// ImageNear resolves an image's address as written in a file. A path is looked
-// for beside the file, in the workspace's root, and where sites keep their
-// assets. Anything else, or a path that is not found, comes back as it is.
-func (e *Env) ImageNear(file, source string) string {
-	if strings.HasPrefix(source, "//") {
-		return "https:" + source
-	}
-	root := e.Workspace.Abs(".")
-	if vision.LocalPath(source, root) == "" {
-		return source
-	}
-	spellings := []string{source}
-	if u, err := url.Parse(source); err == nil && u.Scheme == "" {
-		spellings = append(spellings, u.Path)
-	}
-	dir := filepath.Dir(vision.LocalPath(file, root))
-	for _, name := range spellings {
-		for _, place := range []string{
-			vision.LocalPath(name, dir), filepath.Join(root, name), filepath.Join(root, "public", name), filepath.Join(root, "static", name),
-		} {
-			if info, err := os.Stat(place); err == nil && info.Mode().IsRegular() {
-				return place
-			}
-		}
-	}
-	return source
+	return &ImageEditResult{p}, err
 }
 
 // printable drops what a picture cannot show, and so no reviewer would see.

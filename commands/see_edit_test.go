@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pillion/commands/config"
+	"pillion/commands/job"
+	"pillion/commands/project"
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 	"pillion/engines/vision"
@@ -16,13 +18,13 @@ import (
 )
 
 // unwatched is a Host for verbs that only report.
-type unwatched struct{ Host }
+type unwatched struct{ job.Host }
 
 func (unwatched) Progress(string) {}
 func (unwatched) Warn(string)     {}
 
 // pictured returns a workspace with files, two pictures and a scripted provider.
-func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *Env {
+func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *project.Env {
 	root, png := testenv.TempDir(t), string(vt.PNG(vt.Filled(8, 8, color.White)))
 	files["docs/my shot.png"], files["public/logo.png"] = png, png
 	testenv.WriteFiles(t, root, files)
@@ -35,7 +37,7 @@ func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *
 	for _, name := range []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "ANTHROPIC_API_KEY", "PATH"} {
 		t.Setenv(name, "")
 	}
-	e, err := (&Service{Proposals: proposal.OpenStore(t.TempDir())}).Env(root, cfg, unwatched{})
+	e, err := (&project.Service{Proposals: proposal.OpenStore(t.TempDir())}).Env(root, cfg, unwatched{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +46,7 @@ func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *
 
 // accepted checks that a file is untouched until the proposal is accepted, and
 // returns it after.
-func accepted(t *testing.T, e *Env, r *ImageEditResult, name, before string) string {
+func accepted(t *testing.T, e *project.Env, r *ImageEditResult, name, before string) string {
 	t.Helper()
 	path := filepath.Join(e.Workspace.Root(), name)
 	if now, _ := os.ReadFile(path); string(now) != before {

@@ -10,7 +10,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"pillion/commands/project"
 	"pillion/engines/proc"
+	"pillion/engines/prose"
 	"pillion/engines/shell"
 	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
@@ -51,7 +53,7 @@ type StageResult struct {
 
 // Markdown implements Result.
 func (r *StageResult) Markdown() string {
-	text := fenced("console", "$ "+r.Command+"\n"+r.Output) + "\n"
+	text := prose.Fence("console", "$ "+r.Command+"\n"+r.Output) + "\n\n"
 	if r.Proposal == nil {
 		return text + "It changed nothing.\n"
 	}
@@ -61,13 +63,13 @@ func (r *StageResult) Markdown() string {
 // Stage runs a command in a shadow and stores what it changed as a proposal,
 // which it never applies. If the command fails, the result comes with the error:
 // a linter that fixes some faults still exits 1 for the others.
-func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
+func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, error) {
 	text := cmp.Or(strings.TrimSpace(args.Command), shellWords(args.Argv))
 	if text == "" {
 		return nil, errors.New("there is no command to stage")
 	}
 	if args.FromProject {
-		if err := e.trust(ctx, text); err != nil {
+		if err := e.Trust(ctx, text); err != nil {
 			return nil, err
 		}
 	}
@@ -87,10 +89,10 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 		limits.Timeout = 0
 	}
 	if args.Output == nil {
-		e.Host.Progress("Running " + text)
+		e.Progress("Running " + text)
 	}
 	d := e.Workspace.NewDraft()
-	o, err := shell.Run(ctx, e.newShadow(), d, c, limits)
+	o, err := shell.Run(ctx, e.NewShadow(), d, c, limits)
 	if args.Ended != nil {
 		args.Ended()
 	}
@@ -98,39 +100,35 @@ func Stage(ctx context.Context, e *Env, args StageArgs) (*StageResult, error) {
 		return nil, err
 	}
 	text = shell.Scrubber()(text)
-	e.warnOfShadow(o, text)
+	warnOfShadow(e, o, text)
 	if len(withheld) > 0 && (o.MissedKey() || args.Terminal && !o.Succeeded()) {
-		e.Host.Warn(fmt.Sprintf("the command was not given %s; if it needs one, name it: pillion stage 'export %s; COMMAND'", strings.Join(withheld, ", "), withheld[0]))
+		e.Warn(fmt.Sprintf("the command was not given %s; if it needs one, name it: pillion stage 'export %s; COMMAND'", strings.Join(withheld, ", "), withheld[0]))
 	}
 
 	result := &StageResult{Command: text, ExitCode: o.ExitCode, Output: o.Output, Discarded: o.Discarded}
-	meta := proposal.Meta{Summary: headline(cmp.Or(args.Title, text))}
-	var checkErr error
-	if len(o.Changed) > 0 {
-		meta.Check, checkErr = e.runCheck(ctx, d) // cancelling it does not lose the command's work
-	}
-	if result.Proposal, err = e.Proposals.Create(d, meta); err != nil {
+	result.Proposal, err = e.Propose(ctx, d, proposal.Meta{Summary: cmp.Or(args.Title, text)}, nil)
+	if result.Proposal == nil && err != nil {
 		return nil, err
 	}
-	return result, cmp.Or(checkErr, stageFailure(o, text, args.Output == nil))
+	return result, cmp.Or(err, stageFailure(o, text, args.Output == nil))
 }
 
 // warnOfShadow says where a command fared otherwise than it would have on the real files.
-func (e *Env) warnOfShadow(o shell.Outcome, command string) {
+func warnOfShadow(e *project.Env, o shell.Outcome, command string) {
 	if len(o.Discarded) > 0 {
-		e.Host.Warn("a proposal holds no ignored or secret files, so the changes to these were dropped: " + shell.List(o.Discarded, ", "))
+		e.Warn("a proposal holds no ignored or secret files, so the changes to these were dropped: " + shell.List(o.Discarded, ", "))
 	}
 	if o.Aside != "" {
-		e.Host.Warn("the command's version of the files that could not be proposed is in " + o.Aside)
+		e.Warn("the command's version of the files that could not be proposed is in " + o.Aside)
 	}
 	if o.Refused(command) {
-		e.Host.Warn("a staged command cannot change .git or files outside the workspace; for that, run it without pillion")
+		e.Warn("a staged command cannot change .git or files outside the workspace; for that, run it without pillion")
 	}
 	if o.MovedFolder() {
-		e.Host.Warn("an overlay cannot rename a folder; run the command again with PILLION_SHADOW=mirror")
+		e.Warn("an overlay cannot rename a folder; run the command again with PILLION_SHADOW=mirror")
 	}
 	if o.MetForeignFile() {
-		e.Host.Warn("an overlay cannot change a file of another owner or group; run the command again with PILLION_SHADOW=mirror")
+		e.Warn("an overlay cannot change a file of another owner or group; run the command again with PILLION_SHADOW=mirror")
 	}
 }
 

@@ -1,3 +1,6 @@
+// Package commands holds each thing that pillion can do, once, for all of its
+// fronts. A verb is a function of an Env and its arguments; a front supplies
+// the Host and shows the result.
 package commands
 
 import (
@@ -6,6 +9,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"pillion/commands/chat"
+	"pillion/commands/project"
 )
 
 // Front is a set of the ways in which pillion is driven.
@@ -21,8 +27,8 @@ const (
 // Verbs declares everything that pillion does. The CLI's help, the editors'
 // commands and the MCP tools come from it, and a test holds the docs to it.
 var Verbs = []Verb{
-	verb("ask", "Ask the agent; its edits become a proposal", CLI|LSP, Ask),
-	verb("refine", "Ask for changes to a proposal", CLI|LSP, Refine),
+	verb("ask", "Ask the agent; its edits become a proposal", CLI|LSP, chat.Ask),
+	verb("refine", "Ask for changes to a proposal", CLI|LSP, chat.Refine),
 	verb("stage", "Run a command in a shadow; what it changes becomes a proposal", CLI|LSP, Stage),
 	verb("check", "Run the check again, on a proposal's pending or chosen hunks", CLI|LSP, Check),
 	verb("review", "Review a proposal hunk by hunk", CLI|LSP, Show),
@@ -49,7 +55,7 @@ type Verb struct {
 	Fronts  Front
 	Args    reflect.Type // a struct with json tags
 	// Run runs the verb with arguments given as a JSON object.
-	Run func(context.Context, *Env, json.RawMessage) (Result, error)
+	Run func(context.Context, *project.Env, json.RawMessage) (Result, error)
 }
 
 // Summary returns what the verb of that name does, in one line.
@@ -65,8 +71,8 @@ func Summary(name string) string {
 func verb[A any, R interface {
 	Result
 	comparable
-}](name, summary string, fronts Front, run func(context.Context, *Env, A) (R, error)) Verb {
-	return Verb{name, summary, fronts, reflect.TypeFor[A](), func(ctx context.Context, e *Env, raw json.RawMessage) (Result, error) {
+}](name, summary string, fronts Front, run func(context.Context, *project.Env, A) (R, error)) Verb {
+	return Verb{name, summary, fronts, reflect.TypeFor[A](), func(ctx context.Context, e *project.Env, raw json.RawMessage) (Result, error) {
 		var args A
 		if len(raw) > 0 {
 			dec := json.NewDecoder(bytes.NewReader(raw))

@@ -10,7 +10,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
+	"pillion/commands/chat"
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/workspace/proposal"
@@ -37,7 +38,7 @@ var presets = []preset{
 }
 
 func runPlan(session, uri string) protocol.Command {
-	return command("Run the plan", "ask", arguments{Prompt: commands.RunPlan, Session: session, URI: uri, Title: "Run the plan"})
+	return command("Run the plan", "ask", arguments{Prompt: chat.RunPlan, Session: session, URI: uri, Title: "Run the plan"})
 }
 
 // ask starts the agent. The caller holds s.mu, as for refine.
@@ -54,18 +55,18 @@ func (s *server) ask(a *request) (any, error) {
 	if a.Action != "" {
 		title = capitalize(a.Action) + " " + cmp.Or(a.Prompt, a.subject(args))
 	}
-	return s.start(a.task("ask", title), func(ctx context.Context, e *commands.Env, t *task) (outcome, error) {
+	return s.start(a.task("ask", title), func(ctx context.Context, e *project.Env, t *task) (outcome, error) {
 		return t.askAgent(ctx, e, args, a)
 	}), nil
 }
 
 // askArgs gathers, from memory, all that a request says.
-func (s *server) askArgs(a *request) (args commands.AskArgs, err error) {
+func (s *server) askArgs(a *request) (args chat.AskArgs, err error) {
 	c, err := s.commentOf(a)
 	if err != nil {
 		return args, err
 	}
-	args = commands.AskArgs{Prompt: a.Prompt, Path: a.path, Web: a.Web, Plan: a.Plan, Role: a.Role, Session: a.Session}
+	args = chat.AskArgs{Prompt: a.Prompt, Path: a.path, Web: a.Web, Plan: a.Plan, Role: a.Role, Session: a.Session}
 	if a.Range != nil && a.path != "" {
 		args.Lines = new(linesOf(*a.Range))
 		args.Rewrite = a.Range.Start != a.Range.End && !isQuestion(a.Prompt)
@@ -73,7 +74,7 @@ func (s *server) askArgs(a *request) (args commands.AskArgs, err error) {
 	if c != nil {
 		args.Prompt, args.Rewrite = cmp.Or(a.Prompt, c.prompt), false
 		args.Web, args.Plan = a.Web || c.verb == "web", a.Plan || c.verb == "plan"
-		args.Lines, args.Comment = &commands.Lines{First: c.first + 1, Last: c.last + 1}, c.forProposal(a.doc)
+		args.Lines, args.Comment = &chat.Lines{First: c.first + 1, Last: c.last + 1}, c.forProposal(a.doc)
 	}
 	if a.Action != "" {
 		i := slices.IndexFunc(presets, func(p preset) bool { return p.name == a.Action })
@@ -95,7 +96,7 @@ func (s *server) askArgs(a *request) (args commands.AskArgs, err error) {
 			return args, fmt.Errorf("diagnostics: %w", err)
 		}
 		if from, _ := d.Source.Get(); from != source {
-			args.Diagnostics = append(args.Diagnostics, commands.Diagnostic{Line: int(d.Range.Start.Line) + 1, Message: messageOf(d), Source: from})
+			args.Diagnostics = append(args.Diagnostics, chat.Diagnostic{Line: int(d.Range.Start.Line) + 1, Message: messageOf(d), Source: from})
 		}
 	}
 
@@ -103,7 +104,7 @@ func (s *server) askArgs(a *request) (args commands.AskArgs, err error) {
 	if d := a.doc; d != nil && d.about != nil {
 		args.Path, args.Lines, args.Comment, args.Diagnostics, args.Rewrite = "", nil, nil, nil, false
 		args.Session = cmp.Or(a.Session, d.about.Session)
-		args.Plan = args.Plan || d.about.Plan && args.Prompt != commands.RunPlan
+		args.Plan = args.Plan || d.about.Plan && args.Prompt != chat.RunPlan
 		switch {
 		case d.about.Proposal != "":
 		case args.Session == "":
@@ -118,7 +119,7 @@ func (s *server) askArgs(a *request) (args commands.AskArgs, err error) {
 	if a.doc != nil && a.doc.lost {
 		return args, errLost(a.path)
 	}
-	if args.Prompt == commands.RunPlan {
+	if args.Prompt == chat.RunPlan {
 		for _, t := range s.tasks { // accepting the work removes the comment that asked for the plan
 			if t.session == args.Session && t.comment != nil {
 				args.Comment = t.comment
@@ -159,11 +160,11 @@ func isQuestion(prompt string) bool {
 
 // linesOf returns the lines of a range. One that ends at the start of a line
 // does not take that line in.
-func linesOf(r protocol.Range) commands.Lines {
+func linesOf(r protocol.Range) chat.Lines {
 	if r.End.Line < r.Start.Line {
 		r.Start, r.End = r.End, r.Start
 	}
-	lines := commands.Lines{First: int(r.Start.Line) + 1, Last: int(r.End.Line) + 1}
+	lines := chat.Lines{First: int(r.Start.Line) + 1, Last: int(r.End.Line) + 1}
 	if r.End.Character == 0 && lines.Last > lines.First {
 		lines.Last--
 	}
@@ -181,7 +182,7 @@ func messageOf(d protocol.Diagnostic) string {
 }
 
 // subject names what a ready-made request is about.
-func (a *request) subject(args commands.AskArgs) string {
+func (a *request) subject(args chat.AskArgs) string {
 	switch {
 	case len(args.Diagnostics) > 0 && a.Action == "fix":
 		return args.Diagnostics[0].Message
@@ -192,7 +193,7 @@ func (a *request) subject(args commands.AskArgs) string {
 }
 
 // askAgent runs one turn, and keeps its answer as a document.
-func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskArgs, a *request) (out outcome, err error) {
+func (t *task) askAgent(ctx context.Context, e *project.Env, args chat.AskArgs, a *request) (out outcome, err error) {
 	for _, name := range a.Images {
 		image, _ := findImage(e, a.path, name)
 		args.Images = append(args.Images, image)
@@ -207,7 +208,7 @@ func (t *task) askAgent(ctx context.Context, e *commands.Env, args commands.AskA
 			args.Mentioned = append(args.Mentioned, image)
 		}
 	}
-	result, err := commands.Ask(ctx, e, args)
+	result, err := chat.Ask(ctx, e, args)
 	if result == nil {
 		return out, err
 	}

@@ -39,7 +39,7 @@ func commandSpecs() []commandSpec {
 	proposal := func(a *arguments) *string { return &a.Proposal }
 	image := func(a *arguments) *string { return &a.Image }
 	question := func(a *arguments) *string { return &a.Question }
-	job := func(a *arguments) *string { return &a.Job }
+	jobID := func(a *arguments) *string { return &a.Job }
 	return []commandSpec{
 		{"ask", (*server).ask, prompt, false},
 		{"search", (*server).search, func(a *arguments) *string { return &a.Query }, false},
@@ -57,9 +57,9 @@ func commandSpecs() []commandSpec {
 		{"check", (*server).check, proposal, true},
 		{"approve", answer(true), question, false},
 		{"deny", answer(false), question, false},
-		{"cancel", (*server).cancel, job, false},
-		{"open", (*server).openDocument, job, false},
-		{"dismiss", (*server).dismiss, job, false},
+		{"cancel", (*server).cancel, jobID, false},
+		{"open", (*server).openDocument, jobID, false},
+		{"dismiss", (*server).dismiss, jobID, false},
 		{"status", nil, nil, true},
 	}
 }

@@ -4,19 +4,19 @@ import (
 	"errors"
 	"slices"
 
-	"pillion/commands"
+	"pillion/commands/job"
 	"pillion/engines/agent/policy"
 )
 
 // The commands on jobs and their questions. Each is called with s.mu held.
 
-func questionText(q commands.OpenQuestion) string { return q.Title + ": " + exactly(q.Detail) }
+func questionText(q job.OpenQuestion) string { return q.Title + ": " + exactly(q.Detail) }
 
 // answer returns the handler of approve or deny.
 func answer(allow bool) func(*server, *request) (any, error) {
 	return func(s *server, a *request) (any, error) {
 		type open struct {
-			commands.OpenQuestion
+			job.OpenQuestion
 			task *task
 		}
 		var fitting []open

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pillion/commands"
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
@@ -97,7 +98,7 @@ func (s *server) undo(a *request) (any, error) {
 	return s.start(a.task("undo", "Undo the last accept"), decision(commands.DecideArgs{Hunks: a.Hunks}, commands.Undo)), nil
 }
 
-type decider func(context.Context, *commands.Env, commands.DecideArgs) (*commands.Decision, error)
+type decider func(context.Context, *project.Env, commands.DecideArgs) (*commands.Decision, error)
 
 func (s *server) decide(a *request, kind string, verb decider) (any, error) {
 	r, err := s.chosen(a)
@@ -118,8 +119,8 @@ func (s *server) decide(a *request, kind string, verb decider) (any, error) {
 	return s.start(t, decision(commands.DecideArgs{ID: r.ID, Revision: r.Revision, Hunks: a.Hunks}, verb)), nil
 }
 
-func decision(args commands.DecideArgs, verb decider) job {
-	return func(ctx context.Context, e *commands.Env, t *task) (out outcome, err error) {
+func decision(args commands.DecideArgs, verb decider) taskFunc {
+	return func(ctx context.Context, e *project.Env, t *task) (out outcome, err error) {
 		d, err := verb(ctx, e, args)
 		if err != nil {
 			return conflictOutcome(err, t.kind, args.Revision), err
@@ -159,7 +160,7 @@ func (s *server) check(a *request) (any, error) {
 	}
 	t := a.task("check", "Check: "+r.Summary)
 	t.proposal = r.ID
-	return s.start(t, func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
+	return s.start(t, func(ctx context.Context, e *project.Env, _ *task) (outcome, error) {
 		result, err := commands.Check(ctx, e, commands.DecideArgs{ID: r.ID, Revision: r.Revision, Hunks: a.Hunks})
 		if result == nil || result.Check == nil {
 			return outcome{}, err

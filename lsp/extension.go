@@ -9,7 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"pillion/commands"
+	"pillion/commands/job"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
@@ -33,7 +33,7 @@ type jobState struct {
 	ID       string             `json:"id"`
 	Kind     string             `json:"kind"`
 	Title    string             `json:"title"`
-	State    commands.JobState  `json:"state"`
+	State    job.JobState       `json:"state"`
 	Progress string             `json:"progress"`
 	URI      uri.URI            `json:"uri,omitempty"`
 	Line     *int               `json:"line,omitempty"`

@@ -14,20 +14,20 @@ import (
 
 // What a running job asks of the editor.
 
-// Text implements commands.Host.
+// Text implements job.Host.
 func (t *task) Text(delta string) {
 	if t.s.client.extension {
 		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: delta}))
 	}
 }
 
-// Restart implements commands.Host.
+// Restart implements job.Host.
 func (t *task) Restart(int) { t.Text("\n\n*The reply broke off, and starts again.*\n\n") }
 
-// Record implements commands.Host.
+// Record implements job.Host.
 func (t *task) Record(r agent.ToolRecord) { t.Progress(strings.TrimSpace(r.Name + " " + r.Subject)) }
 
-// Warn implements commands.Host. The warning is repeated when the job ends.
+// Warn implements job.Host. The warning is repeated when the job ends.
 func (t *task) Warn(message string) {
 	message = secret.Hide(message)
 	t.Progress(message)
@@ -49,10 +49,10 @@ func (t *task) warned() []string {
 	return slices.Clip(t.warnings.list)
 }
 
-// Applier implements commands.Host.
+// Applier implements job.Host.
 func (t *task) Applier() proposal.Applier { return editorApplier{t.s, t} }
 
-// Review implements commands.Host. A live command runs on the files on disk,
+// Review implements job.Host. A live command runs on the files on disk,
 // so it also waits for the accepted hunks to be saved.
 func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
 	s := t.s

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"pillion/commands"
+	"pillion/commands/project"
 	"pillion/engines/vision"
 )
 
@@ -66,7 +66,7 @@ func imagesIn(prompt string) (images []string) {
 
 // findImage returns the source of an image that is named in the file at path,
 // and whether there is such an image, as far as the disk can tell.
-func findImage(e *commands.Env, path, name string) (source string, found bool) {
+func findImage(e *project.Env, path, name string) (source string, found bool) {
 	if file, ok := pathOf(name); ok {
 		name = file
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pillion/commands"
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/engines/search"
 )
@@ -43,8 +44,8 @@ func (s *server) fetch(a *request) (any, error) {
 }
 
 // reading returns the job of a verb whose result is there to be read.
-func reading[A any, R commands.Result](ready string, verb func(context.Context, *commands.Env, A) (R, error), args A) job {
-	return func(ctx context.Context, e *commands.Env, t *task) (out outcome, err error) {
+func reading[A any, R commands.Result](ready string, verb func(context.Context, *project.Env, A) (R, error), args A) taskFunc {
+	return func(ctx context.Context, e *project.Env, t *task) (out outcome, err error) {
 		result, err := verb(ctx, e, args)
 		if err != nil {
 			return out, err
@@ -60,7 +61,7 @@ func (s *server) stage(a *request) (any, error) {
 		return nil, errors.New(`say what to run: pillion.stage "…"`)
 	}
 	args := commands.StageArgs{Command: a.Command, Prompt: a.Prompt, Title: a.Title, FromProject: a.Project}
-	return s.start(a.task("stage", a.Command), func(ctx context.Context, e *commands.Env, t *task) (out outcome, err error) {
+	return s.start(a.task("stage", a.Command), func(ctx context.Context, e *project.Env, t *task) (out outcome, err error) {
 		result, err := commands.Stage(ctx, e, args)
 		if result == nil {
 			return out, err

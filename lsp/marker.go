@@ -7,7 +7,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
+	"pillion/commands/job"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
@@ -133,7 +133,7 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 	case len(markers) > 0: // the question says it all
 	case !t.concluded:
 		m.message = "Working: " + t.title
-		if status.State == commands.JobWaiting {
+		if status.State == job.JobWaiting {
 			m.severity, m.message = protocol.DiagnosticSeverityWarning, "Waiting: "+t.title
 		}
 		if status.Progress != "" {
@@ -150,17 +150,17 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 }
 
 func (s *server) taskActions(t *task) []protocol.Command {
-	job := arguments{Job: t.ID}
+	args := arguments{Job: t.ID}
 	if !t.concluded {
-		return []protocol.Command{command("Cancel: "+t.title, "cancel", job)}
+		return []protocol.Command{command("Cancel: "+t.title, "cancel", args)}
 	}
 	var actions []protocol.Command
 	if t.document != "" {
-		actions = append(actions, command("Open the "+t.noun()+": "+t.title, "open", job))
+		actions = append(actions, command("Open the "+t.noun()+": "+t.title, "open", args))
 	}
 	actions = append(actions, t.next...)
 	if !t.dismissed {
-		actions = append(actions, command("Dismiss", "dismiss", job))
+		actions = append(actions, command("Dismiss", "dismiss", args))
 	}
 	return actions
 }

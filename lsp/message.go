@@ -6,7 +6,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
+	"pillion/commands/job"
 	"pillion/engines/prose"
 )
 
@@ -51,7 +51,7 @@ func (s *server) announceEnd(t *task) {
 // hint tells a user with no plugin where to go on. The caller holds s.mu.
 func (t *task) hint(r *review) string {
 	switch {
-	case t.quick() || t.open || t.Status().State != commands.JobDone:
+	case t.quick() || t.open || t.Status().State != job.JobDone:
 		return ""
 	case r != nil && r.pending():
 		return "; review it from the code actions"

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"pillion/commands"
+	"pillion/commands/chat"
+	"pillion/commands/project"
 	"pillion/workspace/proposal"
 )
 
@@ -45,7 +47,7 @@ func (s *server) refine(a *request) (any, error) {
 	if a.Prompt == "" && !a.Comment && a.Hunks == nil && !slices.ContainsFunc(s.reviews, func(r *review) bool { return numbers(r.hunks, "conflict") != nil }) {
 		return nil, errors.New(`say what to change: pillion.refine "…"`)
 	}
-	var args commands.AskArgs
+	var args chat.AskArgs
 	if a.Prompt != "" || a.Comment {
 		var err error
 		if args, err = s.askArgs(a); err != nil {
@@ -55,7 +57,7 @@ func (s *server) refine(a *request) (any, error) {
 	return s.startRefine(a, args)
 }
 
-func (s *server) startRefine(a *request, args commands.AskArgs) (any, error) {
+func (s *server) startRefine(a *request, args chat.AskArgs) (any, error) {
 	r, err := s.chosen(a)
 	if err != nil {
 		return nil, err
@@ -72,8 +74,8 @@ func (s *server) startRefine(a *request, args commands.AskArgs) (any, error) {
 	}
 	t := a.task("refine", cmp.Or(args.Prompt, "Redo "+commands.HunkList(numbers(r.hunks, "conflict"))))
 	t.proposal = r.ID
-	return s.start(t, func(ctx context.Context, e *commands.Env, t *task) (outcome, error) {
-		refinement, err := commands.Refinement(e, commands.RefineArgs{ID: r.ID, Prompt: args.Prompt})
+	return s.start(t, func(ctx context.Context, e *project.Env, t *task) (outcome, error) {
+		refinement, err := chat.Refinement(e, chat.RefineArgs{ID: r.ID, Prompt: args.Prompt})
 		if err != nil {
 			return outcome{}, err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pillion/commands"
+	"pillion/commands/project"
 )
 
 // The commands on images. Each is called with s.mu held.
@@ -16,7 +17,7 @@ func (s *server) see(a *request) (any, error) {
 	if strings.TrimSpace(a.Image) == "" {
 		return nil, errNoImage
 	}
-	return s.start(a.task("see", a.Image), func(ctx context.Context, e *commands.Env, t *task) (outcome, error) {
+	return s.start(a.task("see", a.Image), func(ctx context.Context, e *project.Env, t *task) (outcome, error) {
 		image, _ := findImage(e, a.at.path, a.Image)
 		return reading("description ready", commands.See, commands.SeeArgs{Image: image, Prompt: a.Prompt})(ctx, e, t)
 	}), nil
@@ -37,7 +38,7 @@ func (s *server) insertImageText(a *request) (any, error) {
 	if c != nil {
 		args.Line, args.Comment = c.last+1, c.forProposal(a.doc)
 	}
-	return s.start(a.task("see", "The text of "+a.Image), func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
+	return s.start(a.task("see", "The text of "+a.Image), func(ctx context.Context, e *project.Env, _ *task) (outcome, error) {
 		args.Image, _ = findImage(e, args.Path, a.Image)
 		return imageEdit(commands.InsertImageText(ctx, e, args))
 	}), nil
@@ -50,7 +51,7 @@ func (s *server) writeAltText(a *request) (any, error) {
 	start, _ := a.doc.span(*a.Range)
 	line := a.doc.lineAt(start)
 	args := commands.AltTextArgs{Path: a.path, Line: line + 1, Column: start - a.doc.lineStart(line)}
-	return s.start(a.task("see", "Write alt text"), func(ctx context.Context, e *commands.Env, _ *task) (outcome, error) {
+	return s.start(a.task("see", "Write alt text"), func(ctx context.Context, e *project.Env, _ *task) (outcome, error) {
 		return imageEdit(commands.WriteAltText(ctx, e, args))
 	}), nil
 }

@@ -20,8 +20,9 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
 	"pillion/commands/config"
+	"pillion/commands/job"
+	"pillion/commands/project"
 	"pillion/workspace"
 )
 
@@ -49,8 +50,8 @@ type server struct {
 	exit      context.CancelCauseFunc
 	conn      jsonrpc2.Conn
 	buffers   *workspace.Buffers
-	service   *commands.Service
-	jobs      *commands.Jobs
+	service   *project.Service
+	jobs      *job.Jobs
 	configs   *config.Watcher
 	shelf     shelf
 	publisher *publisher
@@ -89,10 +90,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		unseen:     map[string]fileStamp{},
 	}
 	s.ctx, s.exit = context.WithCancelCause(ctx)
-	s.service = commands.NewService(s.buffers)
+	s.service = project.NewService(s.buffers)
 	s.shelf = shelf(filepath.Join(s.service.Dirs.Cache, "documents"))
 	s.publisher = newPublisher(s)
-	s.jobs = commands.NewJobs(s.ctx, s.publisher.wake)
+	s.jobs = job.NewJobs(s.ctx, s.publisher.wake)
 	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
 	wire.ended, wire.skipped = func() { s.exit(nil) }, s.skipped
 	s.conn.Go(context.WithoutCancel(ctx), s.handle)

@@ -9,7 +9,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"pillion/commands"
+	"pillion/commands/job"
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
@@ -19,9 +20,9 @@ import (
 // whose answer or error is unread.
 const keptTasks = 32
 
-// A task is a job as the editor sees it. It is also that job's commands.Host.
+// A task is a job as the editor sees it. It is also that job's job.Host.
 type task struct {
-	*commands.Job
+	*job.Job
 	s           *server
 	kind, title string
 	root        string
@@ -54,11 +55,11 @@ type outcome struct {
 	next     []protocol.Command // what else can be done about it
 }
 
-// A job is the work of a task. It may return an outcome along with an error.
-type job func(context.Context, *commands.Env, *task) (outcome, error)
+// A taskFunc is the work of a task. It may return an outcome along with an error.
+type taskFunc func(context.Context, *project.Env, *task) (outcome, error)
 
 // start runs a task and returns the command's result. The caller holds s.mu.
-func (s *server) start(t *task, work job) any {
+func (s *server) start(t *task, work taskFunc) any {
 	t.s, t.title = s, prose.Line(t.title, titleWidth)
 	s.addRoot(t.root)
 	for _, old := range s.tasks { // a new try takes the place of the old one's marker
@@ -68,7 +69,7 @@ func (s *server) start(t *task, work job) any {
 		}
 	}
 	s.tasks = append(s.tasks, t)
-	t.Job = s.jobs.Start(func(ctx context.Context, _ *commands.Job) error {
+	t.Job = s.jobs.Start(func(ctx context.Context, _ *job.Job) error {
 		s.mu.Lock() // wait for start to finish
 		known := t.proposal
 		s.mu.Unlock()
@@ -99,10 +100,10 @@ func (t *task) quick() bool { return decides(t.kind) }
 
 // status is the job's, but a job runs until the editor has been told all about
 // its end. The caller holds s.mu.
-func (t *task) status() commands.JobStatus {
+func (t *task) status() job.JobStatus {
 	status := t.Status()
 	if status.State.Ended() && !t.concluded {
-		return commands.JobStatus{State: commands.JobRunning}
+		return job.JobStatus{State: job.JobRunning}
 	}
 	return status
 }
@@ -128,7 +129,7 @@ func (s *server) conclude(t *task) {
 		*r.at = t.at
 	}
 	switch {
-	case status.State == commands.JobCancelled:
+	case status.State == job.JobCancelled:
 		t.message = "cancelled: " + t.title
 	case status.Err != nil:
 		t.message = t.kind + " failed: " + secret.Hide(status.Err.Error())

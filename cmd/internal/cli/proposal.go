@@ -1,0 +1,252 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pillion/cmd/internal/terminal"
+	"pillion/commands"
+	"pillion/commands/chat"
+	"pillion/commands/project"
+	"pillion/workspace/proposal"
+)
+
+// proposalOptions are the arguments that the proposal subcommands share.
+type proposalOptions struct {
+	commands.DecideArgs
+	workspace string
+	asJSON    bool
+}
+
+func newProposalCommand(a *app) *cobra.Command {
+	var o proposalOptions
+	sub := func(use, short string, run func(context.Context, *project.Env, *proposalOptions) error) *cobra.Command {
+		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1)}
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			o.ID = first(args)
+			e, err := a.proposalEnv(&o)
+			if err == nil {
+				err = run(cmd.Context(), e, &o)
+			}
+			return a.explain(err, &o)
+		}
+		if use == "list" {
+			cmd.Args = cobra.NoArgs
+		} else {
+			cmd.ValidArgsFunction = a.completeProposals(&o)
+			cmd.Flags().IntSliceVar(&o.Hunks, "hunk", nil, "only the hunks with these `numbers`, such as 1,3")
+			cmd.Flags().IntVar(&o.Revision, "revision", 0, "refuse if the proposal is no longer at this `revision`")
+		}
+		return cmd
+	}
+	decide := func(name string, verb func(context.Context, *project.Env, commands.DecideArgs) (*commands.Decision, error)) *cobra.Command {
+		return sub(name+" [ID]", commands.Summary(name), func(ctx context.Context, e *project.Env, o *proposalOptions) error {
+			d, err := verb(ctx, e, o.DecideArgs)
+			switch {
+			case err != nil:
+				return err
+			case o.asJSON:
+				return a.printJSON(d)
+			}
+			_, err = fmt.Fprintln(a.stdout, terminal.Sanitize(d.Markdown()))
+			return err
+		})
+	}
+	cmd := group("proposal", "List, review, accept, reject and undo proposed edits",
+		sub("list", "List this workspace's proposals, newest first", a.listProposals),
+		sub("show [ID]", "Print a proposal as a patch that git apply takes", a.showProposal),
+		sub("review [ID]", commands.Summary("review"), a.reviewProposal),
+		sub("check [ID]", commands.Summary("check"), a.checkProposal),
+		decide("accept", commands.Accept),
+		decide("reject", commands.Reject),
+		decide("undo", commands.Undo),
+		newRefineCommand(a, &o),
+	)
+	cmd.Long = cmd.Short + ".\n\nWithout an ID a command acts on the workspace's only pending proposal, and undo on the last accept."
+	cmd.PersistentFlags().StringVar(&o.workspace, "workspace", "", "the workspace's `folder`")
+	cmd.PersistentFlags().BoolVar(&o.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func newRefineCommand(a *app, o *proposalOptions) *cobra.Command {
+	return &cobra.Command{
+		Use:   "refine [ID] [PROMPT…]",
+		Short: commands.Summary("refine") + "; with no prompt, redo its conflicts",
+
+		ValidArgsFunction: a.completeProposals(o),
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if id := first(words); id != "" && !strings.Contains(id, " ") && len(id) >= 4 {
+				if _, err := a.service.Proposals.Get(id); err == nil {
+					o.ID, words = id, words[1:]
+				}
+			}
+			e, err := a.proposalEnv(o)
+			if err != nil {
+				return err
+			}
+			args, err := chat.Refinement(e, chat.RefineArgs{ID: o.ID, Prompt: strings.Join(words, " ")})
+			if err != nil {
+				return a.explain(err, o)
+			}
+			return a.converse(cmd.Context(), e, &askOptions{asJSON: o.asJSON}, &args)
+		},
+	}
+}
+
+// proposalEnv finds the workspace that is meant: the one named, the named
+// proposal's own, or else the nearest folder upwards that has proposals.
+func (a *app) proposalEnv(o *proposalOptions) (*project.Env, error) {
+	if o.workspace == "" && o.ID != "" {
+		p, err := a.service.Proposals.Get(o.ID)
+		if err != nil {
+			return nil, err
+		}
+		return a.env(p.Root)
+	}
+	e, err := a.env(o.workspace)
+	if err != nil || o.workspace != "" {
+		return e, err
+	}
+	for dir := e.Workspace.Root(); ; dir = filepath.Dir(dir) {
+		if list, _ := a.service.Proposals.List(dir); len(list) > 0 && dir != e.Workspace.Root() {
+			return a.env(dir)
+		} else if len(list) > 0 || dir == filepath.Dir(dir) || isRepository(dir) {
+			return e, nil
+		}
+	}
+}
+
+// explain adds the next step to a conflict, and prints it as JSON if asked to.
+func (a *app) explain(err error, o *proposalOptions) error {
+	conflict, ok := errors.AsType[*proposal.ConflictError](err)
+	if !ok {
+		return err
+	}
+	report := map[string]any{"error": message(err), "conflicts": conflict.Hunks, "rest": append([]int{}, conflict.Rest...)}
+	if len(conflict.Rest) > 0 {
+		err = fmt.Errorf("%w\n  the rest:  pillion proposal %s %s --hunk %s", err, a.command, conflict.ID, commaList(conflict.Rest))
+	}
+	if a.command != "undo" {
+		err = fmt.Errorf("%w\n  redo it:   pillion proposal refine %s", err, conflict.ID)
+	}
+	if o.asJSON {
+		return cmp.Or(a.printJSON(report), err)
+	}
+	return err
+}
+
+func commaList(numbers []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ",")
+}
+
+func (a *app) listProposals(_ context.Context, e *project.Env, o *proposalOptions) error {
+	views := commands.ListProposals(e)
+	if o.asJSON {
+		return a.printJSON(views)
+	}
+	if len(views) == 0 {
+		a.say("There are no proposals in %s.", e.Workspace.Root())
+	}
+	var rows [][]string
+	for _, v := range views {
+		rows = append(rows, []string{v.ID, string(v.State), commands.Size(v.Proposal), age(time.Since(v.Created)), v.Summary})
+	}
+	return a.printRows(rows)
+}
+
+func (a *app) showProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
+	v, err := commands.Show(ctx, e, o.DecideArgs)
+	if err != nil {
+		return err
+	}
+	if o.asJSON {
+		return a.printJSON(struct {
+			*project.ProposalView
+			Diff string `json:"diff"`
+		}{v, v.Diff(o.Hunks...).Text})
+	}
+	a.describe(v)
+	return a.printPatch(v.Proposal, o.Hunks...)
+}
+
+func (a *app) reviewProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
+	v, err := commands.Show(ctx, e, o.DecideArgs)
+	if err != nil {
+		return err
+	}
+	if a.console() == nil || o.asJSON {
+		return usageError("review needs a terminal; in a script, use `pillion proposal show` and `accept --hunk`")
+	}
+	return a.review(ctx, e, v.ID, o.Hunks...)
+}
+
+// printPatch writes the exact bytes to a pipe, and a coloured diff to a terminal.
+func (a *app) printPatch(p *proposal.Proposal, hunks ...int) error {
+	a.host.pause()
+	var text string
+	if terminal.IsTerminal(a.stdout) {
+		text = terminal.PaletteOf(a.stdout).Diff(p.Diff(hunks...).Text)
+	} else {
+		text = p.Patch(hunks...)
+	}
+	_, err := io.WriteString(a.stdout, text)
+	return err
+}
+
+// offer tells the user about a proposal that was stored for later.
+func (a *app) offer(e *project.Env, p *proposal.Proposal, withPatch bool) error {
+	if withPatch {
+		if err := a.printPatch(p); err != nil {
+			return err
+		}
+	}
+	a.describe(e.View(p))
+	a.say("Nothing was applied. Accept it with: pillion proposal accept %s", p.ID)
+	return nil
+}
+
+// describe writes a proposal's heading on stderr.
+func (a *app) describe(v *project.ProposalView) {
+	p := terminal.PaletteOf(a.stderr)
+	a.host.println(p.Bold("Proposal "+v.ID+": "+terminal.OneLine(v.Summary)), p.Dim("("+commands.Size(v.Proposal)+")"))
+	for _, url := range v.Sources {
+		a.say("source: %s", url)
+	}
+	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
+		if hunks := v.Numbers(state); len(hunks) > 0 {
+			a.say("%s: %s", state, commands.HunkList(hunks))
+		}
+	}
+	if v.Check == nil {
+		return
+	}
+	paint, stale := p.Red, ""
+	if v.Check.Outcome == proposal.Passed {
+		paint = p.Green
+	}
+	if v.CheckStale {
+		paint, stale = p.Yellow, " (stale: pillion proposal check "+v.ID+")"
+	}
+	a.host.println(paint("check "+string(v.Check.Outcome)+stale+":"), terminal.OneLine(v.Check.Command))
+	keep := 15
+	if v.Check.Outcome == proposal.Passed {
+		keep = 3
+	}
+	lines := slices.Collect(strings.Lines(terminal.Sanitize(strings.TrimSpace(v.Check.Output))))
+	for _, line := range lines[max(len(lines)-keep, 0):] {
+		a.host.println(p.Dim("  " + strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func (a *app) sayApplied(p *proposal.Proposal) {
+	a.say("Applied %s: %s\nUndo with: pillion proposal undo %s", commands.Size(p), p.Summary, p.ID)
+}

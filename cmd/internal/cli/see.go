@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pillion/cmd/internal/terminal"
+	"pillion/commands"
+	"pillion/engines/vision"
+)
+
+func newSeeCommand(a *app) *cobra.Command {
+	see := newAnalyzeCommand(a, "see")
+	analyze := newAnalyzeCommand(a, "analyze") // ModLens's name for its default command
+	analyze.Hidden = true
+	see.AddCommand(analyze, newRecoverPasteCommand(a), newGuardCommand(a))
+	return see
+}
+
+// seeFlags is the command line of an analysis.
+type seeFlags struct {
+	commands.SeeArgs
+	output, extraBody string
+	timeout           int
+	clipboard, json   bool
+}
+
+func newAnalyzeCommand(a *app, name string) *cobra.Command {
+	var f seeFlags
+	cmd := &cobra.Command{
+		Use:   name + " [-i] IMAGE…",
+		Short: commands.Summary("see"),
+		Example: `  pillion see screenshot.png
+  pillion see -i https://example.com/chart.png --prompt "focus on the axes"
+  pillion see -I -p local | jq -r .result.ocr.full_text`,
+		Args: cobra.ArbitraryArgs,
+		// A command that has subcommands is otherwise offered no files.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+		RunE: func(cmd *cobra.Command, images []string) error {
+			if err := f.complete(a, images); err != nil {
+				return err
+			}
+			env, err := a.env(".")
+			if err != nil {
+				return err
+			}
+			if refusal := env.Config.Vision.Guards.Refusal(); refusal != "" {
+				return fmt.Errorf("the guard denies this call: %s", refusal)
+			}
+			result, err := commands.See(cmd.Context(), env, f.SeeArgs)
+			if result == nil {
+				return err
+			}
+			// The result is printed even if the file cannot be written: it was paid for.
+			return errors.Join(err, saveJSON(f.output, result), a.print(result, f.json))
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.Images, "input", "i", nil, "an image's `path` or URL, or - for standard input; may be repeated")
+	flags.BoolVarP(&f.clipboard, "clipboard", "I", false, "read the image on the clipboard")
+	flags.StringVar(&f.Prompt, "prompt", "", "what to pay attention to")
+	flags.StringVarP(&f.Options.Provider, "provider", "p", "", "use only this provider: "+strings.Join(vision.Builtins(), ", ")+" or an apis entry")
+	flags.StringVarP(&f.Options.Model, "model", "m", "", "the first provider's model")
+	flags.StringVarP(&f.output, "output", "o", "", "also write the JSON to this `file`")
+	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too, and errors as JSON")
+	flags.IntVar(&f.timeout, "timeout", int(vision.DefaultTimeout.Milliseconds()), "`milliseconds` for each attempt")
+	flags.StringVar(&f.extraBody, "extra-body", "", "a JSON `object` to merge into API requests")
+	flags.StringVar(&f.Options.ProviderBin, "provider-bin", "", "`path` of the agent's program")
+	flags.StringVar(&f.Options.Workdir, "workdir", "", "`folder` that the agent runs in (default: a fresh one)")
+	return cmd
+}
+
+// complete checks the flags, before anything is spent, and fills in SeeArgs.
+func (f *seeFlags) complete(a *app, images []string) error {
+	if f.Images = append(f.Images, images...); f.clipboard {
+		f.Images = append(f.Images, vision.Clipboard)
+	}
+	if len(f.Images) == 0 && a.tool == "" && a.stdinHasData() {
+		f.Images = []string{"-"}
+	}
+	if i := slices.Index(f.Images, "/dev/stdin"); i >= 0 {
+		f.Images[i] = "-"
+	}
+	first := slices.Index(f.Images, "-")
+	switch {
+	case len(f.Images) == 0:
+		return usageError("name an image: -i PATH, -i URL, -i - for standard input, or -I for the clipboard")
+	case first >= 0 && slices.Contains(f.Images[first+1:], "-"):
+		return usageError("standard input can be read only once")
+	case first >= 0 && terminal.IsTerminal(a.stdin):
+		return usageError("-i - reads an image from a pipe, but standard input is a terminal")
+	case f.timeout < 1 || f.timeout > 86_400_000:
+		return usageError("--timeout is in milliseconds, from 1 to 86400000")
+	}
+	f.Stdin, f.Options.Timeout = a.stdin, time.Duration(f.timeout)*time.Millisecond
+	if f.extraBody != "" {
+		decoder := json.NewDecoder(strings.NewReader(f.extraBody))
+		decoder.UseNumber()
+		if !json.Valid([]byte(f.extraBody)) || decoder.Decode(&f.Options.ExtraBody) != nil || f.Options.ExtraBody == nil {
+			return usageError(`--extra-body must be a JSON object, such as '{"temperature":0}'`)
+		}
+	}
+	if f.Options.Workdir != "" {
+		if info, err := os.Stat(f.Options.Workdir); err != nil || !info.IsDir() {
+			return fmt.Errorf("--workdir %s is not a folder", f.Options.Workdir)
+		}
+		f.Options.Workdir, _ = filepath.Abs(f.Options.Workdir)
+	}
+	if target, err := os.Stat(f.output); err == nil {
+		for _, image := range f.Images {
+			if source, err := os.Stat(vision.LocalPath(image, ".")); err == nil && os.SameFile(source, target) {
+				return usageError("--output %s would overwrite the image", f.output)
+			}
+		}
+	}
+	return nil
+}
+
+// stdinHasData reports whether standard input is a pipe or a file.
+func (a *app) stdinHasData() bool {
+	info, err := a.stdin.Stat()
+	return err == nil && (info.Mode()&os.ModeNamedPipe != 0 || info.Mode().IsRegular() && info.Size() > 0)
+}

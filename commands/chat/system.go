@@ -1,0 +1,147 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"pillion/commands/config"
+	"pillion/engines/agent"
+	"pillion/engines/httpx"
+	"pillion/workspace"
+)
+
+const (
+	instructionsFile = "AGENTS.md"
+	maxInstructions  = 32 << 10
+	maxRoleBytes     = 1 << 20
+	roleTimeout      = 10 * time.Second
+)
+
+var formats = map[string]string{
+	"markdown": "Format the answer as Markdown, with no fence around the whole.",
+	"json":     "Answer with one JSON object and nothing else, with no fence around it.",
+}
+
+// systemPrompt returns the model's instructions. They hold nothing that changes
+// within a day, so that vendors can cache them.
+func (e *turn) systemPrompt(ctx context.Context, draft *workspace.Draft, role string, hasTools bool) (string, error) {
+	cfg := e.Config
+	var parts []string
+	if !cfg.Minimal {
+		parts = append(parts, agent.PromptText(agent.Identity, cfg.Prompts))
+	}
+	if hasTools {
+		parts = append(parts, agent.PromptText(agent.ToolSelection, cfg.Prompts))
+	}
+	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", e.Workspace.Root(), runtime.GOOS, time.Now().Format(time.DateOnly)))
+	if !cfg.Minimal && !cfg.NoInstructions {
+		parts = append(parts, e.instructions(draft))
+	}
+	lines, err := e.role(ctx, cmp.Or(role, cfg.Role, "default"))
+	if err != nil {
+		return "", err
+	}
+	parts = append(parts, lines...)
+	if name := string(cfg.Format); name != "" {
+		text := cmp.Or(cfg.FormatText[name], formats[name])
+		if text == "" {
+			return "", fmt.Errorf("there is no format %q; use markdown, json, or a key of format-text", name)
+		}
+		parts = append(parts, text)
+	}
+	if cfg.Minimal {
+		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. Put each item of a list on its own line, with no bullet or number.")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n"), nil
+}
+
+// instructions returns the workspace's AGENTS.md.
+func (e *turn) instructions(draft *workspace.Draft) string {
+	file, err := draft.Read(instructionsFile)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			e.Warn(fmt.Sprintf("%s was not sent: %v", instructionsFile, err))
+		}
+		return ""
+	}
+	text := file.Text
+	if len(text) > maxInstructions {
+		text = strings.ToValidUTF8(text[:maxInstructions], "") + "\n[" + instructionsFile + " goes on]"
+		e.Warn(fmt.Sprintf("only the first %d KiB of %s were sent", maxInstructions>>10, instructionsFile))
+	}
+	return "The project's instructions, from " + instructionsFile + ":\n" + strings.TrimSpace(text)
+}
+
+// role returns a role's lines, with those that are addresses loaded.
+func (e *turn) role(ctx context.Context, name string) ([]string, error) {
+	lines, ok := e.Config.Roles[name]
+	if !ok && name != "default" {
+		return nil, fmt.Errorf("there is no role %q; the roles are: %s", name, strings.Join(slices.Sorted(maps.Keys(e.Config.Roles)), ", "))
+	}
+	if e.Config.Source("roles", name).Layer == config.FromProject {
+		return lines, nil
+	}
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		var err error
+		if lines[i], err = e.loadRoleLine(ctx, line); err != nil {
+			return nil, fmt.Errorf("role %s: %w", name, err)
+		}
+	}
+	return lines, nil
+}
+
+func (e *turn) loadRoleLine(ctx context.Context, line string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, roleTimeout)
+	defer cancel()
+	var body io.ReadCloser
+	var err error
+	if path, ok := strings.CutPrefix(line, "file://"); ok {
+		body, err = os.Open(workspace.ExpandHome(path))
+	} else if (strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://")) && !strings.ContainsAny(line, " \n") {
+		body, err = e.download(ctx, line)
+	} else {
+		return line, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxRoleBytes+1))
+	if len(data) > maxRoleBytes {
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", line, maxRoleBytes>>20)
+	}
+	return workspace.NewContent(data, 0).Text, err
+}
+
+// download gets an address from the user's own settings, which may be private.
+func (e *turn) download(ctx context.Context, url string) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	client, err := httpx.Guard{AllowPrivate: true, Proxy: e.Config.HTTPProxy}.Client()
+	if err != nil {
+		return nil, err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		return nil, fmt.Errorf("%s answered %s", req.URL.Redacted(), resp.Status)
+	}
+	return resp.Body, nil
+}

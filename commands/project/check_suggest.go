@@ -1,0 +1,52 @@
+package project
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// SuggestCheck returns the command that probably tests the project at root, or
+// "" if its files do not say.
+func SuggestCheck(root string) string {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(root, name))
+		return err == nil
+	}
+	switch {
+	case has("go.mod"):
+		return "go test ./..."
+	case has("Cargo.toml"):
+		return "cargo test"
+	case hasTestScript(filepath.Join(root, "package.json")):
+		switch {
+		case has("pnpm-lock.yaml"):
+			return "pnpm test"
+		case has("yarn.lock"):
+			return "yarn test"
+		case has("bun.lock") || has("bun.lockb"):
+			return "bun run test"
+		}
+		return "npm test"
+	case has("pyproject.toml"):
+		switch {
+		case has("uv.lock"):
+			return "uv run pytest"
+		case has("poetry.lock"):
+			return "poetry run pytest"
+		case has(".venv/bin/python"):
+			return ".venv/bin/python -m pytest"
+		}
+		return "pytest"
+	}
+	return ""
+}
+
+// hasTestScript does not count the one that npm init writes, which only fails.
+func hasTestScript(file string) bool {
+	data, _ := os.ReadFile(file)
+	var manifest struct{ Scripts struct{ Test string } }
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &manifest)
+	return manifest.Scripts.Test != "" && !strings.Contains(manifest.Scripts.Test, "no test specified")
+}

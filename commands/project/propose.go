@@ -1,0 +1,44 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"pillion/workspace"
+	"pillion/workspace/proposal"
+)
+
+// Propose stores a draft as a proposal. Every proposal is made here, so each has
+// the same verdict: the check runs unless meta has its outcome for this draft.
+// With a base, the proposal is that one's next revision.
+//
+// It returns nil if the draft changes nothing. A cancelled check does not lose the
+// draft: the proposal then comes with the error.
+func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal) (*proposal.Proposal, error) {
+	var checkErr error
+	if meta.Check == nil && ctx.Err() == nil && len(d.Changes()) > 0 {
+		meta.Check, checkErr = e.RunCheck(ctx, d)
+	}
+	meta.Summary = Headline(meta.Summary)
+
+	var p *proposal.Proposal
+	var err error
+	if base == nil {
+		p, err = e.Proposals.Create(d, meta)
+	} else {
+		p, err = e.Proposals.Revise(context.WithoutCancel(ctx), base.ID, d, meta)
+	}
+	return p, cmp.Or(err, checkErr)
+}
+
+// Headline returns the start of text's first line.
+func Headline(text string) string {
+	const most = 120
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if short := fmt.Sprintf("%.*s", most, line); short != line {
+		return short + "…"
+	}
+	return strings.TrimSpace(line)
+}
