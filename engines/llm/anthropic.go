@@ -234,7 +234,7 @@ func (d *anthropicDecoder) finish() error {
 		return failover.Errorf(failover.TooLong, "the answer ran out of context window")
 	}
 	c := d.counts
-	d.usage = Usage{c.Input + c.Written + c.Read, c.Output, c.Read}
+	d.usage = Usage{Input: c.Input + c.Written + c.Read, Output: c.Output, Cached: c.Read, CacheWrite: c.Written}
 
 	var blocks []any
 	thought := false

@@ -144,7 +144,7 @@ func (d *chatDecoder) count(raw json.RawMessage) {
 		Kimi     int `json:"cached_tokens"`
 	}
 	d.readUsage(raw, &u)
-	d.usage = Usage{u.Input, u.Output, cmp.Or(u.Details.Cached, u.DeepSeek, u.Kimi)}
+	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: cmp.Or(u.Details.Cached, u.DeepSeek, u.Kimi)}
 }
 
 func (d *chatDecoder) delta(delta *chatDelta) {

@@ -35,7 +35,12 @@ func (e Events) warn(text string) {
 type Info struct {
 	API, Name string
 	Window    int // how many characters of input it takes
-	Images    bool
+	// WindowTokens is the same window in tokens, to set against a reply's Usage.Input.
+	WindowTokens int
+	Images       bool
+	// Schema reports that the server constrains an answer to Request.Schema. It
+	// turns false once the server has refused one.
+	Schema bool
 	// Tools turns false once the model has refused them.
 	Tools bool
 }
@@ -148,7 +153,10 @@ func (c *Client) Model() Info {
 	defer c.mu.Unlock()
 	t := c.targets[c.current]
 	e := t.endpoint
-	return Info{API: e.API, Name: e.Model, Window: e.window(), Images: t.sees(), Tools: e.takesTools()}
+	return Info{
+		API: e.API, Name: e.Model, Window: e.window(), WindowTokens: e.window() / charsPerToken,
+		Images: t.sees(), Tools: e.takesTools(), Schema: e.takesSchema(),
+	}
 }
 
 // Stream gets one complete reply, by retrying and failing over as needed. It

@@ -158,5 +158,5 @@ func TestCachedTokensCountAsInput(t *testing.T) {
 		`{"type":"message_start","message":{"usage":{"input_tokens":3,"cache_creation_input_tokens":40,"cache_read_input_tokens":500}}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":9}}`))
 	usage, _ := json.Marshal(connect(t, settings(s, llm.Anthropic)).must(ask("hi")).Usage)
-	equal(t, "usage", string(usage), `{"input":543,"output":9,"cached":500}`)
+	equal(t, "usage", string(usage), `{"input":543,"output":9,"cached":500,"cacheWrite":40}`)
 }

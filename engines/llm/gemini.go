@@ -233,7 +233,7 @@ func (d *geminiDecoder) finish() error {
 	}
 	var u struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount, CachedContentTokenCount int }
 	d.readUsage(d.rawUsage, &u)
-	d.usage = Usage{u.PromptTokenCount, u.CandidatesTokenCount + u.ThoughtsTokenCount, u.CachedContentTokenCount}
+	d.usage = Usage{Input: u.PromptTokenCount, Output: u.CandidatesTokenCount + u.ThoughtsTokenCount, Cached: u.CachedContentTokenCount}
 	if d.keepText(); d.opaque {
 		d.replay = d.parts
 	}

@@ -75,6 +75,7 @@ type Request struct {
 	JSON     bool // the answer must be a JSON object
 	// Schema, if set, is a JSON Schema that the answer must follow. OpenAI takes
 	// only its strict subset: every property required, and no others allowed.
+	// Info.Schema says whether the server holds the model to it.
 	Schema json.RawMessage
 	// Force names the tool that the model must call, where the API can insist.
 	Force string
@@ -89,13 +90,6 @@ type Reply struct {
 	// Truncated reports that the output limit ended the answer, so its text
 	// and its last call may be incomplete.
 	Truncated bool
-}
-
-// Usage counts tokens. Input includes Cached.
-type Usage struct {
-	Input  int `json:"input"`
-	Output int `json:"output"`
-	Cached int `json:"cached,omitempty"`
 }
 
 // Delta is a piece of an answer, delivered as it arrives.

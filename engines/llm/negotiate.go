@@ -76,6 +76,14 @@ func (e *Endpoint) takesTools() bool {
 	return (e.Options.Tools == nil || *e.Options.Tools) && feature(e.refuses.Load())&tools == 0
 }
 
+// takesSchema reports whether the server constrains an answer to a JSON Schema.
+func (e *Endpoint) takesSchema() bool {
+	if e.Protocol == Chat {
+		return e.Options.Profile == "openai" || e.Options.Profile == "" && httpx.Loopback(e.BaseURL)
+	}
+	return true
+}
+
 // negotiate makes one attempt, leaving out what the server refuses.
 func (e *Endpoint) negotiate(ctx context.Context, key string, req Request, stream bool, events Events) (Reply, error) {
 	known := feature(e.refuses.Load())

@@ -162,7 +162,7 @@ func (d *responsesDecoder) finish() error {
 		} `json:"input_tokens_details"`
 	}
 	d.readUsage(d.result.Usage, &u)
-	d.usage = Usage{u.Input, u.Output, u.Details.Cached}
+	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: u.Details.Cached}
 	// Ollama and llama.cpp call an answer complete when the limit has ended it.
 	d.truncated = d.result.Status == "incomplete" || d.Options.MaxTokens > 0 && u.Output >= d.Options.MaxTokens
 
