@@ -27,9 +27,9 @@ type editorApplier struct {
 
 // Apply changes the text, then what only the disk can hold, then moves and
 // deletes. If the text or the disk fails, it takes back the text.
-func (a editorApplier) Apply(ctx context.Context, changes []proposal.Change) error {
+func (a editorApplier) Apply(ctx context.Context, changes []proposal.FileOp) error {
 	var edits []*delivery
-	var onDisk, operations []proposal.Change
+	var onDisk, operations []proposal.FileOp
 	for _, c := range changes {
 		direct, err := a.route(c)
 		switch {
@@ -82,7 +82,7 @@ func (a editorApplier) Apply(ctx context.Context, changes []proposal.Change) err
 
 // route refuses a change that is not safe, and reports whether one has to be
 // made directly on disk.
-func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
+func (a editorApplier) route(c proposal.FileOp) (direct bool, err error) {
 	a.mu.Lock()
 	var open, dirty, lost, targetOpen bool
 	var buffer string
@@ -125,7 +125,7 @@ func (a editorApplier) route(c proposal.Change) (direct bool, err error) {
 // adoptFinalNewline gives our copy of a Neovim buffer the final newline that a
 // change meant it to have. Neovim keeps that outside the text, adds it when it
 // saves, and never tells of it.
-func (s *server) adoptFinalNewline(c proposal.Change) {
+func (s *server) adoptFinalNewline(c proposal.FileOp) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := s.documents[c.Path]; d != nil && c.Kind == proposal.Edit && finalNewline(c.Before) != finalNewline(c.After) {
@@ -173,7 +173,7 @@ func (a editorApplier) takeBack(ctx context.Context, edits []*delivery, cause er
 }
 
 // operate moves or deletes one file.
-func (a editorApplier) operate(ctx context.Context, c proposal.Change) error {
+func (a editorApplier) operate(ctx context.Context, c proposal.FileOp) error {
 	a.mu.Lock()
 	from, to := a.uriOf(c.Path), uri.File(c.NewPath)
 	d := a.documents[c.Path]

@@ -39,6 +39,8 @@ type Draft struct {
 	files map[string]Change // by Path; a moved file also has its removal here
 	seen  map[string]sight
 	size  int
+
+	missing []string // see NoteMissing
 }
 
 // NewDraft returns a draft without changes.
@@ -51,6 +53,7 @@ func (d *Draft) Reset() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.files, d.seen, d.size = map[string]Change{}, map[string]sight{}, 0
+	d.missing = nil
 }
 
 // Workspace returns what the draft lies over.
@@ -244,7 +247,7 @@ func (d *Draft) admit(c Change) error {
 	if err := cmp.Or(c.Before.CheckLimits(c.Path), c.After.CheckLimits(c.Path)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(strings.Split(c.Path, "/"), versionControl) {
+	if slices.ContainsFunc(strings.Split(c.Path, "/"), IsVersionControl) {
 		return fmt.Errorf("%s belongs to version control, which a proposal does not change", c.Path)
 	}
 	if text.Valid(c.Path) != c.Path {

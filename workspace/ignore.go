@@ -200,17 +200,13 @@ func (s *scope) ignores(abs string, isDir bool) bool {
 
 // skips reports whether the entry rel, whose folder has scope s, is left out of walks.
 func (w *Workspace) skips(s *scope, rel string, isDir bool) bool {
-	if versionControl(path.Base(rel)) {
+	if IsVersionControl(path.Base(rel)) {
 		return true
 	}
 	if ignored, decided := decide(w.ignore, rel, isDir); decided {
 		return ignored
 	}
 	return s != nil && s.ignores(filepath.ToSlash(w.onDisk(rel)), isDir)
-}
-
-func versionControl(name string) bool {
-	return strings.EqualFold(name, ".git") || name == ".hg" || name == ".svn" || name == ".jj"
 }
 
 // Ignorer answers many questions about what is ignored, reading each ignore

@@ -15,11 +15,11 @@ import (
 type Applier interface {
 	// Apply makes the changes, which come in order: creates and edits, at most
 	// one for each file, and then moves and deletes.
-	Apply(ctx context.Context, changes []Change) error
+	Apply(ctx context.Context, changes []FileOp) error
 }
 
-// Change is one step on one file. A file that is edited and moved has two.
-type Change struct {
+// FileOp is one step on one file. A file that is edited and moved has two.
+type FileOp struct {
 	Kind    Kind   // Create, Edit, Move or Delete
 	Path    string // absolute, as the editor spells it
 	NewPath string // for Move
@@ -40,11 +40,11 @@ type Change struct {
 }
 
 // Edits returns what turns Before into After; see text.Edits.
-func (c Change) Edits() []text.Edit { return text.Edits(c.Before, c.After) }
+func (c FileOp) Edits() []text.Edit { return text.Edits(c.Before, c.After) }
 
 // Tidy removes the folders that an accept made and that this change, its undo,
 // has left empty. An editor's Applier calls it afterwards; Disk needs no call.
-func (c Change) Tidy() {
+func (c FileOp) Tidy() {
 	if c.prune == "" {
 		return
 	}
@@ -54,7 +54,7 @@ func (c Change) Tidy() {
 	}
 }
 
-func (c Change) rank() int {
+func (c FileOp) rank() int {
 	if c.Kind == Move || c.Kind == Delete {
 		return 1
 	}
@@ -69,9 +69,9 @@ type target struct {
 }
 
 // changes returns the steps from what v found to r.
-func (t *target) changes(v *view, r result, forward bool) []Change {
+func (t *target) changes(v *view, r result, forward bool) []FileOp {
 	f, was, will := v.file, v.now.Content, r.content
-	c := Change{
+	c := FileOp{
 		Path: t.ws.Abs(v.now.Path), Before: was.Text, After: will.Text, Open: v.now.Open, Version: v.now.Version,
 		target: t, rel: v.now.Path, was: was, will: will, exactMode: was.Exists || !forward,
 	}
@@ -81,7 +81,7 @@ func (t *target) changes(v *view, r result, forward bool) []Change {
 	if !forward {
 		c.prune = f.made
 	}
-	var changes []Change
+	var changes []FileOp
 	switch {
 	case was == will:
 	case !will.Exists:

@@ -29,6 +29,10 @@ type Check struct {
 	ExitCode int     `json:"exitCode"`
 	Seconds  float64 `json:"seconds"`
 	Output   string  `json:"output,omitempty"`
+	// Before is the outcome without the proposal. It is set only when the check fails with it.
+	Before Outcome `json:"before,omitempty"`
+	// Hidden names the secret files that were absent when the check ran.
+	Hidden []string `json:"hidden,omitempty"`
 }
 
 // SetCheck records the result of a check that ran on d, which came from
@@ -46,13 +50,17 @@ func (p *Proposal) setCheck(check *Check, d *workspace.Draft) {
 		return
 	}
 	for i := range p.Files {
-		f := &p.Files[i]
-		checked, _ := d.Lookup(f.Path) // what cannot be read counts as missing, here and later
-		if !checked.Exists && f.From != "" {
-			checked, _ = d.Lookup(f.From)
-		}
-		f.checked = p.fingerprint(checked.Path, checked.Content)
+		p.Files[i].checked = p.fingerprintIn(d, &p.Files[i])
 	}
+}
+
+// fingerprintIn returns the fingerprint of what d holds for f.
+func (p *Proposal) fingerprintIn(d *workspace.Draft, f *File) string {
+	checked, _ := d.Lookup(f.Path) // what cannot be read counts as missing, here and later
+	if !checked.Exists && f.From != "" {
+		checked, _ = d.Lookup(f.From)
+	}
+	return p.fingerprint(checked.Path, checked.Content)
 }
 
 // fingerprint overlooks the comment and what sameText does.
@@ -67,10 +75,7 @@ func (p *Proposal) fingerprint(path string, c workspace.Content) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (p *Proposal) checkIsStale(views []*view) bool {
-	if p.Check == nil {
-		return false
-	}
+func (p *Proposal) isStale(views []*view, noted func(*File) string) bool {
 	for _, v := range views {
 		if len(v.hunks) == 0 {
 			continue
@@ -80,7 +85,7 @@ func (p *Proposal) checkIsStale(views []*view) bool {
 		}
 		first := v.hunks[0].Number
 		r := v.merge(func(n int) bool { return v.hunks[n-first].State == Pending }, true, false)
-		if p.fingerprint(r.path, r.content) != v.file.checked {
+		if p.fingerprint(r.path, r.content) != noted(v.file) {
 			return true
 		}
 	}

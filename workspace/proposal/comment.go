@@ -71,21 +71,21 @@ func sitesAround(c *Comment, removal text.Site, before, after []text.Line) ([]si
 	for _, ch := range text.DiffToMerge(bare, after) {
 		switch {
 		case ch.AEnd <= at && (ch.A < at || rest > 0):
-			above, shift = append(above, site{Change: ch}), ch.BEnd-ch.AEnd
+			above, shift = append(above, site{LineRange: ch}), ch.BEnd-ch.AEnd
 		case ch.A >= at+rest:
 			ch.A, ch.AEnd = ch.A+grow, ch.AEnd+grow
-			below = append(below, site{Change: ch})
+			below = append(below, site{LineRange: ch})
 		case rest > 0: // the line of code changes, and takes its comment along
 			ch.AEnd += grow
-			above, own = append(above, site{Change: ch}), nil
+			above, own = append(above, site{LineRange: ch}), nil
 		default: // lines change on both sides of the comment
-			above = append(above, site{Change: text.Change{A: ch.A, AEnd: at, B: ch.B, BEnd: ch.BEnd}})
-			below = append(below, site{Change: text.Change{A: at + grow, AEnd: ch.AEnd + grow, B: ch.BEnd, BEnd: ch.BEnd}})
+			above = append(above, site{LineRange: text.LineRange{A: ch.A, AEnd: at, B: ch.B, BEnd: ch.BEnd}})
+			below = append(below, site{LineRange: text.LineRange{A: at + grow, AEnd: ch.AEnd + grow, B: ch.BEnd, BEnd: ch.BEnd}})
 			shift = ch.BEnd - at
 		}
 	}
 	if own != nil {
-		own[0].Change = text.Change{A: at, AEnd: at + len(removal.Have), B: at + shift, BEnd: at + shift + rest}
+		own[0].LineRange = text.LineRange{A: at, AEnd: at + len(removal.Have), B: at + shift, BEnd: at + shift + rest}
 	}
 	return slices.Concat(above, own, below), after
 }

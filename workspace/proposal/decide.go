@@ -125,7 +125,7 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, find finder
 
 		was, now := encode(p), time.Now().UTC()
 		target := &target{s, ws, dirty}
-		var changes []Change
+		var changes []FileOp
 		for _, v := range views {
 			count := len(d.Hunks)
 			for i := range v.file.Hunks {
@@ -156,7 +156,7 @@ func (s *Store) decide(ctx context.Context, ws *workspace.Workspace, find finder
 		if err := s.save(p); err != nil || len(changes) == 0 {
 			return err
 		}
-		slices.SortStableFunc(changes, func(a, b Change) int { return a.rank() - b.rank() })
+		slices.SortStableFunc(changes, func(a, b FileOp) int { return a.rank() - b.rank() })
 		if err = a.Apply(ctx, changes); err != nil {
 			_ = s.write(s.recordPath(p.ID, p.Root), was...) // as above, content decides if this fails
 		}

@@ -277,7 +277,7 @@ func TestModesAndLinksSurvive(t *testing.T) {
 // remover deletes files as an editor does, leaving their folders.
 type remover struct{}
 
-func (remover) Apply(_ context.Context, changes []Change) error {
+func (remover) Apply(_ context.Context, changes []FileOp) error {
 	defer changes[0].Tidy()
 	return os.Remove(changes[0].Path)
 }
@@ -294,7 +294,7 @@ func TestTidyRemovesOnlyTheFoldersThatWereMade(t *testing.T) {
 
 type failing struct{}
 
-func (failing) Apply(context.Context, []Change) error { return errors.New("refused") }
+func (failing) Apply(context.Context, []FileOp) error { return errors.New("refused") }
 
 func TestFailedApplyLeavesTheProposalAsItWas(t *testing.T) {
 	r := newRig(t, files{"f": "a\n"})

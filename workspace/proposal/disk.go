@@ -30,7 +30,7 @@ func (e *DirtyError) Error() string {
 }
 
 // Apply implements Applier for changes that the Store made.
-func (Disk) Apply(ctx context.Context, changes []Change) error {
+func (Disk) Apply(ctx context.Context, changes []FileOp) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (Disk) Apply(ctx context.Context, changes []Change) error {
 }
 
 // journal returns a step for each change.
-func (t *target) journal(changes []Change) *journal {
+func (t *target) journal(changes []FileOp) *journal {
 	j := &journal{Format: formatVersion, Root: t.ws.Root()}
 	token := rand.Text()[:10]
 	for i, c := range changes {
@@ -94,7 +94,7 @@ func (t *target) journal(changes []Change) *journal {
 // transact writes each new content beside its file, checks that the files are
 // still as the merge saw them, and only then puts it in place. It returns how
 // many changes took effect.
-func (t *target) transact(ctx context.Context, root *os.Root, j *journal, changes []Change) (done int, err error) {
+func (t *target) transact(ctx context.Context, root *os.Root, j *journal, changes []FileOp) (done int, err error) {
 	defer func() {
 		if err != nil {
 			j.discard(root, done)
@@ -138,7 +138,7 @@ func (t *target) transact(ctx context.Context, root *os.Root, j *journal, change
 }
 
 // prepare does the part of a step that needs space and that nobody sees yet.
-func (s *step) prepare(root *os.Root, c Change) error {
+func (s *step) prepare(root *os.Root, c FileOp) error {
 	if s.Made != "" {
 		if err := root.MkdirAll(s.folder(), 0o777); err != nil {
 			return err
@@ -195,7 +195,7 @@ func pathless(err error) error {
 }
 
 // unchanged checks that a change would overwrite only what the merge has seen.
-func unchanged(root *os.Root, c Change) error {
+func unchanged(root *os.Root, c FileOp) error {
 	if info, err := root.Lstat(c.rel); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return fmt.Errorf("%s has become a symbolic link", c.rel)
 	}
@@ -213,8 +213,8 @@ func unchanged(root *os.Root, c Change) error {
 }
 
 // inverse returns the changes that take back the given ones.
-func inverse(changes []Change) []Change {
-	var back []Change
+func inverse(changes []FileOp) []FileOp {
+	var back []FileOp
 	for _, c := range slices.Backward(changes) {
 		c.was, c.will, c.exactMode, c.prune = c.will, c.was, true, ""
 		switch c.Kind {

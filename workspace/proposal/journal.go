@@ -37,7 +37,7 @@ type step struct {
 	Temp  string `json:"temp,omitempty"`  // holds the new content
 	Was   string `json:"was,omitempty"`   // digest of what Path held
 	Made  string `json:"made,omitempty"`  // the topmost folder made for the step
-	Prune string `json:"prune,omitempty"` // see Change.prune
+	Prune string `json:"prune,omitempty"` // see FileOp.prune
 
 	inPlace bool // see overwrite; recovery knows it by the backup
 }

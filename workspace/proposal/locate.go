@@ -175,7 +175,7 @@ func (v *view) expect() ([]text.Line, []text.Site) {
 	sites := make([]text.Site, len(v.file.sites))
 	shift := 0
 	for i, s := range v.file.sites {
-		s.Change = s.Shifted(-v.frame.Lines)
+		s.LineRange = s.Shifted(-v.frame.Lines)
 		sites[i] = v.wordings(i, s.A+shift, s.Applied)
 		if s.Applied {
 			switches = append(switches, v.wordings(i, s.A, false))

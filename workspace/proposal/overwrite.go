@@ -68,10 +68,10 @@ func (s step) holds(root *os.Root, names ...string) bool {
 
 // oneEditEach refuses to give two hard links of one file different contents,
 // of which only the later would stay.
-func oneEditEach(root *os.Root, j *journal, changes []Change) error {
+func oneEditEach(root *os.Root, j *journal, changes []FileOp) error {
 	type edit struct {
 		file fs.FileInfo
-		Change
+		FileOp
 	}
 	alike := map[string][]edit{} // by what they held
 	for i, s := range j.Steps {

@@ -35,12 +35,30 @@ type Meta struct {
 	Sources []string `json:"sources,omitempty"` // URLs that informed it
 	Comment *Comment `json:"comment,omitempty"`
 	Check   *Check   `json:"check,omitempty"` // run on the draft that is being stored
+	// Diagnostics were found in the draft that is being stored.
+	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
+	// Incomplete says why the proposal is only a part of what was meant: its turn was
+	// cancelled or failed, or a change is missing. Storing adds the draft's Missing to it.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// withMissing returns m with the parts that d lacks added to Incomplete.
+func (m Meta) withMissing(d *workspace.Draft) Meta {
+	for _, why := range d.Missing() {
+		switch {
+		case m.Incomplete == "":
+			m.Incomplete = why
+		case !strings.Contains(m.Incomplete, why):
+			m.Incomplete += "; " + why
+		}
+	}
+	return m
 }
 
 // Kind says what is done to a file, or by a hunk.
 type Kind string
 
-// A File or a Change has one of the first four kinds.
+// A File or a FileOp has one of the first four kinds.
 const (
 	Create  Kind = "create"
 	Edit    Kind = "edit"
@@ -70,10 +88,11 @@ type File struct {
 
 	Before, After workspace.Content `json:"-"`
 
-	sites    []site
-	snapshot snapshot
-	made     string // the topmost folder that accepting created
-	checked  string // fingerprint of what the Check ran on
+	sites     []site
+	snapshot  snapshot
+	made      string // the topmost folder that accepting created
+	checked   string // fingerprint of what the Check ran on
+	diagnosed string // likewise for the Diagnostics
 }
 
 // Hunk is what the user accepts or rejects as one.
@@ -89,7 +108,7 @@ type Hunk struct {
 
 // site is one run of changed lines: [A, AEnd) of Before and [B, BEnd) of After.
 type site struct {
-	text.Change
+	text.LineRange
 	Hunk    int  // index in File.Hunks, or commentSite
 	Applied bool // when the file was last written
 	Seen    int  // its line in the snapshot, or -1
@@ -220,13 +239,13 @@ func (f *File) findSites(comment *Comment) bool {
 		f.sites, after = sitesAround(comment, removal, before, after)
 	} else {
 		for _, c := range text.DiffToMerge(before, after) {
-			f.sites = append(f.sites, site{Change: c})
+			f.sites = append(f.sites, site{LineRange: c})
 		}
 	}
 	switches := make([]text.Site, len(f.sites))
 	for i, s := range f.sites {
 		switches[i] = text.Site{Line: s.A, Have: before[s.A:s.AEnd], Other: after[s.B:s.BEnd]}
-		f.sites[i].Change = s.Shifted(frame.Lines)
+		f.sites[i].LineRange = s.Shifted(frame.Lines)
 	}
 	result := text.Join(text.Switch(before, switches))
 	if result != text.Join(after) || len(text.Split(result)) != len(after) {

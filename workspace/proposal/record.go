@@ -39,10 +39,11 @@ type detail struct {
 	Snapshot int    `json:"snapshot,omitempty"` // its size
 	Ending   string `json:"ending,omitempty"`
 	// Sites holds A, AEnd, B, BEnd, Hunk, Seen, and 1 if Applied.
-	Sites   [][7]int       `json:"sites,omitempty"`
-	Endings map[int]string `json:"endings,omitempty"` // by index in Sites
-	Made    string         `json:"made,omitempty"`
-	Checked string         `json:"checked,omitempty"`
+	Sites     [][7]int       `json:"sites,omitempty"`
+	Endings   map[int]string `json:"endings,omitempty"` // by index in Sites
+	Made      string         `json:"made,omitempty"`
+	Checked   string         `json:"checked,omitempty"`
+	Diagnosed string         `json:"diagnosed,omitempty"`
 }
 
 type blob struct {
@@ -59,7 +60,7 @@ func encode(p *Proposal) []string {
 	for _, f := range p.Files {
 		head, tail := text.Shared(f.Before.Text, f.After.Text)
 		parts = append(parts, f.Before.Text, f.After.Text[head:len(f.After.Text)-tail], f.snapshot.text)
-		d := detail{describe(f.Before), describe(f.After), head, tail, len(f.snapshot.text), f.snapshot.ending, nil, map[int]string{}, f.made, f.checked}
+		d := detail{describe(f.Before), describe(f.After), head, tail, len(f.snapshot.text), f.snapshot.ending, nil, map[int]string{}, f.made, f.checked, f.diagnosed}
 		for i, s := range f.sites {
 			if s.Endings != "" {
 				d.Endings[i] = s.Endings
@@ -122,8 +123,9 @@ func decodeBody(body string) (*Proposal, error) {
 		after := before[:d.Head] + take(d.After.Size-d.Head-d.Tail) + before[len(before)-d.Tail:]
 		f.Before, f.After = content(d.Before, before), content(d.After, after)
 		f.snapshot, f.made, f.checked = snapshot{take(d.Snapshot), d.Ending}, d.Made, d.Checked
+		f.diagnosed = d.Diagnosed
 		for k, s := range d.Sites {
-			f.sites = append(f.sites, site{text.Change{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5], d.Endings[k]})
+			f.sites = append(f.sites, site{text.LineRange{A: s[0], AEnd: s[1], B: s[2], BEnd: s[3]}, s[4], s[6] == 1, s[5], d.Endings[k]})
 		}
 		for _, h := range f.Hunks {
 			number++

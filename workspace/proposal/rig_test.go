@@ -176,7 +176,7 @@ func changed(before, changes files) files {
 // editor applies text edits to buffers, and saves nothing.
 type editor struct{ *rig }
 
-func (e editor) Apply(_ context.Context, changes []Change) error {
+func (e editor) Apply(_ context.Context, changes []FileOp) error {
 	for _, c := range changes {
 		s := c.Before
 		for _, edit := range slices.Backward(c.Edits()) {

@@ -14,6 +14,8 @@ type Status struct {
 	// CheckStale is set when accepting the pending hunks would no longer give
 	// the proposal's files the text that was checked.
 	CheckStale bool `json:"checkStale,omitempty"`
+	// Diagnostics are the proposal's, with Stale set by the same rule.
+	Diagnostics *Diagnostics `json:"-"`
 }
 
 // Numbers returns the numbers of the hunks that are in a state.
@@ -45,7 +47,14 @@ func Summarize(hunks []HunkStatus) State {
 func (s *Store) Status(ws *workspace.Workspace, p *Proposal) Status {
 	views := look(ws, p, s.dirtyElsewhere())
 	hunks := hunksOf(views)
-	return Status{State: Summarize(hunks), Hunks: hunks, CheckStale: p.checkIsStale(views)}
+	status := Status{State: Summarize(hunks), Hunks: hunks}
+	if p.Check != nil {
+		status.CheckStale = p.isStale(views, func(f *File) string { return f.checked })
+	}
+	if p.Diagnostics != nil {
+		status.Diagnostics = p.Diagnostics.withStale(p.isStale(views, func(f *File) string { return f.diagnosed }))
+	}
+	return status
 }
 
 // look lays each file of p over the workspace. The disk says nothing about a

@@ -71,11 +71,12 @@ func (s *Store) recordPath(id, root string) string {
 
 // Create stores a draft. It returns nil if the draft changes nothing.
 func (s *Store) Create(d *workspace.Draft, m Meta) (*Proposal, error) {
-	p := &Proposal{ID: newID(), Revision: 1, Root: d.Workspace().Root(), Meta: m, Created: time.Now().UTC()}
+	p := &Proposal{ID: newID(), Revision: 1, Root: d.Workspace().Root(), Meta: m.withMissing(d), Created: time.Now().UTC()}
 	if p.Files = newFiles(d, m.Comment); p.Files == nil {
 		return nil, nil
 	}
 	p.setCheck(m.Check, d)
+	p.setDiagnostics(m.Diagnostics, d)
 	if err := s.save(p); err != nil {
 		return nil, err
 	}
@@ -108,8 +109,9 @@ func (s *Store) Revise(ctx context.Context, id string, d *workspace.Draft, m Met
 		if files == nil {
 			return s.save(p)
 		}
-		next = &Proposal{ID: p.ID, Revision: p.Revision + 1, Root: p.Root, Meta: m, Created: p.Created, Files: files}
+		next = &Proposal{ID: p.ID, Revision: p.Revision + 1, Root: p.Root, Meta: m.withMissing(d), Created: p.Created, Files: files}
 		next.setCheck(m.Check, d)
+		next.setDiagnostics(m.Diagnostics, d)
 		if accepted {
 			p.ID = newID()
 			if err := s.save(p); err != nil {

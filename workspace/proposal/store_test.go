@@ -224,7 +224,7 @@ func TestConcurrentAcceptsOnOneFileAllLand(t *testing.T) {
 // slowDisk tells when it is reached, and then waits to be let go.
 type slowDisk struct{ reached, resume chan struct{} }
 
-func (d slowDisk) Apply(ctx context.Context, changes []Change) error {
+func (d slowDisk) Apply(ctx context.Context, changes []FileOp) error {
 	close(d.reached)
 	<-d.resume
 	return Disk{}.Apply(ctx, changes)

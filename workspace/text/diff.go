@@ -7,16 +7,18 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// Change says that lines [A, AEnd) of one text became lines [B, BEnd) of another.
-type Change struct{ A, AEnd, B, BEnd int }
+// LineRange says that lines [A, AEnd) of one text became lines [B, BEnd) of another.
+type LineRange struct{ A, AEnd, B, BEnd int }
 
 // Shifted returns c moved down by some lines on both sides.
-func (c Change) Shifted(by int) Change { return Change{c.A + by, c.AEnd + by, c.B + by, c.BEnd + by} }
+func (c LineRange) Shifted(by int) LineRange {
+	return LineRange{c.A + by, c.AEnd + by, c.B + by, c.BEnd + by}
+}
 
 // Diff returns the changes from a to b in order, with at least one unchanged
 // line between any two.
-func Diff(a, b []Line) []Change {
-	var c Change
+func Diff(a, b []Line) []LineRange {
+	var c LineRange
 	c.AEnd, c.BEnd = len(a), len(b)
 	for c.A < c.AEnd && c.B < c.BEnd && a[c.A].Text == b[c.B].Text {
 		c.A, c.B = c.A+1, c.B+1
@@ -28,7 +30,7 @@ func Diff(a, b []Line) []Change {
 	case c.A == c.AEnd && c.B == c.BEnd:
 		return nil
 	case c.A == c.AEnd || c.B == c.BEnd:
-		return slide(a, b, []Change{c})
+		return slide(a, b, []LineRange{c})
 	}
 	ids := make(map[string]rune, c.AEnd-c.A)
 	number := func(lines []Line) []rune {
@@ -45,7 +47,7 @@ func Diff(a, b []Line) []Change {
 	}
 	d := differ{a: number(a[c.A:c.AEnd]), b: number(b[c.B:c.BEnd]), offset: c.A}
 	d.uses = make([]use, len(ids))
-	d.compare(Change{0, len(d.a), 0, len(d.b)}, 0)
+	d.compare(LineRange{0, len(d.a), 0, len(d.b)}, 0)
 	return slide(a, b, d.changes)
 }
 
@@ -56,14 +58,14 @@ type differ struct {
 	a, b    []rune // lines, numbered by content
 	offset  int    // of a and b in the whole texts
 	uses    []use  // by line number; zero between calls of anchors
-	changes []Change
+	changes []LineRange
 }
 
 type use struct{ inA, inB, atB int }
 
 const maxDiffDepth = 64
 
-func (d *differ) compare(c Change, depth int) {
+func (d *differ) compare(c LineRange, depth int) {
 	for c.A < c.AEnd && c.B < c.BEnd && d.a[c.A] == d.b[c.B] {
 		c.A, c.B = c.A+1, c.B+1
 	}
@@ -80,13 +82,13 @@ func (d *differ) compare(c Change, depth int) {
 		d.emit(c)
 	case len(anchors) > 0:
 		for _, at := range anchors {
-			d.compare(Change{c.A, at[0], c.B, at[1]}, depth+1)
+			d.compare(LineRange{c.A, at[0], c.B, at[1]}, depth+1)
 			c.A, c.B = at[0]+1, at[1]+1
 		}
 		d.compare(c, depth+1)
 	default:
 		for _, l := range lcs.DiffRunes(d.a[c.A:c.AEnd], d.b[c.B:c.BEnd]) {
-			if part := (Change{c.A + l.Start, c.A + l.End, c.B + l.ReplStart, c.B + l.ReplEnd}); part != c {
+			if part := (LineRange{c.A + l.Start, c.A + l.End, c.B + l.ReplStart, c.B + l.ReplEnd}); part != c {
 				d.compare(part, depth+1) // the search may have given up here
 			} else {
 				d.emit(c)
@@ -95,7 +97,7 @@ func (d *differ) compare(c Change, depth int) {
 	}
 }
 
-func (d *differ) emit(c Change) {
+func (d *differ) emit(c LineRange) {
 	if c.A < c.AEnd || c.B < c.BEnd {
 		d.changes = append(d.changes, c.Shifted(d.offset))
 	}
@@ -103,7 +105,7 @@ func (d *differ) emit(c Change) {
 
 // anchors returns the longest ordered run of lines that are unique on both
 // sides of c, and whether the sides have any line in common.
-func (d *differ) anchors(c Change) (run [][2]int, related bool) {
+func (d *differ) anchors(c LineRange) (run [][2]int, related bool) {
 	for _, id := range d.a[c.A:c.AEnd] {
 		d.uses[id].inA++
 	}
@@ -146,8 +148,8 @@ func (d *differ) anchors(c Change) (run [][2]int, related bool) {
 // slide settles each insertion or deletion that could stand at several places:
 // as low as it can go, or better, so that it ends with a blank line. A whole
 // function then reads as added, not the tail of one and the head of the next.
-func slide(a, b []Line, changes []Change) []Change {
-	var out []Change
+func slide(a, b []Line, changes []LineRange) []LineRange {
+	var out []LineRange
 	for i, c := range changes {
 		if c.A == c.AEnd || c.B == c.BEnd {
 			lines, from, to := a, c.A, c.AEnd

@@ -35,7 +35,7 @@ func Switch(lines []Line, sites []Site) []Line {
 
 // DiffToMerge is Diff, except that adding a final newline is a change of its
 // own. Editors add one on saving, and a merge must not add a second.
-func DiffToMerge(a, b []Line) []Change {
+func DiffToMerge(a, b []Line) []LineRange {
 	changes := Diff(a, b)
 	if len(changes) == 0 {
 		return nil
@@ -46,7 +46,7 @@ func DiffToMerge(a, b []Line) []Change {
 		return changes
 	}
 	last.BEnd--
-	return append(changes, Change{len(a), len(a), len(b) - 1, len(b)})
+	return append(changes, LineRange{len(a), len(a), len(b) - 1, len(b)})
 }
 
 // Merge makes the changes from base to changed in now, another descendant of
@@ -182,7 +182,7 @@ func TrackExactly(then []Line, sites []Site, now []Line) []Place {
 }
 
 // alignment is a diff, used to carry line numbers from its old text to its new.
-type alignment []Change
+type alignment []LineRange
 
 // from returns the index of the first change that ends at or after line.
 func (a alignment) from(line int) int {
