@@ -12,6 +12,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace/proposal"
 )
 
@@ -87,7 +88,7 @@ func (a editorApplier) route(c proposal.FileOp) (direct bool, err error) {
 	var open, dirty, lost, targetOpen bool
 	var buffer string
 	if d := a.documents[c.Path]; d != nil {
-		open, dirty, lost, buffer = true, d.dirty, d.lost, d.text
+		open, dirty, lost, buffer = true, d.dirty, d.lost, d.Text
 	}
 	if d := a.documents[c.NewPath]; d != nil {
 		targetOpen = d.dirty
@@ -116,7 +117,8 @@ func (a editorApplier) route(c proposal.FileOp) (direct bool, err error) {
 		// An editor that loads such a file changes bytes outside the edit when it saves.
 		fragile := !utf8.ValidString(c.Before) || !utf8.ValidString(c.After) || mixedEndings(c.Before)
 		// No edit can give a Neovim buffer a final newline, or take it away.
-		beyond := a.client.neovim && finalNewline(c.Before) != finalNewline(c.After) && (!open || !dirty && sameText(c.Before, c.After))
+		newlineChanges := lspwire.FinalNewline(c.Before) != lspwire.FinalNewline(c.After)
+		beyond := a.client.neovim && newlineChanges && (!open || !dirty && sameText(c.Before, c.After))
 		return c.DiskOnly || !open && fragile || beyond, nil
 	}
 	return false, nil
@@ -128,8 +130,8 @@ func (a editorApplier) route(c proposal.FileOp) (direct bool, err error) {
 func (s *server) adoptFinalNewline(c proposal.FileOp) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if d := s.documents[c.Path]; d != nil && c.Kind == proposal.Edit && finalNewline(c.Before) != finalNewline(c.After) {
-		s.change(d, contentChange{Text: new(withFinalNewlineOf(c.After, d.text))})
+	if d := s.documents[c.Path]; d != nil && c.Kind == proposal.Edit && lspwire.FinalNewline(c.Before) != lspwire.FinalNewline(c.After) {
+		s.change(d, contentChange{Text: new(lspwire.WithFinalNewlineOf(c.After, d.Text))})
 		s.setDirty(d, d.dirty)
 	}
 }

@@ -108,10 +108,10 @@ func (s *server) askArgs(a *request) (args chat.AskArgs, err error) {
 		switch {
 		case d.about.Proposal != "":
 		case args.Session == "":
-			args.Input = "The user is reading this:\n\n" + d.text
+			args.Input = "The user is reading this:\n\n" + d.Text
 		case c == nil && a.Range != nil && a.Range.Start != a.Range.End:
-			start, end := d.span(*a.Range)
-			args.Input = "The user selected this in your answer:\n\n" + d.text[start:end]
+			start, end := d.Span(*a.Range)
+			args.Input = "The user selected this in your answer:\n\n" + d.Text[start:end]
 		}
 	} else if s.shelf.holds(a.path) {
 		args.Path, args.Lines, args.Rewrite = "", nil, false
@@ -137,7 +137,7 @@ func (s *server) commentOf(a *request) (*comment, error) {
 	if d == nil || !a.Comment && !implied {
 		return nil, nil
 	}
-	c := commentAt(d.mapper, d.language, a.at.line)
+	c := commentAt(d.Mapper, d.language, a.at.line)
 	if c == nil && a.Comment {
 		return nil, errors.New("the comment is no longer on that line: pick its action again")
 	}
@@ -148,7 +148,7 @@ func (s *server) commentOf(a *request) (*comment, error) {
 }
 
 func (c *comment) forProposal(d *document) *proposal.Comment {
-	return &proposal.Comment{Path: d.path, Line: c.first + 1, Text: d.text[c.start:c.end]}
+	return &proposal.Comment{Path: d.path, Line: c.first + 1, Text: d.Text[c.start:c.end]}
 }
 
 // isQuestion keeps an example in the answer to a question from being taken for

@@ -14,6 +14,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
+	"pillion/engines/lspwire"
 	"pillion/engines/prose"
 	"pillion/workspace"
 )
@@ -194,7 +195,7 @@ func (c commandSpec) parse(values []protocol.LSPAny) (a arguments, err error) {
 	case kinds == `"00"` && c.name == "ask":
 		var first, last uint32
 		err = errors.Join(json.Unmarshal(values[0], &a.URI), json.Unmarshal(values[1], &first), json.Unmarshal(values[2], &last), json.Unmarshal(values[3], &a.Prompt))
-		a.Range = new(wholeLines(int(max(min(first, last), 1))-1, int(max(first, last, 1))))
+		a.Range = new(lspwire.WholeLines(int(max(min(first, last), 1))-1, int(max(first, last, 1))))
 	case strings.Trim(kinds, "0") == "" && c.reviews:
 		a.Hunks = make([]int, len(values))
 		for i, v := range values {
@@ -214,7 +215,7 @@ func (s *server) place(a arguments) (*request, error) {
 	r := &request{arguments: a, at: s.active}
 	if a.URI != "" {
 		var ok bool
-		if r.path, ok = pathOf(a.URI); !ok {
+		if r.path, ok = lspwire.PathOf(a.URI); !ok {
 			if strings.Contains(a.URI, "://") || strings.HasPrefix(a.URI, "untitled:") {
 				return nil, fmt.Errorf("%s is not a file: save it first", a.URI)
 			}

@@ -3,6 +3,8 @@ package lsp
 import (
 	"slices"
 	"strings"
+
+	"pillion/engines/lspwire"
 )
 
 // A comment is a prompt written in a file, such as "// pillion: add retries".
@@ -70,7 +72,7 @@ var commentMarks = []commentMark{
 var proseLanguages = []string{"", "markdown", "plaintext", "text", "txt", "asciidoc", "org", "diff", "gitcommit", "git-commit"}
 
 // commentAt returns the prompt comment that covers a line, or nil.
-func commentAt(m *mapper, language string, line int) *comment {
+func commentAt(m *lspwire.Mapper, language string, line int) *comment {
 	for first := line; first >= max(line-maxCommentLines, 0); first-- {
 		if c := parseComment(m, language, first); c != nil {
 			if c.last < line {
@@ -83,8 +85,8 @@ func commentAt(m *mapper, language string, line int) *comment {
 }
 
 // parseComment returns the prompt comment that starts on line n, or nil.
-func parseComment(m *mapper, language string, n int) *comment {
-	line := m.line(n)
+func parseComment(m *lspwire.Mapper, language string, n int) *comment {
+	line := m.Line(n)
 	for from := 0; ; {
 		i := strings.Index(line[from:], "illion")
 		if i < 0 {
@@ -103,8 +105,8 @@ func parseComment(m *mapper, language string, n int) *comment {
 		if !ok {
 			continue
 		}
-		c := &comment{verb: strings.TrimSpace(verb), first: n, last: n, start: m.lineStart(n) + at}
-		body := m.lineStart(n) + from + len(verb) + 1
+		c := &comment{verb: strings.TrimSpace(verb), first: n, last: n, start: m.LineStart(n) + at}
+		body := m.LineStart(n) + from + len(verb) + 1
 		if mark.close == "" || !c.readBlock(m, body, mark.close) {
 			c.readLines(m, body, line[:word], at)
 		}
@@ -159,13 +161,13 @@ func endsInString(code string) bool {
 }
 
 // readBlock takes the prompt from body up to a closing mark, if there is one.
-func (c *comment) readBlock(m *mapper, body int, closer string) bool {
-	inside, _, found := strings.Cut(m.text[body:], closer)
+func (c *comment) readBlock(m *lspwire.Mapper, body int, closer string) bool {
+	inside, _, found := strings.Cut(m.Text[body:], closer)
 	if !found {
 		return false
 	}
 	c.end = body + len(inside) + len(closer)
-	c.last = m.lineAt(c.end - 1)
+	c.last = m.LineAt(c.end - 1)
 	var parts []string
 	for line := range strings.Lines(inside) {
 		parts = append(parts, strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "* ")))
@@ -177,22 +179,22 @@ func (c *comment) readBlock(m *mapper, body int, closer string) bool {
 // readLines takes the prompt from body to the end of its line, and from the
 // lines below that begin with the same head and are then indented further. A
 // line that is not indented is some other comment, which must not be removed.
-func (c *comment) readLines(m *mapper, body int, head string, at int) {
-	c.end = m.lineStart(c.first) + len(m.line(c.first))
-	c.prompt = strings.TrimSpace(m.text[body:c.end])
+func (c *comment) readLines(m *lspwire.Mapper, body int, head string, at int) {
+	c.end = m.LineStart(c.first) + len(m.Line(c.first))
+	c.prompt = strings.TrimSpace(m.Text[body:c.end])
 	if inside, closed := strings.CutSuffix(c.prompt, "*/"); closed && strings.TrimSpace(head) == "*" {
-		c.prompt, c.end = strings.TrimSpace(inside), body+strings.LastIndex(m.text[body:c.end], "*/")
+		c.prompt, c.end = strings.TrimSpace(inside), body+strings.LastIndex(m.Text[body:c.end], "*/")
 		return
 	}
 	parts := []string{c.prompt}
 	for strings.TrimSpace(head[:at]) == "" {
-		line := m.line(c.last + 1)
+		line := m.Line(c.last + 1)
 		more, ok := strings.CutPrefix(line, head)
 		if !ok || strings.TrimSpace(more) == "" || more[0] != ' ' && more[0] != '\t' {
 			break
 		}
 		c.last++
-		c.end = m.lineStart(c.last) + len(line)
+		c.end = m.LineStart(c.last) + len(line)
 		parts = append(parts, strings.TrimSpace(more))
 	}
 	c.prompt = strings.TrimSpace(strings.Join(parts, "\n"))

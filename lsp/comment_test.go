@@ -3,6 +3,8 @@ package lsp
 import (
 	"strings"
 	"testing"
+
+	"pillion/engines/lspwire"
 )
 
 // In each text, « and » enclose the comment. Without them there must be none.
@@ -50,10 +52,10 @@ func TestComments(t *testing.T) {
 		{"go", "// pillion rider: no", "", ""},
 	} {
 		start, end := strings.Index(c.text, "«"), strings.Index(c.text, "»")-len("«")
-		m := newMapper(strings.NewReplacer("«", "", "»", "").Replace(c.text), utf16Columns, true)
-		for line := range m.starts {
+		m := lspwire.NewMapper(strings.NewReplacer("«", "", "»", "").Replace(c.text), lspwire.UTF16, true)
+		for line := range m.Lines() {
 			got := commentAt(m, c.language, line)
-			switch covered := start >= 0 && m.lineAt(start) <= line && line <= m.lineAt(end); {
+			switch covered := start >= 0 && m.LineAt(start) <= line && line <= m.LineAt(end); {
 			case !covered && got != nil:
 				t.Errorf("%q: line %d has the comment %+v", c.text, line, got)
 			case covered && (got == nil || got.verb != c.verb || got.prompt != c.prompt || got.start != start || got.end != end):
@@ -68,7 +70,7 @@ func TestALongCommentIsTakenWhole(t *testing.T) {
 		"/* pillion: start\n" + strings.Repeat("more\n", 500) + "end */",
 		"// pillion: start\n" + strings.Repeat("//   more\n", 500) + "//   end",
 	} {
-		c := commentAt(newMapper(text+"\ncode\n", utf16Columns, true), "c", 0)
+		c := commentAt(lspwire.NewMapper(text+"\ncode\n", lspwire.UTF16, true), "c", 0)
 		if c.end != len(text) || !strings.HasSuffix(c.prompt, "more\nend") {
 			t.Errorf("%.20q ends on line %d", text, c.last)
 		}
@@ -78,8 +80,8 @@ func TestALongCommentIsTakenWhole(t *testing.T) {
 func FuzzComment(f *testing.F) {
 	f.Add("x /* pillion: a\n*/ y\r\n// pillion:\n//  b")
 	f.Fuzz(func(t *testing.T, text string) {
-		m := newMapper(text, utf16Columns, true)
-		for line := range m.starts {
+		m := lspwire.NewMapper(text, lspwire.UTF16, true)
+		for line := range m.Lines() {
 			if c := commentAt(m, "markdown", line); c != nil && !strings.Contains(text[c.start:c.end], "illion") {
 				t.Errorf("the comment is %q", text[c.start:c.end])
 			}

@@ -11,6 +11,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 	"pillion/workspace/text"
 )
@@ -33,9 +34,9 @@ type delivery struct {
 	before, after string
 	create        bool
 
-	want       string  // after, merged with what was typed since before
-	base       *mapper // the open document when the edit was sent, if any
-	refused    bool    // the editor said that it did not apply it
+	want       string          // after, merged with what was typed since before
+	base       *lspwire.Mapper // the open document when the edit was sent, if any
+	refused    bool            // the editor said that it did not apply it
 	arrived    bool
 	unverified bool // the editor claims to have applied it, to a file that it does not sync
 	changed    chan<- struct{}
@@ -100,7 +101,7 @@ func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err erro
 	id := protocol.OptionalVersionedTextDocumentIdentifier{Version: new(int32)}
 	id.URI, w.base = s.uriOf(w.path), nil
 	if d := s.documents[w.path]; d != nil {
-		w.base, *id.Version = d.mapper, d.version
+		w.base, *id.Version = d.Mapper, d.version
 	}
 	m, done := w.base, w.arrived || w.unverified
 	s.mu.Unlock()
@@ -117,15 +118,15 @@ func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err erro
 		m = s.client.mapper(w.before)
 	} else if !w.create {
 		var ok bool
-		if want, ok = text.Merge(w.before, w.after, m.text); !ok {
+		if want, ok = text.Merge(w.before, w.after, m.Text); !ok {
 			return nil, fmt.Errorf("%s was edited in the same place at the same moment", shortPath(w.path))
 		}
 	}
-	if s.client.neovim && open && m.text != "" {
-		want = withFinalNewlineOf(m.text, want) // a newline at the end would become a blank line
+	if s.client.neovim && open && m.Text != "" {
+		want = lspwire.WithFinalNewlineOf(m.Text, want) // a newline at the end would become a blank line
 	}
 	s.mu.Lock()
-	w.want, w.arrived = want, w.arrived || open && want == m.text
+	w.want, w.arrived = want, w.arrived || open && want == m.Text
 	done = w.arrived
 	s.mu.Unlock()
 	if done {
@@ -142,7 +143,7 @@ func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err erro
 			id.Version = nil
 		}
 	}
-	return append(steps, &protocol.TextDocumentEdit{TextDocument: id, Edits: textEdits(m, want, open)}), nil
+	return append(steps, &protocol.TextDocumentEdit{TextDocument: id, Edits: lspwire.TextEdits(m, want, open)}), nil
 }
 
 // send sends the steps of each delivery: as one edit, which VS Code makes one
@@ -190,7 +191,7 @@ func (s *server) await(ctx context.Context, batch []*delivery, changed <-chan st
 		for _, w := range batch {
 			if d := s.documents[w.path]; !w.arrived {
 				missing = append(missing, w)
-				typed = typed || d != nil && d.mapper != w.base
+				typed = typed || d != nil && d.Mapper != w.base
 				expected = expected || d != nil && !w.refused
 			}
 		}

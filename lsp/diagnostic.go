@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"go.lsp.dev/protocol"
+
+	"pillion/engines/lspwire"
 )
 
 // Markers as diagnostics and as code lenses; menu.go has them as code actions.
@@ -39,15 +41,15 @@ func (s *server) rangeOf(m marker, path string) protocol.Range {
 	if d == nil && s.client.neovim {
 		// A diagnostic past the end of a file fails Neovim's loading of it, and
 		// :wa then skips that buffer. Only the first line is sure to be there.
-		return wholeLines(0, 0)
+		return lspwire.WholeLines(0, 0)
 	}
 	if d == nil {
-		return wholeLines(m.line, m.line)
+		return lspwire.WholeLines(m.line, m.line)
 	}
-	r := d.lineRange(m.line)
+	r := d.LineRange(m.line)
 	if m.column > 0 {
-		characters := mapper{text: d.text, starts: d.starts, enc: utf32Columns, loneCR: d.loneCR}
-		r.Start = d.position(characters.offset(protocol.Position{Line: r.Start.Line, Character: uint32(m.column)}))
+		characters := d.WithEncoding(lspwire.UTF32)
+		r.Start = d.Position(characters.Offset(protocol.Position{Line: r.Start.Line, Character: uint32(m.column)}))
 	}
 	return r
 }
@@ -63,7 +65,7 @@ func lensKey(markers []marker) (key []byte) {
 }
 
 func (s *server) codeLens(p *documentParams) ([]protocol.CodeLens, error) {
-	path, _ := pathOf(p.TextDocument.URI)
+	path, _ := lspwire.PathOf(p.TextDocument.URI)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	lenses := []protocol.CodeLens{}

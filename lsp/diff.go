@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace/proposal"
 )
 
@@ -60,16 +61,16 @@ type heading struct {
 // hunkHeadings finds the hunks in the text as it is now, since the user may
 // have added lines. The caller holds s.mu.
 func (d *document) hunkHeadings() []heading {
-	if d.headingsOf != d.mapper {
-		d.headings, d.headingsOf = headingsIn(d.mapper), d.mapper
+	if d.headingsOf != d.Mapper {
+		d.headings, d.headingsOf = headingsIn(d.Mapper), d.Mapper
 	}
 	return d.headings
 }
 
-func headingsIn(m *mapper) (headings []heading) {
+func headingsIn(m *lspwire.Mapper) (headings []heading) {
 	body, file := false, -1 // file is the first line of a file's heading that no hunk has yet followed
-	for n := range m.starts {
-		line, digits := m.line(n), ""
+	for n := range m.Lines() {
+		line, digits := m.Line(n), ""
 		switch {
 		case !body:
 			body = line == "" // the summary above could hold anything
@@ -84,7 +85,7 @@ func headingsIn(m *mapper) (headings []heading) {
 		if err != nil {
 			continue
 		}
-		h := heading{number: number, line: n, first: n, last: len(m.starts)}
+		h := heading{number: number, line: n, first: n, last: m.Lines()}
 		if file >= 0 && line[0] == '@' {
 			h.first = file
 		}
@@ -98,12 +99,12 @@ func headingsIn(m *mapper) (headings []heading) {
 
 // changesIn returns the lines that a review diff shows each hunk to remove and
 // add, without the trailing space that an editor may trim.
-func changesIn(m *mapper) map[int][]string {
+func changesIn(m *lspwire.Mapper) map[int][]string {
 	changes := map[int][]string{}
 	for _, h := range headingsIn(m) {
 		changes[h.number] = []string{"@@"}
 		for n := h.line; n <= h.last; n++ {
-			if line := m.line(n); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
+			if line := m.Line(n); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
 				changes[h.number] = append(changes[h.number], strings.TrimRight(line, " \t\r"))
 			}
 		}
@@ -116,10 +117,10 @@ func changesIn(m *mapper) map[int][]string {
 // The caller holds s.mu.
 func (s *server) editedInDiff(r *review, hunks []int) []int {
 	for _, d := range s.documents {
-		if d.about == nil || d.about.Proposal != r.ID || d.about.Revision != r.Revision || d.opened == d.mapper {
+		if d.about == nil || d.about.Proposal != r.ID || d.about.Revision != r.Revision || d.opened == d.Mapper {
 			continue
 		}
-		was, now := changesIn(d.opened), changesIn(d.mapper)
+		was, now := changesIn(d.opened), changesIn(d.Mapper)
 		if edited := slices.DeleteFunc(slices.Clone(hunks), func(n int) bool { return slices.Equal(was[n], now[n]) }); len(edited) > 0 {
 			return edited
 		}

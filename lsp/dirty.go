@@ -5,13 +5,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 	"pillion/workspace/text"
 )
 
 func (s *server) setDirty(d *document, dirty bool) {
 	if d.dirty = dirty; d.about == nil {
-		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: dirty})
+		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.Text, Version: d.version, Dirty: dirty})
 	}
 }
 
@@ -20,17 +21,17 @@ func (s *server) setDirty(d *document, dirty bool) {
 // server, and changed back to what is on disk, as by a reload.
 func (s *server) compareWithDisk() {
 	s.mu.Lock()
-	due, saves := map[*document]*mapper{}, map[*document]int{}
+	due, saves := map[*document]*lspwire.Mapper{}, map[*document]int{}
 	for _, d := range s.documents {
 		if d.compare && d.about == nil {
-			due[d], saves[d], d.compare = d.mapper, d.saves, false
+			due[d], saves[d], d.compare = d.Mapper, d.saves, false
 		}
 	}
 	s.mu.Unlock()
 	for d, m := range due {
-		saved, known := onDisk(d.path, m.text)
+		saved, known := onDisk(d.path, m.Text)
 		s.mu.Lock()
-		if known && s.documents[d.path] == d && d.mapper == m && !d.lost && d.saves == saves[d] {
+		if known && s.documents[d.path] == d && d.Mapper == m && !d.lost && d.saves == saves[d] {
 			s.setDirty(d, !saved)
 		}
 		s.mu.Unlock()

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"pillion/commands/job"
+	"pillion/engines/lspwire"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
@@ -176,7 +177,7 @@ func (s *server) proposalState(r *review) proposalState {
 		}
 		for _, h := range r.byPath[path] {
 			lines := r.lines[h.Number-1]
-			file.Hunks = append(file.Hunks, hunkState{h.Number, h.state(), wholeLines(h.Line, h.End), lines.old, lines.new})
+			file.Hunks = append(file.Hunks, hunkState{h.Number, h.state(), lspwire.WholeLines(h.Line, h.End), lines.old, lines.new})
 		}
 		p.Files = append(p.Files, file)
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 )
 
@@ -20,7 +21,7 @@ func (s *server) didChangeFolders(p *foldersParams) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, folder := range p.Event.Removed {
-		path, _ := pathOf(folder.URI)
+		path, _ := lspwire.PathOf(folder.URI)
 		gone := func(root string) bool { return root == path }
 		s.folders = slices.DeleteFunc(s.folders, gone)
 		s.roots = slices.DeleteFunc(slices.Clone(s.roots), gone)
@@ -34,7 +35,7 @@ func (s *server) didChangeFolders(p *foldersParams) error {
 // addFolders adds workspace folders. The caller holds s.mu.
 func (s *server) addFolders(folders []documentID) {
 	for _, folder := range folders {
-		path, ok := pathOf(folder.URI)
+		path, ok := lspwire.PathOf(folder.URI)
 		if !ok || s.shelf.holds(path) {
 			continue
 		}

@@ -147,9 +147,9 @@ func (s *server) anchor(r *review) {
 			*r.at = place{d.path, c.Line - 1}
 		}
 		first, _, _ := strings.Cut(text.LF(c.Text), "\n")
-		if !strings.Contains(d.line(r.at.line), first) {
-			if i := strings.Index(d.text, c.Text); i >= 0 {
-				r.at.line = d.lineAt(i)
+		if !strings.Contains(d.Line(r.at.line), first) {
+			if i := strings.Index(d.Text, c.Text); i >= 0 {
+				r.at.line = d.LineAt(i)
 			}
 		}
 	}

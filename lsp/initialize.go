@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"go.lsp.dev/protocol"
+
+	"pillion/engines/lspwire"
 )
 
 // client is what the server has to know about its editor.
 type client struct {
-	encoding    encoding
+	encoding    lspwire.Encoding
 	progress    bool // it shows $/progress
 	lensRefresh bool
 	// batches is set if it checks the version of every file in a WorkspaceEdit.
@@ -30,7 +32,9 @@ func (c client) crEndsLines(text string) bool {
 }
 
 // mapper returns a mapper for text as this client would hold it.
-func (c client) mapper(text string) *mapper { return newMapper(text, c.encoding, c.crEndsLines(text)) }
+func (c client) mapper(text string) *lspwire.Mapper {
+	return lspwire.NewMapper(text, c.encoding, c.crEndsLines(text))
+}
 
 // initializeParams is the part of protocol.InitializeParams that we read.
 // Decoding the whole would fail for a fault in a part that we do not, such as
@@ -64,7 +68,7 @@ func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, er
 	name := strings.ToLower(field(p.ClientInfo, "", "name"))
 	ofWorkspace := field(p.Capabilities, protocol.LSPAny(nil), "workspace")
 	s.client = client{
-		encoding:        chooseEncoding(field(p.Capabilities, []protocol.PositionEncodingKind{}, "general", "positionEncodings")),
+		encoding:        lspwire.ChooseEncoding(field(p.Capabilities, []protocol.PositionEncodingKind{}, "general", "positionEncodings")),
 		progress:        field(p.Capabilities, false, "window", "workDoneProgress"),
 		lensRefresh:     field(ofWorkspace, false, "codeLens", "refreshSupport"),
 		batches:         field(ofWorkspace, "", "workspaceEdit", "failureHandling") != "",

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"pillion/commands/project"
+	"pillion/engines/lspwire"
 	"pillion/engines/vision"
 )
 
@@ -67,7 +68,7 @@ func imagesIn(prompt string) (images []string) {
 // findImage returns the source of an image that is named in the file at path,
 // and whether there is such an image, as far as the disk can tell.
 func findImage(e *project.Env, path, name string) (source string, found bool) {
-	if file, ok := pathOf(name); ok {
+	if file, ok := lspwire.PathOf(name); ok {
 		name = file
 	}
 	source = e.ImageNear(path, name)

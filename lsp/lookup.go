@@ -16,8 +16,8 @@ import (
 func (s *server) search(a *request) (any, error) {
 	query := strings.TrimSpace(a.Query)
 	if query == "" && a.doc != nil && a.Range != nil {
-		start, end := a.doc.span(*a.Range)
-		query = strings.TrimSuffix(prose.Line(a.doc.text[start:end], maxQuery), "…")
+		start, end := a.doc.Span(*a.Range)
+		query = strings.TrimSuffix(prose.Line(a.doc.Text[start:end], maxQuery), "…")
 	}
 	if query == "" {
 		return nil, errors.New(`say what to search for: pillion.search "…"`)

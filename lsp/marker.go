@@ -69,7 +69,7 @@ func (s *server) shownAt(at place) place {
 // may have been reopened shorter.
 func (s *server) reachable(at place) place {
 	if d := s.documents[at.path]; d != nil {
-		at.line = min(at.line, d.lastLine())
+		at.line = min(at.line, d.LastLine())
 	}
 	return at
 }
@@ -102,7 +102,7 @@ func (s *server) markersOn(path string, first, last int) (markers []marker) {
 		markers = append(markers, s.diffMarkers(d)...)
 	case d.about.Plan:
 		m := markerAt(0)
-		m.last, m.lenses, m.key = len(d.starts), 1, "plan"
+		m.last, m.lenses, m.key = d.Lines(), 1, "plan"
 		m.message = "Run this plan from the code actions, or add a \"pillion:\" line to revise it"
 		m.actions = func() []protocol.Command { return []protocol.Command{runPlan(d.about.Session, string(d.uri))} }
 		markers = append(markers, m)

@@ -140,7 +140,7 @@ func (s *server) linesNow(r *review, h hunk) (first, last int) {
 	if stamp.mapper != nil {
 		first, last = d.follow(first, stamp.moved), d.follow(last, stamp.moved)
 	}
-	return min(first, d.lastLine()), min(last, d.lastLine())
+	return min(first, d.LastLine()), min(last, d.LastLine())
 }
 
 // describe previews a pending hunk.
@@ -174,7 +174,7 @@ func (s *server) diffMarkers(d *document) []marker {
 	case r == nil:
 		return nil
 	case r.Revision != d.about.Revision:
-		top.last, top.lenses, top.key = len(d.starts), 1, fmt.Sprint(r.Revision)
+		top.last, top.lenses, top.key = d.Lines(), 1, fmt.Sprint(r.Revision)
 		top.severity, top.message = protocol.DiagnosticSeverityWarning, fmt.Sprintf("Revision %d has replaced this diff", r.Revision)
 		top.actions = func() []protocol.Command {
 			return []protocol.Command{r.command(fmt.Sprintf("Review revision %d", r.Revision), "review")}

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
+	"pillion/engines/lspwire"
 	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/engines/vision/markup"
@@ -30,7 +31,7 @@ type menu struct {
 const maxMenuHunks = 3
 
 func (s *server) codeAction(p *protocol.CodeActionParams) ([]protocol.CodeAction, error) {
-	path, _ := pathOf(string(p.TextDocument.URI))
+	path, _ := lspwire.PathOf(string(p.TextDocument.URI))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.documents[path]
@@ -42,13 +43,13 @@ func (s *server) codeAction(p *protocol.CodeActionParams) ([]protocol.CodeAction
 		server: s, doc: d, here: arguments{URI: string(d.uri), Range: &p.Range},
 		first: lines.First - 1, last: lines.Last - 1, actions: []protocol.CodeAction{},
 	}
-	m.start, m.end = d.span(p.Range)
+	m.start, m.end = d.Span(p.Range)
 	s.active = place{path, m.first}
 	if m.settings, _ = s.configs.Current(s.folderOf(path)); m.settings == nil {
 		m.settings = &config.Config{} // the mistake has been reported, and any job will repeat it
 	}
 
-	c := commentAt(d.mapper, d.language, m.first)
+	c := commentAt(d.Mapper, d.language, m.first)
 	fresh := c != nil && !m.asked(c)
 	if fresh {
 		m.addComment(c)
@@ -87,7 +88,7 @@ func (m *menu) fix(title, name string, a arguments) {
 // selects reports whether the range is more than a cursor, which in Helix
 // covers one character.
 func (m *menu) selects() bool {
-	selection := m.doc.text[m.start:m.end]
+	selection := m.doc.Text[m.start:m.end]
 	_, size := utf8.DecodeRuneInString(selection)
 	return strings.TrimSpace(selection) != "" && (!m.client.helix || len(selection) > size)
 }
@@ -95,7 +96,7 @@ func (m *menu) selects() bool {
 // asked reports whether a comment, as it stands, is being worked on or has a
 // proposal waiting. Its menu then starts with what comes next.
 func (m *menu) asked(c *comment) bool {
-	at, text := place{m.doc.path, c.first}, m.doc.text[c.start:c.end]
+	at, text := place{m.doc.path, c.first}, m.doc.Text[c.start:c.end]
 	for _, t := range m.tasks {
 		if t.at == at && t.source == text && (!t.concluded || !t.dismissed && t.document != "" && t.Status().Err == nil) {
 			return true
@@ -107,7 +108,7 @@ func (m *menu) asked(c *comment) bool {
 }
 
 func (m *menu) onComment(c *comment) arguments {
-	return arguments{URI: m.here.URI, Range: new(m.doc.rangeOf(c.start, c.end)), Comment: true}
+	return arguments{URI: m.here.URI, Range: new(m.doc.RangeOf(c.start, c.end)), Comment: true}
 }
 
 func (m *menu) addComment(c *comment) {
@@ -213,14 +214,14 @@ func (m *menu) addDiagnostics(all []protocol.Diagnostic) {
 
 // addLink offers what can be done with the image or URL at the cursor.
 func (m *menu) addLink() {
-	line, column := m.doc.line(m.first), m.start-m.doc.lineStart(m.first)
+	line, column := m.doc.Line(m.first), m.start-m.doc.LineStart(m.first)
 	if len(line) > maxLinkLine || m.first != m.last {
 		return
 	}
 	links := linksIn(line)
 	i := slices.IndexFunc(links, func(l link) bool { return l.start <= column && column <= l.end })
 	if strings.Contains(line, "![") || strings.Contains(line, "<img") || i >= 0 && links[i].image {
-		image, ok := markup.ImageAt(m.doc.text, m.start)
+		image, ok := markup.ImageAt(m.doc.Text, m.start)
 		if ok && image.Source != "" && (i < 0 || links[i].target == image.Source) {
 			m.addImage(image.Source, m.here, true)
 			return
@@ -261,7 +262,7 @@ func (m *menu) addImage(image string, at arguments, embedded bool) {
 	}
 	at.Images, at.Title = []string{image}, "Build "+name
 	if !at.Comment {
-		at.Prompt, at.Range = buildPrompt, new(wholeLines(m.first, m.first))
+		at.Prompt, at.Range = buildPrompt, new(lspwire.WholeLines(m.first, m.first))
 	}
 	m.add(protocol.CodeActionKindRefactor, command("Build this: "+name, "ask", at))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pillion/commands"
+	"pillion/engines/lspwire"
 	"pillion/engines/prose"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
@@ -70,7 +71,7 @@ type textStamp struct {
 }
 
 type bufferStamp struct {
-	mapper        *mapper // nil if the file is not open
+	mapper        *lspwire.Mapper // nil if the file is not open
 	version       int32
 	moved         int
 	dirty, unseen bool
@@ -79,7 +80,7 @@ type bufferStamp struct {
 // bufferStamp returns the stamp of path's buffer. The caller holds s.mu.
 func (s *server) bufferStamp(path string) bufferStamp {
 	if d := s.documents[path]; d != nil {
-		return bufferStamp{mapper: d.mapper, version: d.version, moved: d.moved, dirty: d.dirty}
+		return bufferStamp{mapper: d.Mapper, version: d.version, moved: d.moved, dirty: d.dirty}
 	}
 	_, unseen := s.unseen[path]
 	return bufferStamp{unseen: unseen}
@@ -214,10 +215,10 @@ func (r *review) arrange() {
 
 // lineCounter converts a line of the merge's counting, in which a lone CR ends
 // a line, to the editor's.
-func lineCounter(m *mapper) func(int) int {
-	if m == nil || m.loneCR || !strings.Contains(m.text, "\r") {
+func lineCounter(m *lspwire.Mapper) func(int) int {
+	if m == nil || m.LoneCR || !strings.Contains(m.Text, "\r") {
 		return func(line int) int { return line }
 	}
-	merged := newMapper(m.text, m.enc, true)
-	return func(line int) int { return m.lineAt(merged.lineStart(line)) }
+	merged := lspwire.NewMapper(m.Text, m.Encoding, true)
+	return func(line int) int { return m.LineAt(merged.LineStart(line)) }
 }

@@ -48,9 +48,9 @@ func (s *server) writeAltText(a *request) (any, error) {
 	if a.doc == nil || a.Range == nil {
 		return nil, errors.New("pick this action on an image in a Markdown or HTML file")
 	}
-	start, _ := a.doc.span(*a.Range)
-	line := a.doc.lineAt(start)
-	args := commands.AltTextArgs{Path: a.path, Line: line + 1, Column: start - a.doc.lineStart(line)}
+	start, _ := a.doc.Span(*a.Range)
+	line := a.doc.LineAt(start)
+	args := commands.AltTextArgs{Path: a.path, Line: line + 1, Column: start - a.doc.LineStart(line)}
 	return s.start(a.task("see", "Write alt text"), func(ctx context.Context, e *project.Env, _ *task) (outcome, error) {
 		return imageEdit(commands.WriteAltText(ctx, e, args))
 	}), nil

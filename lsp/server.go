@@ -23,6 +23,7 @@ import (
 	"pillion/commands/config"
 	"pillion/commands/job"
 	"pillion/commands/project"
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 )
 
@@ -80,10 +81,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	wire := newTransport(in, out)
+	wire := lspwire.NewTransport(in, out)
 	s := &server{
 		Options:    o,
-		conn:       jsonrpc2.NewConn(wire, jsonrpc2.WithCodec(codec{})),
+		conn:       jsonrpc2.NewConn(wire, jsonrpc2.WithCodec(lspwire.Codec{})),
 		buffers:    workspace.NewBuffers(),
 		documents:  map[string]*document{},
 		deliveries: map[string]*delivery{},
@@ -95,7 +96,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	s.publisher = newPublisher(s)
 	s.jobs = job.NewJobs(s.ctx, s.publisher.wake)
 	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
-	wire.ended, wire.skipped = func() { s.exit(nil) }, s.skipped
+	wire.Ended, wire.Skipped = func() { s.exit(nil) }, s.skipped
 	s.conn.Go(context.WithoutCancel(ctx), s.handle)
 
 	select {
@@ -113,7 +114,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	wire.flush(last)
+	wire.Flush(last)
 	if errors.Is(context.Cause(s.ctx), ErrNoShutdown) {
 		return ErrNoShutdown
 	}

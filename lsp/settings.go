@@ -7,6 +7,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
+	"pillion/engines/lspwire"
 )
 
 // settingsChanged tells the user how a save of their settings went. Jobs take
@@ -52,11 +53,11 @@ func (s *server) settingsChanged(e config.Event) {
 // checkSettings finds the mistakes in open settings files, as they are typed.
 func (s *server) checkSettings() {
 	s.mu.Lock()
-	due := map[*document]*mapper{}
+	due := map[*document]*lspwire.Mapper{}
 	for path, d := range s.documents {
 		name := filepath.Base(path)
-		if d.problemsOf != d.mapper && (name == config.ProjectFile || name == filepath.Base(s.service.Dirs.Config)) {
-			due[d], d.problemsOf = d.mapper, d.mapper
+		if d.problemsOf != d.Mapper && (name == config.ProjectFile || name == filepath.Base(s.service.Dirs.Config)) {
+			due[d], d.problemsOf = d.Mapper, d.Mapper
 		}
 	}
 	s.mu.Unlock()
@@ -64,7 +65,7 @@ func (s *server) checkSettings() {
 		if filepath.Base(d.path) != config.ProjectFile && !sameFile(d.path, s.service.Dirs.Config) {
 			continue
 		}
-		problems := config.Check(d.path, []byte(m.text))
+		problems := config.Check(d.path, []byte(m.Text))
 		s.mu.Lock()
 		d.problems = problems
 		s.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 )
 
@@ -98,7 +99,7 @@ func (s shelf) prune() {
 // a document that opens by itself receives their keystrokes.
 func (s *server) show(ctx context.Context, at place) error {
 	s.mu.Lock()
-	params := &protocol.ShowDocumentParams{URI: s.uriOf(at.path), TakeFocus: new(true), Selection: new(wholeLines(at.line, at.line))}
+	params := &protocol.ShowDocumentParams{URI: s.uriOf(at.path), TakeFocus: new(true), Selection: new(lspwire.WholeLines(at.line, at.line))}
 	s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, replyWait)
 	defer cancel()

@@ -9,22 +9,23 @@ import (
 	"go.lsp.dev/uri"
 
 	"pillion/commands/config"
+	"pillion/engines/lspwire"
 	"pillion/workspace"
 	"pillion/workspace/text"
 )
 
 // A document is an open file. Its fields are guarded by s.mu.
 type document struct {
-	*mapper  // replaced by each change
-	path     string
-	uri      uri.URI // as the client spelled it
-	language string
-	version  int32
-	dirty    bool
-	saves    int
-	outside  string  // its root, if it was opened outside every folder
-	about    *about  // set if it is one of the server's own documents
-	opened   *mapper // the text that such a document was opened with
+	*lspwire.Mapper // replaced by each change
+	path            string
+	uri             uri.URI // as the client spelled it
+	language        string
+	version         int32
+	dirty           bool
+	saves           int
+	outside         string          // its root, if it was opened outside every folder
+	about           *about          // set if it is one of the server's own documents
+	opened          *lspwire.Mapper // the text that such a document was opened with
 
 	// compare is set when the text is yet to be compared with the disk.
 	compare bool
@@ -34,10 +35,10 @@ type document struct {
 
 	// Found in the text by the publisher, if this is a settings file.
 	problems   []config.Problem
-	problemsOf *mapper
+	problemsOf *lspwire.Mapper
 	// Found in the text on demand, if this is a review diff.
 	headings   []heading
-	headingsOf *mapper
+	headingsOf *lspwire.Mapper
 
 	moves []move // the latest, oldest first
 	moved int    // how many there have ever been
@@ -109,7 +110,7 @@ type contentChange struct {
 
 func (s *server) didOpen(p *didOpenParams) error {
 	item := p.TextDocument
-	path, ok := pathOf(item.URI)
+	path, ok := lspwire.PathOf(item.URI)
 	if !ok {
 		return nil // a scratch buffer, which no edit could be saved to
 	}
@@ -117,13 +118,13 @@ func (s *server) didOpen(p *didOpenParams) error {
 		return fmt.Errorf("%s was opened with no text", path)
 	}
 	d := &document{
-		mapper: s.client.mapper(*item.Text), path: path, uri: uri.URI(item.URI),
+		Mapper: s.client.mapper(*item.Text), path: path, uri: uri.URI(item.URI),
 		language: item.LanguageID, version: item.Version, about: s.shelf.about(path), compare: true,
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.documents[path] = d; d.about != nil {
-		d.opened = d.mapper
+		d.opened = d.Mapper
 	}
 	if d.about != nil && d.about.Proposal != "" && s.reviewOf(d.about.Proposal) == nil {
 		s.publisher.reload(d.about.Proposal) // the diff of one that is no longer pending
@@ -142,7 +143,7 @@ func (s *server) didOpen(p *didOpenParams) error {
 func (s *server) didChange(p *didChangeParams) error {
 	var changes []contentChange
 	err := protocol.Unmarshal(p.ContentChanges, &changes)
-	path, _ := pathOf(p.TextDocument.URI)
+	path, _ := lspwire.PathOf(p.TextDocument.URI)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.documents[path]
@@ -157,7 +158,7 @@ func (s *server) didChange(p *didChangeParams) error {
 	for _, c := range changes {
 		line = s.change(d, c)
 		if w := s.deliveries[path]; w != nil {
-			w.notice(d.text)
+			w.notice(d.Text)
 		}
 	}
 	d.version, d.dirty, d.compare = p.TextDocument.Version, true, !d.lost
@@ -186,25 +187,25 @@ func (s *server) skipped(ends string) {
 
 // change applies one change and returns its first line.
 func (s *server) change(d *document, c contentChange) int {
-	old, inserted := d.mapper, *c.Text
+	old, inserted := d.Mapper, *c.Text
 	var start, end int
 	if c.Range == nil {
-		prefix, suffix := commonEnds(old.text, inserted)
-		start, end, inserted, d.lost = prefix, len(old.text)-suffix, inserted[prefix:len(inserted)-suffix], false
+		prefix, suffix := lspwire.CommonEnds(old.Text, inserted)
+		start, end, inserted, d.lost = prefix, len(old.Text)-suffix, inserted[prefix:len(inserted)-suffix], false
 	} else {
-		start, end = old.span(*c.Range)
+		start, end = old.Span(*c.Range)
 		// Neovim counts a line ending after the last line even if the file has none.
-		if int(c.Range.Start.Line) >= len(old.starts) && old.line(len(old.starts)-1) != "" {
-			inserted = text.Ending(old.text) + inserted
+		if int(c.Range.Start.Line) >= old.Lines() && old.Line(old.Lines()-1) != "" {
+			inserted = text.Ending(old.Text) + inserted
 		}
 	}
-	d.mapper = old.replace(start, end, inserted)
+	d.Mapper = old.Replace(start, end, inserted)
 
-	mv := move{first: old.lineAt(start), last: old.lineAt(end), delta: len(d.starts) - len(old.starts)}
+	mv := move{first: old.LineAt(start), last: old.LineAt(end), delta: d.Lines() - old.Lines()}
 	if mv.delta == 0 {
 		return mv.first
 	}
-	if strings.TrimSpace(old.text[old.lineStart(mv.last):end]) == "" {
+	if strings.TrimSpace(old.Text[old.LineStart(mv.last):end]) == "" {
 		mv.last-- // the change ends before that line's text, which moves as a whole
 	}
 	d.moves, d.moved = append(d.moves[max(len(d.moves)-keptMoves, 0):], mv), d.moved+1
@@ -220,10 +221,10 @@ func (s *server) change(d *document, c contentChange) int {
 // synced passes a document's new text on to those who read it.
 func (s *server) synced(d *document, line int, wake func()) {
 	if d.about == nil {
-		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.text, Version: d.version, Dirty: d.dirty})
+		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.Text, Version: d.version, Dirty: d.dirty})
 	}
 	if w := s.deliveries[d.path]; w != nil {
-		w.notice(d.text) // the publisher is woken once, when all files have arrived
+		w.notice(d.Text) // the publisher is woken once, when all files have arrived
 		return
 	}
 	s.active = place{d.path, line}
@@ -231,7 +232,7 @@ func (s *server) synced(d *document, line int, wake func()) {
 }
 
 func (s *server) didSave(p *documentParams) error {
-	path, _ := pathOf(p.TextDocument.URI)
+	path, _ := lspwire.PathOf(p.TextDocument.URI)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := s.documents[path]; d != nil {
@@ -243,7 +244,7 @@ func (s *server) didSave(p *documentParams) error {
 }
 
 func (s *server) didClose(p *documentParams) error {
-	path, _ := pathOf(p.TextDocument.URI)
+	path, _ := lspwire.PathOf(p.TextDocument.URI)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.documents[path] == nil {

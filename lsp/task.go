@@ -161,8 +161,8 @@ func (s *server) dropOldTasks() {
 func (a *request) task(kind, title string) *task {
 	t := &task{kind: kind, title: cmp.Or(a.Title, title), root: a.root, at: a.at, open: a.Open}
 	if a.Comment && a.doc != nil {
-		if c := commentAt(a.doc.mapper, a.doc.language, a.at.line); c != nil {
-			t.source = a.doc.text[c.start:c.end]
+		if c := commentAt(a.doc.Mapper, a.doc.language, a.at.line); c != nil {
+			t.source = a.doc.Text[c.start:c.end]
 		}
 	}
 	return t

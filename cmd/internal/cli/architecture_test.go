@@ -19,16 +19,16 @@ import (
 // layers are the folders that hold code. Imports point down this list.
 var layers = []string{"cmd", "lsp", "commands", "engines", "workspace", "editors"}
 
-// confined says which one folder may import a library.
-var confined = map[string]string{
-	"go.lsp.dev/":                                "lsp",
-	"github.com/spf13/":                          "cmd",
-	"charm.land/":                                "cmd",
-	"github.com/sourcegraph/jsonrpc2":            "lsp/lsptest",
-	"github.com/alecthomas/chroma/v2/lexers":     "nowhere", // 14 ms at every start
-	"github.com/alecthomas/chroma/v2/styles":     "nowhere",
-	"github.com/alecthomas/chroma/v2/quick":      "nowhere",
-	"github.com/alecthomas/chroma/v2/formatters": "nowhere",
+// confined says which folders may import a library.
+var confined = map[string][]string{
+	"go.lsp.dev/":                                {"lsp", "engines/lspwire", "engines/langserver"},
+	"github.com/spf13/":                          {"cmd"},
+	"charm.land/":                                {"cmd"},
+	"github.com/sourcegraph/jsonrpc2":            {"lsp/lsptest"},
+	"github.com/alecthomas/chroma/v2/lexers":     {"nowhere"}, // 14 ms at every start
+	"github.com/alecthomas/chroma/v2/styles":     {"nowhere"},
+	"github.com/alecthomas/chroma/v2/quick":      {"nowhere"},
+	"github.com/alecthomas/chroma/v2/formatters": {"nowhere"},
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -60,9 +60,10 @@ func TestImportsPointDown(t *testing.T) {
 			if ours, ok := strings.CutPrefix(imported, "pillion/"); ok && layer(ours) < layer(name) {
 				t.Errorf("%s imports %s, from a layer above", name, imported)
 			}
-			for library, home := range confined {
-				if strings.HasPrefix(imported, library) && !strings.HasPrefix(name, home+"/") {
-					t.Errorf("%s imports %s, which belongs to %s", name, imported, home)
+			for library, homes := range confined {
+				atHome := slices.ContainsFunc(homes, func(home string) bool { return strings.HasPrefix(name, home+"/") })
+				if strings.HasPrefix(imported, library) && !atHome {
+					t.Errorf("%s imports %s, which belongs to %s", name, imported, homes)
 				}
 			}
 		}

@@ -1,4 +1,7 @@
-package lsp
+// Package lspwire holds what both ends of the Language Server Protocol need:
+// the framing of messages, positions, URIs and text edits. The server that
+// editors talk to and the client that talks to language servers share it.
+package lspwire
 
 import (
 	"bufio"
@@ -16,20 +19,22 @@ import (
 	"go.lsp.dev/protocol"
 )
 
-// maxMessage is the size of the largest message that the server reads.
+// maxMessage is the size of the largest message that is read.
 const maxMessage = 64 << 20
 
-// A transport frames messages over a pair of byte streams. It differs from
+// A Transport frames messages over a pair of byte streams. It differs from
 // the library's in two ways. A malformed message is answered and skipped,
 // where the library would close the connection. And Write never waits: an
 // editor that has stopped reading, as Neovim does at a prompt, must not stop
 // the server from reading.
-type transport struct {
-	in    *bufio.Reader
-	out   io.Writer
-	ended func() // called when the input ends, while handlers may still run
-	// skipped is given the two ends of a message that is too long to read.
-	skipped func(ends string)
+type Transport struct {
+	// Ended is called when the input ends, while handlers may still run.
+	Ended func()
+	// Skipped is given the two ends of a message that is too long to read.
+	Skipped func(ends string)
+
+	in  *bufio.Reader
+	out io.Writer
 
 	mu      sync.Mutex
 	queue   []byte // frames not yet written
@@ -38,15 +43,16 @@ type transport struct {
 	err     error // the first write error
 }
 
-func newTransport(in io.Reader, out io.Writer) *transport {
-	return &transport{in: bufio.NewReaderSize(in, 32<<10), out: out}
+// NewTransport returns a transport that reads from in and writes to out.
+func NewTransport(in io.Reader, out io.Writer) *Transport {
+	return &Transport{in: bufio.NewReaderSize(in, 32<<10), out: out, Ended: func() {}, Skipped: func(string) {}}
 }
 
 // Read returns the next well-formed message, or the input's own error.
-func (t *transport) Read(ctx context.Context) (_ jsonrpc2.Message, _ int64, err error) {
+func (t *Transport) Read(ctx context.Context) (_ jsonrpc2.Message, _ int64, err error) {
 	defer func() {
 		if err != nil {
-			t.ended()
+			t.Ended()
 		}
 	}()
 	for {
@@ -74,20 +80,20 @@ func (t *transport) Read(ctx context.Context) (_ jsonrpc2.Message, _ int64, err 
 }
 
 // skip passes over a long message without holding it in memory.
-func (t *transport) skip(size int64) error {
+func (t *Transport) skip(size int64) error {
 	const end = 4096
 	var ends strings.Builder
 	_, head := io.CopyN(&ends, t.in, end)
 	_, middle := io.CopyN(io.Discard, t.in, size-2*end)
 	_, tail := io.CopyN(&ends, t.in, end)
-	t.skipped(ends.String())
+	t.Skipped(ends.String())
 	return cmp.Or(head, middle, tail)
 }
 
 // readHeader reads through the blank line that follows a Content-Length field
 // and returns that length. It looks for the field anywhere in a line, which
 // finds the next message after stray bytes or a wrong length.
-func (t *transport) readHeader() (int64, error) {
+func (t *Transport) readHeader() (int64, error) {
 	const field = "content-length:"
 	size := int64(-1)
 	for {
@@ -103,7 +109,8 @@ func (t *transport) readHeader() (int64, error) {
 			return size, nil
 		}
 		if i := bytes.LastIndex(line, []byte(field)); i >= 0 {
-			if size, err = strconv.ParseInt(string(bytes.TrimSpace(line[i+len(field):])), 10, 64); err != nil {
+			size, err = strconv.ParseInt(string(bytes.TrimSpace(line[i+len(field):])), 10, 64)
+			if err != nil {
 				size = -1
 			}
 		}
@@ -111,12 +118,12 @@ func (t *transport) readHeader() (int64, error) {
 }
 
 // refuse answers a message whose id is unknown.
-func (t *transport) refuse(ctx context.Context, why error) {
+func (t *Transport) refuse(ctx context.Context, why error) {
 	_, _ = t.Write(ctx, jsonrpc2.NewResponse(jsonrpc2.ID{}, nil, why)) // the next write reports a broken output
 }
 
 // Write queues msg. Messages leave in the order of the calls.
-func (t *transport) Write(_ context.Context, msg jsonrpc2.Message) (int64, error) {
+func (t *Transport) Write(_ context.Context, msg jsonrpc2.Message) (int64, error) {
 	body := jsonrpc2.AppendMessage(nil, msg)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -131,7 +138,7 @@ func (t *transport) Write(_ context.Context, msg jsonrpc2.Message) (int64, error
 	return int64(len(body)), nil
 }
 
-func (t *transport) drain() {
+func (t *Transport) drain() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for len(t.queue) > 0 && t.err == nil {
@@ -146,8 +153,8 @@ func (t *transport) drain() {
 	close(t.drained)
 }
 
-// flush waits until all that was queued is written.
-func (t *transport) flush(ctx context.Context) {
+// Flush waits until all that was queued is written.
+func (t *Transport) Flush(ctx context.Context) {
 	t.mu.Lock()
 	drained := t.drained
 	t.mu.Unlock()
@@ -159,11 +166,14 @@ func (t *transport) flush(ctx context.Context) {
 	}
 }
 
-// Close does nothing: the streams belong to whoever called Serve.
-func (t *transport) Close() error { return nil }
+// Close does nothing: the streams belong to whoever made the transport.
+func (t *Transport) Close() error { return nil }
 
-// codec encodes payloads with the protocol package, which knows its unions.
-type codec struct{}
+// Codec encodes payloads with the protocol package, which knows its unions.
+type Codec struct{}
 
-func (codec) Marshal(v any) ([]byte, error)      { return protocol.Marshal(v) }
-func (codec) Unmarshal(data []byte, v any) error { return protocol.Unmarshal(data, v) }
+// Marshal encodes v.
+func (Codec) Marshal(v any) ([]byte, error) { return protocol.Marshal(v) }
+
+// Unmarshal decodes data into v.
+func (Codec) Unmarshal(data []byte, v any) error { return protocol.Unmarshal(data, v) }
