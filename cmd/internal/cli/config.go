@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/wizard"
 	"pillion/commands/config"
 	"pillion/workspace/text"
 )
@@ -116,8 +117,7 @@ func (a *app) readSecret(ctx context.Context, key config.Key) (string, error) {
 		return "", usageError("%s needs a value", key)
 	}
 	if terminal.IsTerminal(a.stdin) {
-		w := terminal.NewWizard(ctx, a.console())
-		return w.Secret(terminal.Step{Title: key.String()}), w.Err()
+		return wizard.AskSecret(ctx, a.console(), key.String())
 	}
 	first := make(chan string, 1)
 	go func() {

@@ -1,4 +1,4 @@
-package terminal
+package wizard
 
 import (
 	"context"
@@ -14,27 +14,31 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
+
+	"pillion/cmd/internal/terminal"
 )
 
-// A Wizard asks questions one after another, and leaves a line on the screen
+// A dialog asks questions one after another, and leaves a line on the screen
 // for each answer. After a failure or Ctrl+C it asks nothing more, each method
 // returns its initial value, and Err says why; so a dialogue reads straight
 // down and checks once.
-type Wizard struct {
-	*Console
+type dialog struct {
+	*terminal.Console
 	ctx context.Context
 	err error
 }
 
-// NewWizard begins a dialogue that lasts until ctx ends.
-func NewWizard(ctx context.Context, c *Console) *Wizard { return &Wizard{Console: c, ctx: ctx} }
+// newDialog begins a dialogue that lasts until ctx ends.
+func newDialog(ctx context.Context, c *terminal.Console) *dialog {
+	return &dialog{Console: c, ctx: ctx}
+}
 
 // Err returns what ended the dialogue, if anything has.
-func (w *Wizard) Err() error {
-	if w.err == nil {
-		return context.Cause(w.ctx)
+func (d *dialog) Err() error {
+	if d.err == nil {
+		return context.Cause(d.ctx)
 	}
-	return w.err
+	return d.err
 }
 
 // A Step is one question.
@@ -46,47 +50,47 @@ type Choice struct{ Value, Label, Note string }
 const visibleChoices = 14
 
 // Select asks for one of choices, and returns its Value.
-func (w *Wizard) Select(step Step, initial string, choices ...Choice) string {
-	field := huh.NewSelect[string]().Title(step.Title).Description(step.Help).Value(&initial).Options(w.options(choices)...)
+func (d *dialog) Select(step Step, initial string, choices ...Choice) string {
+	field := huh.NewSelect[string]().Title(step.Title).Description(step.Help).Value(&initial).Options(d.options(choices)...)
 	if len(choices) > visibleChoices {
 		field.Height(visibleChoices + 2)
 	}
-	if w.run(field) {
-		w.answered(step, labels(choices, initial))
+	if d.run(field) {
+		d.answered(step, labels(choices, initial))
 	}
 	return initial
 }
 
 // SelectMany asks for any number of choices.
-func (w *Wizard) SelectMany(step Step, initial []string, choices ...Choice) []string {
-	field := huh.NewMultiSelect[string]().Title(step.Title).Description(step.Help).Value(&initial).Options(w.options(choices)...)
-	if w.run(field.Filterable(false).Height(len(choices) + 2)) {
-		w.answered(step, labels(choices, initial...))
+func (d *dialog) SelectMany(step Step, initial []string, choices ...Choice) []string {
+	field := huh.NewMultiSelect[string]().Title(step.Title).Description(step.Help).Value(&initial).Options(d.options(choices)...)
+	if d.run(field.Filterable(false).Height(len(choices) + 2)) {
+		d.answered(step, labels(choices, initial...))
 	}
 	return initial
 }
 
 // Input asks for a line of text that valid accepts.
-func (w *Wizard) Input(step Step, initial string, valid func(string) error) string {
+func (d *dialog) Input(step Step, initial string, valid func(string) error) string {
 	field := huh.NewInput().Title(step.Title).Description(step.Help).Value(&initial)
-	if w.run(field.Validate(func(s string) error { return valid(strings.TrimSpace(s)) })) {
-		w.answered(step, initial)
+	if d.run(field.Validate(func(s string) error { return valid(strings.TrimSpace(s)) })) {
+		d.answered(step, initial)
 	}
 	return strings.TrimSpace(initial)
 }
 
 // Secret asks for a key, and never shows it.
-func (w *Wizard) Secret(step Step) string {
+func (d *dialog) Secret(step Step) string {
 	var key string
 	field := huh.NewInput().Title(step.Title).Description(step.Help).Value(&key).EchoMode(huh.EchoModePassword)
-	if w.run(field.Validate(Required)) {
-		w.answered(step, "(hidden)")
+	if d.run(field.Validate(required)) {
+		d.answered(step, "(hidden)")
 	}
 	return strings.TrimSpace(key)
 }
 
-// Required refuses an empty answer.
-func Required(answer string) error {
+// required refuses an empty answer.
+func required(answer string) error {
 	if strings.TrimSpace(answer) == "" {
 		return errors.New("this cannot be empty")
 	}
@@ -94,21 +98,22 @@ func Required(answer string) error {
 }
 
 // Warn shows why a question is asked again.
-func (w *Wizard) Warn(problem error) {
-	if w.Err() == nil {
-		fmt.Fprintln(w.Out, w.Yellow("! "+OneLine(problem.Error())))
+func (d *dialog) Warn(problem error) {
+	if d.Err() == nil {
+		fmt.Fprintln(d.Out, d.Yellow("! "+terminal.OneLine(problem.Error())))
 	}
 }
 
 // Working shows a line, which do may replace, for as long as do runs.
-func (w *Wizard) Working(line string, do func(show func(string))) {
-	if w.Err() != nil {
+func (d *dialog) Working(line string, do func(show func(string))) {
+	if d.Err() != nil {
 		return
 	}
 	var shown string
 	show := func(line string) {
-		if line = ansi.Truncate(Sanitize(line), Width(w.Out)-1, "…"); line != shown {
-			fmt.Fprint(w.Out, "\r"+line+ansi.EraseLineRight)
+		line = ansi.Truncate(terminal.Sanitize(line), terminal.Width(d.Out)-1, "…")
+		if line != shown {
+			fmt.Fprint(d.Out, "\r"+line+ansi.EraseLineRight)
 			shown = line
 		}
 	}
@@ -117,15 +122,16 @@ func (w *Wizard) Working(line string, do func(show func(string))) {
 	show("")
 }
 
-// ProgressBar draws how much of a download is done.
-func ProgressBar(label string, done, total int64) string {
+// progressBar draws how much of a download is done.
+func progressBar(label string, done, total int64) string {
 	const cells = 24
 	percent := int(100 * min(max(done, 0), total) / max(total, 1))
 	full := cells * percent / 100
-	return fmt.Sprintf("%s %s%s %3d%% of %s", label, strings.Repeat("█", full), strings.Repeat("░", cells-full), percent, humanize.Bytes(uint64(total)))
+	bar := strings.Repeat("█", full) + strings.Repeat("░", cells-full)
+	return fmt.Sprintf("%s %s %3d%% of %s", label, bar, percent, humanize.Bytes(uint64(total)))
 }
 
-func (w *Wizard) options(choices []Choice) []huh.Option[string] {
+func (d *dialog) options(choices []Choice) []huh.Option[string] {
 	width := 0
 	for _, c := range choices {
 		if c.Note != "" {
@@ -134,11 +140,11 @@ func (w *Wizard) options(choices []Choice) []huh.Option[string] {
 	}
 	options := make([]huh.Option[string], len(choices))
 	for i, c := range choices {
-		text := OneLine(c.Label)
+		text := terminal.OneLine(c.Label)
 		if c.Note != "" {
-			text += strings.Repeat(" ", max(width-ansi.StringWidth(text), 0)+2) + OneLine(c.Note)
+			text += strings.Repeat(" ", max(width-ansi.StringWidth(text), 0)+2) + terminal.OneLine(c.Note)
 		}
-		options[i] = huh.NewOption(ansi.Truncate(text, Width(w.Out)-9, "…"), c.Value)
+		options[i] = huh.NewOption(ansi.Truncate(text, terminal.Width(d.Out)-9, "…"), c.Value)
 	}
 	return options
 }
@@ -153,36 +159,38 @@ func labels(choices []Choice, values ...string) string {
 	return strings.Join(picked, ", ")
 }
 
-func (w *Wizard) answered(step Step, answer string) {
-	if answer = OneLine(answer); answer == "" {
+func (d *dialog) answered(step Step, answer string) {
+	answer = terminal.OneLine(answer)
+	if answer == "" {
 		answer = "none"
 	}
-	fmt.Fprintf(w.Out, "%s %s: %s\n", w.Green("✓"), step.Title, w.Bold(answer))
+	fmt.Fprintf(d.Out, "%s %s: %s\n", d.Green("✓"), step.Title, d.Bold(answer))
 }
 
-func (w *Wizard) run(field huh.Field) bool {
-	if w.Err() != nil {
+func (d *dialog) run(field huh.Field) bool {
+	if d.Err() != nil {
 		return false
 	}
 	theme := wizardTheme() // made once: huh asks for it for every line that it draws
 	form := huh.NewForm(huh.NewGroup(field)).WithTheme(huh.ThemeFunc(func(bool) *huh.Styles { return theme })).
-		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(w.In).WithOutput(w.Out)
-	switch w.err = w.await(form); {
-	case w.ctx.Err() != nil:
-		w.err = context.Cause(w.ctx)
-	case errors.Is(w.err, huh.ErrUserAborted):
-		w.err = ErrInterrupted
+		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(d.In).WithOutput(d.Out)
+	d.err = d.await(form)
+	switch {
+	case d.ctx.Err() != nil:
+		d.err = context.Cause(d.ctx)
+	case errors.Is(d.err, huh.ErrUserAborted):
+		d.err = terminal.ErrInterrupted
 	}
-	return w.err == nil
+	return d.err == nil
 }
 
 // await runs a form. On a dumb terminal huh asks line by line, and does not
 // notice the end of the context.
-func (w *Wizard) await(form *huh.Form) error {
+func (d *dialog) await(form *huh.Form) error {
 	if os.Getenv("TERM") != "dumb" {
-		return form.RunWithContext(w.ctx)
+		return form.RunWithContext(d.ctx)
 	}
-	fd := int(w.In.Fd())
+	fd := int(d.In.Fd())
 	state, err := term.GetState(fd)
 	if err != nil {
 		return err
@@ -192,7 +200,7 @@ func (w *Wizard) await(form *huh.Form) error {
 	select {
 	case err := <-done:
 		return err
-	case <-w.ctx.Done():
+	case <-d.ctx.Done():
 		return term.Restore(fd, state) // a hidden prompt has switched the echo off
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package wizard
 
 import (
 	"cmp"
@@ -63,45 +63,46 @@ func (w *wizard) chooseModel() {
 
 // chooseProvider lists what is running on this machine first.
 func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) {
-	var choices []terminal.Choice
+	var choices []Choice
 	running := map[string]endpoint{}
 	for _, local := range locals {
 		e := w.entryFor(local)
 		if _, taken := running[e.name]; !taken {
 			running[e.name] = e
-			choices = append(choices, terminal.Choice{Value: e.name, Label: titleOf(w.provider(e)), Note: "running at " + local.BaseURL})
+			choices = append(choices, Choice{Value: e.name, Label: titleOf(w.provider(e)), Note: "running at " + local.BaseURL})
 		}
 	}
 	for _, name := range w.cfg.Names() {
 		if _, listed := running[name]; !listed {
 			p := w.provider(endpoint{name, w.cfg.APIs[name]})
-			choice := terminal.Choice{Value: name, Label: titleOf(p)}
+			choice := Choice{Value: name, Label: titleOf(p)}
 			if p.KeySource != "" {
 				choice.Note = "has a key, from " + p.KeySource
 			}
 			choices = append(choices, choice)
 		}
 	}
-	choices = append(choices, terminal.Choice{Value: other, Label: "Another endpoint"})
+	choices = append(choices, Choice{Value: other, Label: "Another endpoint"})
 
 	initial := choices[0].Value
 	if p, _, _ := w.cfg.Default(); p != nil {
 		initial = p.Name
 	}
-	name := w.Select(terminal.Step{Title: "Provider"}, initial, choices...)
+	name := w.Select(Step{Title: "Provider"}, initial, choices...)
 	if e, ok := running[name]; ok {
 		return e, false
 	}
-	if e = (endpoint{name, w.cfg.APIs[name]}); name == other {
-		e.name = w.Input(terminal.Step{Title: "Name", Help: "What to call it in --api and in your settings."}, "", w.freeName)
-		e.Type = w.Select(terminal.Step{Title: "Protocol"}, "openai",
-			terminal.Choice{Value: "openai", Label: "OpenAI", Note: "most gateways and local servers"},
-			terminal.Choice{Value: "anthropic", Label: "Anthropic"},
-			terminal.Choice{Value: "google", Label: "Gemini"},
-			terminal.Choice{Value: "ollama", Label: "Ollama"})
+	e = endpoint{name, w.cfg.APIs[name]}
+	if name == other {
+		e.name = w.Input(Step{Title: "Name", Help: "What to call it in --api and in your settings."}, "", w.freeName)
+		e.Type = w.Select(Step{Title: "Protocol"}, "openai",
+			Choice{Value: "openai", Label: "OpenAI", Note: "most gateways and local servers"},
+			Choice{Value: "anthropic", Label: "Anthropic"},
+			Choice{Value: "google", Label: "Gemini"},
+			Choice{Value: "ollama", Label: "Ollama"})
 	}
 	if name == other || w.provider(e).BaseURL == "" {
-		e.BaseURL = w.Input(terminal.Step{Title: "Base URL", Help: "Such as https://host/v1"}, "", func(text string) error {
+		e.BaseURL = w.Input(Step{Title: "Base URL", Help: "Such as https://host/v1"}, "", func(text string) error {
 			if !strings.Contains(text, "://") {
 				return errors.New("start it with https:// or http://")
 			}
@@ -163,10 +164,10 @@ func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) 
 		if refused || failover.KindOf(err) == failover.Unreachable {
 			initial = "again"
 		}
-		switch w.Select(terminal.Step{Title: "No list of models"}, initial,
-			terminal.Choice{Value: "again", Label: "Try again"},
-			terminal.Choice{Value: "type", Label: "Go on without it"},
-			terminal.Choice{Value: other, Label: "Choose another provider"}) {
+		switch w.Select(Step{Title: "No list of models"}, initial,
+			Choice{Value: "again", Label: "Try again"},
+			Choice{Value: "type", Label: "Go on without it"},
+			Choice{Value: other, Label: "Choose another provider"}) {
 		case "type":
 			return nil, true
 		case other:
@@ -178,20 +179,23 @@ func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) 
 
 func (w *wizard) chooseKey(e *endpoint, refused bool) {
 	p := w.provider(*e)
-	choices := []terminal.Choice{
+	choices := []Choice{
 		{Value: "paste", Label: "Paste a key", Note: "kept in the settings file, which only you can read"},
 		{Value: "variable", Label: "Name a variable", Note: "your editor must be started with it too"},
 	}
 	initial := "paste"
-	switch _, configured := w.cfg.APIs[e.name]; {
+	_, configured := w.cfg.APIs[e.name]
+	switch {
 	case p.KeySource != "" && !refused:
-		initial, choices = "keep", slices.Insert(choices, 0, terminal.Choice{Value: "keep", Label: "Use " + p.KeySource})
+		initial = "keep"
+		choices = slices.Insert(choices, 0, Choice{Value: "keep", Label: "Use " + p.KeySource})
 	case p.KeySource == "" && p.Vendor.KeyVars == nil:
-		if choices = append(choices, terminal.Choice{Value: "keep", Label: "None"}); configured && !refused {
+		choices = append(choices, Choice{Value: "keep", Label: "None"})
+		if configured && !refused {
 			initial = "keep"
 		}
 	}
-	step := terminal.Step{Title: "Key"}
+	step := Step{Title: "Key"}
 	if p.Vendor.KeyPage != "" {
 		step.Help = "Keys are at " + p.Vendor.KeyPage + "."
 	}
@@ -199,10 +203,10 @@ func (w *wizard) chooseKey(e *endpoint, refused bool) {
 	switch w.Select(step, initial, choices...) {
 	case "paste":
 		e.Key, e.KeyEnv, e.KeyCmd = "pending", "", "" // a key of its own can change which URL applies
-		e.Key = w.Secret(terminal.Step{Title: "API key", Help: "It is sent only to " + secret.Scrub(w.provider(*e).BaseURL)})
+		e.Key = w.Secret(Step{Title: "API key", Help: "It is sent only to " + secret.Scrub(w.provider(*e).BaseURL)})
 	case "variable":
 		e.Key, e.KeyCmd = "", ""
-		e.KeyEnv = w.Input(terminal.Step{Title: "Variable"}, cmp.Or(e.KeyEnv, cmp.Or(p.Vendor.KeyVars...)), isVariableName)
+		e.KeyEnv = w.Input(Step{Title: "Variable"}, cmp.Or(e.KeyEnv, cmp.Or(p.Vendor.KeyVars...)), isVariableName)
 	}
 }
 
@@ -214,28 +218,28 @@ func isVariableName(name string) error {
 }
 
 // downloads are models of Ollama's library that call tools, smallest first.
-var downloads = []terminal.Choice{
+var downloads = []Choice{
 	{Value: "qwen3:4b", Note: "about 3 GB; for small edits"},
 	{Value: "qwen3:8b", Note: "about 5 GB"},
 	{Value: "qwen3-coder:30b", Note: "about 19 GB; made for code"},
 }
 
 func (w *wizard) pickModel(p *llm.Provider, served []string) string {
-	var choices []terminal.Choice
+	var choices []Choice
 	names := slices.Concat(served, slices.Collect(maps.Keys(p.Models)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		choices = append(choices, terminal.Choice{Value: name, Label: name})
+		choices = append(choices, Choice{Value: name, Label: name})
 	}
 	missing := func(model string) bool {
 		return p.Type == "ollama" && !slices.Contains(served, model) && !slices.Contains(served, model+":latest")
 	}
 	for _, d := range downloads {
 		if missing(d.Value) && !slices.Contains(names, d.Value) {
-			choices = append(choices, terminal.Choice{Value: d.Value, Label: d.Value, Note: "download, " + d.Note})
+			choices = append(choices, Choice{Value: d.Value, Label: d.Value, Note: "download, " + d.Note})
 		}
 	}
-	choices = append(choices, terminal.Choice{Value: other, Label: "Another model"})
+	choices = append(choices, Choice{Value: other, Label: "Another model"})
 	usual := p.DefaultModel()
 	if p.Name == w.cfg.DefaultAPI {
 		usual = cmp.Or(w.cfg.DefaultModel, usual)
@@ -244,10 +248,10 @@ func (w *wizard) pickModel(p *llm.Provider, served []string) string {
 	for w.Err() == nil {
 		model := other
 		if len(choices) > 1 {
-			model = w.Select(terminal.Step{Title: "Model"}, usual, choices...)
+			model = w.Select(Step{Title: "Model"}, usual, choices...)
 		}
 		if model == other {
-			model = w.Input(terminal.Step{Title: "Model name"}, usual, terminal.Required)
+			model = w.Input(Step{Title: "Model name"}, usual, required)
 		}
 		if !missing(model) || w.pull(p, model) {
 			return model
@@ -262,7 +266,7 @@ func (w *wizard) pull(p *llm.Provider, model string) bool {
 	w.Working("Downloading "+model+"…", func(show func(string)) {
 		err = p.Pull(w.ctx, model, func(progress llm.PullProgress) {
 			if progress.Total > 0 {
-				show(terminal.ProgressBar(model, progress.Completed, progress.Total))
+				show(progressBar(model, progress.Completed, progress.Total))
 			} else {
 				show(model + ": " + terminal.OneLine(progress.Status))
 			}
@@ -272,7 +276,7 @@ func (w *wizard) pull(p *llm.Provider, model string) bool {
 		return true
 	}
 	w.Warn(err)
-	return w.Select(terminal.Step{Title: "Not downloaded"}, other,
-		terminal.Choice{Value: other, Label: "Choose again"},
-		terminal.Choice{Value: model, Label: "Keep it", Note: "run `ollama pull " + model + "` later"}) == model
+	return w.Select(Step{Title: "Not downloaded"}, other,
+		Choice{Value: other, Label: "Choose again"},
+		Choice{Value: model, Label: "Keep it", Note: "run `ollama pull " + model + "` later"}) == model
 }
