@@ -52,6 +52,7 @@ type Config struct {
 	HedgeAfter time.Duration   `yaml:"hedge-after" doc:"In automatic search, start the next engine when the current one is this slow. 0 never does."`
 	Search     search.Settings `yaml:"search" doc:"Web search and page reading."`
 	Vision     vision.Settings `yaml:"vision" doc:"Image analysis."`
+	Browser    string          `yaml:"browser" doc:"The Chrome or Chromium program that renders pages. Empty finds one, and off uses none."`
 
 	// File is the user's settings file, or "" when there is none.
 	File string `yaml:"-"`

@@ -89,16 +89,23 @@ func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if proxy == nil {
 		return t.direct.RoundTrip(req)
 	}
-	// The proxy resolves the name again, and may know names that we do not.
-	host := req.URL.Hostname()
-	_, err = t.guard.resolve(req.Context(), host)
-	if _, blocked := errors.AsType[*BlockedError](err); blocked {
+	if err := t.guard.checkForProxy(req.Context(), req.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	if err != nil && internalName(host) && !t.guard.AllowPrivate {
-		return nil, &BlockedError{Host: host}
-	}
 	return t.proxied.RoundTrip(req)
+}
+
+// checkForProxy refuses a host that a proxy must not be asked for. The proxy
+// resolves the name again, and may know names that we do not.
+func (g Guard) checkForProxy(ctx context.Context, host string) error {
+	_, err := g.resolve(ctx, host)
+	if _, blocked := errors.AsType[*BlockedError](err); blocked {
+		return err
+	}
+	if err != nil && internalName(host) && !g.AllowPrivate {
+		return &BlockedError{Host: host}
+	}
+	return nil
 }
 
 // ParseURL accepts an http or https URL that has a host and no user name.

@@ -36,6 +36,8 @@ type Options struct {
 	// example. On Unix it then shares our process group, so its descendants are
 	// left to the terminal's signals and to AdoptOrphans.
 	Terminal bool
+	// KillAtOnce gives a command that is ended no time to stop by itself.
+	KillAtOnce bool
 }
 
 // Result is what a command did. It is filled in as far as it is known, also
@@ -100,7 +102,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) (Result, error) {
 		return Result{}, err
 	}
 	defer g.close()
-	err = wait(ctx, cmd, g)
+	err = wait(ctx, cmd, g, o.KillAtOnce)
 
 	res := Result{
 		Stdout:    stdout.Bytes(),
@@ -116,7 +118,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) (Result, error) {
 }
 
 // wait returns when cmd has exited, stopping it first if ctx ends.
-func wait(ctx context.Context, cmd *exec.Cmd, g *group) error {
+func wait(ctx context.Context, cmd *exec.Cmd, g *group, killAtOnce bool) error {
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	select {
@@ -127,7 +129,11 @@ func wait(ctx context.Context, cmd *exec.Cmd, g *group) error {
 		return err
 	case <-ctx.Done():
 	}
-	g.stop()
+	if killAtOnce {
+		g.kill()
+	} else {
+		g.stop()
+	}
 	select {
 	case <-exited:
 	case <-time.After(grace):

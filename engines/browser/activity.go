@@ -1,0 +1,208 @@
+package browser
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pillion/engines/prose"
+)
+
+const (
+	maxErrors      = 20
+	maxErrorLength = 400
+)
+
+// activity is what a tab's events have told so far.
+type activity struct {
+	mainFrame string
+
+	mu          sync.Mutex // guards the rest
+	document    document
+	requests    map[string]bool // in flight, by id
+	lastRequest time.Time       // when one last began or ended
+	errors      []consoleError
+}
+
+// document is the main frame's latest request.
+type document struct {
+	requestID string
+	url       string
+	status    int
+	// failure is the browser's name for why it did not load.
+	failure string
+}
+
+// consoleError is an error in the console. url is set for a request that failed.
+type consoleError struct{ text, url string }
+
+// networkEvent holds the fields that are used of the Network events.
+type networkEvent struct {
+	RequestID, LoaderID, FrameID string
+	Type, ErrorText              string
+	Canceled                     bool
+	Request                      struct{ URL string }
+	Response                     struct{ Status int }
+}
+
+// record takes note of one event.
+func (a *activity) record(m message) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !strings.HasPrefix(m.Method, "Network.") {
+		a.addError(errorIn(m))
+		return
+	}
+	var event networkEvent
+	if json.Unmarshal(m.Params, &event) != nil {
+		return
+	}
+	isDocument := event.RequestID == a.document.requestID
+	switch m.Method {
+	case "Network.requestWillBeSent":
+		a.begin(event)
+	case "Network.webSocketCreated":
+		a.requests[event.RequestID] = true
+	case "Network.responseReceived":
+		if isDocument {
+			a.document.status = event.Response.Status
+		}
+		// The body of a fetch that the page never reads is never reported finished.
+		if event.Type == "Fetch" && event.Response.Status >= 400 {
+			a.end(event)
+		}
+	case "Network.loadingFailed":
+		if isDocument && !event.Canceled {
+			a.document.failure = event.ErrorText
+		}
+		a.end(event)
+	case "Network.loadingFinished", "Network.webSocketHandshakeResponseReceived", "Network.webSocketClosed":
+		a.end(event)
+	}
+}
+
+func (a *activity) begin(event networkEvent) {
+	if event.Type == "Document" && event.FrameID == a.mainFrame {
+		a.document = document{requestID: event.RequestID, url: event.Request.URL}
+		clear(a.requests) // those of the page that is being left
+		a.requests[event.RequestID] = true
+		return
+	}
+	// Streams do not end, and the requests of frames and workers end out of our sight.
+	endless := slices.Contains([]string{"Document", "EventSource", "Media", "Ping"}, event.Type) || event.LoaderID == ""
+	if !endless && !isFavicon(event.Request.URL) {
+		a.requests[event.RequestID] = true
+	}
+}
+
+func (a *activity) end(event networkEvent) {
+	if a.requests[event.RequestID] {
+		delete(a.requests, event.RequestID)
+		a.lastRequest = time.Now()
+	}
+}
+
+// networkIdle returns for how long no request has been in flight.
+func (a *activity) networkIdle() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.requests) > 0 {
+		return 0
+	}
+	return time.Since(a.lastRequest)
+}
+
+func (a *activity) mainDocument() document {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.document
+}
+
+func (a *activity) addError(e consoleError) {
+	isNew := e.text != "" && !slices.Contains(a.errors, e)
+	if isNew && !isFavicon(e.url) && len(a.errors) <= maxErrors {
+		a.errors = append(a.errors, e)
+	}
+}
+
+// isFavicon reports the request that the browser makes whether or not the page has one.
+func isFavicon(url string) bool { return strings.HasSuffix(url, "/favicon.ico") }
+
+// consoleErrors returns the errors, with the proxy's reason for a failed request.
+func (a *activity) consoleErrors(p *proxy) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var lines []string
+	for _, e := range a.errors {
+		text := e.text
+		if cause := p.failure(e.url); cause != nil && strings.Contains(text, "net::") {
+			text = "Failed to load resource: " + cause.Error()
+		}
+		if e.url != "" {
+			text += " (" + e.url + ")"
+		}
+		lines = append(lines, prose.Line(p.shorten(text), maxErrorLength))
+	}
+	if len(lines) > maxErrors {
+		lines[maxErrors] = "(further errors were left out)"
+	}
+	return lines
+}
+
+// remoteObject is a JavaScript value.
+type remoteObject struct {
+	Value       any
+	Description string
+}
+
+func (o remoteObject) String() string {
+	if o.Value != nil {
+		return fmt.Sprint(o.Value)
+	}
+	// An error's description is its stack. The message and the top frame are enough.
+	message, stack, hasStack := strings.Cut(o.Description, "\n    at ")
+	if !hasStack {
+		return message
+	}
+	top, _, _ := strings.Cut(stack, "\n")
+	return message + " at " + top
+}
+
+// errorIn returns the console error that an event reports, if it reports one.
+func errorIn(m message) consoleError {
+	var event struct {
+		Type             string
+		Args             []remoteObject
+		Entry            struct{ Level, Text, URL string }
+		ExceptionDetails struct {
+			Text, URL  string
+			LineNumber int
+			Exception  remoteObject
+		}
+	}
+	if json.Unmarshal(m.Params, &event) != nil {
+		return consoleError{}
+	}
+	switch {
+	case m.Method == "Log.entryAdded" && event.Entry.Level == "error":
+		return consoleError{text: event.Entry.Text, url: event.Entry.URL}
+	case m.Method == "Runtime.exceptionThrown":
+		thrown := event.ExceptionDetails
+		text := thrown.Text + " " + thrown.Exception.String()
+		if thrown.URL != "" && !strings.Contains(text, thrown.URL) { // a syntax error has no stack
+			text += fmt.Sprintf(" at %s:%d", thrown.URL, thrown.LineNumber+1)
+		}
+		return consoleError{text: text}
+	case m.Method == "Runtime.consoleAPICalled" && (event.Type == "error" || event.Type == "assert"):
+		var words []string
+		for _, arg := range event.Args {
+			words = append(words, arg.String())
+		}
+		return consoleError{text: cmp.Or(strings.Join(words, " "), "console."+event.Type)}
+	}
+	return consoleError{}
+}

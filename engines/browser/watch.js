@@ -1,0 +1,35 @@
+// Runs before a page's own scripts, and defines __pillionIdle: the milliseconds
+// for which the page has had nothing to do.
+(() => {
+  const longestWait = 2000; // a longer timer is housekeeping, not drawing
+  const deepestChain = 3; // timers that keep setting timers are a loop
+  const { setTimeout: set, clearTimeout: clear } = window;
+  const now = performance.now.bind(performance);
+  const pending = new Set();
+  let lastChange = now();
+  let depth = 0;
+
+  window.setTimeout = (callback, delay, ...args) => {
+    if (typeof callback !== "function") return set(callback, delay, ...args);
+    const ownDepth = depth + 1;
+    const id = set(() => {
+      if (pending.delete(id)) lastChange = now();
+      depth = ownDepth;
+      try {
+        callback.apply(window, args);
+      } finally {
+        depth = 0;
+      }
+    }, delay);
+    if (!(delay > longestWait) && ownDepth <= deepestChain) pending.add(id);
+    return id;
+  };
+  window.clearTimeout = window.clearInterval = (id) => {
+    pending.delete(id);
+    clear(id);
+  };
+  new MutationObserver(() => (lastChange = now())).observe(document, { subtree: true, childList: true, characterData: true });
+
+  const isBusy = () => pending.size > 0 || document.readyState !== "complete" || document.fonts.status !== "loaded";
+  Object.defineProperty(window, "__pillionIdle", { value: () => (isBusy() ? 0 : now() - lastChange) });
+})();
