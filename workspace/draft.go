@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,8 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"pillion/workspace/text"
+	"unicode/utf8"
 )
 
 // The limits of one draft, and so of one proposal.
@@ -29,31 +27,53 @@ type Change struct {
 	Before, After Content
 }
 
-// Draft is one job's edits, held in memory over a workspace. It is the view
-// that a model gets, so it withholds secret files. It is safe for concurrent use.
+func (c Change) size() int { return len(c.Before.Text) + len(c.After.Text) }
+
+// Draft is one job's edits, held in memory over a workspace. What it reads may
+// be sent to a model, so it withholds secret files. It is safe for concurrent use.
 type Draft struct {
-	w         *Workspace
-	viewBytes int // of one View
+	w *Workspace
 
-	mu    sync.Mutex
-	files map[string]Change // by Path; a moved file also has its removal here
-	seen  map[string]sight
-	size  int
+	mu sync.Mutex
+	draftState
+}
 
-	missing []string // see NoteMissing
+// draftState is all that Reset clears and that Atomically can take back.
+type draftState struct {
+	files   map[string]Change // by Path; a moved file also has its removal here
+	folders map[string]int    // how many of files lie under each folder
+	movedTo map[string]string // the last Path that had each From
+	size    int               // of files
+	read    map[string]string // see NoteRead
+	missing []string          // see NoteMissing
+}
+
+func newDraftState() draftState {
+	return draftState{
+		files:   map[string]Change{},
+		folders: map[string]int{},
+		movedTo: map[string]string{},
+		read:    map[string]string{},
+	}
+}
+
+func (s draftState) clone() draftState {
+	s.files = maps.Clone(s.files)
+	s.folders = maps.Clone(s.folders)
+	s.movedTo = maps.Clone(s.movedTo)
+	s.read = maps.Clone(s.read)
+	s.missing = slices.Clone(s.missing)
+	return s
 }
 
 // NewDraft returns a draft without changes.
-func (w *Workspace) NewDraft() *Draft {
-	return &Draft{w: w, viewBytes: MaxViewBytes, files: map[string]Change{}, seen: map[string]sight{}}
-}
+func (w *Workspace) NewDraft() *Draft { return &Draft{w: w, draftState: newDraftState()} }
 
 // Reset forgets every change, as after they have been reviewed.
 func (d *Draft) Reset() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.files, d.seen, d.size = map[string]Change{}, map[string]sight{}, 0
-	d.missing = nil
+	d.draftState = newDraftState()
 }
 
 // Workspace returns what the draft lies over.
@@ -61,9 +81,9 @@ func (d *Draft) Workspace() *Workspace { return d.w }
 
 // Read returns a file with the draft's edits. It fails with ErrSecret,
 // ErrOutside, ErrFolder, ErrTooLarge, ErrTooLong or fs.ErrNotExist.
-func (d *Draft) Read(path string) (File, error) { return existing(d.open(path)) }
+func (d *Draft) Read(path string) (File, error) { return existing(d.open(d.w.Respell(path))) }
 
-// open is Read, but a missing file is no error.
+// open is Read for a path as it is spelled, and a missing file is no error.
 func (d *Draft) open(path string) (File, error) {
 	rel, err := d.w.Rel(path)
 	if err != nil {
@@ -73,10 +93,10 @@ func (d *Draft) open(path string) (File, error) {
 		return File{}, fmt.Errorf("%s %w", path, ErrSecret)
 	}
 	f, err := d.Lookup(rel)
-	if err == nil {
-		err = d.w.withhold(f)
-	}
 	if err != nil {
+		return File{}, err
+	}
+	if err := d.w.withhold(f); err != nil {
 		return File{}, err
 	}
 	return f, nil
@@ -84,128 +104,23 @@ func (d *Draft) open(path string) (File, error) {
 
 // Lookup is Workspace.Lookup with the draft's edits. It withholds nothing.
 func (d *Draft) Lookup(rel string) (File, error) {
-	d.mu.Lock()
-	c, ok := d.files[rel]
-	shown := d.seen[rel].file.Text
-	d.mu.Unlock()
-	if ok {
+	if c, ok := d.change(rel); ok {
 		return File{Path: rel, Content: c.After}, nil
 	}
-	return d.w.Lookup(rel, shown)
+	return d.w.Lookup(rel)
 }
 
-// Edit replaces the text of a file with what edit makes of it. Both texts have
-// "\n" endings; the file keeps its own, and its encoding and mode.
-func (d *Draft) Edit(path string, edit func(string) (string, error)) error {
-	f, err := d.Read(path)
-	if err != nil {
-		return err
-	}
-	if f.Binary() {
-		return fmt.Errorf("%s is not a text file", f.Path)
-	}
-	edited, err := edit(text.LF(f.Text))
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	if err := d.setText(f, edited); err != nil {
-		return err
-	}
-	d.sawEdit(f.Path, text.LF(f.Text), text.LF(edited))
-	return nil
+// Changed reports whether the draft has a change for rel, a result of Rel.
+func (d *Draft) Changed(rel string) bool {
+	_, ok := d.change(rel)
+	return ok
 }
 
-func (d *Draft) setText(f File, s string) (err error) {
-	if err := (Content{Text: s}).CheckLimits(f.Path); err != nil {
-		return err
-	}
-	if line, found := text.Placeholder(text.LF(f.Text), s); found {
-		return fmt.Errorf("%s: the line %q would take the place of real code; write that code out, or edit only the lines that change", f.Path, line)
-	}
-	if text.Numbered(text.LF(f.Text), s) {
-		return fmt.Errorf("%s: the new text has line numbers, which are no part of the file; leave them out", f.Path)
-	}
-	// Either would make the file read back as another text, which undo could not follow.
-	if strings.Contains(s, "\x00") {
-		return fmt.Errorf("%s: the new text has a NUL character, which would make the file binary; write it as an escape", f.Path)
-	}
-	if !strings.HasPrefix(f.Text, text.BOM) {
-		s = strings.TrimPrefix(s, text.BOM)
-	}
-	after := f.Content
-	if after.Text, err = text.Restore(f.Text, s); err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	return d.put(Change{Path: f.Path, Before: f.Content, After: after})
-}
-
-// SetExecutable lets whoever may read a file run it, or nobody.
-func (d *Draft) SetExecutable(path string, executable bool) error {
-	f, err := d.Read(path)
-	if err != nil {
-		return err
-	}
-	after := f.Content
-	if after.Mode &^= 0o111; executable {
-		after.Mode |= after.Mode & 0o444 >> 2
-	}
-	return d.put(Change{Path: f.Path, Before: f.Content, After: after})
-}
-
-// Delete removes a file.
-func (d *Draft) Delete(path string) error {
-	f, err := d.readUnlinked(path)
-	if err != nil {
-		return err
-	}
-	return d.put(Change{Path: f.Path, Before: f.Content})
-}
-
-// Move renames a file. It replaces a file at to only if that has been read.
-func (d *Draft) Move(from, to string) error {
-	source, err := d.readUnlinked(from)
-	if err != nil {
-		return err
-	}
-	target, err := d.open(to)
-	if err != nil || target.Path == source.Path {
-		return err
-	}
-	d.mu.Lock()
-	origin, read, sourceSight := d.files[source.Path].From, d.seen[target.Path], d.seen[source.Path]
-	d.mu.Unlock()
-	if target.Exists && (!read.whole() || text.LF(read.file.Text) != text.LF(target.Text)) {
-		return fmt.Errorf("%s already exists; read it first if it is to be replaced", target.Path)
-	}
-	if origin == "" {
-		origin = source.Path
-	}
-	err = d.put(Change{Path: target.Path, From: origin, Before: target.Content, After: source.Content}, Change{Path: source.Path, Before: source.Content})
-	if err == nil {
-		d.mu.Lock()
-		d.seen[target.Path] = sourceSight
-		d.mu.Unlock()
-	}
-	return err
-}
-
-func (d *Draft) movedAway(rel string) bool {
+func (d *Draft) change(rel string) (Change, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, c := range d.files {
-		if c.From == rel {
-			return true
-		}
-	}
-	return false
-}
-
-// readUnlinked refuses a link, whose removal would otherwise remove its target.
-func (d *Draft) readUnlinked(path string) (File, error) {
-	if info, err := os.Lstat(d.w.absolute(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return File{}, fmt.Errorf("%s is a symbolic link, which a proposal cannot move or delete", path)
-	}
-	return d.Read(path)
+	c, ok := d.files[rel]
+	return c, ok
 }
 
 // put records changes, all or none. A file that is already in the draft keeps its first Before.
@@ -222,24 +137,45 @@ func (d *Draft) put(changes ...Change) error {
 			if c.From == "" && c.After.Exists {
 				c.From = was.From
 			}
-			size, count = size-len(was.Before.Text)-len(was.After.Text), count-1
+			size -= was.size()
+			count--
 		}
-		size, count = size+len(c.Before.Text)+len(c.After.Text), count+1
+		size += c.size()
+		count++
 		if size > MaxDraftSize || count > MaxDraftFiles {
 			return fmt.Errorf("one proposal holds at most %d files and %d MiB; make the change in parts", MaxDraftFiles, MaxDraftSize>>20)
 		}
 		changes[i] = c
 	}
 	for _, c := range changes {
-		if c.Before == c.After {
-			delete(d.files, c.Path) // so that reads follow the user's typing again
-			size -= 2 * len(c.Before.Text)
-		} else {
-			d.files[c.Path] = c
-		}
+		d.store(c)
 	}
-	d.size = size
 	return nil
+}
+
+// store replaces what the draft holds for c.Path. A change that changes nothing
+// is dropped, so that reads follow the user's typing again.
+func (s *draftState) store(c Change) {
+	if was, ok := s.files[c.Path]; ok {
+		delete(s.files, c.Path)
+		s.size -= was.size()
+		s.countInFolders(c.Path, -1)
+	}
+	if c.Before == c.After {
+		return
+	}
+	s.files[c.Path] = c
+	s.size += c.size()
+	s.countInFolders(c.Path, 1)
+	if c.From != "" {
+		s.movedTo[c.From] = c.Path
+	}
+}
+
+func (s *draftState) countInFolders(rel string, by int) {
+	for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+		s.folders[dir] += by
+	}
 }
 
 // admit refuses a change that could not be accepted, or must not be.
@@ -250,50 +186,50 @@ func (d *Draft) admit(c Change) error {
 	if slices.ContainsFunc(strings.Split(c.Path, "/"), IsVersionControl) {
 		return fmt.Errorf("%s belongs to version control, which a proposal does not change", c.Path)
 	}
-	if text.Valid(c.Path) != c.Path {
+	if !utf8.ValidString(c.Path) {
 		return fmt.Errorf("the name %q is not UTF-8, which a proposal needs", c.Path)
 	}
-	if _, known := d.files[c.Path]; known || c.Before.Exists || !c.After.Exists {
-		return nil
-	}
-	if strings.Contains(c.Path, "\x00") || slices.ContainsFunc(strings.Split(c.Path, "/"), tooLong) {
-		return fmt.Errorf("%.80q is not a name that a file can have", c.Path)
-	}
-	for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Stat(d.w.onDisk(dir)); d.files[dir].After.Exists || err == nil && !info.IsDir() {
-			return fmt.Errorf("cannot create %s: %s is a file", c.Path, dir)
-		}
-	}
-	if info, err := os.Stat(d.w.onDisk(c.Path)); err == nil && info.IsDir() {
-		return fmt.Errorf("%s %w", c.Path, ErrFolder)
-	}
-	for other := range d.files {
-		if under(other, c.Path) {
-			return fmt.Errorf("%s %w", c.Path, ErrFolder)
-		}
+	_, known := d.files[c.Path]
+	if !known && !c.Before.Exists && c.After.Exists {
+		return d.admitNew(c.Path)
 	}
 	return nil
 }
 
-func tooLong(name string) bool { return len(name) > 255 }
+const maxNameBytes = 255
+
+// admitNew refuses a path at which no file can be created.
+func (d *Draft) admitNew(rel string) error {
+	tooLong := func(name string) bool { return len(name) > maxNameBytes }
+	if strings.Contains(rel, "\x00") || slices.ContainsFunc(strings.Split(rel, "/"), tooLong) {
+		return fmt.Errorf("%.80q is not a name that a file can have", rel)
+	}
+	for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+		info, err := os.Stat(d.w.onDisk(dir))
+		fileOnDisk := err == nil && !info.IsDir()
+		if fileOnDisk || d.files[dir].After.Exists {
+			return fmt.Errorf("cannot create %s: %s is a file", rel, dir)
+		}
+	}
+	info, err := os.Stat(d.w.onDisk(rel))
+	folderOnDisk := err == nil && info.Mode()&fs.ModeDir != 0
+	if folderOnDisk || d.folders[rel] > 0 {
+		return fmt.Errorf("%s %w", rel, ErrFolder)
+	}
+	return nil
+}
 
 // Atomically runs edits and takes them all back if it fails. No other
 // goroutine may edit the draft meanwhile.
 func (d *Draft) Atomically(edits func() error) error {
 	d.mu.Lock()
-	files, seen, size := maps.Clone(d.files), maps.Clone(d.seen), d.size
+	saved := d.clone()
 	d.mu.Unlock()
 	err := edits()
 	if err != nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if unread, ok := errors.AsType[*UnreadError](err); ok {
-			// The error shows the file, which counts unless it shows edits that are taken back.
-			if shown, was := d.seen[unread.Path], files[unread.Path]; was == d.files[unread.Path] || was.Path == "" && shown.file.Content == d.files[unread.Path].Before {
-				seen[unread.Path] = shown
-			}
-		}
-		d.files, d.seen, d.size = files, seen, size
+		d.draftState = saved
 	}
 	return err
 }
@@ -317,7 +253,8 @@ func (d *Draft) Changes() []Change {
 			continue
 		}
 		if same := removed[c.After]; c.From == "" && !c.Before.Exists && len(same) > 0 {
-			c.From, removed[c.After] = same[0], same[1:]
+			c.From = same[0]
+			removed[c.After] = same[1:]
 		}
 		if source, ok := files[c.From]; ok && !source.After.Exists && !c.Before.Exists {
 			c.Before = source.Before
@@ -328,4 +265,22 @@ func (d *Draft) Changes() []Change {
 		files[p] = c
 	}
 	return slices.SortedFunc(maps.Values(files), func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// NoteMissing records that a part of a change could not be put in the draft.
+// why is a sentence for the user that names the file. A proposal made from the
+// draft is marked incomplete with it.
+func (d *Draft) NoteMissing(why string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !slices.Contains(d.missing, why) {
+		d.missing = append(d.missing, why)
+	}
+}
+
+// Missing returns what NoteMissing recorded since the last Reset, in order.
+func (d *Draft) Missing() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.missing)
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"unicode/utf8"
 
 	"pillion/workspace/text"
 )
@@ -59,6 +60,9 @@ func (c Content) WriteTo(w io.Writer) (int64, error) {
 // Binary reports whether the content is not text.
 func (c Content) Binary() bool { return c.Encoding == text.Binary }
 
+// Legacy reports whether the content is text in an encoding that is not Unicode's, such as Windows-1252 or GBK.
+func (c Content) Legacy() bool { return c.Encoding == text.Plain && !utf8.ValidString(c.Text) }
+
 // CheckLimits returns ErrTooLarge or ErrTooLong, with the file's name, if one applies.
 func (c Content) CheckLimits(name string) error {
 	switch {
@@ -84,7 +88,7 @@ type File struct {
 // Read returns a file: its buffer if it is open, or else what is on disk. It
 // does not withhold secrets; text for a model comes from a Draft.
 func (w *Workspace) Read(path string) (File, error) {
-	rel, err := w.Rel(path)
+	rel, err := w.Rel(w.Respell(path))
 	if err != nil {
 		return File{}, err
 	}
@@ -98,10 +102,9 @@ func existing(f File, err error) (File, error) {
 	return f, err
 }
 
-// Lookup is Read for a result of Rel, and a missing file is no error. See
-// ReadDisk for likely.
-func (w *Workspace) Lookup(rel string, likely ...string) (File, error) {
-	disk, err := w.OnDisk(rel, likely...)
+// Lookup is Read for a result of Rel, and a missing file is no error.
+func (w *Workspace) Lookup(rel string) (File, error) {
+	disk, err := w.OnDisk(rel)
 	if err != nil {
 		return File{}, err
 	}
@@ -123,18 +126,17 @@ func (w *Workspace) Lookup(rel string, likely ...string) (File, error) {
 }
 
 // OnDisk returns what is on disk at rel, whatever an editor holds.
-func (w *Workspace) OnDisk(rel string, likely ...string) (Content, error) {
+func (w *Workspace) OnDisk(rel string) (Content, error) {
 	root, err := os.OpenRoot(w.root)
 	if err != nil {
 		return Content{}, err
 	}
 	defer root.Close()
-	return ReadDisk(root, rel, likely...)
+	return ReadDisk(root, rel)
 }
 
-// ReadDisk is OnDisk for a caller that has the root open. If the file holds one
-// of the likely texts, the result shares its memory.
-func ReadDisk(root *os.Root, rel string, likely ...string) (Content, error) {
+// ReadDisk is OnDisk for a caller that has the root open.
+func ReadDisk(root *os.Root, rel string) (Content, error) {
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 	f, err := root.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if absent(err) {
@@ -155,11 +157,6 @@ func ReadDisk(root *os.Root, rel string, likely ...string) (Content, error) {
 	case info.Size() > MaxFileSize:
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
-	for _, s := range likely {
-		if int64(len(s)) == info.Size() && holds(f, s) {
-			return NewContent(s, info.Mode()), nil
-		}
-	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
 		return Content{}, fmt.Errorf("%s: %w", rel, cause(err))
@@ -172,18 +169,4 @@ func ReadDisk(root *os.Root, rel string, likely ...string) (Content, error) {
 		return Content{}, err
 	}
 	return c, nil
-}
-
-// holds reports whether the bytes of f are s.
-func holds(f *os.File, s string) bool {
-	block := make([]byte, min(len(s)+1, 32<<10))
-	for at := 0; ; at += len(block) {
-		n, err := f.ReadAt(block, int64(at))
-		if at+n > len(s) || string(block[:n]) != s[at:at+n] {
-			return false
-		}
-		if err != nil {
-			return errors.Is(err, io.EOF) && at+n == len(s)
-		}
-	}
 }

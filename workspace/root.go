@@ -36,8 +36,5 @@ func FindRoot(dir string) string {
 }
 
 func isRepository(dir string) bool {
-	return slices.ContainsFunc(versionControlNames, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	})
+	return slices.ContainsFunc(versionControlNames, func(name string) bool { return exists(filepath.Join(dir, name)) })
 }

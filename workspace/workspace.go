@@ -32,6 +32,8 @@ type Workspace struct {
 	buffers *Buffers
 	ignore  []rule
 	allowed []rule
+
+	spellings spellings
 }
 
 // Open returns the workspace at root. It walks nothing.
@@ -47,7 +49,7 @@ func Open(root string, o Options) (*Workspace, error) {
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("workspace %s is not a folder", root)
 	}
-	return &Workspace{resolved, spelled, o.Buffers, parseRules(o.Ignore), parseRules(o.AllowSecrets)}, nil
+	return &Workspace{root: resolved, spelled: spelled, buffers: o.Buffers, ignore: parseRules(o.Ignore), allowed: parseRules(o.AllowSecrets)}, nil
 }
 
 // Root returns the absolute path of the root, with links resolved.

@@ -104,7 +104,7 @@ func TestSecretFiles(t *testing.T) {
 	typeIn(w, ".env", "TOKEN=made-up-456\n")
 	d := w.NewDraft()
 	for name := range secrets {
-		_, readErr := d.Show(name, 0, 0)
+		_, readErr := d.Read(name)
 		_, grepErr := d.Grep(t.Context(), Query{Pattern: "TOKEN", Path: name, Limit: 9})
 		for _, err := range []error{readErr, grepErr, d.Write(name, "x"), d.Move(name, "open")} {
 			if err == nil || strings.Contains(err.Error(), "TOKEN") {
@@ -135,18 +135,6 @@ func summary(d *Draft) (all []string) {
 	return all
 }
 
-func TestALikelyTextChangesNoResult(t *testing.T) {
-	for _, size := range []int{1, 32 << 10, 100_000} {
-		s := strings.Repeat("a", size)
-		w := newWorkspace(t, files{"f": s}, Options{})
-		for _, likely := range []string{s, "", s + "a", s[1:] + "b", "b" + s[1:]} {
-			if f, err := w.Lookup("f", likely); err != nil || f.Text != s {
-				t.Errorf("%d bytes: got %d, %v", size, len(f.Text), err)
-			}
-		}
-	}
-}
-
 func TestChangesCollapse(t *testing.T) {
 	for steps, want := range map[string][]string{
 		"mv a x; mv x y":            {"a>y=A\n"},
@@ -162,8 +150,7 @@ func TestChangesCollapse(t *testing.T) {
 		"put a new; put a A; rm b ": {"b"},
 	} {
 		d := newWorkspace(t, files{"a": "A\n", "b": "B\n"}, Options{}).NewDraft()
-		_, err := d.Show("a", 0, 0)
-		must(t, err)
+		d.NoteRead("a", "A\n")
 		for step := range strings.SplitSeq(steps, ";") {
 			switch w := strings.Fields(step); w[0] {
 			case "mv":
@@ -229,50 +216,8 @@ func TestDraftTakesNothingThatCouldNotBeAcceptedOrUndone(t *testing.T) {
 	equal(t, []string{"f=b\n"}, summary(d))
 }
 
-func TestReplaceLinesMeansTheLinesThatWereShown(t *testing.T) {
-	w := newWorkspace(t, files{"f": "a\r\nb\r\nc"}, Options{})
-	d := w.NewDraft()
-	_, err := d.Show("f", 2, 3)
-	must(t, err)
-	typeIn(w, "f", "typed\r\na\r\nb\r\nc")
-	must(t, d.ReplaceLines("f", 2, 2, "B\nB"))
-	must(t, d.ReplaceLines("f", 4, 4, "C\n"))
-	equal(t, []string{"f=a\r\nB\r\nB\r\nC"}, summary(d))
-	equal(t, "a\r\nb\r\nc", d.Changes()[0].Before.Text)
-}
-
-func TestReplaceLinesFitsTheAnswerToTheSelection(t *testing.T) {
-	const head, tail = "import os\ndef f():\n", "    }\nend\n"
-	for answer, want := range map[string]string{
-		"    b\n":               "    b\n",
-		"if b:\n\n    c":        "    if b:\n\n        c\n",
-		"3\t    b\n4\t    c\n":  "    b\n    c\n",
-		head + "    b\n" + tail: "    b\n",
-		head + "    b\n":        "    b\n",
-		"    if b {\n    }\n":   "    if b {\n    }\n",
-		"    a\n    b\n" + tail: "    a\n    b\n",
-	} {
-		d := newWorkspace(t, files{"f": head + "    a\n" + tail}, Options{}).NewDraft()
-		must(t, d.ReplaceLines("f", 3, 3, answer))
-		equal(t, head+want+tail, d.Changes()[0].After.Text)
-	}
-}
-
-func TestOnlyWhatAModelStillHasMayBeReplaced(t *testing.T) {
-	d := newWorkspace(t, files{"f": strings.Repeat("a line\n", 150)}, Options{}).NewDraft()
-	d.LimitViews(1500)
-	first, err := d.Show("f", 0, 0)
-	must(t, err)
-	if len(first.String()) > 1500 || d.ReplaceLines("f", 1, 150, "x") == nil || d.Write("f", "x") == nil {
-		t.Fatalf("replaced after a view of %d bytes, up to line %d", len(first.String()), first.Last)
-	}
-	_, err = d.Show("f", first.Last+1, 0)
-	must(t, err)
-	if d.Forget(); d.Write("f", "x") == nil {
-		t.Fatal("overwritten from a view that was forgotten")
-	}
-	_, err = d.Show("f", first.Last+1, 0) // the refusal has shown the first part
-	must(t, errors.Join(err, d.Write("f", "x")))
+func replace(d *Draft, path, old, replacement string) error {
+	return d.Edit(path, func(s string) (string, error) { return strings.Replace(s, old, replacement, 1), nil })
 }
 
 func TestOverlayAndAbsorb(t *testing.T) {
@@ -280,7 +225,7 @@ func TestOverlayAndAbsorb(t *testing.T) {
 	w.buffers.Set(Buffer{Path: w.onDisk("clean"), Text: "c\n"})
 	typeIn(w, "dirty", "e")
 	d := w.NewDraft()
-	must(t, errors.Join(d.Delete("gone"), d.ReplaceLines("edited", 1, 1, "one")))
+	must(t, errors.Join(d.Delete("gone"), replace(d, "edited", "1", "one")))
 	overlay, err := d.Overlay()
 	must(t, err)
 	var got []string
@@ -293,7 +238,7 @@ func TestOverlayAndAbsorb(t *testing.T) {
 	ran := func(text string) error {
 		return d.Absorb([]Change{{Path: "made", After: NewContent([]byte(text[:1]), 0o755)}, {Path: "edited", Before: started, After: NewContent([]byte(text), started.Mode)}})
 	}
-	must(t, d.ReplaceLines("edited", 2, 2, "two"))
+	must(t, replace(d, "edited", "2", "two"))
 	if err := ran("one\nII\n3\n"); err == nil || len(d.Changes()) != 2 {
 		t.Errorf("an overlapping change gave %v and %q", err, summary(d))
 	}

@@ -125,7 +125,8 @@ type turn struct {
 	agent   *agent.Agent
 	web     *tools.Web // nil without the web tools
 
-	draft *workspace.Draft
+	draft  *workspace.Draft
+	viewer *tools.Viewer // of the draft
 	// base is the proposal that the draft started from, if any, and start what
 	// the draft held then.
 	base  *proposal.Proposal
@@ -162,12 +163,13 @@ func (t *turn) prepare(ctx context.Context) (message llm.Message, err error) {
 	}
 
 	cfg := t.Config
+	t.viewer = tools.NewViewer(t.draft)
 	t.agent = &agent.Agent{
 		Model: t.traced(t.model), Window: t.model.Model().Window, MaxRounds: cfg.MaxToolRounds,
-		JSON: cfg.Format == "json", Observer: t.Host, Forgot: t.draft.Forget,
+		JSON: cfg.Format == "json", Observer: t.Host, Forgot: t.viewer.Forget,
 		Gate: policy.NewGate(cfg.ReviewMode, t.Host.Ask, state.Rules),
 	}
-	t.draft.LimitViews(t.agent.ResultLimit())
+	t.viewer.Limit(t.agent.ResultLimit())
 	t.agent.Tools = t.tools(ctx, t.agent.Gate)
 	if t.agent.System, err = t.systemPrompt(ctx, t.draft, a.Role, len(t.agent.Tools) > 0); err != nil {
 		return message, err
@@ -195,7 +197,7 @@ func (t *turn) request() string {
 
 func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err error) {
 	m.Role = llm.User
-	if m.Text, err = t.brief(t.draft, t.args, t.agent.ResultLimit()/2); err != nil {
+	if m.Text, err = t.brief(t.viewer, t.args, t.agent.ResultLimit()/2); err != nil {
 		return m, err
 	}
 	images, about, err := t.attach(ctx)
@@ -206,7 +208,7 @@ func (t *turn) message(ctx context.Context, recap string) (m llm.Message, err er
 	if t.args.Plan {
 		m.Text += "\n\n" + agent.PromptText(agent.Plan, t.Config.Prompts)
 	} else if a := t.args; a.Rewrite && a.Lines != nil && !a.ReadOnly {
-		m.Plain = plainRequest(t.draft, a, m.Text)
+		m.Plain = plainRequest(t.viewer, a, m.Text)
 	}
 	return m, nil
 }
@@ -218,7 +220,7 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		calls, before := len(t.agent.Outcome.Calls), t.draft.Changes()
 		err := t.agent.Turn(ctx, message)
 		if a := t.args; err == nil && a.Rewrite && a.Lines != nil && !t.readOnly() && calls+len(t.agent.Outcome.Calls) == 0 {
-			err = rewriteSelection(t.draft, a, t.agent.Outcome.Last, t.model.Model().Tools && bool(t.Config.BuiltinTools.Filesystem))
+			err = rewriteSelection(t.viewer, a, t.agent.Outcome.Last, t.model.Model().Tools && bool(t.Config.BuiltinTools.Filesystem))
 		}
 		now := t.draft.Changes()
 		if err != nil || len(now) == 0 || slices.Equal(before, now) && slices.Equal(t.start, now) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pillion/engines/agent/tools"
 	"pillion/workspace"
 )
 
@@ -19,11 +20,11 @@ const (
 
 // brief returns the user's message: the text that the request is about, then
 // the request. The files that the prompt names get about room bytes.
-func (e *turn) brief(draft *workspace.Draft, a AskArgs, room int) (string, error) {
+func (e *turn) brief(viewer *tools.Viewer, a AskArgs, room int) (string, error) {
 	var b strings.Builder
 	var shown string
 	if a.Path != "" {
-		view, err := focus(draft, a)
+		view, err := focus(viewer, a)
 		if err != nil {
 			return "", err
 		}
@@ -33,11 +34,11 @@ func (e *turn) brief(draft *workspace.Draft, a AskArgs, room int) (string, error
 	}
 	if e.Config.BuiltinTools.Filesystem {
 		limit := b.Len() + room
-		for _, path := range namedFiles(draft, a.Prompt) {
+		for _, path := range namedFiles(viewer.Draft(), a.Prompt) {
 			if path == shown || b.Len() > limit {
 				continue
 			}
-			if view, err := draft.Show(path, 0, 0); err == nil {
+			if view, err := viewer.Show(path, 0, 0); err == nil {
 				quote(&b, view)
 			}
 		}
@@ -51,23 +52,23 @@ func (e *turn) brief(draft *workspace.Draft, a AskArgs, room int) (string, error
 }
 
 // focus shows the file that the user is in, around the selection.
-func focus(draft *workspace.Draft, a AskArgs) (workspace.View, error) {
-	file, err := draft.Read(a.Path)
+func focus(viewer *tools.Viewer, a AskArgs) (tools.View, error) {
+	file, err := viewer.Draft().Read(a.Path)
 	if err != nil {
-		return workspace.View{}, err
+		return tools.View{}, err
 	}
-	if a.Lines == nil || strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < workspace.MaxViewBytes/2 {
-		return draft.Show(a.Path, 0, 0)
+	if a.Lines == nil || strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < tools.MaxViewBytes/2 {
+		return viewer.Show(a.Path, 0, 0)
 	}
-	view, err := draft.Show(a.Path, max(a.Lines.First-surroundings, 1), a.Lines.Last+surroundings)
+	view, err := viewer.Show(a.Path, max(a.Lines.First-surroundings, 1), a.Lines.Last+surroundings)
 	if err == nil && view.Last < min(a.Lines.Last, view.Total) {
 		// Long lines above used up the room that the selection needs.
-		return draft.Show(a.Path, a.Lines.First, a.Lines.Last)
+		return viewer.Show(a.Path, a.Lines.First, a.Lines.Last)
 	}
 	return view, err
 }
 
-func quote(b *strings.Builder, view workspace.View) {
+func quote(b *strings.Builder, view tools.View) {
 	fmt.Fprintf(b, "<file path=%q>\n%s\n</file>\n\n", view.Path, strings.TrimSuffix(view.String(), "\n"))
 }
 

@@ -10,15 +10,15 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"pillion/engines/agent/tools"
 	"pillion/engines/secret"
-	"pillion/workspace"
 )
 
 // plainRequest words a request to rewrite the selection for a model that takes no
 // tools. Such models are small, and copy tags and line numbers into their answer,
 // so its files are code blocks, like the answer that is wanted.
-func plainRequest(draft *workspace.Draft, a AskArgs, brief string) string {
-	selected, err := draft.Show(a.Path, a.Lines.First, a.Lines.Last)
+func plainRequest(viewer *tools.Viewer, a AskArgs, brief string) string {
+	selected, err := viewer.Show(a.Path, a.Lines.First, a.Lines.Last)
 	if err != nil {
 		return "" // the brief will do
 	}
@@ -41,15 +41,15 @@ const maxLeadIn = 60
 // its answer becomes the selected lines. The answer stays an answer if it has
 // several, or if it explains at length and the model could have used a tool:
 // the block is then an example.
-func rewriteSelection(draft *workspace.Draft, a AskArgs, answer string, hasTools bool) error {
+func rewriteSelection(viewer *tools.Viewer, a AskArgs, answer string, hasTools bool) error {
 	blocks := codeBlocks(answer)
 	if len(blocks) != 1 || strings.TrimSpace(blocks[0]) == "" || hasTools && len(answer)-len(blocks[0]) > maxLeadIn {
 		return nil
 	}
-	if file, err := draft.Read(a.Path); err == nil && strings.Contains(blocks[0], secret.Redacted) && secret.Hide(file.Text) != file.Text {
+	if file, err := viewer.Draft().Read(a.Path); err == nil && strings.Contains(blocks[0], secret.Redacted) && secret.Hide(file.Text) != file.Text {
 		return errors.New("the selection holds a key, which the model was not shown, so its answer would destroy it; select other lines")
 	}
-	return draft.ReplaceLines(a.Path, a.Lines.First, a.Lines.Last, blocks[0])
+	return viewer.ReplaceLines(a.Path, a.Lines.First, a.Lines.Last, blocks[0])
 }
 
 func codeBlocks(markdown string) (blocks []string) {

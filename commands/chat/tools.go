@@ -21,7 +21,7 @@ import (
 func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	var all []tools.Tool
 	if t.Config.BuiltinTools.Filesystem {
-		all = tools.Files(t.draft, gate)
+		all = tools.Files(t.viewer, gate)
 	}
 	if t.Config.BuiltinTools.Shell {
 		all = append(all, t.shellTool(t.draft, gate, t.readOnly(), t.beforeLive))
@@ -35,6 +35,7 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	if skills := Skills(t.Env); len(skills) > 0 && !t.Config.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}
+	all = tools.Strict(all) // an MCP server judges its own arguments
 	all = append(all, t.MCPTools(ctx, gate, all)...)
 	if t.readOnly() {
 		all = slices.DeleteFunc(all, func(t tools.Tool) bool { return !t.ReadOnly })
@@ -45,6 +46,7 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 // ListTools returns the tools that a request would be offered.
 func ListTools(ctx context.Context, e *project.Env) []tools.Tool {
 	t := &turn{Env: e, draft: e.Workspace.NewDraft()}
+	t.viewer = tools.NewViewer(t.draft)
 	return t.tools(ctx, policy.NewGate(e.Config.ReviewMode, e.Host.Ask, nil))
 }
 

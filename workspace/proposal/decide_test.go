@@ -215,7 +215,7 @@ func TestWholeFileHunksSpareTheUsersWork(t *testing.T) {
 func TestMoveAndEditAreSeparateHunks(t *testing.T) {
 	r := newRig(t, files{"a": lines("abcde")})
 	d := r.ws.NewDraft()
-	r.must(d.ReplaceLines("a", 1, 1, "A"))
+	r.must(replace(d, "a", "a", "A"))
 	r.must(d.Move("a", "sub/b"))
 	p := r.create(d, Meta{})
 	r.write("a", lines("abcdex"))
@@ -262,7 +262,7 @@ func TestModesAndLinksSurvive(t *testing.T) {
 		}
 	}
 	d := r.draft(files{"go.sh": "2\n", "cfg": "2\n", "shared": "2\n", "private": gone})
-	r.must(errors.Join(d.SetExecutable("tool", true), d.ReplaceLines("link", 1, 1, "2")))
+	r.must(errors.Join(d.SetExecutable("tool", true), replace(d, "link", "1", "2")))
 	p := r.create(d, Meta{})
 	r.must(r.accept(p))
 	r.wantText("target", "2\n")

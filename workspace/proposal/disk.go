@@ -205,7 +205,7 @@ func unchanged(root *os.Root, c FileOp) error {
 		}
 		return nil
 	}
-	now, err := workspace.ReadDisk(root, c.rel, c.was.Text)
+	now, err := workspace.ReadDisk(root, c.rel)
 	if err == nil && !sameBytes(now, c.was) {
 		err = fmt.Errorf("%s has changed on disk; reload it if it is open, and try again", c.rel)
 	}

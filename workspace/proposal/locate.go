@@ -65,7 +65,7 @@ type view struct {
 
 // look reads the file from the workspace.
 func (f *File) look(ws *workspace.Workspace) *view {
-	now, err := ws.Lookup(f.recordedPath(), f.Before.Text, f.After.Text)
+	now, err := ws.Lookup(f.recordedPath())
 	crowded := false
 	if f.Kind == Move && err == nil {
 		path := f.From

@@ -201,3 +201,7 @@ func wantError[E error](t testing.TB, err error) E {
 	}
 	return e
 }
+
+func replace(d *workspace.Draft, path, old, replacement string) error {
+	return d.Edit(path, func(s string) (string, error) { return strings.Replace(s, old, replacement, 1), nil })
+}

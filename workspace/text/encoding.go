@@ -5,6 +5,7 @@ package text
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -63,4 +64,24 @@ func (e Encoding) utf16() encoding.Encoding {
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+}
+
+// AddedNonASCII finds a character beyond ASCII, written in UTF-8, that after has more often than before.
+func AddedNonASCII(before, after string) (rune, bool) {
+	spare := map[rune]int{}
+	for _, r := range before {
+		if r >= utf8.RuneSelf {
+			spare[r]++
+		}
+	}
+	for _, r := range after {
+		if r < utf8.RuneSelf || r == utf8.RuneError {
+			continue
+		}
+		if spare[r] == 0 {
+			return r, true
+		}
+		spare[r]--
+	}
+	return 0, false
 }

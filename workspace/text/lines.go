@@ -145,3 +145,25 @@ func Same(a, b []Line) bool {
 }
 
 func blank(s string) bool { return strings.TrimLeft(s, " \t") == "" }
+
+// CountLines returns the number of lines of a text with "\n" endings, as a person counts them.
+func CountLines(s string) int {
+	n := strings.Count(s, "\n")
+	if s != "" && !strings.HasSuffix(s, "\n") {
+		n++
+	}
+	return n
+}
+
+// EndLike returns s with a final newline exactly if example has one.
+func EndLike(example, s string) string {
+	switch {
+	case example == "" || s == "":
+		return s
+	case !strings.HasSuffix(example, "\n"):
+		return strings.TrimSuffix(s, "\n")
+	case !strings.HasSuffix(s, "\n"):
+		return s + "\n"
+	}
+	return s
+}

@@ -87,8 +87,16 @@ func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
+	return Prefix(s, limit) + "…"
+}
+
+// Prefix returns the longest start of s that has at most limit bytes and splits no character.
+func Prefix(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
 	for limit > 0 && !utf8.RuneStart(s[limit]) {
 		limit--
 	}
-	return s[:limit] + "…"
+	return s[:limit]
 }

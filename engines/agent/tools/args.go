@@ -18,6 +18,10 @@ type arguments struct {
 
 func readArguments(raw json.RawMessage) *arguments {
 	a := &arguments{}
+	var encodedTwice string
+	if json.Unmarshal(raw, &encodedTwice) == nil {
+		raw = json.RawMessage(encodedTwice)
+	}
 	if err := json.Unmarshal(raw, &a.fields); err != nil && len(bytes.TrimSpace(raw)) > 0 {
 		a.fail("the arguments must be one JSON object: %v", err)
 	}

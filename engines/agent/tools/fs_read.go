@@ -24,7 +24,8 @@ const (
 // reach returns the draft in which to read path, and its name there. For a path
 // outside the workspace that is an empty draft of its folder, once the gate agrees.
 func (f fileTools) reach(ctx context.Context, path string) (*workspace.Draft, string, error) {
-	ws, path := f.draft.Workspace(), plainPath(path)
+	ws := f.draft.Workspace()
+	path = ws.Respell(plainPath(path))
 	if _, err := ws.Rel(path); !errors.Is(err, workspace.ErrOutside) {
 		return f.draft, path, err
 	}
@@ -58,10 +59,10 @@ func (f fileTools) reach(ctx context.Context, path string) (*workspace.Draft, st
 
 func (f fileTools) read(ctx context.Context, raw json.RawMessage) (Result, error) {
 	args := readArguments(raw)
-	// Roles written for Mods ask by start_line and end_line.
-	path, first, last := cmp.Or(args.required("path"), "."), cmp.Or(args.count("offset"), args.count("start_line"), 1), args.count("end_line")
+	path := cmp.Or(args.required("path"), ".")
+	want := extent{first: max(args.count("offset"), 1), column: args.count("column")}
 	if limit := args.count("limit"); limit > 0 {
-		last = first + limit - 1
+		want.last = want.first + limit - 1
 	}
 	if args.err != nil {
 		return Result{}, args.err
@@ -70,9 +71,14 @@ func (f fileTools) read(ctx context.Context, raw json.RawMessage) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	view, err := d.Show(path, first, last)
+	viewer := f.viewer
+	if d != f.draft {
+		viewer = NewViewer(d)
+		viewer.room = f.viewer.room
+	}
+	view, err := viewer.show(path, want)
 	if errors.Is(err, workspace.ErrFolder) || errors.Is(err, fs.ErrNotExist) {
-		return listFolder(d, path, first)
+		return listFolder(d, path, want.first)
 	}
 	if err != nil {
 		return Result{}, err
@@ -127,4 +133,9 @@ func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, err
 		fmt.Fprintf(&b, "[%s not searched (secret, too large or unreadable), such as %s]\n", prose.Count(n, "file"), strings.Join(found.Skipped[:min(n, 3)], ", "))
 	}
 	return Result{Text: b.String(), Note: note}, nil
+}
+
+func searchSubject(raw json.RawMessage) string {
+	args := readArguments(raw)
+	return cmp.Or(args.optional("query"), args.optional("glob"))
 }

@@ -52,12 +52,12 @@ func (r *fileRig) call(name string, args ...any) (Result, error) {
 	}
 	raw, _ := json.Marshal(fields)
 	if r.tools == nil {
-		r.tools = Files(r.draft, policy.NewGate(policy.Auto, func(_ context.Context, q policy.Question) (policy.Answer, error) {
+		r.tools = Files(NewViewer(r.draft), policy.NewGate(policy.Auto, func(_ context.Context, q policy.Question) (policy.Answer, error) {
 			r.asked = append(r.asked, q.Detail)
 			return r.answer, nil
 		}, nil))
 	}
-	tool := r.tools[slices.IndexFunc(r.tools, func(t Tool) bool { return t.Name == name })]
+	tool := Strict(r.tools)[slices.IndexFunc(r.tools, func(t Tool) bool { return t.Name == name })]
 	tool.Subject(raw)
 	return tool.Run(r.t.Context(), raw)
 }
@@ -114,7 +114,7 @@ func readTree(t *testing.T, dir string) tree {
 
 func TestFileToolDefinitionsAreShort(t *testing.T) {
 	var wire []any
-	for _, tool := range Files(nil, nil) {
+	for _, tool := range Files(NewViewer(nil), nil) {
 		wire = append(wire, map[string]any{"type": "function", "function": map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
 	}
 	data, err := json.Marshal(wire)
@@ -138,6 +138,7 @@ func TestEveryWayOfEditingKeepsTheOtherBytes(t *testing.T) {
 			},
 			"write": func(r *fileRig) {
 				_, last, _ := strings.Cut(r.ok("fs_read_file", "path", "f"), "3\t")
+				last, _, _ = strings.Cut(last, "[this file is not UTF-8")
 				r.ok("fs_write_file", "path", "f", "content", "\uFEFFred\ngreen\nblue\n"+last)
 			},
 			"diff": func(r *fileRig) {
@@ -178,11 +179,11 @@ func TestWriteNeverUndoesTheUsersWork(t *testing.T) {
 }
 
 func TestWriteNeedsTheWholeFileRead(t *testing.T) {
-	r := newFileRig(t, tree{"f": strings.Repeat("x\n", workspace.MaxViewLines+1)})
+	r := newFileRig(t, tree{"f": strings.Repeat("x\n", MaxViewLines+1)})
 	if got := r.ok("fs_read_file", "path", "f"); !strings.HasSuffix(got, "2000\tx\n[lines 1-2000 of 2001; read on with offset 2001]\n") {
 		t.Errorf("it ends with %q", got[len(got)-80:])
 	}
-	r.fails("not read all", "fs_write_file", "path", "f", "content", "y\n")
+	r.fails("not been read to its end", "fs_write_file", "path", "f", "content", "y\n")
 	r.ok("fs_read_file", "path", "f", "offset", "2001")
 	r.fails("would take the place of real code", "fs_write_file", "path", "f", "content", "x\n// ...other functions as before\n")
 	r.ok("fs_write_file", "path", "f", "content", "y\n")
@@ -208,9 +209,9 @@ func TestReadsAndSearches(t *testing.T) {
 		"2\t2\n[lines 2-2 of 3; read on with offset 3]\n": r.ok("fs_read_file", "path", "a", "offset", 2, "limit", 1),
 		"2\t2\n3\t3\n":   r.ok("fs_read_file", "path", "a", "start_line", 2, "end_line", 9),
 		"[empty file]\n": r.ok("fs_read_file", "path", "empty"),
-		"1\t" + strings.Repeat("x", 2000) + "… [line cut; it has 900000 bytes]\n":                        r.ok("fs_read_file", "path", "sub/long"),
-		".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/":                                      r.ok("fs_read_file", "path", "."),
-		".env.example:1:TOKEN=\n[1 file not searched (secret, too large or unreadable), such as .env]\n": r.ok("fs_search", "query", "TOKEN"),
+		"1\t" + strings.Repeat("x", MaxViewBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n": r.ok("fs_read_file", "path", "sub/long"),
+		".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/":                                                    r.ok("fs_read_file", "path", "."),
+		".env.example:1:TOKEN=\n[1 file not searched (secret, too large or unreadable), such as .env]\n":               r.ok("fs_search", "query", "TOKEN"),
 		"[no match]\n": r.ok("fs_search", "query", "y", "path", "sub"),
 	} {
 		if got != want {
@@ -247,7 +248,7 @@ func TestOutsideTheWorkspace(t *testing.T) {
 
 func TestFileToolArguments(t *testing.T) {
 	r := newFileRig(t, tree{"f": "a a\n"})
-	r.fails(`"new_text" is missing`, "fs_replace", "path", "f", "old_text", "a a", "new_string", "b")
+	r.fails(`"new_text" is missing`, "fs_replace", "path", "f", "old_text", "a a")
 	r.fails(`"content" must be a string`, "fs_write_file", "path", "g", "content", []int{1})
 	r.fails(`"offset" must be a whole number`, "fs_read_file", "path", "f", "offset", -1)
 	r.fails("are the same", "fs_replace", "path", "f", "old_text", "a", "new_text", "a")

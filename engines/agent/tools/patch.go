@@ -159,7 +159,7 @@ func (f fileTools) apply(p filePatch) (repeated bool, err error) {
 				content.WriteByte('\n')
 			}
 		}
-		err = d.Write(p.path, content.String())
+		err = f.overwrite(p.path, content.String())
 	case len(p.chunks) > 0:
 		repeated, err = f.edit(p.path, fmt.Sprintf("%#v", p), p.edit)
 	}
