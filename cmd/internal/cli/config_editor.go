@@ -42,7 +42,7 @@ func (a *app) openEditor(path string) error {
 	if terminal.IsTerminal(a.stdin) {
 		cmd.Stdin = a.stdin
 	} else if console := a.console(); console != nil {
-		cmd.Stdin = console.In
+		cmd.Stdin = console.In.File
 	}
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the editor %q failed: %w", editor, err)

@@ -11,7 +11,6 @@ import (
 
 // Approve asks whether the agent may do one thing, showing exactly what.
 func (c *Console) Approve(ctx context.Context, q policy.Question) (policy.Answer, error) {
-	c.DiscardTypeahead()
 	fmt.Fprintln(c.Out, c.Yellow(c.Bold(Visible(q.Title))))
 	for line := range strings.Lines(Visible(q.Detail)) {
 		fmt.Fprintln(c.Out, "  "+strings.TrimSuffix(line, "\n"))

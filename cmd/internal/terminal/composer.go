@@ -15,8 +15,9 @@ import (
 
 // Compose reads one message below the text on the screen, and leaves it there.
 // Enter sends, Ctrl+J breaks a line, Up and Down walk through history (oldest
-// first). It returns io.EOF when the user leaves, with Ctrl+C or Ctrl+D.
-func Compose(ctx context.Context, in io.Reader, out io.Writer, history []string) (string, error) {
+// first). It begins with the keyboard's typeahead.
+// It returns io.EOF when the user leaves, with Ctrl+C or Ctrl+D.
+func Compose(ctx context.Context, in *Keyboard, out io.Writer, history []string) (string, error) {
 	area := textarea.New()
 	area.ShowLineNumbers, area.MaxHeight, area.MaxWidth = false, 0, 0
 	area.KeyMap.Paste.SetEnabled(false) // the terminal pastes
@@ -27,8 +28,9 @@ func Compose(ctx context.Context, in io.Reader, out io.Writer, history []string)
 	area.SetHeight(composerRows)
 	area.Focus()
 
-	c := &composer{Palette: PaletteOf(out), area: area, history: append(slices.Clone(history), ""), at: len(history)}
-	if err := runScreen(ctx, in, out, c); err != nil {
+	c := &composer{Palette: PaletteOf(out), area: area, keyboard: in, history: append(slices.Clone(history), ""), at: len(history)}
+	c.area.SetValue(c.fold(in.TakeTypeahead()))
+	if err := runScreen(ctx, in.File, out, c); err != nil {
 		return "", err
 	}
 	if !c.sent {
@@ -47,19 +49,23 @@ const (
 
 type composer struct {
 	Palette
-	area    textarea.Model
-	history []string // the last entry is the draft
-	at      int
-	pastes  []string // pairs of a placeholder and its text
-	width   int
-	sent    bool
-	done    bool
+	area     textarea.Model
+	keyboard *Keyboard
+	history  []string // the last entry is the draft
+	at       int
+	pastes   []string // pairs of a placeholder and its text
+	width    int
+	sent     bool
+	done     bool
 }
 
 func (c *composer) Init() tea.Cmd { return nil }
 
 func (c *composer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if c.done {
+		if key, ok := msg.(tea.KeyPressMsg); ok { // it was read along with Enter
+			c.keyboard.keep([]byte(key.Text))
+		}
 		return c, nil
 	}
 	switch m := msg.(type) {
@@ -74,7 +80,8 @@ func (c *composer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		row := c.area.LineInfo()
 		switch key := m.String(); {
 		case key == "ctrl+c", key == "ctrl+d" && empty, key == "enter" && !empty:
-			c.sent, c.done = key == "enter", true
+			c.sent = key == "enter"
+			c.done = true
 			return c, tea.Quit
 		case key == "enter":
 			return c, nil
@@ -95,12 +102,13 @@ func (c *composer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (c *composer) recall(at int) {
 	if at >= 0 && at < len(c.history) {
-		c.history[c.at], c.at = c.area.Value(), at
+		c.history[c.at] = c.area.Value()
+		c.at = at
 		c.area.SetValue(c.fold(c.history[at]))
 	}
 }
 
-// fold stands a placeholder in for text that the editor would change, by
+// fold returns a placeholder for text that the editor would change, by
 // expanding its tabs, or that would fill it.
 func (c *composer) fold(text string) string {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)

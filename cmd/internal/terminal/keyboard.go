@@ -1,12 +1,16 @@
 package terminal
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
+	"regexp"
 	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -14,76 +18,59 @@ import (
 // ErrInterrupted reports that the user pressed Ctrl+C at a prompt.
 var ErrInterrupted = errors.New("interrupted")
 
-// Console is a dialogue with the user. It reads the terminal itself and not
-// standard input, which may be a pipe.
-type Console struct {
-	Palette
-	In  *os.File
-	Out io.Writer
+// A Keyboard is a terminal's input. It tells an answer from typing, since a
+// prompt may appear while the user writes their next message: an answer is one
+// key with a pause on either side, and everything else is typeahead, which it
+// keeps for the next composer. It is not safe for concurrent use.
+type Keyboard struct {
+	*os.File
+	// read returns the input that is waiting, or the first that arrives within
+	// the timeout, or nothing.
+	read      func(timeout time.Duration) ([]byte, error)
+	typeahead []byte
 }
 
-// OpenConsole returns a console that writes to out, or nil if out is not a
-// terminal: then nobody is watching.
-func OpenConsole(out io.Writer) *Console {
-	if !IsTerminal(out) {
-		return nil
-	}
-	in, err := os.OpenFile(consoleDevice, os.O_RDWR, 0)
-	if err != nil {
-		return nil
-	}
-	return &Console{Palette: PaletteOf(out), In: in, Out: out}
+const (
+	// typingPause is the silence after which typing counts as having stopped.
+	typingPause = time.Second
+	// answerPause is the silence that must follow a key for it to be an answer,
+	// and not the first letter of a word. It is typingPause while a message is
+	// half written, since the user may only have stopped to think.
+	answerPause = 300 * time.Millisecond
+	// pollInterval is how often a wait for a key looks at its context.
+	pollInterval = 100 * time.Millisecond
+)
+
+const (
+	ctrlC     = 0x03
+	ctrlD     = 0x04
+	ctrlH     = 0x08
+	ctrlU     = 0x15
+	ctrlW     = 0x17
+	backspace = 0x7f
+)
+
+// escapeSequence matches what an arrow, a function key or Alt with a letter
+// sends. Such a sequence ends in a letter that must not count as one.
+var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|O[ -~]|[ -~])?`)
+})
+
+func newKeyboard(device *os.File) *Keyboard {
+	read := func(timeout time.Duration) ([]byte, error) { return readInput(device, timeout) }
+	return &Keyboard{File: device, read: read}
 }
 
-// Option is one answer to a prompt.
-type Option struct {
-	Key   byte // a lower-case letter or a sign
-	Label string
+// TakeTypeahead returns the text that was typed across prompts, and forgets it.
+func (k *Keyboard) TakeTypeahead() string {
+	text := Sanitize(strings.ToValidUTF8(string(k.typeahead), ""))
+	k.typeahead = nil
+	return text
 }
 
-// Choose shows options and waits for one's key. Ctrl+C is ErrInterrupted.
-func (c *Console) Choose(ctx context.Context, lead string, options ...Option) (byte, error) {
-	var key byte
-	err := c.raw(func() error {
-		fmt.Fprint(c.Out, strings.ReplaceAll(c.menu(lead, options), "\n", "\r\n"))
-		for {
-			var err error
-			if key, err = c.key(ctx); err != nil {
-				fmt.Fprint(c.Out, "\r\n")
-				return err
-			}
-			for _, o := range options {
-				if o.Key == key {
-					fmt.Fprintf(c.Out, "%c\r\n", key)
-					return nil
-				}
-			}
-		}
-	})
-	return key, err
-}
-
-// menu lays options out in lines that fit the terminal.
-func (c *Console) menu(lead string, options []Option) string {
-	text, column, width := c.Bold(lead), len([]rune(lead)), Width(c.Out)
-	for _, o := range options {
-		n := len([]rune(o.Label)) + len(" [k] ")
-		if column+n+len(" k") >= width {
-			text, column = text+"\n", 0
-		}
-		text, column = fmt.Sprintf("%s [%s] %s", text, c.Bold(string(o.Key)), o.Label), column+n
-	}
-	return strings.TrimPrefix(text, " ") + " "
-}
-
-// DiscardTypeahead forgets keys that were pressed before now, so that they do
-// not answer a question that the user has yet to see.
-func (c *Console) DiscardTypeahead() {
-	_ = c.raw(func() error { return flushInput(c.In) }) // at worst the keys stay
-}
-
-func (c *Console) raw(do func() error) error {
-	fd := int(c.In.Fd())
+// raw runs do while keys arrive one by one, without an echo.
+func (k *Keyboard) raw(do func() error) error {
+	fd := int(k.Fd())
 	state, err := term.MakeRaw(fd)
 	if err != nil {
 		return err
@@ -91,35 +78,128 @@ func (c *Console) raw(do func() error) error {
 	return errors.Join(do(), term.Restore(fd, state))
 }
 
-// key returns the next key in lower case, or zero for one that sends a
-// sequence: an arrow key ends in a letter that must not count as one.
-func (c *Console) key(ctx context.Context) (byte, error) {
-	const ctrlC, ctrlD, escape = 3, 4, 27
-	key, err := c.readByte(ctx)
-	switch {
-	case err != nil:
-		return 0, err
-	case key == ctrlC || key == ctrlD:
-		return 0, ErrInterrupted
-	case key == escape:
-		return 0, flushInput(c.In)
-	case 'A' <= key && key <= 'Z':
-		key += 'a' - 'A'
-	}
-	return key, nil
+// A promptView draws what a Keyboard is waiting for.
+type promptView interface {
+	showMenu()
+	showTyping(text string)
 }
 
-func (c *Console) readByte(ctx context.Context) (byte, error) {
-	var b [1]byte
-	done := make(chan error, 1)
-	go func() {
-		_, err := io.ReadFull(c.In, b[:])
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return b[0], err
-	case <-ctx.Done():
-		return 0, context.Cause(ctx)
+// choose waits until one of keys, which are lower-case, is pressed as an answer.
+// It shows the menu only while a key can be one.
+func (k *Keyboard) choose(ctx context.Context, keys string, view promptView) (byte, error) {
+	typed, err := k.next(ctx, 0)
+	for err == nil {
+		if err := k.followTyping(ctx, typed, view); err != nil {
+			return 0, err
+		}
+		view.showMenu()
+		typed, err = k.nextBurst(ctx, keys)
+		key, isAnswer := answerIn(typed, keys)
+		if err == nil && isAnswer {
+			return key, nil
+		}
+	}
+	return 0, err
+}
+
+// followTyping keeps typed, and all that follows it until the typing stops.
+func (k *Keyboard) followTyping(ctx context.Context, typed []byte, view promptView) error {
+	if k.isStray(typed) {
+		return nil
+	}
+	for len(typed) > 0 {
+		k.keep(typed)
+		view.showTyping(string(k.typeahead))
+		var err error
+		typed, err = k.next(ctx, typingPause)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nextBurst waits for input. While that could be an answer it reads on, to see
+// whether more follows.
+func (k *Keyboard) nextBurst(ctx context.Context, keys string) ([]byte, error) {
+	var burst []byte
+	for k.isStray(burst) {
+		var err error
+		burst, err = k.next(ctx, typingPause)
+		if err != nil {
+			return nil, err
+		}
+	}
+	pause := answerPause
+	if len(k.typeahead) > 0 {
+		pause = typingPause
+	}
+	for {
+		if _, isAnswer := answerIn(burst, keys); !isAnswer {
+			return burst, nil
+		}
+		more, err := k.next(ctx, pause)
+		if err != nil || len(more) == 0 {
+			return burst, err
+		}
+		burst = append(burst, more...)
+	}
+}
+
+// isStray reports whether input neither begins a message nor continues one.
+func (k *Keyboard) isStray(input []byte) bool {
+	isText := func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) }
+	return len(input) == 0 || len(k.typeahead) == 0 && !bytes.ContainsFunc(input, isText)
+}
+
+// answerIn reports whether input is one of keys. Many press Enter after it.
+func answerIn(input []byte, keys string) (key byte, ok bool) {
+	input = bytes.TrimRight(input, "\r\n")
+	if len(input) != 1 {
+		return 0, false
+	}
+	key = bytes.ToLower(input)[0]
+	return key, strings.IndexByte(keys, key) >= 0
+}
+
+// next returns the next input without its escape sequences, or nothing if none
+// comes within the timeout. Ctrl+C and Ctrl+D are ErrInterrupted.
+func (k *Keyboard) next(ctx context.Context, timeout time.Duration) ([]byte, error) {
+	for ctx.Err() == nil {
+		wait := min(timeout, pollInterval)
+		input, err := k.read(wait)
+		if err != nil {
+			return nil, err
+		}
+		input = escapeSequence().ReplaceAll(input, nil)
+		if bytes.IndexByte(input, ctrlC) >= 0 || bytes.IndexByte(input, ctrlD) >= 0 {
+			return nil, ErrInterrupted
+		}
+		timeout -= wait
+		if len(input) > 0 || timeout <= 0 {
+			return input, nil
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// keep adds input to the typeahead, and obeys the keys that correct a line.
+func (k *Keyboard) keep(input []byte) {
+	for _, key := range bytes.ReplaceAll(input, []byte("\r\n"), []byte("\n")) {
+		text := k.typeahead
+		switch key {
+		case backspace, ctrlH:
+			_, size := utf8.DecodeLastRune(text)
+			text = text[:len(text)-size]
+		case ctrlW:
+			text = text[:bytes.LastIndexAny(bytes.TrimRight(text, " "), " \n")+1]
+		case ctrlU:
+			text = text[:bytes.LastIndexByte(text, '\n')+1]
+		case '\r':
+			text = append(text, '\n')
+		default:
+			text = append(text, key)
+		}
+		k.typeahead = text
 	}
 }

@@ -14,7 +14,6 @@ type Verdict struct{ Accept, Reject []int }
 // Review shows hunks of a diff one at a time and collects the user's verdict.
 // It changes nothing itself.
 func (c *Console) Review(ctx context.Context, diff proposal.Diff, hunks []proposal.HunkStatus) (Verdict, error) {
-	c.DiscardTypeahead()
 	chosen := make([]proposal.State, len(hunks))
 	lines := strings.SplitAfter(diff.Text, "\n")
 	for i := 0; i < len(hunks); {
@@ -33,31 +32,14 @@ func (c *Console) Review(ctx context.Context, diff proposal.Diff, hunks []propos
 		if err != nil {
 			return Verdict{}, err
 		}
-		end, state := i+1, proposal.Accepted
-		switch key {
-		case 'n':
-			state = proposal.Rejected
-		case 's':
-			state = proposal.Pending
-		case 'f', 'x':
-			for end < len(hunks) && hunks[end].File == h.File {
-				end++
-			}
-			if key == 'x' {
-				state = proposal.Rejected
-			}
-		case 'a':
-			end = len(hunks)
-		case 'd':
-			end, state = len(hunks), proposal.Rejected
-		case 'q':
-			end, state = len(hunks), proposal.Pending
-		case 'b':
+		if key == 'b' {
 			i--
 			continue
 		}
+		state, end := decisionOf(key, hunks, i)
 		for ; i < end; i++ {
-			if chosen[i] = state; state == proposal.Accepted && hunks[i].Conflict {
+			chosen[i] = state
+			if state == proposal.Accepted && hunks[i].Conflict {
 				chosen[i] = proposal.Pending // or it would hold back the others
 			}
 		}
@@ -73,6 +55,26 @@ func (c *Console) Review(ctx context.Context, diff proposal.Diff, hunks []propos
 		}
 	}
 	return v, nil
+}
+
+// decisionOf returns the state that key gives to hunks[i:end].
+func decisionOf(key byte, hunks []proposal.HunkStatus, i int) (state proposal.State, end int) {
+	end = i + 1
+	switch key {
+	case 'f', 'x':
+		for end < len(hunks) && hunks[end].File == hunks[i].File {
+			end++
+		}
+	case 'a', 'd', 'q':
+		end = len(hunks)
+	}
+	switch key {
+	case 'y', 'f', 'a':
+		return proposal.Accepted, end
+	case 'n', 'x', 'd':
+		return proposal.Rejected, end
+	}
+	return proposal.Pending, end
 }
 
 // reviewOptions offers only the keys that make a difference at hunk i.

@@ -173,7 +173,7 @@ func (d *dialog) run(field huh.Field) bool {
 	}
 	theme := wizardTheme() // made once: huh asks for it for every line that it draws
 	form := huh.NewForm(huh.NewGroup(field)).WithTheme(huh.ThemeFunc(func(bool) *huh.Styles { return theme })).
-		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(d.In).WithOutput(d.Out)
+		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(d.In.File).WithOutput(d.Out)
 	d.err = d.await(form)
 	switch {
 	case d.ctx.Err() != nil:
