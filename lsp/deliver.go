@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"pillion/engines/lspwire"
 	"pillion/workspace"
@@ -33,6 +32,7 @@ type delivery struct {
 	path          string
 	before, after string
 	create        bool
+	placeholder   *placeholder // of a file to create, once it has been sent
 
 	want       string          // after, merged with what was typed since before
 	base       *lspwire.Mapper // the open document when the edit was sent, if any
@@ -55,7 +55,9 @@ func (s *server) deliver(ctx context.Context, all []*delivery) error {
 	changed := make(chan struct{}, 1)
 	s.mu.Lock()
 	for _, w := range all {
-		w.want, w.changed, s.deliveries[w.path] = w.after, changed, w
+		w.want = w.after
+		w.changed = changed
+		s.deliveries[w.path] = w
 	}
 	s.mu.Unlock()
 	defer func() {
@@ -63,6 +65,7 @@ func (s *server) deliver(ctx context.Context, all []*delivery) error {
 		defer s.mu.Unlock()
 		for _, w := range all {
 			delete(s.deliveries, w.path)
+			s.trackPlaceholder(w)
 		}
 		s.publisher.wakeSoon()
 	}()
@@ -96,54 +99,117 @@ func (s *server) deliver(ctx context.Context, all []*delivery) error {
 
 // prepare returns the steps that bring w's file from its present text to the
 // wanted one, or nil if it is there.
-func (s *server) prepare(w *delivery) (steps []protocol.DocumentChange, err error) {
+func (s *server) prepare(w *delivery) ([]protocol.DocumentChange, error) {
+	var id protocol.OptionalVersionedTextDocumentIdentifier
 	s.mu.Lock()
-	id := protocol.OptionalVersionedTextDocumentIdentifier{Version: new(int32)}
-	id.URI, w.base = s.uriOf(w.path), nil
-	if d := s.documents[w.path]; d != nil {
-		w.base, *id.Version = d.Mapper, d.version
+	d := s.documents[w.path]
+	id.URI = s.uriOf(w.path)
+	id.Version = s.client.editVersion(d, w.create)
+	w.base = nil
+	if d != nil {
+		w.base = d.Mapper
 	}
-	m, done := w.base, w.arrived || w.unverified
+	current := w.base
+	done := w.arrived || w.unverified
 	s.mu.Unlock()
 	if done {
 		return nil, nil
 	}
-	if s.client.neovim {
-		// It never checks version 0, and counts on from 2 or more.
-		*id.Version = max(*id.Version, 1)
-	}
 
-	want, open := w.after, m != nil
-	if !open {
-		m = s.client.mapper(w.before)
-	} else if !w.create {
-		var ok bool
-		if want, ok = text.Merge(w.before, w.after, m.Text); !ok {
-			return nil, fmt.Errorf("%s was edited in the same place at the same moment", shortPath(w.path))
+	open := current != nil
+	want := w.after
+	if open {
+		merged, err := s.mergeWithBuffer(w, current.Text)
+		if err != nil {
+			return nil, err
 		}
-	}
-	if s.client.neovim && open && m.Text != "" {
-		want = lspwire.WithFinalNewlineOf(m.Text, want) // a newline at the end would become a blank line
+		want = merged
+	} else {
+		current = s.client.mapper(w.before)
 	}
 	s.mu.Lock()
-	w.want, w.arrived = want, w.arrived || open && want == m.Text
+	w.want = want
+	w.arrived = w.arrived || open && want == current.Text
 	done = w.arrived
 	s.mu.Unlock()
 	if done {
 		return nil, nil
 	}
-	if w.create {
-		// Neovim makes only a buffer, which it could not save into a missing folder.
-		if err := os.MkdirAll(filepath.Dir(w.path), 0o777); err != nil {
+
+	edit := &protocol.TextDocumentEdit{TextDocument: id, Edits: lspwire.TextEdits(current, want, open)}
+	if !w.create {
+		return []protocol.DocumentChange{edit}, nil
+	}
+	if w.placeholder == nil {
+		made, err := newPlaceholder(w.path)
+		if err != nil {
 			return nil, err
 		}
-		// Without the option, Helix and Neovim truncate a file that has appeared since.
-		steps = append(steps, &protocol.CreateFile{Kind: "create", URI: id.URI, Options: &protocol.CreateFileOptions{IgnoreIfExists: new(true)}})
-		if !open {
-			id.Version = nil
+		w.placeholder = made
+	}
+	if s.client.helix { // it opens a missing file as an empty buffer, and so needs none on disk
+		return []protocol.DocumentChange{edit}, nil
+	}
+	// Without the option, Neovim truncates a file that has appeared since.
+	create := &protocol.CreateFile{Kind: "create", URI: id.URI, Options: &protocol.CreateFileOptions{IgnoreIfExists: new(true)}}
+	return []protocol.DocumentChange{create, edit}, nil
+}
+
+// mergeWithBuffer returns w's new text, with what has been typed in the buffer since.
+func (s *server) mergeWithBuffer(w *delivery, buffer string) (string, error) {
+	want := w.after
+	if !w.create {
+		merged, ok := text.Merge(w.before, w.after, buffer)
+		if !ok {
+			return "", fmt.Errorf("%s was edited in the same place at the same moment", shortPath(w.path))
+		}
+		want = merged
+	}
+	if s.client.neovim && buffer != "" {
+		want = lspwire.WithFinalNewlineOf(buffer, want) // a newline at the end would become a blank line
+	}
+	return want, nil
+}
+
+// editVersion returns the version that an edit of d states. d is nil for a file
+// that is not open, whose version the protocol gives as null.
+func (c client) editVersion(d *document, create bool) *int32 {
+	var version int32
+	switch {
+	case d != nil:
+		version = d.version
+	case create || !c.checksUnopened:
+		return nil
+	}
+	if c.neovim {
+		version = max(version, 1) // it never checks version 0, and counts on from 2 or more
+	}
+	return &version
+}
+
+// workspaceEdit puts steps in the form that the client reads.
+func (c client) workspaceEdit(steps []protocol.DocumentChange) protocol.WorkspaceEdit {
+	if c.documentChanges {
+		return protocol.WorkspaceEdit{DocumentChanges: steps}
+	}
+	changes := map[uri.URI][]protocol.TextEdit{}
+	for _, step := range steps {
+		if edit, ok := step.(*protocol.TextDocumentEdit); ok { // such a client is given no other kind
+			changes[edit.TextDocument.URI] = plainEdits(edit.Edits)
 		}
 	}
-	return append(steps, &protocol.TextDocumentEdit{TextDocument: id, Edits: lspwire.TextEdits(m, want, open)}), nil
+	return protocol.WorkspaceEdit{Changes: changes}
+}
+
+// plainEdits unwraps the edits that lspwire.TextEdits returns.
+func plainEdits(elements []protocol.TextDocumentEditElement) []protocol.TextEdit {
+	var edits []protocol.TextEdit
+	for _, element := range elements {
+		if edit, ok := element.(*protocol.TextEdit); ok {
+			edits = append(edits, *edit)
+		}
+	}
+	return edits
 }
 
 // send sends the steps of each delivery: as one edit, which VS Code makes one
@@ -170,7 +236,7 @@ func (s *server) applyEdit(ctx context.Context, steps []protocol.DocumentChange)
 	ctx, cancel := context.WithTimeoutCause(ctx, replyWait, errNoReply)
 	defer cancel()
 	var result protocol.ApplyWorkspaceEditResult
-	params := &protocol.ApplyWorkspaceEditParams{Label: new("pillion"), Edit: protocol.WorkspaceEdit{DocumentChanges: steps}}
+	params := &protocol.ApplyWorkspaceEditParams{Label: new("pillion"), Edit: s.client.workspaceEdit(steps)}
 	if _, err := s.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result); err != nil {
 		if ctx.Err() != nil {
 			return false, context.Cause(ctx)
@@ -189,7 +255,8 @@ func (s *server) await(ctx context.Context, batch []*delivery, changed <-chan st
 		var typed, expected bool
 		s.mu.Lock()
 		for _, w := range batch {
-			if d := s.documents[w.path]; !w.arrived {
+			d := s.documents[w.path]
+			if !w.arrived {
 				missing = append(missing, w)
 				typed = typed || d != nil && d.Mapper != w.base
 				expected = expected || d != nil && !w.refused
@@ -224,7 +291,8 @@ func (s *server) giveUp(missing []*delivery) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range missing {
-		switch open := s.documents[w.path] != nil; {
+		open := s.documents[w.path] != nil
+		switch {
 		case w.arrived:
 		case !open && !w.refused:
 			w.unverified = true
@@ -233,7 +301,8 @@ func (s *server) giveUp(missing []*delivery) (err error) {
 		case open:
 			err = fmt.Errorf("the editor did not apply the edit to %s", shortPath(w.path))
 		default:
-			err = fmt.Errorf("the editor refused the edit to %s, whose buffer pillion cannot see: save and close that buffer, then try again", shortPath(w.path))
+			err = fmt.Errorf("the editor refused the edit to %s, whose buffer pillion cannot see: "+
+				"save and close that buffer, then try again", shortPath(w.path))
 		}
 	}
 	return err

@@ -11,7 +11,8 @@ import (
 )
 
 func (s *server) setDirty(d *document, dirty bool) {
-	if d.dirty = dirty; d.about == nil {
+	d.dirty = dirty
+	if d.about == nil {
 		s.buffers.Set(workspace.Buffer{Path: d.path, Text: d.Text, Version: d.version, Dirty: dirty})
 	}
 }
@@ -24,14 +25,17 @@ func (s *server) compareWithDisk() {
 	due, saves := map[*document]*lspwire.Mapper{}, map[*document]int{}
 	for _, d := range s.documents {
 		if d.compare && d.about == nil {
-			due[d], saves[d], d.compare = d.Mapper, d.saves, false
+			due[d] = d.Mapper
+			saves[d] = d.saves
+			d.compare = false
 		}
 	}
 	s.mu.Unlock()
 	for d, m := range due {
 		saved, known := onDisk(d.path, m.Text)
 		s.mu.Lock()
-		if known && s.documents[d.path] == d && d.Mapper == m && !d.lost && d.saves == saves[d] {
+		unchanged := s.documents[d.path] == d && d.Mapper == m && d.saves == saves[d]
+		if known && unchanged && !d.lost {
 			s.setDirty(d, !saved)
 		}
 		s.mu.Unlock()

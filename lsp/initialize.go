@@ -2,12 +2,14 @@ package lsp
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
 
 	"pillion/engines/lspwire"
+	"pillion/workspace/proposal"
 )
 
 // client is what the server has to know about its editor.
@@ -21,8 +23,27 @@ type client struct {
 	helix   bool
 	neovim  bool
 
+	applyEdit          bool     // it takes workspace/applyEdit
+	documentChanges    bool     // with versions and file operations
+	resourceOperations []string // which of "create", "rename" and "delete"
+	showDocument       bool
+	// checksUnopened is set if an edit for version 0 applies to a file that is not
+	// open, but is refused by a changed buffer of which the server was never told.
+	checksUnopened bool
+	// stripsCR is set if it turns each CR of an edit into a line break.
+	stripsCR bool
+
 	extension       bool // it opted into the pillion/… notifications
 	hunkDiagnostics bool
+}
+
+// supports reports whether the client can make that kind of change.
+func (c client) supports(kind proposal.Kind) bool {
+	operation, needed := map[proposal.Kind]string{proposal.Create: "create", proposal.Move: "rename", proposal.Delete: "delete"}[kind]
+	if !needed {
+		return c.applyEdit
+	}
+	return c.applyEdit && c.documentChanges && slices.Contains(c.resourceOperations, operation)
 }
 
 // crEndsLines reports whether the client ends a line of text at a lone CR, as
@@ -64,19 +85,36 @@ func field[T any](object protocol.LSPAny, fallback T, path ...string) T {
 	return *value
 }
 
-func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, error) {
+// newClient reads what the editor says of itself, and adds what it is known to leave out.
+func newClient(p *initializeParams) client {
 	name := strings.ToLower(field(p.ClientInfo, "", "name"))
 	ofWorkspace := field(p.Capabilities, protocol.LSPAny(nil), "workspace")
-	s.client = client{
-		encoding:        lspwire.ChooseEncoding(field(p.Capabilities, []protocol.PositionEncodingKind{}, "general", "positionEncodings")),
-		progress:        field(p.Capabilities, false, "window", "workDoneProgress"),
-		lensRefresh:     field(ofWorkspace, false, "codeLens", "refreshSupport"),
-		batches:         field(ofWorkspace, "", "workspaceEdit", "failureHandling") != "",
-		helix:           name == "helix",
-		neovim:          name == "neovim",
+	failureHandling := field(ofWorkspace, "", "workspaceEdit", "failureHandling")
+	helix := name == "helix"
+	neovim := name == "neovim"
+	vscode := failureHandling == "textOnlyTransactional" // its forks have many names, but one client library
+	return client{
+		encoding:    lspwire.ChooseEncoding(field(p.Capabilities, []protocol.PositionEncodingKind{}, "general", "positionEncodings")),
+		progress:    field(p.Capabilities, false, "window", "workDoneProgress"),
+		lensRefresh: field(ofWorkspace, false, "codeLens", "refreshSupport"),
+		batches:     failureHandling != "",
+		helix:       helix,
+		neovim:      neovim,
+
+		applyEdit:          field(ofWorkspace, false, "applyEdit"),
+		documentChanges:    neovim || field(ofWorkspace, false, "workspaceEdit", "documentChanges"),
+		resourceOperations: field(ofWorkspace, []string{}, "workspaceEdit", "resourceOperations"),
+		showDocument:       helix || field(p.Capabilities, false, "window", "showDocument", "support"),
+		checksUnopened:     helix || neovim || vscode,
+		stripsCR:           neovim && !field(p.InitializationOptions, false, "keepsCarriageReturns"),
+
 		extension:       field(p.InitializationOptions, false, "extension"),
 		hunkDiagnostics: field(p.InitializationOptions, true, "hunkDiagnostics"),
 	}
+}
+
+func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, error) {
+	s.client = newClient(p)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,7 +127,7 @@ func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, er
 		s.addFolders([]documentID{{URI: string(s.uriOf(p.RootPath))}})
 	}
 
-	return &protocol.InitializeResult{
+	result := &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "pillion", Version: protocol.NewOptional(s.Version)},
 		Capabilities: protocol.ServerCapabilities{
 			PositionEncoding: protocol.PositionEncodingKind(s.client.encoding),
@@ -108,7 +146,12 @@ func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, er
 				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
 			}},
 		},
-	}, nil
+	}
+	if s.client.helix { // its keys send prompts as renames
+		result.Capabilities.RenameProvider = protocol.Boolean(true)
+		result.Capabilities.ExecuteCommandProvider.Commands = append(commandNames(), promptCommand)
+	}
+	return result, nil
 }
 
 // begin starts the work that goes on beside the handlers. None of it may send
@@ -119,6 +162,10 @@ func (s *server) begin() {
 	defer s.mu.Unlock()
 	store := s.service.Proposals
 	s.background(s.publisher.run)
+	s.background(func() {
+		<-s.ctx.Done()
+		s.removePlaceholders()
+	})
 	s.background(func() {
 		store.PublishDirty(s.ctx, s.buffers, func(err error) {
 			s.say(protocol.MessageTypeWarning, "other pillion processes cannot be told of unsaved files: "+err.Error())

@@ -73,6 +73,8 @@ type server struct {
 	reviews    []*review            // oldest first; the slice is replaced, never changed
 	deliveries map[string]*delivery // edits on their way to the editor, by path
 	unseen     map[string]fileStamp // files edited in a buffer that the editor does not sync, as they were on disk
+
+	promptOrigin promptOrigin // of the prompt box that is open in Helix
 }
 
 // Serve speaks LSP on in and out until the input ends, the editor sends exit,
@@ -179,7 +181,14 @@ func (s *server) dispatch(ctx context.Context, req *jsonrpc2.Request) (any, erro
 	case protocol.MethodTextDocumentCodeLens:
 		return call(req, s.codeLens)
 	case protocol.MethodWorkspaceExecuteCommand:
-		return call(req, func(p *protocol.ExecuteCommandParams) (any, error) { return s.execute(ctx, p) })
+		return call(req, func(p *protocol.ExecuteCommandParams) (any, error) {
+			if p.Command == promptCommand {
+				return nil, s.beginPrompt(p.Arguments)
+			}
+			return s.execute(ctx, p)
+		})
+	case protocol.MethodTextDocumentRename:
+		return call(req, func(p *renameParams) (any, error) { return s.submitPrompt(ctx, p) })
 	case methodDiff:
 		return call(req, func(p *diffParams) (any, error) { return s.diff(ctx, p) })
 	}

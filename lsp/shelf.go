@@ -98,13 +98,15 @@ func (s shelf) prune() {
 // show opens a file at a line. It is only ever called because the user asked:
 // a document that opens by itself receives their keystrokes.
 func (s *server) show(ctx context.Context, at place) error {
+	if !s.client.showDocument {
+		return fmt.Errorf("this editor cannot be asked to open a file: open %s", at.path)
+	}
 	s.mu.Lock()
 	params := &protocol.ShowDocumentParams{URI: s.uriOf(at.path), TakeFocus: new(true), Selection: new(lspwire.WholeLines(at.line, at.line))}
 	s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, replyWait)
 	defer cancel()
 	var result protocol.ShowDocumentResult
-	// Helix does not announce this request, but serves it.
 	if _, err := s.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result); err != nil || !result.Success {
 		return fmt.Errorf("the editor did not open %s", at.path)
 	}

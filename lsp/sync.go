@@ -26,6 +26,7 @@ type document struct {
 	outside         string          // its root, if it was opened outside every folder
 	about           *about          // set if it is one of the server's own documents
 	opened          *lspwire.Mapper // the text that such a document was opened with
+	placeholder     *placeholder    // set from the accept of a new file until it is saved
 
 	// compare is set when the text is yet to be compared with the disk.
 	compare bool
@@ -114,6 +115,9 @@ func (s *server) didOpen(p *didOpenParams) error {
 	if !ok {
 		return nil // a scratch buffer, which no edit could be saved to
 	}
+	if isPromptPage(path) {
+		return nil // no part of the user's work
+	}
 	if item.Text == nil {
 		return fmt.Errorf("%s was opened with no text", path)
 	}
@@ -123,7 +127,8 @@ func (s *server) didOpen(p *didOpenParams) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.documents[path] = d; d.about != nil {
+	s.documents[path] = d
+	if d.about != nil {
 		d.opened = d.Mapper
 	}
 	if d.about != nil && d.about.Proposal != "" && s.reviewOf(d.about.Proposal) == nil {
@@ -179,7 +184,8 @@ func (s *server) skipped(ends string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, d := range s.documents {
-		if name := d.uri[strings.LastIndex(string(d.uri), "/"):]; strings.Contains(ends, "didChange") && strings.Contains(ends, string(name)+`"`) {
+		name := d.uri[strings.LastIndex(string(d.uri), "/"):]
+		if strings.Contains(ends, "didChange") && strings.Contains(ends, string(name)+`"`) {
 			s.lose(d)
 		}
 	}
@@ -191,9 +197,15 @@ func (s *server) change(d *document, c contentChange) int {
 	var start, end int
 	if c.Range == nil {
 		prefix, suffix := lspwire.CommonEnds(old.Text, inserted)
-		start, end, inserted, d.lost = prefix, len(old.Text)-suffix, inserted[prefix:len(inserted)-suffix], false
+		start, end = prefix, len(old.Text)-suffix
+		inserted = inserted[prefix : len(inserted)-suffix]
+		d.lost = false
 	} else {
 		start, end = old.Span(*c.Range)
+		if s.client.neovim {
+			start = pastCR(old, start, c.Range.Start)
+			end = pastCR(old, end, c.Range.End)
+		}
 		// Neovim counts a line ending after the last line even if the file has none.
 		if int(c.Range.Start.Line) >= old.Lines() && old.Line(old.Lines()-1) != "" {
 			inserted = text.Ending(old.Text) + inserted
@@ -218,6 +230,19 @@ func (s *server) change(d *document, c contentChange) int {
 	return mv.first
 }
 
+// pastCR moves an offset over the CR of a CRLF, if the position that it came
+// from lies beyond that CR. In a file with mixed endings, Neovim counts a CR as
+// the last character of its line.
+func pastCR(m *lspwire.Mapper, offset int, position protocol.Position) int {
+	if !strings.HasPrefix(m.Text[offset:], "\r\n") {
+		return offset
+	}
+	if position.Character > m.RangeOf(offset, offset).Start.Character {
+		return offset + 1
+	}
+	return offset
+}
+
 // synced passes a document's new text on to those who read it.
 func (s *server) synced(d *document, line int, wake func()) {
 	if d.about == nil {
@@ -236,7 +261,9 @@ func (s *server) didSave(p *documentParams) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d := s.documents[path]; d != nil {
-		d.compare, d.saves = true, d.saves+1 // Neovim also reports a save that failed
+		d.compare = true // Neovim also reports a save that failed
+		d.saves++
+		d.placeholder = nil
 		s.setDirty(d, d.lost)
 		s.publisher.wakeSoon()
 	}
@@ -247,8 +274,12 @@ func (s *server) didClose(p *documentParams) error {
 	path, _ := lspwire.PathOf(p.TextDocument.URI)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.documents[path] == nil {
+	d := s.documents[path]
+	if d == nil {
 		return nil
+	}
+	if d.placeholder != nil {
+		d.placeholder.remove()
 	}
 	delete(s.documents, path)
 	s.buffers.Close(path)

@@ -26,7 +26,10 @@ func (e *Editor) Changes() []Change {
 }
 
 type applyEditParams struct {
-	Edit struct{ DocumentChanges []Change }
+	Edit struct {
+		DocumentChanges []Change
+		Changes         map[string][]TextEdit
+	}
 }
 
 func (e *Editor) applyEdit(params json.RawMessage, reply func(any)) {
@@ -41,6 +44,9 @@ func (e *Editor) applyEdit(params json.RawMessage, reply func(any)) {
 		hook()
 	}
 	e.do(func() {
+		for uri, edits := range p.Edit.Changes {
+			e.edit(Path(uri), edits)
+		}
 		applied := e.apply(p.Edit.DocumentChanges)
 		if !e.profile.lags {
 			e.flush()

@@ -1,0 +1,109 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"pillion/engines/lspwire"
+)
+
+// Helix reads its command line as JSON with % expansions, so text typed there
+// does not arrive as typed. The one input box that it passes on untouched is
+// that of a rename. So a key such as Space i i sends pillion.prompt with the
+// user's place, opens a page that only pillion serves, and starts a rename on
+// it. The page's name is the command, and the "new name" is its text.
+const (
+	promptCommand   = "pillion.prompt"
+	promptExtension = ".pillion-prompt"
+)
+
+// promptFields maps a page's name to the field of its command that the text fills.
+var promptFields = map[string]string{"ask": "prompt", "refine": "prompt", "search": "query", "see": "image"}
+
+// A promptOrigin is where the user was when they opened a prompt box.
+type promptOrigin struct {
+	path        string
+	first, last int // the selected lines, from 1
+}
+
+func isPromptPage(path string) bool { return filepath.Ext(path) == promptExtension }
+
+// beginPrompt notes the origin of a prompt. Its arguments are a path, and the first and last line.
+func (s *server) beginPrompt(values []protocol.LSPAny) error {
+	if len(values) != 3 {
+		return errors.New(promptCommand + " takes a path, a first line and a last line")
+	}
+	var name string
+	var origin promptOrigin
+	err := errors.Join(
+		protocol.Unmarshal(values[0], &name),
+		protocol.Unmarshal(values[1], &origin.first),
+		protocol.Unmarshal(values[2], &origin.last),
+	)
+	if err != nil {
+		return err
+	}
+	if isPromptPage(name) { // the user left a box, and opened another from its page
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	origin.path = s.pathNamed(name)
+	s.promptOrigin = origin
+	return nil
+}
+
+type renameParams struct {
+	TextDocument documentID `json:"textDocument"`
+	NewName      string     `json:"newName"`
+}
+
+// submitPrompt takes the user back to their file, and runs the page's command on the text.
+func (s *server) submitPrompt(ctx context.Context, p *renameParams) (any, error) {
+	page, _ := lspwire.PathOf(p.TextDocument.URI)
+	name := strings.TrimSuffix(filepath.Base(page), promptExtension)
+	textField, known := promptFields[name]
+	if !isPromptPage(page) || !known {
+		return nil, errors.New("no language server of this file can rename")
+	}
+
+	fields := map[string]any{textField: p.NewName}
+	s.mu.Lock()
+	origin := s.promptOrigin
+	s.promptOrigin = promptOrigin{}
+	if origin.path == "" {
+		s.returnTo(s.active.path)
+	} else {
+		s.returnTo(origin.path)
+		fields["uri"] = s.uriOf(origin.path)
+	}
+	s.mu.Unlock()
+	if origin.path != "" && name == "ask" { // the others would take a range for their subject
+		fields["range"] = lspwire.WholeLines(max(origin.first, 1)-1, max(origin.first, origin.last, 1))
+	}
+
+	if strings.TrimSpace(p.NewName) == "" {
+		return nil, nil
+	}
+	command := &protocol.ExecuteCommandParams{Command: "pillion." + name, Arguments: []protocol.LSPAny{marshal(fields)}}
+	_, err := s.execute(ctx, command)
+	return nil, err
+}
+
+// returnTo shows an open file again, with its selection as it was. The caller holds s.mu.
+func (s *server) returnTo(path string) {
+	if path == "" {
+		return
+	}
+	params := &protocol.ShowDocumentParams{URI: s.uriOf(path), TakeFocus: new(true)}
+	s.background(func() {
+		var result protocol.ShowDocumentResult
+		if _, err := s.conn.Call(s.ctx, protocol.MethodWindowShowDocument, params, &result); err != nil {
+			s.Log.Warn("returning from a prompt", "error", err)
+		}
+	})
+}
