@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/markdown"
 	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/commands/project"
@@ -133,7 +134,7 @@ func (a *app) markdownWriter() io.WriteCloser {
 // rendered returns a writer of Markdown to a terminal.
 func rendered(to *os.File, cfg *config.Config) io.WriteCloser {
 	width := terminal.Width(to)
-	return terminal.NewMarkdown(to, min(width, cmp.Or(cfg.WordWrap, width)), bool(terminal.PaletteOf(to)))
+	return markdown.NewWriter(to, min(width, cmp.Or(cfg.WordWrap, width)), bool(terminal.PaletteOf(to)))
 }
 
 // lineEnder passes text on, and ends its last line on Close.

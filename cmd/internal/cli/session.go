@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/browser"
 	"pillion/commands/chat"
 	"pillion/engines/agent/session"
 	"pillion/engines/prose"
@@ -78,7 +79,7 @@ func (a *app) listSessions(ctx context.Context, asJSON bool) (string, error) {
 
 func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, error) {
 	store := a.service.Sessions
-	sessions := terminal.Sessions{
+	sessions := browser.Sessions{
 		Transcript: func(id string) (string, error) {
 			s, err := store.Read(id)
 			if err != nil {
@@ -92,9 +93,9 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 		},
 	}
 	for _, s := range list {
-		sessions.Items = append(sessions.Items, terminal.SessionItem{ID: s.ID, Title: s.Title, Age: age(time.Since(s.Updated))})
+		sessions.Items = append(sessions.Items, browser.Item{ID: s.ID, Title: s.Title, Age: age(time.Since(s.Updated))})
 	}
-	return terminal.Browse(ctx, a.console().In, a.stdout, sessions)
+	return browser.Browse(ctx, a.console().In, a.stdout, sessions)
 }
 
 func (a *app) showSession(args []string, asJSON bool) (err error) {

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -30,7 +29,7 @@ func Compose(ctx context.Context, in *Keyboard, out io.Writer, history []string)
 
 	c := &composer{Palette: PaletteOf(out), area: area, keyboard: in, history: append(slices.Clone(history), ""), at: len(history)}
 	c.area.SetValue(c.fold(in.TakeTypeahead()))
-	if err := runScreen(ctx, in.File, out, c); err != nil {
+	if err := RunScreen(ctx, in, out, c); err != nil {
 		return "", err
 	}
 	if !c.sent {
@@ -135,13 +134,4 @@ func (c *composer) View() tea.View {
 	view := tea.NewView(strings.Join(append(rows, c.Dim(help)), "\n"))
 	view.Cursor = cursor
 	return view
-}
-
-// runScreen runs a model until it quits. Signals are left to the caller's ctx.
-func runScreen(ctx context.Context, in io.Reader, out io.Writer, model tea.Model) error {
-	_, err := tea.NewProgram(model, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithoutSignalHandler()).Run()
-	if errors.Is(err, tea.ErrProgramKilled) && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }

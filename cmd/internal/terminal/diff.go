@@ -11,9 +11,11 @@ func (p Palette) Diff(patch string) string {
 		line = Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 		switch {
 		case strings.HasPrefix(line, "@@"):
-			inHunk, line = true, p.Cyan(line)
+			inHunk = true
+			line = p.Cyan(line)
 		case strings.HasPrefix(line, "diff "):
-			inHunk, line = false, p.Bold(line)
+			inHunk = false
+			line = p.Bold(line)
 		case !inHunk || strings.HasPrefix(line, `\`):
 			line = p.Dim(line)
 		case strings.HasPrefix(line, "+"):

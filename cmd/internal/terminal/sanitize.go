@@ -1,5 +1,5 @@
-// Package terminal draws pillion for people at a terminal: answers, diffs,
-// questions and the interactive screens.
+// Package terminal draws pillion for people at a terminal: diffs, questions,
+// the status line and the composer.
 package terminal
 
 import (
@@ -13,11 +13,11 @@ import (
 // newlines and tabs, from text that a model, page or tool wrote. A sequence
 // that is split between two calls loses its introducer and so is inert.
 func Sanitize(s string) string {
-	if !strings.ContainsFunc(s, isControl) {
+	if !strings.ContainsFunc(s, IsControl) {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
-		if isControl(r) {
+		if IsControl(r) {
 			return -1
 		}
 		return r
@@ -29,7 +29,7 @@ func Sanitize(s string) string {
 func Visible(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case !isControl(r):
+		case !IsControl(r):
 			return r
 		case r < ' ':
 			return '␀' + r
@@ -39,9 +39,9 @@ func Visible(s string) string {
 	}, s)
 }
 
-// isControl includes the overrides that make text read in another order than
-// it runs.
-func isControl(r rune) bool {
+// IsControl reports whether r would act on a terminal instead of showing. That
+// includes the overrides that make text read in another order than it runs.
+func IsControl(r rune) bool {
 	return unicode.IsControl(r) && r != '\n' && r != '\t' ||
 		'\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
 }

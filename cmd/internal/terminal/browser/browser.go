@@ -1,4 +1,5 @@
-package terminal
+// Package browser is the full-screen list of sessions, with a pager for their transcripts.
+package browser
 
 import (
 	"context"
@@ -9,34 +10,36 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"pillion/cmd/internal/terminal"
 )
 
-// SessionItem is one row of the session browser.
-type SessionItem struct{ ID, Title, Age string }
+// Item is one row of the session browser.
+type Item struct{ ID, Title, Age string }
 
 // Sessions is what the browser shows, and how it reaches the store.
 type Sessions struct {
-	Items      []SessionItem                   // in the order to show
+	Items      []Item                          // in the order to show
 	Transcript func(id string) (string, error) // as Markdown
 	Delete     func(id string) error
 }
 
 // Browse lets the user read, search and delete sessions on the whole screen.
 // It returns the id of the one that they chose to continue, or "".
-func Browse(ctx context.Context, in io.Reader, out io.Writer, sessions Sessions) (string, error) {
+func Browse(ctx context.Context, in *terminal.Keyboard, out io.Writer, sessions Sessions) (string, error) {
 	sessions.Items = slices.Clone(sessions.Items)
-	b := &browser{Palette: PaletteOf(out), Sessions: sessions, shown: sessions.Items}
-	err := runScreen(ctx, in, out, b)
+	b := &browser{Palette: terminal.PaletteOf(out), Sessions: sessions, shown: sessions.Items}
+	err := terminal.RunScreen(ctx, in, out, b)
 	return b.chosen, err
 }
 
 type browser struct {
-	Palette
+	terminal.Palette
 	Sessions
 	width, height int
 
 	filter      query
-	shown       []SessionItem // the items that pass the filter
+	shown       []Item // the items that pass the filter
 	cursor, top int
 	deleting    bool
 	notice      string
@@ -58,7 +61,7 @@ func (b *browser) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			b.reader.layout(b.width, b.rows())
 		}
 	case tea.PasteMsg:
-		quit = b.press(tea.KeyPressMsg{Code: tea.KeyExtended, Text: OneLine(msg.Content)}, true)
+		quit = b.press(tea.KeyPressMsg{Code: tea.KeyExtended, Text: terminal.OneLine(msg.Content)}, true)
 	case tea.KeyPressMsg:
 		quit = b.press(msg, false)
 	}
@@ -85,7 +88,8 @@ func (b *browser) press(msg tea.KeyPressMsg, pasted bool) (quit bool) {
 		b.applyFilter()
 	case pasted:
 	case b.deleting:
-		if b.deleting = false; key == "y" {
+		b.deleting = false
+		if key == "y" {
 			b.delete(b.shown[b.cursor].ID)
 		}
 	case key == "c" && len(b.shown) > 0:
@@ -152,7 +156,7 @@ func distanceOf(key string, page, total int) int {
 
 func (b *browser) applyFilter() {
 	want := strings.ToLower(b.filter.text)
-	b.shown = slices.DeleteFunc(slices.Clone(b.Items), func(s SessionItem) bool {
+	b.shown = slices.DeleteFunc(slices.Clone(b.Items), func(s Item) bool {
 		return !strings.HasPrefix(s.ID, want) && !strings.Contains(strings.ToLower(s.Title), want)
 	})
 }
@@ -162,7 +166,7 @@ func (b *browser) delete(id string) {
 		b.notice = err.Error()
 		return
 	}
-	b.Items = slices.DeleteFunc(b.Items, func(s SessionItem) bool { return s.ID == id })
+	b.Items = slices.DeleteFunc(b.Items, func(s Item) bool { return s.ID == id })
 	b.applyFilter()
 }
 
@@ -170,7 +174,7 @@ func (b *browser) View() tea.View {
 	var heading, position, help string
 	var body []string
 	if b.reader != nil {
-		heading = OneLine(b.shown[b.cursor].Title)
+		heading = terminal.OneLine(b.shown[b.cursor].Title)
 		body, position, help = b.reader.view()
 	} else {
 		heading, position = "Sessions", fmt.Sprintf("%d of %d", min(b.cursor+1, len(b.shown)), len(b.shown))
@@ -191,9 +195,9 @@ func (b *browser) list() (lines []string) {
 	}
 	for i := b.top; i < min(len(b.shown), b.top+b.rows()); i++ {
 		s := b.shown[i]
-		mark, title := "  ", OneLine(s.Title)
+		mark, title := "  ", terminal.OneLine(s.Title)
 		if i == b.cursor {
-			mark, title = b.Cyan(promptSign), b.Bold(title)
+			mark, title = b.Cyan("> "), b.Bold(title)
 		}
 		row := fmt.Sprintf("%s%s  %s  %s", mark, b.Yellow(s.ID[:min(len(s.ID), 7)]), b.Dim(fmt.Sprintf("%14s", s.Age)), title)
 		lines = append(lines, ansi.Truncate(row, b.width, "…"))
@@ -204,9 +208,9 @@ func (b *browser) list() (lines []string) {
 func (b *browser) help() string {
 	switch {
 	case b.notice != "":
-		return b.Red(OneLine(b.notice))
+		return b.Red(terminal.OneLine(b.notice))
 	case b.deleting:
-		return b.Yellow(fmt.Sprintf("Delete %q? [y] yes [n] no", ansi.Truncate(OneLine(b.shown[b.cursor].Title), 40, "…")))
+		return b.Yellow(fmt.Sprintf("Delete %q? [y] yes [n] no", ansi.Truncate(terminal.OneLine(b.shown[b.cursor].Title), 40, "…")))
 	case b.filter.typing:
 		return b.filter.view()
 	case b.filter.text != "":

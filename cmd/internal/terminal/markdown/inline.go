@@ -1,4 +1,4 @@
-package terminal
+package markdown
 
 import (
 	"strings"
@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"pillion/cmd/internal/terminal"
 )
 
 // inlineParser reads any text as one paragraph. It leaves HTML alone, since in
@@ -129,14 +131,15 @@ func (r *inlineReader) link(n ast.Node, address string, p pen) {
 // unescape sanitizes again, because &#27; is an escape character too.
 func unescape(value []byte) []byte {
 	value = util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(value)))
-	return []byte(strings.ReplaceAll(Sanitize(string(value)), "\n", " "))
+	return []byte(strings.ReplaceAll(terminal.Sanitize(string(value)), "\n", " "))
 }
 
 // mayOpen reports whether text that parsed as plain holds a marker that later
 // text might close.
 func mayOpen(literal string) bool {
-	if strings.Contains(literal, "`") || strings.Contains(literal, "](") || strings.LastIndex(literal, "[") > strings.LastIndex(literal, "]") ||
-		strings.Count(literal, "[") > strings.Count(literal, "]") {
+	openBracket := strings.LastIndex(literal, "[") > strings.LastIndex(literal, "]") ||
+		strings.Count(literal, "[") > strings.Count(literal, "]")
+	if openBracket || strings.Contains(literal, "`") || strings.Contains(literal, "](") {
 		return true
 	}
 	runes := []rune(" " + literal + " ")

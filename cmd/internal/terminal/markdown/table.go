@@ -1,4 +1,4 @@
-package terminal
+package markdown
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ const (
 
 // endTable prints the rows that were held back, as plain lines if they turn
 // out not to be a table.
-func (m *markdown) endTable() {
+func (m *writer) endTable() {
 	rows := m.table
 	m.table = nil
 	if len(rows) < 2 || strings.Trim(rows[1], "|:- \t") != "" || !strings.Contains(rows[1], "-") {
@@ -81,7 +81,7 @@ func shrink(widths []int, room int) (narrowed bool) {
 	return narrowed
 }
 
-func (m *markdown) tableRule(widths []int) {
+func (m *writer) tableRule(widths []int) {
 	parts := make([]string, len(widths))
 	for i, w := range widths {
 		parts[i] = strings.Repeat("─", w)
@@ -89,12 +89,12 @@ func (m *markdown) tableRule(widths []int) {
 	m.unwrapped([]span{{strings.Join(parts, "─┼─"), pen{faint: true}}})
 }
 
-func (m *markdown) tableRow(row [][]span, widths []int, alignments []string) {
+func (m *writer) tableRow(row [][]span, widths []int, alignments []string) {
 	lines, height := make([][]string, len(widths)), 1
 	for i, cell := range row {
 		f := flow{width: widths[i], color: m.out.color}
 		f.text(cell)
-		lines[i] = cutLines(f.String(), widths[i])
+		lines[i] = CutLines(f.String(), widths[i])
 		height = max(height, len(lines[i]))
 	}
 	for y := range height {
@@ -106,7 +106,8 @@ func (m *markdown) tableRow(row [][]span, widths []int, alignments []string) {
 			}
 			spare := max(width-ansi.StringWidth(text), 0)
 			if i < len(alignments) && strings.HasSuffix(alignments[i], ":") {
-				if before = spare; strings.HasPrefix(alignments[i], ":") {
+				before = spare
+				if strings.HasPrefix(alignments[i], ":") {
 					before /= 2
 				}
 			}
@@ -119,9 +120,9 @@ func (m *markdown) tableRow(row [][]span, widths []int, alignments []string) {
 	}
 }
 
-// cutLines splits styled text into lines of at most width columns, each with
+// CutLines splits styled text into lines of at most width columns, each with
 // its own styles.
-func cutLines(text string, width int) (lines []string) {
+func CutLines(text string, width int) (lines []string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		if ansi.StringWidth(line) <= width {
 			lines = append(lines, line)

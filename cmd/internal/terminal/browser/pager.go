@@ -1,4 +1,4 @@
-package terminal
+package browser
 
 import (
 	"fmt"
@@ -9,6 +9,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/markdown"
 )
 
 // A query is the text typed after a slash.
@@ -27,7 +30,7 @@ func (q *query) press(msg tea.KeyPressMsg) {
 		_, size := utf8.DecodeLastRuneInString(q.text)
 		q.text = q.text[:len(q.text)-size]
 	default:
-		q.text += Sanitize(msg.Text)
+		q.text += terminal.Sanitize(msg.Text)
 	}
 }
 
@@ -35,7 +38,7 @@ func (q *query) view() string { return "/" + q.text + "▏" }
 
 // A pager scrolls and searches one transcript.
 type pager struct {
-	Palette
+	terminal.Palette
 	source        string
 	wrap          bool
 	width, height int
@@ -59,9 +62,9 @@ func (p *pager) layout(width, height int) {
 	if p.wrap {
 		limit = p.width
 	}
-	text := strings.ReplaceAll(RenderMarkdown(p.source, limit, bool(p.Palette)), "\t", "    ")
+	text := strings.ReplaceAll(markdown.Render(p.source, limit, bool(p.Palette)), "\t", "    ")
 	before := max(len(p.lines), 1)
-	p.lines = cutLines(strings.TrimSuffix(text, "\n"), limit)
+	p.lines = markdown.CutLines(strings.TrimSuffix(text, "\n"), limit)
 	p.scrollTo(p.top * len(p.lines) / before)
 	p.find()
 }

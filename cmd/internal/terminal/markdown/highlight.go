@@ -1,4 +1,4 @@
-package terminal
+package markdown
 
 import (
 	"embed"
@@ -12,6 +12,7 @@ import (
 
 // Chroma's own lexers package would add some 14 ms to every start, so a choice
 // of its definitions is embedded here and read at the first code block.
+// .ci/lexers copies them anew.
 //
 //go:embed lexers/*.xml
 var lexerFiles embed.FS
@@ -98,7 +99,8 @@ func (h *highlighter) lex(before, line string) (spans []span, quoted bool) {
 			spans = append(spans, span{token.Value[from-at : to-at], penFor(token.Type)})
 			shown.WriteString(spans[len(spans)-1].text)
 		}
-		if at = end; at > len(line)+1 {
+		at = end
+		if at > len(line)+1 {
 			quoted = token.Type.InCategory(chroma.Comment) || token.Type.InSubCategory(chroma.LiteralString)
 			break
 		}

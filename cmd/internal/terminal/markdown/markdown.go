@@ -1,4 +1,5 @@
-package terminal
+// Package markdown renders Markdown for a terminal while it streams in.
+package markdown
 
 import (
 	"bytes"
@@ -8,14 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"pillion/cmd/internal/terminal"
 )
 
-// markdown renders Markdown as it arrives. It only ever appends to the screen,
+// A writer renders Markdown as it arrives. It only ever appends to the screen,
 // so scrollback, resizing and lines written by others are all safe. The price
 // is that it holds back what it cannot judge yet: the word being written, an
 // open `span`, a line of code, a table. Blocks are therefore recognised here,
 // line by line; goldmark, which needs whole documents, reads what is in a line.
-type markdown struct {
+type writer struct {
 	w   io.Writer
 	out flow
 
@@ -45,56 +48,57 @@ type fence struct {
 	code   *highlighter
 }
 
-// NewMarkdown returns a writer that renders Markdown to w in lines of at most
+// NewWriter returns a writer that renders Markdown to w in lines of at most
 // width columns, without the control sequences that the text holds. Styles use
 // the terminal's own palette; without color none are written. Close prints what
 // is held back and ends the line; later writes begin a new document.
-func NewMarkdown(w io.Writer, width int, color bool) io.WriteCloser {
-	return newMarkdown(w, width, color)
+func NewWriter(w io.Writer, width int, color bool) io.WriteCloser {
+	return newWriter(w, width, color)
 }
 
-func newMarkdown(w io.Writer, width int, color bool) *markdown {
+func newWriter(w io.Writer, width int, color bool) *writer {
 	if width <= 0 {
 		width = 80
 	}
-	return &markdown{w: w, out: flow{width: width, color: color}}
+	return &writer{w: w, out: flow{width: width, color: color}}
 }
 
-// RenderMarkdown renders a whole document as NewMarkdown does.
-func RenderMarkdown(text string, width int, color bool) string {
+// Render renders a whole document as NewWriter does.
+func Render(text string, width int, color bool) string {
 	var b strings.Builder
-	m := newMarkdown(&b, width, color)
+	m := newWriter(&b, width, color)
 	m.feed([]byte(text))
 	_ = m.Close() // a Builder cannot fail
 	return b.String()
 }
 
-func (m *markdown) Write(p []byte) (int, error) {
+func (m *writer) Write(p []byte) (int, error) {
 	m.feed(p)
 	return len(p), m.flush()
 }
 
-func (m *markdown) Close() error {
+func (m *writer) Close() error {
 	if len(m.raw) > 0 || m.line != "" || m.begun {
 		m.feed([]byte("\n"))
 	}
 	m.endTable()
 	m.endFence()
 	err := m.flush()
-	*m = *newMarkdown(m.w, m.out.width, m.out.color)
+	*m = *newWriter(m.w, m.out.width, m.out.color)
 	return err
 }
 
-func (m *markdown) flush() error {
+func (m *writer) flush() error {
 	_, err := m.out.WriteTo(m.w)
 	return err
 }
 
-func (m *markdown) feed(p []byte) {
+func (m *writer) feed(p []byte) {
 	for {
 		line, rest, whole := bytes.Cut(p, []byte("\n"))
 		seen := len(m.raw)
-		m.raw, p = append(m.raw, line...), rest
+		m.raw = append(m.raw, line...)
+		p = rest
 		if whole {
 			m.take(len(m.raw))
 			m.advance(true)
@@ -108,8 +112,8 @@ func (m *markdown) feed(p []byte) {
 	}
 }
 
-func (m *markdown) take(n int) {
-	m.line += Sanitize(strings.ToValidUTF8(string(m.raw[:n]), "\uFFFD"))
+func (m *writer) take(n int) {
+	m.line += terminal.Sanitize(strings.ToValidUTF8(string(m.raw[:n]), "\uFFFD"))
 	m.raw = m.raw[:copy(m.raw, m.raw[n:])]
 }
 
@@ -133,7 +137,7 @@ func isIdeograph(r rune) bool {
 }
 
 // advance prints as much of the current line as is certain.
-func (m *markdown) advance(whole bool) {
+func (m *writer) advance(whole bool) {
 	if !m.begun && !m.beginLine(whole) {
 		if whole {
 			m.line = ""
@@ -154,8 +158,9 @@ func (m *markdown) advance(whole bool) {
 // beginLine deals with the current line's block markers. It reports true if
 // text follows them, which it leaves in m.line; otherwise it has printed the
 // whole line or, if the line is not whole, done nothing.
-func (m *markdown) beginLine(whole bool) bool {
-	if !whole && (m.fence != nil || !strings.ContainsFunc(m.line, unicode.IsLetter)) {
+func (m *writer) beginLine(whole bool) bool {
+	markersMayGoOn := !strings.ContainsFunc(m.line, unicode.IsLetter)
+	if !whole && (m.fence != nil || markersMayGoOn) {
 		return false
 	}
 	rest, kept := m.continued(m.line)
@@ -166,11 +171,12 @@ func (m *markdown) beginLine(whole bool) bool {
 	rest, opened := openContainers(rest, m.inText && kept == len(m.open))
 	text := strings.TrimLeft(rest, " \t")
 	code := indentOf(rest) >= 4 && !m.inText && len(opened) == 0
-	if !whole && (code || strings.HasPrefix(text, "|") || fenceMarker(text) != "") {
+	isRow := strings.HasPrefix(text, "|") && !code
+	needsWholeLine := code || isRow || fenceMarker(text) != ""
+	if needsWholeLine && !whole {
 		return false
 	}
 
-	isRow := strings.HasPrefix(text, "|") && !code
 	if !isRow || kept < len(m.open) || len(opened) > 0 {
 		m.endTable()
 	}
@@ -182,9 +188,18 @@ func (m *markdown) beginLine(whole bool) bool {
 	}
 	m.payGap()
 	m.open = append(m.open, opened...)
-	m.inText, m.heading = false, pen{}
+	m.beginBlock(rest, code, isRow)
+	return m.begun
+}
 
-	switch level := headingLevel(text); {
+// beginBlock prints a line that has lost its containers' markers, unless it is
+// running text or a heading: that it leaves in m.line.
+func (m *writer) beginBlock(rest string, code, isRow bool) {
+	m.inText = false
+	m.heading = pen{}
+	text := strings.TrimLeft(rest, " \t")
+	level := headingLevel(text)
+	switch {
 	case code:
 		m.verbatim(rest)
 	case isRow:
@@ -204,14 +219,15 @@ func (m *markdown) beginLine(whole bool) bool {
 			}
 		}
 		m.margins()
-		m.line, m.begun, m.inText = text, true, level == 0
+		m.line = text
+		m.begun = true
+		m.inText = level == 0
 	}
-	return m.begun
 }
 
 // continued strips the margins of the open containers that line stays in, and
 // counts them.
-func (m *markdown) continued(line string) (rest string, kept int) {
+func (m *writer) continued(line string) (rest string, kept int) {
 	for _, c := range m.open {
 		text := strings.TrimLeft(line, " \t")
 		switch {
@@ -253,7 +269,7 @@ func openContainers(line string, inText bool) (rest string, opened []container) 
 }
 
 // margins begins a line of output inside the open containers.
-func (m *markdown) margins() {
+func (m *writer) margins() {
 	var first, others string
 	for i, c := range m.open[:min(len(m.open), maxNesting)] {
 		first, others = first+c.marker, others+c.margin
@@ -263,22 +279,22 @@ func (m *markdown) margins() {
 	m.started = true
 }
 
-func (m *markdown) payGap() {
+func (m *writer) payGap() {
 	if m.gap {
 		m.verbatim("")
 		m.gap = false
 	}
 }
 
-func (m *markdown) verbatim(line string) { m.unwrapped([]span{{text: line}}) }
+func (m *writer) verbatim(line string) { m.unwrapped([]span{{text: line}}) }
 
-func (m *markdown) unwrapped(spans []span) {
+func (m *writer) unwrapped(spans []span) {
 	m.margins()
 	m.out.put(spans)
 	m.out.endLine()
 }
 
-func (m *markdown) rule(label string, width int) {
+func (m *writer) rule(label string, width int) {
 	if label != "" {
 		label = "── " + label + " "
 	}
@@ -290,7 +306,7 @@ func (m *markdown) rule(label string, width int) {
 
 // beginFence sets code off with rules and not with a margin, so that it can be
 // copied from the screen as it is.
-func (m *markdown) beginFence(text string, indent int) {
+func (m *writer) beginFence(text string, indent int) {
 	marker := fenceMarker(text)
 	label := strings.TrimSpace(text[len(marker):])
 	m.fence = &fence{marker: marker, indent: indent}
@@ -300,7 +316,7 @@ func (m *markdown) beginFence(text string, indent int) {
 	m.rule(label, fenceWidth)
 }
 
-func (m *markdown) codeLine(line string) {
+func (m *writer) codeLine(line string) {
 	text := strings.TrimSpace(line)
 	if strings.HasPrefix(text, m.fence.marker) && text == fenceMarker(text) && indentOf(line) < m.fence.indent+4 {
 		m.endFence()
@@ -309,7 +325,7 @@ func (m *markdown) codeLine(line string) {
 	m.unwrapped(m.fence.code.line(unindent(line, m.fence.indent)))
 }
 
-func (m *markdown) endFence() {
+func (m *writer) endFence() {
 	if m.fence != nil {
 		m.fence = nil
 		m.rule("", fenceWidth)
