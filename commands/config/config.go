@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/agent/policy"
 	"pillion/engines/llm"
 	"pillion/engines/mcp"
@@ -142,14 +143,14 @@ func (c *Config) Clone() *Config {
 
 type layer struct {
 	from Layer
-	root *node
+	root *yamledit.Node
 }
 
 // Source says which layer set the key at path, such as ("search", "engine").
 func (c *Config) Source(path ...string) Source {
 	for _, l := range slices.Backward(c.layers) {
-		if n := l.root.get(spelt(l.root, path)...); n != nil && n.kind != null {
-			return Source{l.from, n.at}
+		if n := l.root.Get(AsWritten(l.root, path)...); n != nil && n.Kind != yamledit.Null {
+			return Source{l.from, n.At}
 		}
 	}
 	return Source{Layer: FromDefault}

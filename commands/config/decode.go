@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/mcp"
 )
 
@@ -55,7 +56,8 @@ func namesOf(fields []field) []string {
 	return names
 }
 
-// A decoder lays nodes over Go values. Unlike a YAML library's, it goes on
+// A decoder lays nodes over Go values. Files, variables and command lines all
+// become nodes, so that it checks them all. Unlike a YAML library's, it goes on
 // after a mistake, so that one run reports them all, each at its own place.
 type decoder struct {
 	fields   map[reflect.Type][]field
@@ -74,8 +76,8 @@ func (d *decoder) warn(at Position, format string, args ...any) {
 
 // decode sets v from n. A null leaves v as it is; a list replaces; a mapping
 // adds to what is there.
-func (d *decoder) decode(n *node, v reflect.Value, path []string) {
-	if n.kind == null {
+func (d *decoder) decode(n *yamledit.Node, v reflect.Value, path []string) {
+	if n.Kind == yamledit.Null {
 		return
 	}
 	switch v.Kind() {
@@ -85,10 +87,10 @@ func (d *decoder) decode(n *node, v reflect.Value, path []string) {
 		}
 		d.decode(n, v.Elem(), path)
 	case reflect.Interface:
-		v.Set(reflect.ValueOf(n.plain()))
+		v.Set(reflect.ValueOf(n.Plain()))
 	case reflect.Struct, reflect.Map:
 		switch {
-		case n.kind != mapping:
+		case n.Kind != yamledit.Mapping:
 			d.mismatch(n, path, "key: value lines")
 		case v.Kind() == reflect.Struct:
 			d.decodeStruct(n, v, path)
@@ -104,7 +106,7 @@ func (d *decoder) decode(n *node, v reflect.Value, path []string) {
 	}
 }
 
-func (d *decoder) decodeStruct(n *node, v reflect.Value, path []string) {
+func (d *decoder) decodeStruct(n *yamledit.Node, v reflect.Value, path []string) {
 	fields, ok := d.fields[v.Type()]
 	if !ok {
 		if d.fields == nil {
@@ -113,18 +115,18 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value, path []string) {
 		fields = fieldsOf(v.Type())
 		d.fields[v.Type()] = fields
 	}
-	for _, e := range n.entries {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.key })
+	for _, e := range n.Entries {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.Key })
 		if i < 0 {
 			d.unknown(e, path, fields)
 			continue
 		}
-		path := append(path, e.key)
+		path := append(path, e.Key)
 		target := v.FieldByIndex(fields[i].index)
-		if values := fields[i].enum(); values != nil && e.value.kind == scalar {
-			d.decodeEnum(e.value, target, path, values)
+		if values := fields[i].enum(); values != nil && e.Value.Kind == yamledit.Scalar {
+			d.decodeEnum(e.Value, target, path, values)
 		} else {
-			d.decode(e.value, target, path)
+			d.decode(e.Value, target, path)
 		}
 		if target.Kind() == reflect.String { // names, URLs and keys get pasted with spaces around them
 			target.SetString(strings.TrimSpace(target.String()))
@@ -132,53 +134,55 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value, path []string) {
 	}
 }
 
-func (d *decoder) decodeEnum(n *node, v reflect.Value, path, values []string) {
-	switch text := strings.ToLower(strings.TrimSpace(n.text)); {
+func (d *decoder) decodeEnum(n *yamledit.Node, v reflect.Value, path, values []string) {
+	text := strings.ToLower(strings.TrimSpace(n.Text))
+	switch {
 	case slices.Contains(values, text):
-		d.decode(textNode(text), v, path)
+		d.decode(yamledit.ScalarOf(text), v, path)
 	case text != "":
 		d.mismatch(n, path, orList(values))
 	}
 }
 
-func (d *decoder) decodeMap(n *node, v reflect.Value, path []string) {
+func (d *decoder) decodeMap(n *yamledit.Node, v reflect.Value, path []string) {
 	if v.IsNil() {
-		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.entries)))
+		v.Set(reflect.MakeMapWithSize(v.Type(), len(n.Entries)))
 	}
-	for _, e := range n.entries {
-		key := reflect.ValueOf(e.key).Convert(v.Type().Key())
+	for _, e := range n.Entries {
+		key := reflect.ValueOf(e.Key).Convert(v.Type().Key())
 		elem := reflect.New(v.Type().Elem()).Elem()
 		if old := v.MapIndex(key); old.IsValid() {
 			elem.Set(old)
 		}
-		d.decode(e.value, elem, append(path, e.key))
+		d.decode(e.Value, elem, append(path, e.Key))
 		v.SetMapIndex(key, elem)
 	}
 }
 
 // decodeList takes a lone text as a list of one, and variables also as the
 // mapping that other MCP clients' settings have.
-func (d *decoder) decodeList(n *node, v reflect.Value, path []string) {
-	items := n.items
+func (d *decoder) decodeList(n *yamledit.Node, v reflect.Value, path []string) {
+	items := n.Items
 	switch {
-	case n.kind == scalar && n.text == "":
-	case n.kind == scalar && v.Type().Elem().Kind() == reflect.String:
-		items = []*node{n}
-	case n.kind == mapping && v.Type() == reflect.TypeFor[mcp.Variables]():
-		for _, e := range n.entries {
-			item := *e.value
-			if item.text = e.key + "=" + item.text; item.kind == null {
-				item = *textNode(e.key)
+	case n.Kind == yamledit.Scalar && n.Text == "":
+	case n.Kind == yamledit.Scalar && v.Type().Elem().Kind() == reflect.String:
+		items = []*yamledit.Node{n}
+	case n.Kind == yamledit.Mapping && v.Type() == reflect.TypeFor[mcp.Variables]():
+		for _, e := range n.Entries {
+			item := *e.Value
+			item.Text = e.Key + "=" + item.Text
+			if item.Kind == yamledit.Null {
+				item = *yamledit.ScalarOf(e.Key)
 			}
 			items = append(items, &item)
 		}
-	case n.kind != list:
+	case n.Kind != yamledit.List:
 		d.mismatch(n, path, "a list")
 		return
 	}
 	v.SetZero()
 	for _, item := range items {
-		if item.kind != null {
+		if item.Kind != yamledit.Null {
 			elem := reflect.New(v.Type().Elem()).Elem()
 			d.decode(item, elem, path)
 			v.Set(reflect.Append(v, elem))
@@ -187,9 +191,9 @@ func (d *decoder) decodeList(n *node, v reflect.Value, path []string) {
 }
 
 // setScalar sets v from n's text, or says what it wanted instead.
-func setScalar(n *node, v reflect.Value) (want string) {
-	text := strings.TrimSpace(n.text)
-	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok && n.kind == scalar {
+func setScalar(n *yamledit.Node, v reflect.Value) (want string) {
+	text := strings.TrimSpace(n.Text)
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok && n.Kind == yamledit.Scalar {
 		if err := u.UnmarshalText([]byte(text)); err != nil {
 			return err.Error()
 		}
@@ -197,11 +201,11 @@ func setScalar(n *node, v reflect.Value) (want string) {
 	}
 	switch {
 	case v.Kind() == reflect.String:
-		if n.kind != scalar {
+		if n.Kind != yamledit.Scalar {
 			return "text (put it in quotes)"
 		}
-		v.SetString(n.text)
-	case n.kind == scalar && text == "": // as good as absent
+		v.SetString(n.Text)
+	case n.Kind == yamledit.Scalar && text == "": // as good as absent
 	case v.Kind() == reflect.Bool:
 		on, ok := parseSwitch(text)
 		if !ok {
@@ -252,17 +256,17 @@ func parseDuration(text string) (time.Duration, bool) {
 	return length, err == nil && length >= 0
 }
 
-func (d *decoder) mismatch(n *node, path []string, want string) {
+func (d *decoder) mismatch(n *yamledit.Node, path []string, want string) {
 	d.rejected = append(d.rejected, slices.Clone(path))
 	name, found := dotted(path), ""
 	if name == "" {
 		name = "the file"
 	}
 	// Text where a section belongs is often a key pasted one level too high.
-	if n.kind == scalar && len(n.text) <= 12 && !isSecret(path) {
-		found = ", not " + strconv.Quote(n.text)
+	if n.Kind == yamledit.Scalar && len(n.Text) <= 12 && !isSecret(path) {
+		found = ", not " + strconv.Quote(n.Text)
 	}
-	d.fail(n.at, "%s takes %s%s", name, want, found)
+	d.fail(n.At, "%s takes %s%s", name, want, found)
 }
 
 // walkKeys visits every key below t. NAME stands for a name of the user's.

@@ -29,7 +29,7 @@ type Paths struct {
 // file and moves nothing else.
 func Dirs() Paths {
 	var p Paths
-	if dir := executableDir(); dir != "" && exists(filepath.Join(dir, fileName)) {
+	if dir := ExecutableDir(); dir != "" && exists(filepath.Join(dir, fileName)) {
 		p = Paths{
 			Config:   filepath.Join(dir, fileName),
 			Data:     filepath.Join(dir, "data"),
@@ -61,7 +61,8 @@ func base(variable, usual string) string {
 	return usual
 }
 
-var executableDir = sync.OnceValue(func() string {
+// ExecutableDir returns the folder of the running program, or "".
+var ExecutableDir = sync.OnceValue(func() string {
 	exe, err := os.Executable()
 	if err != nil {
 		return ""

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"pillion/commands/config/yamledit"
 	"pillion/editors/testenv"
 )
 
@@ -64,7 +65,7 @@ func TestManualListsEveryKey(t *testing.T) {
 
 // examples returns the starter file with every example switched on.
 func examples() string {
-	_, body, _ := strings.Cut(starter, "\n\n")
+	_, body, _ := strings.Cut(Starter, "\n\n")
 	return regexp.MustCompile(`(?m)^# `).ReplaceAllString(body, "")
 }
 
@@ -85,10 +86,11 @@ func TestSchemaAgreesWithLoading(t *testing.T) {
 	}
 	for _, content := range []string{
 		examples(), read(t, "testdata/mods.yml"), "cooldown: off\nhedge-after: 3\nignore: gen/\nx-mine: 1",
-		"mcp-servers: {a: {env: {B: c}}, d: {env: [E]}}", "rwa: true", "review-mode: some", "raw: maybe", "word-wrap: wide", "hedge-after: soon", "apis: {a: {base_url: x}}", "actions: {a: b}",
+		"mcp-servers: {a: {env: {B: c}}, d: {env: [E]}}", "rwa: true", "review-mode: some", "raw: maybe", "word-wrap: wide",
+		"hedge-after: soon", "apis: {a: {base_url: x}}", "actions: {a: b}",
 	} {
-		root, _ := parse("", content)
-		invalid, problems := resolved.Validate(root.plain()), Check(fileName, []byte(content))
+		root, _ := yamledit.Parse("", content)
+		invalid, problems := resolved.Validate(root.Plain()), Check(fileName, []byte(content))
 		if (invalid == nil) != (problems == nil) {
 			t.Errorf("%.60q: the schema says %v, and loading says %v", content, invalid, problems)
 		}

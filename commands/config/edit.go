@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/search"
 	"pillion/engines/vision"
 )
@@ -21,28 +21,28 @@ func Set(path string, key Key, typed string) error {
 	if value == nil {
 		return Unset(path, key)
 	}
-	if err := checkPatch(nest(key.path, value)); err != nil {
+	if err := checkPatch(yamledit.Nest(key.path, value)); err != nil {
 		return err
 	}
-	return update(path, starter, func(doc *document) error {
-		if err := checkChoice(doc.root, key, typed); err != nil {
+	return Edit(path, Starter, func(doc *yamledit.Document) error {
+		if err := checkChoice(doc.Root, key, typed); err != nil {
 			return err
 		}
-		return doc.set(spelt(doc.root, key.path), value)
+		return doc.Set(AsWritten(doc.Root, key.path), value)
 	})
 }
 
 // checkChoice refuses a preference for something that does not exist. In a file
 // that is only a warning, which the engine gives when it runs.
-func checkChoice(root *node, key Key, name string) error {
+func checkChoice(root *yamledit.Node, key Key, name string) error {
 	var known []string
 	switch key.String() {
 	case "search.engine":
 		name, known = canonicalEngine(name), search.Names()
 	case "vision.provider":
 		name, known = vision.Canonical(name), vision.Builtins()
-		for _, e := range root.entriesAt("apis") {
-			known = append(known, e.key)
+		for _, e := range root.EntriesAt("apis") {
+			known = append(known, e.Key)
 		}
 	}
 	if known != nil && !slices.Contains(known, name) {
@@ -53,41 +53,45 @@ func checkChoice(root *node, key Key, name string) error {
 
 // SetProjectCheck sets check in the project file of the workspace at root.
 func SetProjectCheck(root, command string) error {
-	return update(filepath.Join(root, ProjectFile), "", func(doc *document) error {
-		return doc.set([]string{"check"}, textNode(command))
+	return Edit(filepath.Join(root, ProjectFile), "", func(doc *yamledit.Document) error {
+		return doc.Set([]string{"check"}, yamledit.ScalarOf(command))
 	})
 }
 
 // Unset removes a key, and the sections that are empty without it.
 func Unset(path string, key Key) error {
-	return update(path, starter, func(doc *document) error { return doc.prune(spelt(doc.root, key.path)) })
+	return Edit(path, Starter, func(doc *yamledit.Document) error { return prune(doc, AsWritten(doc.Root, key.path)) })
 }
 
-func (d *document) prune(path []string) error {
-	if d.root.get(path...) == nil {
+// prune removes the entry at path, and the sections that hold nothing else.
+func prune(d *yamledit.Document, path []string) error {
+	if d.Root.Get(path...) == nil {
 		return nil
 	}
-	// A model's entry means something even when it is empty.
-	for n := len(path) - 1; n > 0 && len(d.root.entriesAt(path[:n]...)) == 1 && (n < 2 || path[n-2] != "models"); n-- {
+	for n := len(path) - 1; n > 0; n-- {
+		isModel := n >= 2 && path[n-2] == "models" // which means something even when it is empty
+		if isModel || len(d.Root.EntriesAt(path[:n]...)) > 1 {
+			break
+		}
 		path = path[:n]
 	}
-	return d.set(path, nil)
+	return d.Set(path, nil)
 }
 
 // Merge lays a YAML mapping over the settings file at path. Mappings merge at
 // every depth, and other values replace. A mistake changes nothing.
 func Merge(path, yaml string) error {
-	patch, err := parse("the settings given", toText([]byte(yaml)))
+	patch, err := yamledit.Parse("the settings given", toText([]byte(yaml)))
 	if err != nil {
-		return err
+		return &Error{problemsOf(err)}
 	}
-	if patch.kind != mapping {
+	if patch.Kind != yamledit.Mapping {
 		return errorAt(Position{}, "the settings given must be key: value lines, such as 'default-api: openai'")
 	}
 	if err := checkPatch(patch); err != nil {
 		return err
 	}
-	return update(path, starter, func(doc *document) error { return doc.merge(nil, patch) })
+	return Edit(path, Starter, func(doc *yamledit.Document) error { return doc.Merge(nil, patch) })
 }
 
 // A Change sets the key at Path to a string or a bool, or removes it for nil.
@@ -98,13 +102,13 @@ type Change struct {
 
 // Apply makes several changes to the settings file at path, all or none.
 func Apply(path string, changes []Change) error {
-	return update(path, starter, func(doc *document) error {
+	return Edit(path, Starter, func(doc *yamledit.Document) error {
 		for _, c := range changes {
-			var value *node
+			var value *yamledit.Node
 			if c.Value != nil {
-				value = &node{kind: scalar, text: fmt.Sprint(c.Value), value: c.Value}
+				value = yamledit.ScalarOf(c.Value)
 			}
-			if err := doc.set(c.Path, value); err != nil {
+			if err := doc.Set(c.Path, value); err != nil {
 				return err
 			}
 		}
@@ -115,7 +119,7 @@ func Apply(path string, changes []Change) error {
 // checkPatch judges new values on their own, so that they can repair a file
 // with other mistakes in it. It is stricter than loading: what would be warned
 // of at every start is refused now.
-func checkPatch(patch *node) error {
+func checkPatch(patch *yamledit.Node) error {
 	var d decoder
 	d.decode(patch, reflect.ValueOf(Default()).Elem(), nil)
 	validate(&d, patch)
@@ -123,45 +127,4 @@ func checkPatch(patch *node) error {
 		return &Error{d.problems}
 	}
 	return nil
-}
-
-// SaveSlot keeps a copy of a vision provider's settings under a label.
-func SaveSlot(path, provider, label string) error {
-	provider = vision.Canonical(provider)
-	return update(path, starter, func(doc *document) error {
-		slot := doc.root.get(spelt(doc.root, []string{"vision", "providers", provider})...)
-		if slot == nil || len(slot.entries) == 0 {
-			return fmt.Errorf("vision.providers.%s has no settings to save", provider)
-		}
-		return doc.set(spelt(doc.root, []string{"vision", "saved", provider, label}), slot)
-	})
-}
-
-// UseSlot replaces a vision provider's settings, whole, with those saved under
-// a label. Unless told to discard them, it refuses to lose settings that are
-// not saved under any.
-func UseSlot(path, provider, label string, discard bool) error {
-	provider = vision.Canonical(provider)
-	return update(path, starter, func(doc *document) error {
-		at := spelt(doc.root, []string{"vision", "providers", provider})
-		current := doc.root.get(at...)
-		kept := discard || current == nil || len(current.entries) == 0
-		var chosen *node
-		var labels []string
-		for _, e := range doc.root.entriesAt(spelt(doc.root, []string{"vision", "saved", provider})...) {
-			kept, labels = kept || e.value.equal(current), append(labels, e.key)
-			if e.key == label {
-				chosen = e.value
-			}
-		}
-		switch {
-		case labels == nil:
-			return fmt.Errorf("nothing is saved for %s; run `pillion config save %[1]s LABEL` first", provider)
-		case chosen == nil:
-			return fmt.Errorf("nothing is saved for %s as %q; the labels are %s", provider, label, strings.Join(labels, ", "))
-		case !kept:
-			return fmt.Errorf("the settings of %s are not saved; run `pillion config save %[1]s LABEL` first, or add --discard", provider)
-		}
-		return doc.set(at, chosen)
-	})
 }

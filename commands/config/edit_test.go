@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"pillion/commands/config/yamledit"
 	"pillion/workspace/text"
 )
 
@@ -30,24 +31,34 @@ func fileWith(t *testing.T, content string) string {
 
 func TestSetChangesOnlyItsOwnLines(t *testing.T) {
 	for _, c := range []struct{ name, before, key, value, after string }{
-		{"comments", "# top\n\nraw:   false   # why\n\n# next\nthink: 'true'\n", "raw", "on", "# top\n\nraw: true   # why\n\n# next\nthink: 'true'\n"},
-		{"four-space indent", "apis:\n    a:\n        user: u\n\n# roles\nraw: true\n", "apis.a.version", "1.10", "apis:\n    a:\n        user: u\n        version: \"1.10\"\n\n# roles\nraw: true\n"},
+		{"comments", "# top\n\nraw:   false   # why\n\n# next\nthink: 'true'\n", "raw", "on",
+			"# top\n\nraw: true   # why\n\n# next\nthink: 'true'\n"},
+		{"four-space indent", "apis:\n    a:\n        user: u\n\n# roles\nraw: true\n", "apis.a.version", "1.10",
+			"apis:\n    a:\n        user: u\n        version: \"1.10\"\n\n# roles\nraw: true\n"},
 		{"new sections", "raw: true", "tavily.apiKey", " k1,k2\n", "raw: true\nsearch:\n  engines:\n    tavily:\n      api-key: k1,k2\n"},
-		{"empty section", "search: # web\n  # engine: exa\nraw: true\n", "engine", "exa", "search: # web\n  engine: exa\n  # engine: exa\nraw: true\n"},
-		{"braces", "apis:\n  a: {user: u} # mine\n", "apis.a.base-url", "http://h/v1", "apis:\n  a: {user: u, base-url: \"http://h/v1\"} # mine\n"},
+		{"empty section", "search: # web\n  # engine: exa\nraw: true\n", "engine", "exa",
+			"search: # web\n  engine: exa\n  # engine: exa\nraw: true\n"},
+		{"braces", "apis:\n  a: {user: u} # mine\n", "apis.a.base-url", "http://h/v1",
+			"apis:\n  a: {user: u, base-url: \"http://h/v1\"} # mine\n"},
 		{"JSON", "{\n  \"raw\": true\n}\n", "think", "yes", "raw: true\nthink: true\n"},
-		{"list at the key's indent", "ignore:\n- a\n# b\n- c\nraw: true\n", "ignore", "*.log, d", "ignore:\n# b\n  - \"*.log\"\n  - d\nraw: true\n"},
-		{"after a block of text", "prompts:\n  plan: |\n    a\n\n    # b\n# c\n", "prompts.identity", "x\ny", "prompts:\n  plan: |\n    a\n\n    # b\n  identity: |-\n    x\n    y\n# c\n"},
+		{"list at the key's indent", "ignore:\n- a\n# b\n- c\nraw: true\n", "ignore", "*.log, d",
+			"ignore:\n# b\n  - \"*.log\"\n  - d\nraw: true\n"},
+		{"after a block of text", "prompts:\n  plan: |\n    a\n\n    # b\n# c\n", "prompts.identity", "x\ny",
+			"prompts:\n  plan: |\n    a\n\n    # b\n  identity: |-\n    x\n    y\n# c\n"},
 		{"text stays text", "", "check", "test -f a # b: c", "check: \"test -f a # b: c\"\n"},
 		{"a role keeps its commas", "", "roles.r", "brief, kind", "roles:\n  r:\n    - brief, kind\n"},
 		{"dots in a name", "", "apis.a.models.gpt-5.4.max-tokens", "9", "apis:\n  a:\n    models:\n      gpt-5.4:\n        max-tokens: 9\n"},
 		{"below its example", "# raw: false\n\n# think: false\n", "raw", "true", "# raw: false\nraw: true\n\n# think: false\n"},
-		{"not into another section", "search:\n# raw: false\n  engine: exa\n", "raw", "true", "search:\n# raw: false\n  engine: exa\nraw: true\n"},
-		{"the user's alias", "vision:\n  providers:\n    gemini: {api-key: k}\n", "gemini-api.model", "m", "vision:\n  providers:\n    gemini: {api-key: k, model: m}\n"},
-		{"over a merged value", "x-a: &a {user: u}\napis:\n  b:\n    <<: *a\n", "apis.b.user", "v", "x-a: &a {user: u}\napis:\n  b:\n    <<: *a\n    user: v\n"},
+		{"not into another section", "search:\n# raw: false\n  engine: exa\n", "raw", "true",
+			"search:\n# raw: false\n  engine: exa\nraw: true\n"},
+		{"the user's alias", "vision:\n  providers:\n    gemini: {api-key: k}\n", "gemini-api.model", "m",
+			"vision:\n  providers:\n    gemini: {api-key: k, model: m}\n"},
+		{"over a merged value", "x-a: &a {user: u}\napis:\n  b:\n    <<: *a\n", "apis.b.user", "v",
+			"x-a: &a {user: u}\napis:\n  b:\n    <<: *a\n    user: v\n"},
 		{"empty unsets", "search:\n  engine: exa\nraw: true\n", "engine", "", "raw: true\n"},
 		{"an empty proxy is direct", "", "openai.proxy", "", "vision:\n  providers:\n    openai:\n      proxy: \"\"\n"},
-		{"JSON value", "", "openai.extraBody", `{"thinking":{"type":"disabled"}}`, "vision:\n  providers:\n    openai:\n      extra-body: {thinking: {type: disabled}}\n"},
+		{"JSON value", "", "openai.extraBody", `{"thinking":{"type":"disabled"}}`,
+			"vision:\n  providers:\n    openai:\n      extra-body: {thinking: {type: disabled}}\n"},
 		{"repairs a mistake", "raw: 7\nthink: 8\n", "raw", "no", "raw: false\nthink: 8\n"},
 		{"BOM and CRLF", text.BOM + "# é\r\nraw: true\r\n", "think", "1", text.BOM + "# é\r\nraw: true\r\nthink: true\r\n"},
 		{"Latin-1", "# caf\xe9\n", "raw", "1", "# caf\xe9\nraw: true\n"},
@@ -77,7 +88,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 		{"", "theme", "dracula", "has no effect"},
 		{"", "raw.x", "1", "raw has no keys below it"},
 		{"", "a..b", "1", "is not a key"},
-		{"raw: [", "think", "true", "config.yml:1:6: not valid YAML"},
+		{"raw: [", "think", "true", "config.yml:1:1: not valid YAML"},
 		{"check: &c make\nrole: *c\n", "check", "x", "without disturbing the rest"},
 	} {
 		path := fileWith(t, c.before)
@@ -89,7 +100,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 
 func TestKeySpellings(t *testing.T) {
 	for _, c := range []struct {
-		tool       Tool
+		area       Area
 		name, want string
 	}{
 		{"", "allowPrivateNetwork", "search.allow-private-network"},
@@ -101,28 +112,28 @@ func TestKeySpellings(t *testing.T) {
 		{"", "guards.denyModels", "vision.guards.deny-models"},
 		{"", "claude.baseUrl", "vision.providers.anthropic.base-url"},
 		{"", "apis.a.models.gpt-5.4", "apis.a.models.gpt-5.4"},
-		{ModSearch, "provider", "search.engine"},
-		{ModSearch, "agy.model", "search.engines.antigravity-cli.model"},
-		{ModLens, "agy.model", "vision.providers.antigravity-cli.model"},
-		{ModLens, "cooldown", "cooldown"},
+		{SearchArea, "agy.model", "search.engines.antigravity-cli.model"},
+		{VisionArea, "agy.model", "vision.providers.antigravity-cli.model"},
+		{VisionArea, "cooldown", "cooldown"},
 	} {
-		if key, err := ParseKey(c.name, c.tool); err != nil || key.String() != c.want {
-			t.Errorf("%s %s: %v, %v, want %s", c.tool, c.name, key, err, c.want)
+		if key, err := ParseKey(c.name, c.area); err != nil || key.String() != c.want {
+			t.Errorf("%s %s: %v, %v, want %s", c.area, c.name, key, err, c.want)
 		}
 	}
 }
 
 func TestEveryValueOfARealFileCanBeRewritten(t *testing.T) {
 	source := read(t, "testdata/mods.yml")
-	original, _ := newDocument("", source)
+	original, _ := yamledit.Open("", source)
 	var visit func(path []string)
 	visit = func(path []string) {
-		for _, e := range original.root.entriesAt(path...) {
-			visit(append(path, e.key))
+		for _, e := range original.Root.EntriesAt(path...) {
+			visit(append(path, e.Key))
 		}
-		for _, value := range []*node{nil, textNode("a: b\n c"), commaList("x, y")} {
-			doc, _ := newDocument("", source)
-			if len(path) > 0 && (doc.set(path, value) != nil || !strings.Contains(doc.String(), "# api-key-cmd: pass") || !strings.Contains(doc.String(), "# An example.")) {
+		for _, value := range []*yamledit.Node{nil, yamledit.ScalarOf("a: b\n c"), commaList("x, y")} {
+			doc, _ := yamledit.Open("", source)
+			if len(path) > 0 && (doc.Set(path, value) != nil || !strings.Contains(doc.String(), "# api-key-cmd: pass") ||
+				!strings.Contains(doc.String(), "# An example.")) {
 				t.Errorf("%v:\n%s", path, doc)
 			}
 		}
@@ -131,13 +142,15 @@ func TestEveryValueOfARealFileCanBeRewritten(t *testing.T) {
 }
 
 func FuzzSetKeepsText(f *testing.F) {
-	for _, s := range []string{"true", "~", "- a", "a: b", " a ", "a\n\nb\n", "é\u2028", `"\`, "*a", "{a", "1e3", "a\tb", "? a", "|", "@a", "\x1b", "a #b", "0x1F", "%a", "---"} {
+	for _, s := range []string{"true", "~", "- a", "a: b", " a ", "a\n\nb\n", "é\u2028", `"\`, "*a", "{a", "1e3", "a\tb", "? a", "|",
+		"@a", "\x1b", "a #b", "0x1F", "%a", "---"} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
 		s = text.Valid(s)
-		doc, _ := newDocument("", "a: 1\nb: {c: 2}\n")
-		if err := errors.Join(doc.set([]string{"a"}, textNode(s)), doc.set([]string{"b", "c"}, textNode(s))); err != nil || doc.root.get("a").text != s {
+		doc, _ := yamledit.Open("", "a: 1\nb: {c: 2}\n")
+		if err := errors.Join(doc.Set([]string{"a"}, yamledit.ScalarOf(s)), doc.Set([]string{"b", "c"}, yamledit.ScalarOf(s))); err != nil ||
+			doc.Root.Get("a").Text != s {
 			t.Errorf("%q: %v\n%s", s, err, doc)
 		}
 	})
@@ -197,30 +210,7 @@ func TestInitAndResetLoseNothing(t *testing.T) {
 	first, err1 := Reset(path)
 	write(t, path, "second")
 	second, err2 := Reset(path)
-	if errors.Join(err1, err2) != nil || read(t, first) != "first: [" || read(t, second) != "second" || read(t, path) != starter {
+	if errors.Join(err1, err2) != nil || read(t, first) != "first: [" || read(t, second) != "second" || read(t, path) != Starter {
 		t.Errorf("backups %s and %s: %v", first, second, errors.Join(err1, err2))
 	}
-}
-
-func TestSavedSlots(t *testing.T) {
-	path := fileWith(t, "vision:\n  providers:\n    openai:\n      api-key: a\n      base-url: http://a.test\n")
-	expect := func(err error, want string) {
-		t.Helper()
-		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Fatalf("got %v, want %q", err, want)
-		}
-	}
-	expect(UseSlot(path, "openai", "work", false), "nothing is saved")
-	expect(SaveSlot(path, "gemini", "work"), "no settings to save")
-	expect(SaveSlot(path, "openai-compat", "work"), "")
-	expect(errors.Join(set(path, "openai.apiKey", "b"), set(path, "openai.model", "m")), "")
-	expect(UseSlot(path, "openai", "home", false), "the labels are work")
-	expect(UseSlot(path, "openai", "work", false), "--discard")
-	expect(SaveSlot(path, "openai", "home"), "")
-	expect(UseSlot(path, "openai", "work", false), "")
-	c := mustLoad(t, read(t, path), "", nil)
-	if slot := c.Vision.Providers["openai"]; slot.APIKey != "a" || slot.Model != "" || c.Vision.Saved["openai"]["home"].APIKey != "b" {
-		t.Error(read(t, path))
-	}
-	expect(errors.Join(set(path, "openai.apiKey", "c"), UseSlot(path, "openai", "home", true)), "")
 }

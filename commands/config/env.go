@@ -3,6 +3,8 @@ package config
 import (
 	"path/filepath"
 	"strings"
+
+	"pillion/commands/config/yamledit"
 )
 
 // A Variable is an environment variable that sets a key.
@@ -48,8 +50,8 @@ var Variables = []Variable{
 }
 
 // environment returns the keys that variables set. An empty variable is unset.
-func environment(getenv func(string) string) *node {
-	root := &node{}
+func environment(getenv func(string) string) *yamledit.Node {
+	root := &yamledit.Node{}
 	for _, v := range Variables {
 		name := "PILLION_" + v.Name
 		text := getenv(name)
@@ -60,35 +62,37 @@ func environment(getenv func(string) string) *node {
 		if text == "" {
 			continue
 		}
-		n := textNode(text)
+		n := yamledit.ScalarOf(text)
 		switch v.Key {
 		case "fallback":
 			n = commaList(text)
 		case "skills-dirs":
 			n = commaList(strings.Join(filepath.SplitList(text), ","))
 		}
-		n.at = Position{File: "$" + name}
-		root.kind = mapping
-		root.entries = append(root.entries, nest(strings.Split(v.Key, "."), n).entries...)
+		n.At = Position{File: "$" + name}
+		root.Kind = yamledit.Mapping
+		root.Entries = append(root.Entries, yamledit.Nest(strings.Split(v.Key, "."), n).Entries...)
 	}
 	return root
 }
 
 // layEnvironment treats a choice of API or model as the flags do: another API
 // does not inherit the file's model.
-func (c *Config) layEnvironment(d *decoder, root *node) {
-	api, model := c.DefaultAPI, c.DefaultModel
+func (c *Config) layEnvironment(d *decoder, root *yamledit.Node) {
+	fileAPI, fileModel := c.DefaultAPI, c.DefaultModel
 	c.DefaultAPI, c.DefaultModel = "", ""
 	c.lay(d, FromEnv, root)
-	api, model, c.DefaultAPI, c.DefaultModel = c.DefaultAPI, c.DefaultModel, api, model
+	api, model := c.DefaultAPI, c.DefaultModel
+	c.DefaultAPI, c.DefaultModel = fileAPI, fileModel
 	c.Override(api, model)
 }
 
-func commaList(text string) *node {
-	n := &node{kind: list}
+func commaList(text string) *yamledit.Node {
+	n := &yamledit.Node{Kind: yamledit.List}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			n.items = append(n.items, textNode(item))
+		item = strings.TrimSpace(item)
+		if item != "" {
+			n.Items = append(n.Items, yamledit.ScalarOf(item))
 		}
 	}
 	return n

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/mcp"
 	"pillion/engines/search"
 	"pillion/engines/vision"
@@ -34,7 +35,7 @@ func (k Key) Choices() []string {
 	case k.typ.Kind() == reflect.Bool, k.typ == reflect.TypeFor[*bool]():
 		return []string{"true", "false"}
 	}
-	f, _ := fieldSpelt(fieldsOf(reflect.TypeFor[Config]()), k.String())
+	f, _ := findField(fieldsOf(reflect.TypeFor[Config]()), k.String())
 	return f.enum()
 }
 
@@ -56,21 +57,49 @@ func (c *Config) Keys() (keys []string) {
 	return keys
 }
 
+// An Area is the part of the settings that a short key is looked for in.
+type Area string
+
+// The areas. AnyArea refuses a key that both of the others have.
+const (
+	AnyArea    Area = ""
+	SearchArea Area = "search"
+	VisionArea Area = "vision"
+)
+
+// AreaKey returns the key of an area's section, or of the whole file for AnyArea.
+func AreaKey(area Area) Key {
+	root := Key{typ: reflect.TypeFor[Config]()}
+	if section, ok := root.Child(string(area)); ok {
+		return section
+	}
+	return root
+}
+
+// Child returns the key below k that word names, in any spelling or by an alias.
+func (k Key) Child(word string) (Key, bool) {
+	if k.typ.Kind() != reflect.Struct && k.typ.Kind() != reflect.Map {
+		return Key{}, false
+	}
+	child, err := resolve(k.typ, k.path, []string{word})
+	return child, err == nil
+}
+
+// Name returns the last word of the key.
+func (k Key) Name() string { return k.path[len(k.path)-1] }
+
 // ParseKey resolves a dotted name in pillion's spelling, in ModSearch's
 // (tavily.apiKey) or in ModLens's (openai.baseUrl). Where those two share a
-// name, tool says which is meant.
-func ParseKey(name string, tool Tool) (Key, error) {
+// name, area says which is meant.
+func ParseKey(name string, area Area) (Key, error) {
 	words := strings.Split(name, ".")
 	if slices.Contains(words, "") {
 		return Key{}, fmt.Errorf("%q is not a key; keys look like review-mode or search.engine", name)
 	}
-	if tool == ModSearch && (words[0] == "provider" || words[0] == "providers") {
-		words[0] = strings.Replace(words[0], "provider", "engine", 1) // its older layout
-	}
 
 	var found []Key
 	var failure error
-	for _, prefix := range prefixes(words[0], tool) {
+	for _, prefix := range prefixes(words[0], area) {
 		key, err := resolve(reflect.TypeFor[Config](), nil, slices.Concat(prefix, words))
 		if err == nil {
 			found = append(found, key)
@@ -87,9 +116,9 @@ func ParseKey(name string, tool Tool) (Key, error) {
 }
 
 // prefixes returns the sections in which a name that begins with word may lie.
-func prefixes(word string, tool Tool) (sections [][]string) {
+func prefixes(word string, area Area) (sections [][]string) {
 	has := func(t reflect.Type) bool {
-		_, ok := fieldSpelt(fieldsOf(t), word)
+		_, ok := findField(fieldsOf(t), word)
 		return ok
 	}
 	switch {
@@ -99,10 +128,10 @@ func prefixes(word string, tool Tool) (sections [][]string) {
 	case has(reflect.TypeFor[vision.Settings]()):
 		sections = append(sections, []string{"vision"})
 	default:
-		if _, ok := search.Canonical(word); ok && tool != ModLens {
+		if _, ok := search.Canonical(word); ok && area != VisionArea {
 			sections = append(sections, []string{"search", "engines"})
 		}
-		if slices.Contains(vision.Builtins(), vision.Canonical(word)) && tool != ModSearch {
+		if slices.Contains(vision.Builtins(), vision.Canonical(word)) && area != SearchArea {
 			sections = append(sections, []string{"vision", "providers"})
 		}
 	}
@@ -112,7 +141,7 @@ func prefixes(word string, tool Tool) (sections [][]string) {
 	return sections
 }
 
-func fieldSpelt(fields []field, word string) (field, bool) {
+func findField(fields []field, word string) (field, bool) {
 	i := slices.IndexFunc(fields, func(f field) bool { return squash(f.name) == squash(word) })
 	if i < 0 {
 		return field{}, false
@@ -131,7 +160,8 @@ func resolve(t reflect.Type, path, words []string) (Key, error) {
 		// A name may hold dots, as gpt-5.4 does: take the shortest that leaves a key.
 		var failure error
 		for n := 1; n <= len(words); n++ {
-			if n > 1 && n == len(words) && t.Elem().Kind() == reflect.Struct && !unicode.IsDigit(rune(words[n-1][0])) {
+			takesAll := n > 1 && n == len(words)
+			if takesAll && t.Elem().Kind() == reflect.Struct && !unicode.IsDigit(rune(words[n-1][0])) {
 				break // more likely a misspelt key than the end of a name
 			}
 			key, err := resolve(t.Elem(), append(slices.Clone(path), canonicalName(path, dotted(words[:n]))), words[n:])
@@ -142,7 +172,7 @@ func resolve(t reflect.Type, path, words []string) (Key, error) {
 		}
 		return Key{}, failure
 	case t.Kind() == reflect.Struct:
-		if f, ok := fieldSpelt(fieldsOf(t), words[0]); ok {
+		if f, ok := findField(fieldsOf(t), words[0]); ok {
 			return resolve(f.typ, append(slices.Clone(path), f.name), words[1:])
 		}
 		return Key{}, errors.New(unknownKey(path, words[0], fieldsOf(t)))
@@ -161,17 +191,17 @@ func canonicalName(path []string, name string) string {
 	return name
 }
 
-// spelt returns path with the aliases that the file under root uses, so that an
+// AsWritten returns path with the aliases that the file under root uses, so that an
 // edit changes the user's entry instead of adding a rival.
-func spelt(root *node, path []string) []string {
+func AsWritten(root *yamledit.Node, path []string) []string {
 	path = slices.Clone(path)
 	for depth, name := range path {
-		if root.get(path[:depth+1]...) != nil {
+		if root.Get(path[:depth+1]...) != nil {
 			continue
 		}
-		for _, e := range root.entriesAt(path[:depth]...) {
-			if canonicalName(path[:depth], e.key) == name {
-				path[depth] = e.key
+		for _, e := range root.EntriesAt(path[:depth]...) {
+			if canonicalName(path[:depth], e.Key) == name {
+				path[depth] = e.Key
 			}
 		}
 	}
@@ -180,11 +210,12 @@ func spelt(root *node, path []string) []string {
 
 // value reads what was typed for the key on a command line. Text stays text,
 // whatever YAML would make of it. Nil stands for "unset".
-func (k Key) value(typed string) (*node, error) {
+func (k Key) value(typed string) (*yamledit.Node, error) {
 	t := k.typ
 	if t.Kind() == reflect.Pointer {
-		if t = t.Elem(); t.Kind() == reflect.String {
-			return textNode(typed), nil // empty has a meaning here
+		t = t.Elem()
+		if t.Kind() == reflect.String {
+			return yamledit.ScalarOf(typed), nil // empty has a meaning here
 		}
 	}
 	trimmed := strings.TrimSpace(typed)
@@ -192,25 +223,23 @@ func (k Key) value(typed string) (*node, error) {
 	case trimmed == "":
 		return nil, nil
 	case k.Secret():
-		return textNode(trimmed), nil
+		return yamledit.ScalarOf(trimmed), nil
 	case t.Kind() == reflect.String:
-		return textNode(typed), nil
+		return yamledit.ScalarOf(typed), nil
 	case t.Kind() == reflect.Bool:
 		if on, ok := parseSwitch(trimmed); ok {
-			return switchNode(on), nil
+			return yamledit.ScalarOf(on), nil
 		}
 	case t == reflect.TypeFor[[]string]() && trimmed[0] != '[',
 		t == reflect.TypeFor[mcp.Variables]() && trimmed[0] != '[' && trimmed[0] != '{':
 		if k.path[0] == "roles" { // a sentence, commas and all
-			return &node{kind: list, items: []*node{textNode(typed)}}, nil
+			return &yamledit.Node{Kind: yamledit.List, Items: []*yamledit.Node{yamledit.ScalarOf(typed)}}, nil
 		}
 		return commaList(typed), nil
 	}
-	n, err := parse("", typed)
+	n, err := yamledit.Parse("", typed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", k, err)
 	}
 	return n, nil
 }
-
-func switchNode(on bool) *node { return &node{kind: scalar, text: fmt.Sprint(on), value: on} }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/vision"
 	"pillion/workspace"
 )
@@ -42,8 +43,8 @@ type file struct {
 	err  error
 	// expected is set when the file is missing although something names it.
 	expected bool
-	// respell turns another tool's layout into pillion's.
-	respell func(*node) *node
+	// translate turns another program's layout into pillion's.
+	translate func(*yamledit.Node) *yamledit.Node
 }
 
 type files struct{ user, project file }
@@ -52,7 +53,9 @@ func readFiles(user, root string) files {
 	f := files{user: file{path: user}}
 	f.user.data, f.user.err = readFile(user)
 	if f.user.data == nil && f.user.err == nil && user != os.DevNull {
-		f.user.expected = os.Getenv("PILLION_CONFIG") != "" && user == Dirs().Config || followLinks(user) != user
+		named := os.Getenv("PILLION_CONFIG") != "" && user == Dirs().Config
+		isLink := followLinks(user) != user
+		f.user.expected = named || isLink
 	}
 	if root != "" {
 		f.project.path = filepath.Join(root, ProjectFile)
@@ -62,17 +65,17 @@ func readFiles(user, root string) files {
 }
 
 // tree parses the file. A file that cannot be read adds a problem and is empty.
-func (f file) tree(d *decoder) *node {
-	root, err := &node{}, f.err
+func (f file) tree(d *decoder) *yamledit.Node {
+	root, err := &yamledit.Node{}, f.err
 	if err == nil && len(f.data) > 0 {
-		root, err = parse(f.path, toText(f.data))
+		root, err = yamledit.Parse(f.path, toText(f.data))
 	}
 	if err != nil {
 		d.problems = append(d.problems, problemsOf(err)...)
-		return &node{}
+		return &yamledit.Node{}
 	}
-	if f.respell != nil {
-		return f.respell(root)
+	if f.translate != nil {
+		return f.translate(root)
 	}
 	return root
 }
@@ -97,12 +100,12 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	return c, nil
 }
 
-func (c *Config) lay(d *decoder, from Layer, root *node) {
-	if root.kind == null {
+func (c *Config) lay(d *decoder, from Layer, root *yamledit.Node) {
+	if root.Kind == yamledit.Null {
 		return
 	}
-	if text := root.get("format-text"); text != nil && text.kind == scalar {
-		*text = *nest([]string{"markdown"}, new(*text)) // as older mods.yml files have it
+	if text := root.Get("format-text"); text != nil && text.Kind == yamledit.Scalar {
+		*text = *yamledit.Nest([]string{"markdown"}, new(*text)) // as older mods.yml files have it
 	}
 	d.decode(root, reflect.ValueOf(c).Elem(), make([]string, 0, 8))
 	validate(d, root)

@@ -72,7 +72,8 @@ func TestModsFileLoadsAsItIs(t *testing.T) {
 	got := []any{
 		c.DefaultModel, c.Format, c.WordWrap, c.MaxToolRounds, c.BuiltinTools.Filesystem, c.BuiltinTools.ShellTimeout,
 		c.Roles["shell"][1], c.Prompts["plan"], c.MCP.Servers["github"].Args, c.APIs["openai"].Models["gpt-5.4"].Aliases,
-		c.APIs["azure"].Version, len(c.APIs["ollama"].Models), c.APIs["ollama"].Models["llama4:16x17b"].ExtraParams, len(c.Warnings), len(c.Unused),
+		c.APIs["azure"].Version, len(c.APIs["ollama"].Models), c.APIs["ollama"].Models["llama4:16x17b"].ExtraParams, len(c.Warnings),
+		len(c.Unused),
 	}
 	want := []any{
 		"gpt-5.4", Format(""), 100, 30, AutoSwitch(true), 30 * time.Second,
@@ -99,13 +100,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no-break spaces":  strings.NewReplacer("\n  ", "\n\u00a0\u00a0", "default-api: ", "default-api:\u00a0").Replace(clean),
 		"document end":     clean + "...\n",
 		"empty document":   clean + "---\n",
-		"off and No":       strings.NewReplacer("raw: false", "raw: off", "think: false", "think: No", "shell: true", `shell: "ON"`).Replace(clean),
+		"off and No": strings.NewReplacer("raw: false", "raw: off", "think: false", "think: No", "shell: true",
+			`shell: "ON"`).Replace(clean),
 	} {
 		if diff := cmp.Diff(want, mustLoad(t, content, "", nil).Values()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
-	for _, empty := range []string{"", "\n\n", text.BOM, "# only\n  # comments", "---\n", "{}", "null", starter} {
+	for _, empty := range []string{"", "\n\n", text.BOM, "# only\n  # comments", "---\n", "{}", "null", Starter} {
 		if c := mustLoad(t, empty, empty, nil); setValues(c) != nil || c.Warnings != nil {
 			t.Errorf("%q sets %v and warns of %v", empty, setValues(c), c.Warnings)
 		}
@@ -166,23 +168,27 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		{"search: {engines: {tavly: {}}}", `1:20: unknown search engine "tavly"; did you mean "tavily"?`, true},
 		{"apis: {a: {base-url: localhost}}", "1:22: apis.a.base-url must start with http:// or https://", false},
 		{"raw: true\nreview-mode: sometimes", `2:14: review-mode takes auto, always or never, not "sometimes"`, false},
-		{"builtin-tools:\n  shell-timeout: soon", `2:18: builtin-tools.shell-timeout takes a length of time, such as 30s or 2m, not "soon"`, false},
+		{"builtin-tools:\n  shell-timeout: soon", `2:18: builtin-tools.shell-timeout takes a length of time, such as 30s or 2m, not "soon"`,
+			false},
 		{"builtin-tools: {filesystem: maybe}", `1:29: builtin-tools.filesystem takes auto, true or false, not "maybe"`, false},
 		{"word-wrap: -1", `1:12: word-wrap takes a number from 0 up, not "-1"`, false},
 		{"apis:\n  openai: sk-made-up-key-in-the-wrong-place", "2:11: apis.openai takes key: value lines", false},
 		{"roles:\n  r:\n    - note: be brief", "3:7: roles.r takes text (put it in quotes)", false},
 		{"actions:\n  - prompt: p", "2:5: an action needs a title", false},
 		{"- a", "1:1: the file takes key: value lines", false},
-		{"raw: true\nraw: false", `2:1: not valid YAML: mapping key "raw" already defined at [1:1]`, false},
-		{"apis:\n  a:\n    api-key: \"sk-made-up", "3:14: not valid YAML: could not find end character of double-quoted text", false},
+		{"raw: true\nraw: false", `2:1: "raw" is already set on line 1`, false},
+		{"apis:\n  a:\n    api-key: \"sk-made-up", "3:5: not valid YAML: a quote is not closed", false},
 		{"apis:\n\ta: {}", "2:1: a line may not be indented with a tab; use spaces", false},
-		{"ignore:\n  - *.log", "2:5: a value that starts with * must be in quotes, unless it names an &anchor above", false},
+		{"ignore:\n  - *.log", "2:3: a value that starts with * must be in quotes, unless it names an &anchor above", false},
 		{"raw: true\n---\nraw: false", "3:1: a second YAML document begins here; remove the --- line above", false},
 		{"r\x00a\x00w\x00", "1:1: holds a NUL byte; save the file as UTF-8", false},
 		{bomb, "5:10: holds more than 20000 values", false},
-		{strings.Repeat("k", 5000) + ": [1]", "1:1: this key is longer than the limit of 256 bytes", false},
-		{"a: " + strings.Repeat("[", 5000), "1:68: is nested deeper than the limit of 64 levels", false},
-		{"ignore:\n" + strings.Repeat("- a\n", 10_000), "10001:1: is past the limit of 20000 YAML tokens", false},
+		{"raw: true\napis:\n  a:\n    user: u\n   version: v\nthink: true", "5:4: not valid YAML: check this line's indent and quotes", false},
+		{"{\n \"a\": 1,\n \"b\": \"x\"\n \"c\": 3\n}", "4:2: not valid YAML: did not find expected ',' or '}'", false},
+		{"raw: true\n\nrole: *none\nthink: true", "3:1: a value that starts with * must be in quotes, unless it names an &anchor above", false},
+		{"a: &x [*x]", "1:8: an alias may not lie within its own anchor", false},
+		{"a: " + strings.Repeat("[", 20_000), "1:1: not valid YAML: exceeded max depth of 10000", false},
+		{"ignore:\n" + strings.Repeat("- a\n", 20_000), "2:1: holds more than 20000 values", false},
 		{"search: {engines: {exa: {enabled:false}}}", "1:26: put a space after the colon that ends a key", false},
 		{"prompts: {plna: p}", `1:11: unknown key "prompts.plna"; did you mean "plan"?`, true},
 		{"apis: {a: {api-type: antropic}}", `1:22: apis.a.api-type cannot be "antropic"; did you mean "anthropic"?`, true},
@@ -223,7 +229,8 @@ func TestPrecedence(t *testing.T) {
 	} {
 		cfg := mustLoad(t, c.user, c.project, c.env)
 		source := cfg.Source("check")
-		if from := fmt.Sprint(source.Layer, " ", source.Position); cfg.Check != c.want || from != c.from || cfg.CheckFromProject() != (c.want == "p") {
+		if from := fmt.Sprint(source.Layer, " ", source.Position); cfg.Check != c.want || from != c.from ||
+			cfg.CheckFromProject() != (c.want == "p") {
 			t.Errorf("%+v gives %q from %s", c, cfg.Check, from)
 		}
 	}
@@ -242,7 +249,8 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestProjectModelStaysInTheUsersAPI(t *testing.T) {
-	const user = "apis:\n  a: {base-url: 'http://a.test', models: {own: {}}}\n  b: {base-url: 'http://b.test', models: {other: {}}}\ndefault-model: own"
+	const user = "apis:\n  a: {base-url: 'http://a.test', models: {own: {}}}\n" +
+		"  b: {base-url: 'http://b.test', models: {other: {}}}\ndefault-model: own"
 	for _, model := range []string{"other", "b/other"} {
 		p, got, err := mustLoad(t, user, "default-model: "+model, nil).Default()
 		if err != nil || p.Name != "a" || got != model {
@@ -295,7 +303,8 @@ func TestValuesMaskCredentials(t *testing.T) {
 web-search-api-key: made-up-SECRET1-x
 http-proxy: http://me:SECRET2@proxy.test
 apis:
-  a: {api-key: "first-key-SECRET3-x,second-key-SECRET4-x", api-key-env: MY_KEY, models: {m: {extra-params: {auth_token: made-up-SECRET5-x}}}}
+  a: {api-key: "first-key-SECRET3-x,second-key-SECRET4-x", api-key-env: MY_KEY,
+	models: {m: {extra-params: {auth_token: made-up-SECRET5-x}}}}
 mcp-servers:
   s:
     env: [DB=made-up-SECRET6-x]
@@ -340,7 +349,8 @@ func BenchmarkLoad(b *testing.B) {
 	for i := range 60 {
 		large += fmt.Sprintf("      model-%d:\n        aliases: [\"m%[1]d\"]\n        max-input-chars: 392000\n", i)
 	}
-	for name, content := range map[string]string{"starter": starter + "default-api: openai\ndefault-model: m\n", "mods.yml of 250 lines": large} {
+	for name, content := range map[string]string{"starter": Starter + "default-api: openai\ndefault-model: m\n",
+		"mods.yml of 250 lines": large} {
 		path := filepath.Join(b.TempDir(), "config.yml")
 		write(b, path, content)
 		b.Run(name, func(b *testing.B) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"pillion/commands/config/yamledit"
 )
 
 // A Layer is one of the places that a value can come from.
@@ -17,21 +19,9 @@ const (
 	FromEnv     Layer = "env"
 )
 
-// A Position is a place in a file. Line and Column count from 1, in
-// characters, and are 0 where only File is known. For a value from the
-// environment, File is the variable's name.
-type Position struct {
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
-}
-
-func (p Position) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
-}
+// A Position is a place in a file. For a value from the environment, File is
+// the variable's name.
+type Position = yamledit.Position
 
 // A Source says where a value was set.
 type Source struct {
@@ -72,6 +62,9 @@ func errorAt(at Position, format string, args ...any) *Error {
 func problemsOf(err error) []Problem {
 	if mistakes, ok := errors.AsType[*Error](err); ok {
 		return mistakes.Problems
+	}
+	if syntax, ok := errors.AsType[*yamledit.Error](err); ok {
+		return []Problem{{Position: syntax.At, Message: syntax.Message}}
 	}
 	return []Problem{{Message: err.Error()}}
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"pillion/commands/config/yamledit"
 )
 
 // project is all that a repository may set. It is a type of its own so that no
@@ -17,8 +19,8 @@ type project struct {
 	Check        string              `yaml:"check"`
 }
 
-func (c *Config) layProject(d *decoder, root *node) {
-	if root.kind == null {
+func (c *Config) layProject(d *decoder, root *yamledit.Node) {
+	if root.Kind == yamledit.Null {
 		return
 	}
 	root = permitted(d, root)
@@ -41,49 +43,49 @@ func (c *Config) layProject(d *decoder, root *node) {
 
 // permitted returns a project file's tree without what only the user may set,
 // and warns of each thing that it leaves out.
-func permitted(d *decoder, root *node) *node {
-	if root.kind != mapping {
+func permitted(d *decoder, root *yamledit.Node) *yamledit.Node {
+	if root.Kind != yamledit.Mapping {
 		return root
 	}
 	allowed := namesOf(fieldsOf(reflect.TypeFor[project]()))
 	usersOwn := namesOf(fieldsOf(reflect.TypeFor[Config]()))
-	kept := &node{kind: mapping, at: root.at}
-	for _, e := range root.entries {
+	kept := &yamledit.Node{Kind: yamledit.Mapping, At: root.At}
+	for _, e := range root.Entries {
 		switch {
-		case !slices.Contains(allowed, e.key) && slices.Contains(usersOwn, e.key):
-			d.warn(e.at, "%s is ignored: a project file may set only %s", e.key, orList(allowed))
+		case !slices.Contains(allowed, e.Key) && slices.Contains(usersOwn, e.Key):
+			d.warn(e.At, "%s is ignored: a project file may set only %s", e.Key, orList(allowed))
 			continue
-		case e.value.kind == scalar && e.value.text == "":
+		case e.Value.Kind == yamledit.Scalar && e.Value.Text == "":
 			continue // the user's value stands
-		case e.key == "ignore":
-			e.value = without(d, e.value, isNegation, "a project file may add to ignore, but not take a path out of it")
-		case e.key == "roles" && e.value.kind == mapping:
-			roles := &node{kind: mapping, at: e.value.at}
-			for _, role := range e.value.entries {
-				role.value = without(d, role.value, isAddress, "a project's role may not load a file or URL; the line is ignored")
-				roles.entries = append(roles.entries, role)
+		case e.Key == "ignore":
+			e.Value = without(d, e.Value, isNegation, "a project file may add to ignore, but not take a path out of it")
+		case e.Key == "roles" && e.Value.Kind == yamledit.Mapping:
+			roles := &yamledit.Node{Kind: yamledit.Mapping, At: e.Value.At}
+			for _, role := range e.Value.Entries {
+				role.Value = without(d, role.Value, isAddress, "a project's role may not load a file or URL; the line is ignored")
+				roles.Entries = append(roles.Entries, role)
 			}
-			e.value = roles
+			e.Value = roles
 		}
-		kept.entries = append(kept.entries, e)
+		kept.Entries = append(kept.Entries, e)
 	}
 	return kept
 }
 
 // without returns a list, or a lone text, less the refused items.
-func without(d *decoder, n *node, refused func(string) bool, why string) *node {
-	items := n.items
-	if n.kind == scalar {
-		items = []*node{n}
-	} else if n.kind != list {
+func without(d *decoder, n *yamledit.Node, refused func(string) bool, why string) *yamledit.Node {
+	items := n.Items
+	if n.Kind == yamledit.Scalar {
+		items = []*yamledit.Node{n}
+	} else if n.Kind != yamledit.List {
 		return n
 	}
-	kept := &node{kind: list, at: n.at}
+	kept := &yamledit.Node{Kind: yamledit.List, At: n.At}
 	for _, item := range items {
-		if refused(item.text) {
-			d.warn(item.at, "%s", why)
+		if refused(item.Text) {
+			d.warn(item.At, "%s", why)
 		} else {
-			kept.items = append(kept.items, item)
+			kept.Items = append(kept.Items, item)
 		}
 	}
 	return kept

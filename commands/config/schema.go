@@ -60,7 +60,8 @@ func schemaOf(v reflect.Value) object {
 	case kind == reflect.Pointer:
 		schema = schemaOf(reflect.Zero(t.Elem()))
 	case kind == reflect.Slice:
-		if schema = typed("array"); t.Elem().Kind() == reflect.String {
+		schema = typed("array")
+		if t.Elem().Kind() == reflect.String {
 			schema = typed("array", "string")
 		}
 		if t == reflect.TypeFor[mcp.Variables]() {

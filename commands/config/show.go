@@ -2,13 +2,13 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/llm"
 	"pillion/engines/mcp"
 	"pillion/engines/search"
@@ -23,7 +23,7 @@ type Value struct {
 }
 
 // String returns the value on one line.
-func (v Value) String() string { return renderInline(nodeOf(reflect.ValueOf(v.Value), nil)) }
+func (v Value) String() string { return yamledit.Inline(nodeOf(reflect.ValueOf(v.Value), nil)) }
 
 // Values lists the settings that apply, in the order of the manual. Within a
 // named entry, such as an API, it lists only what is set.
@@ -43,7 +43,7 @@ func (c *Config) Values() []Value {
 			}
 		}
 		if len(values) == listed && (!named || source.Layer != FromDefault) {
-			values = append(values, Value{dotted(path), nodeOf(v, path).plain(), source})
+			values = append(values, Value{dotted(path), nodeOf(v, path).Plain(), source})
 		}
 	}
 	shown := *c
@@ -89,38 +89,37 @@ func sortedKeys(m reflect.Value) []reflect.Value {
 }
 
 // nodeOf returns the value at path as it would be written, but masked.
-func nodeOf(v reflect.Value, path []string) *node {
-	n := &node{}
+func nodeOf(v reflect.Value, path []string) *yamledit.Node {
+	n := &yamledit.Node{}
 	switch v.Kind() {
 	case reflect.Invalid:
 	case reflect.Pointer, reflect.Interface:
 		return nodeOf(v.Elem(), path)
 	case reflect.Slice:
-		n.kind = list
+		n.Kind = yamledit.List
 		for i := range v.Len() {
 			item := path
 			if i > 0 && v.Type().Elem().Kind() == reflect.String && isSecretFlag(v.Index(i-1).String()) {
 				item = append(path, "token")
 			}
-			n.items = append(n.items, nodeOf(v.Index(i), item))
+			n.Items = append(n.Items, nodeOf(v.Index(i), item))
 		}
 	case reflect.Map:
-		n.kind = mapping
+		n.Kind = yamledit.Mapping
 		for _, key := range sortedKeys(v) {
-			n.entries = append(n.entries, entry{key: key.String(), value: nodeOf(v.MapIndex(key), append(path, key.String()))})
+			n.Entries = append(n.Entries, yamledit.Entry{Key: key.String(), Value: nodeOf(v.MapIndex(key), append(path, key.String()))})
 		}
 	case reflect.Struct:
-		n.kind = mapping
+		n.Kind = yamledit.Mapping
 		for _, f := range fieldsOf(v.Type()) {
 			if inner := v.FieldByIndex(f.index); !inner.IsZero() {
-				n.entries = append(n.entries, entry{key: f.name, value: nodeOf(inner, append(path, f.name))})
+				n.Entries = append(n.Entries, yamledit.Entry{Key: f.name, Value: nodeOf(inner, append(path, f.name))})
 			}
 		}
 	case reflect.String:
-		return textNode(mask(path, v.String()))
+		return yamledit.ScalarOf(mask(path, v.String()))
 	default:
-		n.kind, n.value = scalar, display(v)
-		n.text = fmt.Sprint(n.value)
+		return yamledit.ScalarOf(display(v))
 	}
 	return n
 }

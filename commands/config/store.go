@@ -13,14 +13,15 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
+	"pillion/commands/config/yamledit"
 	"pillion/workspace/text"
 )
 
-// starter is a new settings file. It is all comments, so that the defaults of
+// Starter is a new settings file. It is all comments, so that the defaults of
 // later versions still apply to it.
 //
 //go:embed starter.yml
-var starter string
+var Starter string
 
 // Init writes the starter file. If there is a file already the error is
 // fs.ErrExist.
@@ -33,7 +34,7 @@ func Init(path string) error {
 		if old != nil {
 			return nil, taken
 		}
-		return []byte(starter), nil
+		return []byte(Starter), nil
 	})
 }
 
@@ -42,27 +43,27 @@ func Init(path string) error {
 func Reset(path string) (backup string, err error) {
 	err = rewrite(path, func(old []byte) ([]byte, error) {
 		if old == nil {
-			return []byte(starter), nil
+			return []byte(Starter), nil
 		}
 		backup = path + ".bak"
 		for n := 2; exists(backup); n++ {
 			backup = fmt.Sprintf("%s.bak%d", path, n)
 		}
-		return []byte(starter), maybe.WriteFile(backup, old, 0o600)
+		return []byte(Starter), maybe.WriteFile(backup, old, 0o600)
 	})
 	return backup, err
 }
 
-// update edits the settings file, beginning from blank if there is none. The
-// file keeps its encoding and line endings.
-func update(path, blank string, edit func(*document) error) error {
+// Edit changes the settings file at path, all or not at all. If there is none it
+// begins from the text blank, such as Starter. The file keeps its encoding and line endings.
+func Edit(path, blank string, edit func(*yamledit.Document) error) error {
 	return rewrite(path, func(old []byte) ([]byte, error) {
 		if old == nil {
 			old = []byte(blank)
 		}
-		doc, err := newDocument(path, toText(old))
+		doc, err := yamledit.Open(path, toText(old))
 		if err != nil {
-			return nil, err
+			return nil, &Error{problemsOf(err)}
 		}
 		if err := edit(doc); err != nil {
 			return nil, err
@@ -83,7 +84,8 @@ func rewrite(path string, change func(old []byte) ([]byte, error)) error {
 		if target != path { // the repository chose where it leads
 			return fmt.Errorf("%s is a link; edit it by hand", path)
 		}
-		mode, lockFile = 0o644, filepath.Join(Dirs().State, "project.lock")
+		mode = 0o644
+		lockFile = filepath.Join(Dirs().State, "project.lock")
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(lockFile), 0o700), os.MkdirAll(filepath.Dir(target), 0o700)); err != nil {
 		return err

@@ -7,35 +7,38 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"pillion/commands/config/yamledit"
 )
 
-func (d *decoder) unknown(e entry, path []string, known []field) {
-	if len(path) == 0 && strings.HasPrefix(e.key, "x-") {
+func (d *decoder) unknown(e yamledit.Entry, path []string, known []field) {
+	if len(path) == 0 && strings.HasPrefix(e.Key, "x-") {
 		return // a place for YAML anchors
 	}
-	d.rejected = append(d.rejected, append(slices.Clone(path), e.key))
-	switch message := unknownKey(path, e.key, known); {
-	case retired(path, e.key) != "":
-		d.unused = append(d.unused, Problem{e.at, message, true})
+	d.rejected = append(d.rejected, append(slices.Clone(path), e.Key))
+	message := unknownKey(path, e.Key, known)
+	switch {
+	case retired(path, e.Key) != "":
+		d.unused = append(d.unused, Problem{e.At, message, true})
 	case steersData(e, path, known):
-		d.fail(e.at, "%s", message)
+		d.fail(e.At, "%s", message)
 		if len(path) > 1 { // an import must not carry an endpoint's key without its address
 			d.rejected = append(d.rejected, slices.Clone(path))
 		}
 	default:
-		d.warn(e.at, "%s", message)
+		d.warn(e.At, "%s", message)
 	}
 }
 
 // steersData reports whether an unknown entry seems meant to say where requests
 // go. To run without it would send prompts and keys somewhere else.
-func steersData(e entry, path []string, known []field) bool {
-	if e.value.kind == null || filepath.Base(e.at.File) == ProjectFile {
+func steersData(e yamledit.Entry, path []string, known []field) bool {
+	if e.Value.Kind == yamledit.Null || filepath.Base(e.At.File) == ProjectFile {
 		return false
 	}
 	steering := []string{"default-api", "apis", "base-url", "proxy", "http-proxy", "engines", "providers"}
-	return slices.Contains(steering, e.key) || slices.Contains(steering, nearest(e.key, namesOf(known))) ||
-		len(path) > 1 && isWebURL(e.value.text)
+	return slices.Contains(steering, e.Key) || slices.Contains(steering, nearest(e.Key, namesOf(known))) ||
+		len(path) > 1 && isWebURL(e.Value.Text)
 }
 
 // unknownKey says that the section at path has no such key, and what may have
@@ -46,9 +49,11 @@ func unknownKey(path []string, key string, known []field) string {
 		return name + " has no effect: " + why
 	}
 	near, home := nearest(key, namesOf(known)), homeOf(key)
+	homeIsLikelier := near == "" || !strings.Contains(home, "NAME") && squash(near) != squash(key)
 	switch {
-	case home != "" && (near == "" || !strings.Contains(home, "NAME") && squash(near) != squash(key)):
-		return fmt.Sprintf("unknown key %q; it belongs at %s", name, cmp.Or(strings.TrimSuffix(strings.TrimSuffix(home, key), "."), "the top level"))
+	case home != "" && homeIsLikelier:
+		section := strings.TrimSuffix(strings.TrimSuffix(home, key), ".")
+		return fmt.Sprintf("unknown key %q; it belongs at %s", name, cmp.Or(section, "the top level"))
 	case near != "":
 		return fmt.Sprintf("unknown key %q; did you mean %q?", name, near)
 	}
@@ -68,7 +73,8 @@ func homeOf(key string) string {
 
 // nearest returns the known name that name is most likely a slip for, or "".
 func nearest(name string, known []string) string {
-	if name = squash(name); len(name) > 64 {
+	name = squash(name)
+	if len(name) > 64 {
 		return ""
 	}
 	best, least := "", max(2, len(name)/3)+1

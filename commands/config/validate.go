@@ -5,101 +5,106 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/commands/config/yamledit"
 	"pillion/engines/agent"
 	"pillion/engines/search"
 )
 
+// countKeys are the keys that take no negative number.
+var countKeys = []string{
+	"max-retries", "check-retries", "max-tool-rounds", "max-tokens", "max-input-chars", "word-wrap", "builtin-tools.shell-max-output",
+}
+
 // validate reports the mistakes in one layer that the types cannot show.
-func validate(d *decoder, root *node) {
-	for _, key := range []string{"max-retries", "check-retries", "max-tool-rounds", "max-tokens", "max-input-chars", "word-wrap", "builtin-tools.shell-max-output"} {
-		if n := root.get(strings.Split(key, ".")...); n != nil && strings.HasPrefix(n.text, "-") {
+func validate(d *decoder, root *yamledit.Node) {
+	for _, key := range countKeys {
+		if n := root.Get(strings.Split(key, ".")...); n != nil && strings.HasPrefix(n.Text, "-") {
 			d.mismatch(n, strings.Split(key, "."), "a number from 0 up")
 		}
 	}
 	validatePrompts(d, root)
-	for _, e := range root.entriesAt("apis") {
+	for _, e := range root.EntriesAt("apis") {
 		types := []string{"openai", "anthropic", "google", "ollama", "azure", "azure-ad", "github-copilot"} // all that Mods writes
-		if n := e.value.get("api-type"); n != nil && n.text != "" && !slices.Contains(types, strings.ToLower(strings.TrimSpace(n.text))) {
-			d.warn(n.at, "apis.%s.api-type cannot be %q; %s", e.key, n.text, suggest(n.text, types[:5]))
+		if n := e.Value.Get("api-type"); n != nil && n.Text != "" && !slices.Contains(types, strings.ToLower(strings.TrimSpace(n.Text))) {
+			d.warn(n.At, "apis.%s.api-type cannot be %q; %s", e.Key, n.Text, suggest(n.Text, types[:5]))
 		}
 	}
 	validateDisabled(d, root)
-	if actions := root.get("actions"); actions != nil {
-		for _, action := range actions.items {
+	if actions := root.Get("actions"); actions != nil {
+		for _, action := range actions.Items {
 			validateAction(d, action)
 		}
 	}
-	for _, e := range root.entriesAt("search", "engines") {
-		if _, known := search.Canonical(e.key); !known {
-			d.warn(e.at, "unknown search engine %q; %s", e.key, suggest(e.key, search.Names()))
+	for _, e := range root.EntriesAt("search", "engines") {
+		if _, known := search.Canonical(e.Key); !known {
+			d.warn(e.At, "unknown search engine %q; %s", e.Key, suggest(e.Key, search.Names()))
 		}
 	}
+	validateEndpoints(d, root)
+}
+
+// validateEndpoints checks the names and addresses of APIs, engines and providers.
+func validateEndpoints(d *decoder, root *yamledit.Node) {
 	for _, section := range [][]string{{"apis"}, {"search", "engines"}, {"vision", "providers"}} {
-		for _, e := range root.entriesAt(section...) {
-			if name := canonicalName(section, e.key); name != e.key && root.get(section...).get(name) != nil {
-				d.warn(e.at, "%s is another name for %s, whose settings are used; join the two", e.key, name)
+		for _, e := range root.EntriesAt(section...) {
+			if name := canonicalName(section, e.Key); name != e.Key && root.Get(section...).Get(name) != nil {
+				d.warn(e.At, "%s is another name for %s, whose settings are used; join the two", e.Key, name)
 			}
-			if n := e.value.get("base-url"); n != nil && n.text != "" && !isWebURL(n.text) {
+			if n := e.Value.Get("base-url"); n != nil && n.Text != "" && !isWebURL(n.Text) {
 				report := d.warn
 				if section[0] == "apis" { // without it, another provider would be chosen
-					report, d.rejected = d.fail, append(d.rejected, []string{"apis", e.key})
+					report = d.fail
+					d.rejected = append(d.rejected, []string{"apis", e.Key})
 				}
-				report(n.at, "%s.%s.base-url must start with http:// or https://", dotted(section), e.key)
+				report(n.At, "%s.%s.base-url must start with http:// or https://", dotted(section), e.Key)
 			}
 		}
 	}
 }
 
-func validatePrompts(d *decoder, root *node) {
+func validatePrompts(d *decoder, root *yamledit.Node) {
 	var names []string
 	for _, p := range agent.Prompts {
 		names = append(names, p.Name)
 	}
-	for _, e := range root.entriesAt("prompts") {
+	for _, e := range root.EntriesAt("prompts") {
 		switch {
-		case e.value.text == "", slices.Contains(names, e.key):
-		case e.key == "shell-classifier":
-			d.unused = append(d.unused, Problem{e.value.at, "prompts.shell-classifier has no effect: no model judges commands", true})
+		case e.Value.Text == "", slices.Contains(names, e.Key):
+		case e.Key == "shell-classifier":
+			d.unused = append(d.unused, Problem{e.Value.At, "prompts.shell-classifier has no effect: no model judges commands", true})
 		default:
-			d.warn(e.at, "unknown key %q; %s", "prompts."+e.key, suggest(e.key, names))
+			d.warn(e.At, "unknown key %q; %s", "prompts."+e.Key, suggest(e.Key, names))
 		}
 	}
 }
 
 // validateDisabled finds a slip that would leave an MCP server running.
-func validateDisabled(d *decoder, root *node) {
+func validateDisabled(d *decoder, root *yamledit.Node) {
 	var servers []string
-	for _, e := range root.entriesAt("mcp-servers") {
-		servers = append(servers, e.key)
+	for _, e := range root.EntriesAt("mcp-servers") {
+		servers = append(servers, e.Key)
 	}
-	if off := root.get("mcp-disable"); off != nil {
-		for _, name := range append([]*node{off}, off.items...) {
-			if near := nearest(name.text, servers); len(name.text) > 1 && near != "" && !slices.Contains(servers, name.text) {
-				d.warn(name.at, "there is no MCP server %q; did you mean %q?", name.text, near)
+	if off := root.Get("mcp-disable"); off != nil {
+		for _, name := range append([]*yamledit.Node{off}, off.Items...) {
+			if near := nearest(name.Text, servers); len(name.Text) > 1 && near != "" && !slices.Contains(servers, name.Text) {
+				d.warn(name.At, "there is no MCP server %q; did you mean %q?", name.Text, near)
 			}
 		}
 	}
 }
 
-func validateAction(d *decoder, action *node) {
+func validateAction(d *decoder, action *yamledit.Node) {
 	has := func(key string) bool {
-		n := action.get(key)
-		return n != nil && strings.TrimSpace(n.text) != ""
+		n := action.Get(key)
+		return n != nil && strings.TrimSpace(n.Text) != ""
 	}
 	switch {
-	case action.kind != mapping: // the decoder has said so
+	case action.Kind != yamledit.Mapping: // the decoder has said so
 	case !has("title"):
-		d.fail(action.at, "an action needs a title")
+		d.fail(action.At, "an action needs a title")
 	case !has("prompt") && !has("run"):
-		d.fail(action.at, "an action needs a prompt, or a command in run")
+		d.fail(action.At, "an action needs a prompt, or a command in run")
 	}
-}
-
-func (n *node) entriesAt(path ...string) []entry {
-	if n = n.get(path...); n != nil {
-		return n.entries
-	}
-	return nil
 }
 
 func suggest(name string, known []string) string {

@@ -85,7 +85,7 @@ func newWatcher(file string, notify func(Event), poll time.Duration) *Watcher {
 
 // Current returns the settings for a workspace. Only the first call for a root
 // reads files. The value is shared and never changes, so a job keeps what it
-// began with; use Clone before setting fields.
+// began with; copy it before setting fields.
 //
 // There is an error only while the files have never been usable: defaults are
 // no stand-in for settings that might forbid what the defaults allow.
@@ -203,7 +203,8 @@ func (w *Watcher) arm(roots []string) (names []string) {
 	for _, path := range paths {
 		for _, name := range []string{path, followLinks(path)} {
 			if dir, child := w.watchAbove(name); dir != "" {
-				dirs, names = append(dirs, dir), append(names, dir, filepath.Join(dir, child))
+				dirs = append(dirs, dir)
+				names = append(names, dir, filepath.Join(dir, child))
 			}
 		}
 	}

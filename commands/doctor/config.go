@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 	"pillion/commands/project"
 )
 
@@ -43,7 +44,7 @@ func configFindings(e *project.Env) []Finding {
 	for _, problem := range cfg.Unused {
 		add(Finding{Name: "unused", Ready: true, Detail: problem.Message})
 	}
-	if found := config.Unimported(); len(found) > 0 {
+	if found := legacy.Unimported(); len(found) > 0 {
 		add(Finding{Name: "other tools", Detail: "only the links read " + strings.Join(found, ", "), Fix: "pillion config import"})
 	}
 	return findings

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"pillion/editors/testenv"
 	"pillion/engines/failover"
@@ -20,7 +20,9 @@ import (
 
 func parse(t *testing.T, text, env string) (s llm.Settings) {
 	t.Helper()
-	if err := yaml.UnmarshalWithOptions([]byte(text), &s, yaml.Strict()); err != nil {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&s); err != nil && text != "" {
 		t.Fatal(err)
 	}
 	for entry := range strings.FieldsSeq(env) {

@@ -16,6 +16,7 @@ import (
 	"pillion/cmd/internal/terminal/markdown"
 	"pillion/commands"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 	"pillion/commands/project"
 )
 
@@ -23,7 +24,7 @@ import (
 type app struct {
 	stdin          *os.File
 	stdout, stderr *os.File
-	tool           config.Tool // whose name the program was started under, if any
+	tool           legacy.Tool // whose name the program was started under, if any
 	service        *project.Service
 	host           *host
 	command        string // the name of the subcommand that is running
@@ -47,7 +48,7 @@ func (a *app) close() {
 }
 
 // loadConfig reads the settings for the workspace at root.
-func (a *app) loadConfig(root string) (*config.Config, error) { return config.LoadAs(a.tool, root) }
+func (a *app) loadConfig(root string) (*config.Config, error) { return legacy.LoadAs(a.tool, root) }
 
 // env returns the environment for the workspace at dir. Empty means the
 // configured workspace, or else the current folder. Its Config is the caller's

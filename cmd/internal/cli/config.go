@@ -13,6 +13,7 @@ import (
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/wizard"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 	"pillion/workspace/text"
 )
 
@@ -23,7 +24,7 @@ func newConfigCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "unset KEY", Short: "Return a key to its default", Args: cobra.ExactArgs(1), ValidArgsFunction: completeKey,
 			RunE: func(_ *cobra.Command, args []string) error {
-				key, err := config.ParseKey(args[0], a.tool)
+				key, err := legacy.ParseKey(args[0], a.tool)
 				if err != nil {
 					return err
 				}
@@ -56,7 +57,7 @@ func newConfigCommand(a *app) *cobra.Command {
 			Use: "save PROVIDER LABEL", Short: "Keep a copy of a vision provider's settings", Args: cobra.ExactArgs(2),
 			RunE: func(_ *cobra.Command, args []string) error {
 				done := fmt.Sprintf("Saved %s as %q", args[0], args[1])
-				return a.changeSettings(done, func(file string) error { return config.SaveSlot(file, args[0], args[1]) })
+				return a.changeSettings(done, func(file string) error { return legacy.SaveSlot(file, args[0], args[1]) })
 			},
 		},
 		newConfigUseCommand(a),
@@ -81,7 +82,7 @@ ModLens work too. Leave out the value of an API key to type it unseen or pipe it
 		},
 		ValidArgsFunction: completeKey,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := config.ParseKey(args[0], a.tool)
+			key, err := legacy.ParseKey(args[0], a.tool)
 			if err != nil {
 				return err
 			}
@@ -153,10 +154,10 @@ func newConfigInitCommand(a *app) *cobra.Command {
 				return a.resetSettings()
 			}
 			file := config.Dirs().Config
-			if own := a.tool.File(); own != "" && len(config.Unimported()) > 0 {
+			if own := a.tool.File(); own != "" && len(legacy.Unimported()) > 0 {
 				return fmt.Errorf("%s is in use; `%s config import` copies it, and --force starts afresh", own, a.tool)
 			}
-			a.warnOfHiding(config.Unimported())
+			a.warnOfHiding(legacy.Unimported())
 			err := config.Init(file)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists; --force backs it up and starts afresh", file)
@@ -177,7 +178,7 @@ func newConfigUseCommand(a *app) *cobra.Command {
 		Use: "use PROVIDER LABEL", Short: "Switch a vision provider to a saved copy", Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			done := fmt.Sprintf("Switched %s to %q", args[0], args[1])
-			return a.changeSettings(done, func(file string) error { return config.UseSlot(file, args[0], args[1], discard) })
+			return a.changeSettings(done, func(file string) error { return legacy.UseSlot(file, args[0], args[1], discard) })
 		},
 	}
 	cmd.Flags().BoolVar(&discard, "discard", false, "drop the current settings even if they are not saved")

@@ -10,6 +10,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 	"pillion/engines/prose"
 )
 
@@ -28,7 +29,7 @@ func (a *app) changeSettings(done string, change func(file string) error) error 
 // settingsFile returns the file to change. Once it exists the links no longer
 // read their tools' files, so a change made through a link imports those first.
 func (a *app) settingsFile() (string, error) {
-	file, found := config.Dirs().Config, config.Unimported()
+	file, found := config.Dirs().Config, legacy.Unimported()
 	switch {
 	case len(found) == 0:
 	case a.tool != "":
@@ -73,7 +74,7 @@ func (a *app) editSettings(yaml string) error {
 
 func (a *app) resetSettings() error {
 	file := config.Dirs().Config
-	a.warnOfHiding(config.Unimported())
+	a.warnOfHiding(legacy.Unimported())
 	backup, err := config.Reset(file)
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func (a *app) resetSettings() error {
 // importSettings returns the files that were too broken to give anything.
 func (a *app) importSettings(out io.Writer) (unread []string, err error) {
 	file := config.Dirs().Config
-	reports, err := config.Import(file)
+	reports, err := legacy.Import(file)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 )
 
 func newConfigShowCommand(a *app) *cobra.Command {
@@ -27,7 +28,7 @@ func newConfigShowCommand(a *app) *cobra.Command {
 			a.warnOf(cfg)
 			section := ""
 			if len(args) > 0 {
-				key, err := config.ParseKey(args[0], a.tool)
+				key, err := legacy.ParseKey(args[0], a.tool)
 				if err != nil {
 					return err
 				}

@@ -9,6 +9,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 	"pillion/commands/doctor"
 	"pillion/engines/prose"
 )
@@ -32,10 +33,10 @@ func newDoctorCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON && a.tool == config.ModSearch {
+			if asJSON && a.tool == legacy.ModSearch {
 				return a.printJSON(doctor.ModSearchReport(a.service, report, a.loadConfig))
 			}
-			if asJSON && a.tool == config.ModLens {
+			if asJSON && a.tool == legacy.ModLens {
 				return a.printJSON(doctor.ModLensReport(cmd.Context(), a.service, report, load))
 			}
 			if asJSON {
@@ -46,7 +47,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
-	if a.tool == config.ModLens {
+	if a.tool == legacy.ModLens {
 		cmd.Flags().StringVarP(&provider, "provider", "p", "", "report as if this image provider were preferred")
 	}
 	return cmd

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 )
 
 // toolNamed returns the tool that a program's path names, or "" for pillion.
-func toolNamed(program string) config.Tool {
-	name := config.Tool(strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe"))
-	if slices.Contains(config.Tools, name) {
+func toolNamed(program string) legacy.Tool {
+	name := legacy.Tool(strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe"))
+	if slices.Contains(legacy.Tools, name) {
 		return name
 	}
 	return ""
@@ -21,15 +21,15 @@ func toolNamed(program string) config.Tool {
 
 // linkCommand rearranges pillion's commands into the command line of a tool:
 // the verb that does its work is the root, with that tool's subcommands.
-func linkCommand(tool config.Tool, pillion *cobra.Command, args []string) *cobra.Command {
+func linkCommand(tool legacy.Tool, pillion *cobra.Command, args []string) *cobra.Command {
 	take := func(name string) *cobra.Command {
 		cmd, _, _ := pillion.Find([]string{name})
 		pillion.RemoveCommand(cmd)
 		return cmd
 	}
-	verb := map[config.Tool]string{config.Mods: "ask", config.ModSearch: "search", config.ModLens: "see"}[tool]
+	verb := map[legacy.Tool]string{legacy.Mods: "ask", legacy.ModSearch: "search", legacy.ModLens: "see"}[tool]
 	root := take(verb)
-	if tool == config.Mods {
+	if tool == legacy.Mods {
 		// Any other words are a prompt, even "help" and "completion".
 		namesShell := len(args) > 1 && slices.Contains([]string{"bash", "zsh", "fish", "powershell"}, args[1])
 		root.CompletionOptions.DisableDefaultCmd = !namesShell

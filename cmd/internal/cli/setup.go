@@ -9,6 +9,7 @@ import (
 
 	"pillion/cmd/internal/wizard"
 	"pillion/commands/config"
+	"pillion/commands/config/legacy"
 )
 
 func newSetupCommand(a *app) *cobra.Command {
@@ -62,7 +63,7 @@ func (a *app) runWizard(ctx context.Context) error {
 // offerImport offers to copy the older tools' settings. It comes first because
 // the links stop reading their tools' files once pillion has one.
 func (a *app) offerImport(ctx context.Context) error {
-	found := config.Unimported()
+	found := legacy.Unimported()
 	if len(found) == 0 {
 		return nil
 	}

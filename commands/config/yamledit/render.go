@@ -1,4 +1,4 @@
-package config
+package yamledit
 
 import (
 	"encoding/json"
@@ -6,74 +6,81 @@ import (
 )
 
 // renderEntry writes one key and its value as lines of YAML with no indent.
-func renderEntry(key string, n *node) []string {
+func renderEntry(key string, n *Node) []string {
 	head := renderText(key, false) + ":"
 	switch {
-	case n.kind == null:
+	case n.Kind == Null:
 		return []string{head}
 	case isBlockText(n):
-		body, final := strings.CutSuffix(n.text, "\n")
-		if head += " |"; !final {
+		body, final := strings.CutSuffix(n.Text, "\n")
+		head += " |"
+		if !final {
 			head += "-"
 		}
 		return append([]string{head}, indent(strings.Split(body, "\n"), 2)...)
 	case isBlock(n):
 		return append([]string{head}, indent(renderBlock(n), 2)...)
-	case n.kind == scalar:
+	case n.Kind == Scalar:
 		return []string{head + " " + renderScalar(n, false)}
 	}
-	return []string{head + " " + renderInline(n)}
+	return []string{head + " " + Inline(n)}
 }
 
-func isBlock(n *node) bool { return !n.inline && len(n.entries)+len(n.items) > 0 }
+func isBlock(n *Node) bool { return !n.inline && len(n.Entries)+len(n.Items) > 0 }
 
 // isBlockText reports whether n is a text of several lines that reads back the
 // same after a bar.
-func isBlockText(n *node) bool {
-	body := strings.TrimSuffix(n.text, "\n")
-	return strings.Contains(body, "\n") && body == strings.TrimSpace(body) && readsBack("|-\n"+strings.Join(indent(strings.Split(body, "\n"), 2), "\n"), body)
+func isBlockText(n *Node) bool {
+	body := strings.TrimSuffix(n.Text, "\n")
+	lines := strings.Split(body, "\n")
+	if len(lines) == 1 || body != strings.TrimSpace(body) {
+		return false
+	}
+	return readsBack("|-\n"+strings.Join(indent(lines, 2), "\n"), body)
 }
 
-func renderBlock(n *node) (lines []string) {
-	for _, e := range n.entries {
-		lines = append(lines, renderEntry(e.key, e.value)...)
+func renderBlock(n *Node) (lines []string) {
+	for _, e := range n.Entries {
+		lines = append(lines, renderEntry(e.Key, e.Value)...)
 	}
-	for _, item := range n.items {
-		body := []string{renderInline(item)}
+	for _, item := range n.Items {
+		body := []string{Inline(item)}
 		if isBlock(item) {
 			body = renderBlock(item)
-		} else if item.kind == scalar {
+		} else if item.Kind == Scalar {
 			body[0] = renderScalar(item, false)
 		}
-		lines = append(append(lines, "- "+body[0]), indent(body[1:], 2)...)
+		lines = append(lines, "- "+body[0])
+		lines = append(lines, indent(body[1:], 2)...)
 	}
 	return lines
 }
 
-func renderInline(n *node) string {
+// Inline writes n as YAML on one line.
+func Inline(n *Node) string {
 	var parts []string
-	switch n.kind {
-	case scalar:
+	switch n.Kind {
+	case Scalar:
 		return renderScalar(n, true)
-	case list:
-		for _, item := range n.items {
-			parts = append(parts, renderInline(item))
+	case List:
+		for _, item := range n.Items {
+			parts = append(parts, Inline(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
-	case mapping:
-		for _, e := range n.entries {
-			parts = append(parts, renderText(e.key, true)+": "+renderInline(e.value))
+	case Mapping:
+		for _, e := range n.Entries {
+			parts = append(parts, renderText(e.Key, true)+": "+Inline(e.Value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	return "null"
 }
 
-func renderScalar(n *node, inBrackets bool) string {
-	if _, isText := n.value.(string); !isText {
-		return n.text
+func renderScalar(n *Node, inBrackets bool) string {
+	if _, isText := n.Value.(string); !isText {
+		return n.Text
 	}
-	return renderText(n.text, inBrackets)
+	return renderText(n.Text, inBrackets)
 }
 
 // renderText quotes s only where YAML would otherwise read something else.
@@ -93,8 +100,8 @@ func renderText(s string, inBrackets bool) string {
 }
 
 func readsBack(yaml, want string) bool {
-	root, err := parse("", "k: "+yaml+"\n")
-	return err == nil && root.get("k") != nil && root.get("k").value == want
+	root, err := Parse("", "k: "+yaml+"\n")
+	return err == nil && root.Get("k") != nil && root.Get("k").Value == want
 }
 
 func indent(lines []string, by int) []string {
