@@ -182,7 +182,7 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		{"ignore:\n  - *.log", "2:3: a value that starts with * must be in quotes, unless it names an &anchor above", false},
 		{"raw: true\n---\nraw: false", "3:1: a second YAML document begins here; remove the --- line above", false},
 		{"r\x00a\x00w\x00", "1:1: holds a NUL byte; save the file as UTF-8", false},
-		{bomb, "5:10: holds more than 20000 values", false},
+		{bomb, "5:6: holds more than 20000 values", false},
 		{"raw: true\napis:\n  a:\n    user: u\n   version: v\nthink: true", "5:4: not valid YAML: check this line's indent and quotes", false},
 		{"{\n \"a\": 1,\n \"b\": \"x\"\n \"c\": 3\n}", "4:2: not valid YAML: did not find expected ',' or '}'", false},
 		{"raw: true\n\nrole: *none\nthink: true", "3:1: a value that starts with * must be in quotes, unless it names an &anchor above", false},

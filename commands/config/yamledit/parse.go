@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -99,7 +100,9 @@ func fillScalar(n *Node, from *yaml.Node) {
 	n.Kind = Scalar
 	n.Text = from.Value
 	n.Value = from.Value
-	if tag == "!!bool" || tag == "!!int" || tag == "!!float" {
+	// The library also takes 089 and +1e3 for floats.
+	isFloat := tag == "!!float" && (strings.Contains(n.Text, ".") || json.Valid([]byte(n.Text)))
+	if tag == "!!bool" || tag == "!!int" || isFloat {
 		_ = from.Decode(&n.Value) // what does not fit its tag stays text
 	}
 }
@@ -121,11 +124,14 @@ func (b *builder) fillMapping(n *Node, from *yaml.Node) {
 	lineOf := map[string]int{}
 	var bases []*Node
 	for i := 0; i < len(from.Content); i += 2 {
-		key := b.build(from.Content[i])
+		key := *b.build(from.Content[i])
 		value := b.build(from.Content[i+1])
 		n.size += value.size
 		if i == 0 && !n.inline {
 			n.At = key.At // and not an anchor on the line above
+		}
+		if n.inline && value.Kind == Null {
+			key.Text = strings.TrimSuffix(key.Text, ":") // the library leaves it on in {a:, b:}
 		}
 		isMerge := from.Content[i].ShortTag() == "!!merge"
 		switch {

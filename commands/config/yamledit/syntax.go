@@ -10,18 +10,32 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// maxReread bounds the bytes that are read again after a line was respelled.
+const maxReread = 1 << 20
+
 // readDocuments runs the YAML library on source.
 func readDocuments(file, source string) ([]*yaml.Node, error) {
 	if before, _, found := strings.Cut(source, "\x00"); found {
 		return nil, &Error{Position{file, 1 + strings.Count(before, "\n"), 1}, "holds a NUL byte; save the file as UTF-8"}
 	}
-	source, standIns := toYAML11(source)
-	documents, err := decodeAll(source)
-	if err != nil {
-		return nil, locate(file, source)
+	var standIns standIns
+	source = standIns.replace(source)
+	for reread := 0; ; reread += len(source) {
+		documents, err := decodeAll(source)
+		if err == nil {
+			walk(documents, standIns.restore)
+			return documents, nil
+		}
+		mistake := locate(file, source)
+		lines := strings.Split(source, "\n")
+		refused := lines[mistake.At.Line-1]
+		respelled := standIns.respell(refused)
+		if respelled == refused || reread > maxReread {
+			return nil, mistake
+		}
+		lines[mistake.At.Line-1] = respelled
+		source = strings.Join(lines, "\n")
 	}
-	walk(documents, standIns.restore)
-	return documents, nil
 }
 
 func decodeAll(source string) ([]*yaml.Node, error) {

@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -32,36 +33,69 @@ const (
 // standIns holds the text that each stand-in replaces, from firstStandIn on.
 type standIns []string
 
-// toYAML11 returns source with a stand-in character for each piece of refused
-// text. Lines keep their numbers.
-func toYAML11(source string) (string, standIns) {
-	if strings.HasPrefix(source, "%YAML 1.2") || strings.Contains(source, "\n%YAML 1.2\n---") {
-		source = strings.Replace(source, "%YAML 1.2", "%YAML 1.1", 1)
+// add returns the stand-in for text.
+func (s *standIns) add(text string) string {
+	if len(*s) == maxStandIns {
+		return text
 	}
-	var replaced standIns
-	source = refusedText().ReplaceAllStringFunc(source, func(text string) string {
-		if text == `\\` || strings.HasSuffix(text, "? ") || len(replaced) == maxStandIns {
+	*s = append(*s, text)
+	return string(rune(firstStandIn + len(*s) - 1))
+}
+
+// replace returns source with a stand-in for each piece of refused text.
+func (s *standIns) replace(source string) string {
+	return refusedText().ReplaceAllStringFunc(source, func(text string) string {
+		if text == `\\` || strings.HasSuffix(text, "? ") {
 			return text
 		}
-		replaced = append(replaced, text)
-		return string(rune(firstStandIn + len(replaced) - 1))
+		return s.add(text)
 	})
-	return source, replaced
+}
+
+// respell writes the layout of a line that the library refused in a way that it
+// takes. It returns any other line as it is.
+func (s *standIns) respell(line string) string {
+	tabsToSpaces := func(m []string) string { return strings.ReplaceAll(m[0], "\t", " ") }
+	rules := []struct {
+		pattern string
+		replace func(match []string) string
+	}{
+		{`^%YAML 1\.2`, func([]string) string { return "%YAML 1.1" }},
+		{`^\.\.\.\s*$`, func([]string) string { return "" }},
+		{`^\s+($|[#{\[])`, tabsToSpaces}, // tabs that indent no key
+		{`^ *-\t+`, tabsToSpaces},
+		{`(\w):([{\[])`, func(m []string) string { return m[1] + ": " + m[2] }},             // {a:{b: c}}
+		{`([\[,] *|: +):(\S)`, func(m []string) string { return m[1] + s.add(":") + m[2] }}, // [--listen, :80]
+		{`((?:^ *|[:-] +|[\[{,] *)[&*])([\w-]*[^\w\s,\[\]{}-][^\s,\[\]{}]*)`, // &gpt-5.4
+			func(m []string) string { return fmt.Sprintf("%sx%x", m[1], m[2]) }},
+	}
+	for _, rule := range rules {
+		// Quoted text and comments match too, so that the rule skips them.
+		pattern := regexp.MustCompile(rule.pattern + `|("(?:[^"\\]|\\.)*"|'[^']*'| #.*)`)
+		line = pattern.ReplaceAllStringFunc(line, func(text string) string {
+			match := pattern.FindStringSubmatch(text)
+			if match == nil || match[len(match)-1] != "" {
+				return text
+			}
+			return rule.replace(match)
+		})
+	}
+	return line
 }
 
 // restore puts the original text back into a scalar.
-func (s standIns) restore(n *yaml.Node) {
-	if len(s) == 0 {
+func (s *standIns) restore(n *yaml.Node) {
+	if len(*s) == 0 {
 		return
 	}
 	var value strings.Builder
 	for _, r := range n.Value {
 		i := int(r - firstStandIn)
-		if i < 0 || i >= len(s) {
+		if i < 0 || i >= len(*s) {
 			value.WriteRune(r)
 			continue
 		}
-		text := s[i]
+		text := (*s)[i]
 		if n.Style&yaml.DoubleQuotedStyle != 0 && text[0] == '\\' {
 			_ = json.Unmarshal([]byte(`"`+text+`"`), &text) // a malformed escape stays as written
 		}

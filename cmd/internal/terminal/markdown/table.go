@@ -134,7 +134,8 @@ func CutLines(text string, width int) (lines []string) {
 			if strings.Contains(line, "\x1b") {
 				piece = ansi.Cut(line, from, to)
 			}
-			lines, from = append(lines, piece), to
+			lines = append(lines, piece)
+			from = to
 		}
 	}
 	return lines
