@@ -106,7 +106,8 @@ func (e *Exhausted) Error() string {
 		if i := slices.Index(labels, label); i >= 0 {
 			lines[i] = label + ": " + a.Err.Error()
 		} else {
-			labels, lines = append(labels, label), append(lines, label+": "+a.Err.Error())
+			labels = append(labels, label)
+			lines = append(lines, label+": "+a.Err.Error())
 		}
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "no engine is available")
@@ -169,7 +170,8 @@ func lineUp[T any](c *chain, engines []Engine[T]) []*runner[T] {
 	var order, demoted []*runner[T]
 	for i, engine := range engines {
 		if i > 0 && engine.Group != engines[i-1].Group {
-			order, demoted = append(order, demoted...), nil
+			order = append(order, demoted...)
+			demoted = nil
 		}
 		r := newRunner(c, i, engine)
 		record, cooling := Find(c.cooling, r.Name, r.Keys[r.order[0]])
@@ -224,7 +226,8 @@ func race[T any](ctx context.Context, c *chain, runners []*runner[T]) (winner *r
 			slow = time.After(r.HedgeAfter)
 		}
 	}
-	for startNext(); running > 0; {
+	startNext()
+	for running > 0 {
 		select {
 		case <-slow:
 			startNext()
@@ -265,7 +268,9 @@ func (c *chain) over(ctx context.Context) bool {
 func (c *chain) failed(a Attempt, final bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.attempts, c.untold, c.final = append(c.attempts, a), &a, c.final || final
+	c.attempts = append(c.attempts, a)
+	c.untold = &a
+	c.final = c.final || final
 }
 
 // announce tells Next that engine follows the latest failure.

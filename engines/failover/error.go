@@ -27,11 +27,12 @@ const (
 	TooLong                 // next engine
 	NotFound                // next engine
 	BadRequest              // next engine
+	Refused                 // by the vendor's policy, such as on content or region: next engine
 )
 
 var kindNames = [...]string{
 	"failed", "key refused", "out of quota", "rate limited", "server error", "connection lost",
-	"stalled", "timed out", "unreachable", "too long", "not found", "bad request",
+	"stalled", "timed out", "unreachable", "too long", "not found", "bad request", "refused",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -41,7 +42,9 @@ type Error struct {
 	Kind    Kind
 	Status  int    // the HTTP status, if there was one
 	Message string // in the vendor's words
-	Hint    string // what the user can do about it
+	// Code and Param are the vendor's name for the error and the field that it blames, if it gave them.
+	Code, Param string
+	Hint        string // what the user can do about it
 	// RetryAfter is how long the vendor asked to be left alone.
 	RetryAfter time.Duration
 	// Final ends the chain, because no other engine should be asked.

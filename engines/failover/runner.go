@@ -36,7 +36,8 @@ func newRunner[T any](c *chain, index int, engine Engine[T]) *runner[T] {
 
 // useKeys lines keys up, cooling ones last.
 func (r *runner[T]) useKeys(keys []string) {
-	if r.Keys = keys; len(keys) == 0 {
+	r.Keys = keys
+	if len(keys) == 0 {
 		r.Keys = []string{""}
 	}
 	var fresh, cooling []int
@@ -144,7 +145,9 @@ func (r *runner[T]) attempt(ctx context.Context, i int) *Error {
 	value, err := r.do(ctx, key)
 	a.Duration = time.Since(start)
 	if err == nil {
-		r.answered, r.value, r.answer = true, value, a
+		r.answered = true
+		r.value = value
+		r.answer = a
 		if _, cooling := Find(r.chain.cooling, r.Name, key); cooling || r.retries > 0 {
 			r.setCooldown(key, 0, "")
 		}

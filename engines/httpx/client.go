@@ -6,12 +6,15 @@ package httpx
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -72,7 +75,8 @@ func newTransport(proxy proxyFunc, dial DialFunc) *http.Transport {
 }
 
 func parseProxy(setting string) (proxyFunc, error) {
-	switch setting = strings.TrimSpace(setting); setting {
+	setting = strings.TrimSpace(setting)
+	switch setting {
 	case "":
 		return http.ProxyFromEnvironment, nil
 	case Direct:
@@ -123,7 +127,7 @@ func origin(address string) string {
 	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
 }
 
-// named gives requests the User-Agent.
+// named gives requests the User-Agent, and says what to do about a certificate that is not trusted.
 type named struct{ next http.RoundTripper }
 
 func (n named) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -131,7 +135,30 @@ func (n named) RoundTrip(req *http.Request) (*http.Response, error) {
 		req = req.Clone(req.Context())
 		req.Header.Set("User-Agent", UserAgent)
 	}
-	return n.next.RoundTrip(req)
+	resp, err := n.next.RoundTrip(req)
+	if isUntrusted(err) {
+		return nil, fmt.Errorf("%w; if it is your company's, %s (%w)", ErrUntrusted, howToTrust(), err)
+	}
+	return resp, err
+}
+
+// ErrUntrusted is wrapped by the error of a server whose certificate no trusted authority has signed.
+var ErrUntrusted = errors.New("the certificate is not trusted")
+
+func isUntrusted(err error) bool {
+	_, unknownAuthority := errors.AsType[x509.UnknownAuthorityError](err)
+	failure, failed := errors.AsType[*tls.CertificateVerificationError](err)
+	return unknownAuthority || failed && strings.Contains(failure.Error(), "not trusted") // as macOS says it
+}
+
+func howToTrust() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "trust its CA certificate in Keychain Access"
+	case "windows":
+		return "add its CA certificate to the Trusted Root Certification Authorities"
+	}
+	return "set SSL_CERT_FILE to the PEM file of its CA, or add that to the system's certificates"
 }
 
 // ErrTooLarge is wrapped by the error of a body that is over its limit.

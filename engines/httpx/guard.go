@@ -42,7 +42,8 @@ func (e *BlockedError) Error() string {
 	case e.Always:
 		return e.Host + " is a link-local or cloud metadata address, which is never fetched"
 	case e.Addr.IsValid() && notLiteral != nil:
-		return fmt.Sprintf("%s resolves to %s, a private address; if the site is public, a hosts-file entry, VPN or proxy is redirecting its name", e.Host, e.Addr)
+		return fmt.Sprintf("%s resolves to %s, a private address; "+
+			"if the site is public, a hosts-file entry, VPN or proxy is redirecting its name", e.Host, e.Addr)
 	}
 	return e.Host + " is a private address"
 }

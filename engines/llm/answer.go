@@ -37,21 +37,24 @@ func (a *answer) runaway() error {
 
 func (a *answer) addText(text string) {
 	a.size += len(text)
-	if a.text.WriteString(text); text != "" && a.emit != nil {
+	a.text.WriteString(text)
+	if text != "" && a.emit != nil {
 		a.emit(Delta{Text: text})
 	}
 }
 
 func (a *answer) addReasoning(text string) {
 	a.size += len(text)
-	if a.reasoning.WriteString(text); text != "" && a.emit != nil {
+	a.reasoning.WriteString(text)
+	if text != "" && a.emit != nil {
 		a.emit(Delta{Reasoning: text})
 	}
 }
 
 // addCall gives the call an id of its own if it lacks one.
 func (a *answer) addCall(id, name, arguments string) {
-	a.size, a.begun = a.size+len(arguments), a.begun+1
+	a.size += len(arguments)
+	a.begun++
 	for _, c := range a.calls {
 		if c.ID == id {
 			id = ""
@@ -60,7 +63,8 @@ func (a *answer) addCall(id, name, arguments string) {
 	if id == "" {
 		id = "call_" + rand.Text()[:16]
 	}
-	if arguments = strings.TrimSpace(arguments); arguments == "null" {
+	arguments = strings.TrimSpace(arguments)
+	if arguments == "null" {
 		arguments = ""
 	}
 	a.calls = append(a.calls, Call{ID: id, Name: name, Arguments: cmp.Or(arguments, "{}")})
@@ -68,24 +72,12 @@ func (a *answer) addCall(id, name, arguments string) {
 
 // readUsage keeps a vendor's usage object and decodes it into counts. Usage is
 // a nicety, so an odd shape does not fail the reply.
-func (a *answer) readUsage(raw json.RawMessage, counts any) bool {
+func (a *answer) readUsage(raw json.RawMessage, counts any) {
 	if !present(raw) {
-		return false
+		return
 	}
 	a.rawUsage = raw
 	_ = json.Unmarshal(raw, counts)
-	return true
-}
-
-func (a *answer) reply(origin string) Reply {
-	m := Message{Role: Assistant, Text: a.text.String(), Calls: a.calls}
-	// State that was cut short is unsigned or incomplete, and would be refused.
-	if a.replay != nil && !a.truncated {
-		if data, err := marshal(a.replay); err == nil {
-			m.Replay = &Replay{Origin: origin, Data: data, Calls: digest(a.calls)}
-		}
-	}
-	return Reply{Message: m, Reasoning: a.reasoning.String(), Usage: a.usage, RawUsage: a.rawUsage, Truncated: a.truncated}
 }
 
 func digest(calls []Call) string {
@@ -110,7 +102,8 @@ func argumentText(raw json.RawMessage) string {
 // answer. Text that is not JSON comes back as it was.
 func bareJSON(text string) (bare string, valid bool) {
 	if inner, fenced := strings.CutPrefix(strings.TrimSpace(text), "```"); fenced {
-		if inner = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")); json.Valid([]byte(inner)) {
+		inner = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```"))
+		if json.Valid([]byte(inner)) {
 			return inner, true
 		}
 	}

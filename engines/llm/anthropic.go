@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pillion/engines/failover"
+	"pillion/engines/llm/catalog"
 )
 
 // anthropic is Anthropic's Messages API.
@@ -15,12 +16,7 @@ type anthropic struct{}
 
 func (anthropic) encode(x *exchange) (string, object) {
 	body := object{"model": x.Model, "messages": anthropicMessages(x.Messages)}
-	limit := x.Options.MaxTokens
-	if limit == 0 {
-		if limit = 4096; x.use(longReply) {
-			limit = claudeReplyLimit(baseName(x.Model))
-		}
-	}
+	limit := anthropicReplyLimit(x)
 	body["max_tokens"] = limit
 	if x.stream {
 		body["stream"] = true
@@ -41,7 +37,7 @@ func (anthropic) encode(x *exchange) (string, object) {
 	if list != nil {
 		body["tools"] = list
 	}
-	if x.Force != "" && x.use(forcedTool) {
+	if x.Force != "" && !x.traits.NoForcedTool && x.use(forcedTool) {
 		body["tool_choice"] = object{"type": "tool", "name": x.Force}
 	}
 	if x.user != "" {
@@ -50,42 +46,81 @@ func (anthropic) encode(x *exchange) (string, object) {
 	if x.Schema != nil {
 		body["output_config"] = object{"format": object{"type": "json_schema", "schema": x.Schema}}
 	}
-	if fields := anthropicThinking(x, limit); fields != nil && x.use(thinking) {
+	if fields := anthropicThinking(x, limit); fields != nil {
+		x.useThinking()
 		merge(body, fields)
 	}
+	merge(body, anthropicBinding(x))
 	return x.url("/v1/messages", "/messages", "/v1"), body
 }
 
+// anthropicReplyLimit is a max_tokens that the model accepts; the API requires one.
+func anthropicReplyLimit(x *exchange) int {
+	usual := 32000
+	if x.traits.Output == 0 {
+		usual = 8192
+	}
+	if limit := x.replyLimit(usual); limit > 0 {
+		return limit
+	}
+	return x.capReply(4096)
+}
+
+// anthropicThinking returns the fields that switch thinking on or off, or nil if the model is best left to its default.
 func anthropicThinking(x *exchange, limit int) object {
 	on, set := x.thinks()
-	name := baseName(x.Model)
-	version := claudeVersion(name)
+	isAdaptive := x.Options.ThinkingType == "adaptive" || x.Options.ThinkingType == "" && x.traits.Adaptive || x.terms.Adaptive
 	switch {
-	case set && !on && fixedThinking(name) && x.Options.ReasoningEffortOff != "":
-		return object{"output_config": object{"effort": x.Options.ReasoningEffortOff}}
-	case !set, !on && fixedThinking(name):
+	case !set:
 		return nil
-	case !on && (version >= 500 || x.Options.ThinkingType != ""):
-		return object{"thinking": object{"type": "disabled"}}
 	case !on:
-		return nil
-	case x.Options.ThinkingType == "adaptive", x.Options.ThinkingType == "" && (version >= 406 || fixedThinking(name)):
-		fields := object{"thinking": object{"type": "adaptive"}}
-		if version >= 407 { // from which on the text is withheld by default
-			fields["thinking"] = object{"type": "adaptive", "display": "summarized"}
+		return anthropicThinkingOff(x)
+	case isAdaptive:
+		mode := object{"type": "adaptive"}
+		if catalog.Version(catalog.BaseName(x.Model)) != 406 && x.traits.Adaptive { // later models withhold the text by default
+			mode["display"] = "summarized"
 		}
-		if effort := x.Options.ReasoningEffort; effort != "" {
-			fields["output_config"] = object{"effort": effort}
-		}
-		return fields
+		return withOutputEffort(object{"thinking": mode}, x.effort(true, "", ""))
 	case turnLacksThinking(x.Messages):
 		return nil
 	}
 	budget := max(x.budget(), 1024)
+	if limit <= budget { // the budget is part of the limit
+		limit = x.capReply(limit + budget)
+	}
 	if limit <= budget {
-		limit += budget
+		budget = max(limit/2, 1024)
 	}
 	return object{"thinking": object{"type": "enabled", "budget_tokens": budget}, "max_tokens": limit}
+}
+
+func anthropicThinkingOff(x *exchange) object {
+	switch {
+	case x.traits.AlwaysThinks:
+		if effort := x.effort(false, "", x.traits.leastEffort()); effort != "" {
+			return withOutputEffort(object{}, effort)
+		}
+	case x.traits.ThinksByDefault, x.Options.ThinkingType != "":
+		return object{"thinking": object{"type": "disabled"}}
+	}
+	return nil
+}
+
+func withOutputEffort(fields object, effort string) object {
+	if effort != "" {
+		fields["output_config"] = object{"effort": effort}
+	}
+	return fields
+}
+
+// anthropicBinding asks the API to drop thinking that it finds stale, where it would otherwise refuse the request.
+// What pillion can tell to be stale is not sent at all.
+func anthropicBinding(x *exchange) object {
+	if !x.traits.BindsThinking || !x.traits.AlwaysThinks || !x.stream || !x.use(binding) {
+		return nil
+	}
+	x.betas = append(x.betas, "thinking-binding-controls-2026-08-01")
+	return object{"thinking": object{"type": "adaptive", "block_binding": object{"prefix_mismatch_behavior": "drop_block"}}}
 }
 
 // turnLacksThinking reports whether the tool loop in progress began without a
@@ -119,7 +154,8 @@ func anthropicMessages(messages []Message) []object {
 			blocks = append(blocks, block)
 		}
 		for _, image := range m.Images {
-			blocks = append(blocks, object{"type": "image", "source": object{"type": "base64", "media_type": image.MediaType, "data": image.Data}})
+			source := object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
+			blocks = append(blocks, object{"type": "image", "source": source})
 		}
 		if strings.TrimSpace(m.Text) != "" {
 			blocks = append(blocks, object{"type": "text", "text": m.Text})
@@ -142,11 +178,15 @@ type anthropicBlock struct {
 	added                                     strings.Builder
 }
 
+// stopDetails says why the model refused.
+type stopDetails struct{ Category, Explanation string }
+
 type anthropicDecoder struct {
 	*exchange
 	blocks []*anthropicBlock
 	open   map[int]*anthropicBlock
 	reason string
+	why    stopDetails
 	counts struct {
 		Input   int `json:"input_tokens"`
 		Output  int `json:"output_tokens"`
@@ -166,13 +206,15 @@ func (d *anthropicDecoder) event(data []byte) error {
 		Block json.RawMessage `json:"content_block"`
 		Delta struct {
 			Text, Thinking, Signature string
-			JSON                      string `json:"partial_json"`
-			StopReason                string `json:"stop_reason"`
+			JSON                      string      `json:"partial_json"`
+			StopReason                string      `json:"stop_reason"`
+			StopDetails               stopDetails `json:"stop_details"`
 		}
 		Message      struct{ Usage json.RawMessage }
 		Usage, Error json.RawMessage
 		Content      []json.RawMessage // of a whole response
 		StopReason   string            `json:"stop_reason"`
+		StopDetails  stopDetails       `json:"stop_details"`
 	}
 	if err := decode(data, &e); err != nil {
 		return err
@@ -182,6 +224,7 @@ func (d *anthropicDecoder) event(data []byte) error {
 	}
 	d.readUsage(e.Message.Usage, &d.counts)
 	d.readUsage(e.Usage, &d.counts)
+	d.why = cmp.Or(e.Delta.StopDetails, e.StopDetails, d.why)
 	switch e.Type {
 	case "content_block_start":
 		return d.start(e.Index, e.Block)
@@ -203,7 +246,8 @@ func (d *anthropicDecoder) event(data []byte) error {
 				return err
 			}
 		}
-		if d.reason = e.StopReason; e.Content != nil {
+		d.reason = e.StopReason
+		if e.Content != nil {
 			d.reason = cmp.Or(d.reason, "end_turn")
 		}
 	}
@@ -215,7 +259,8 @@ func (d *anthropicDecoder) start(index int, raw json.RawMessage) error {
 	if err := json.Unmarshal(raw, b); err != nil {
 		return err
 	}
-	d.blocks, d.open[index] = append(d.blocks, b), b
+	d.blocks = append(d.blocks, b)
+	d.open[index] = b
 	d.size += len(raw) - len(b.Text) - len(b.Thinking)
 	d.addText(b.Text)
 	d.addReasoning(b.Thinking)
@@ -229,7 +274,13 @@ func (d *anthropicDecoder) finish() error {
 	case "max_tokens", "pause_turn":
 		d.truncated = true
 	case "refusal":
-		return stopped(d.reason)
+		reason := d.reason
+		if d.why.Category != "" {
+			reason += " (" + d.why.Category + ")"
+		}
+		return stopped(strings.TrimSuffix(reason+": "+d.why.Explanation, ": "))
+	case "schema_enforcement_failed": // its calls must not be run
+		return failover.Errorf(failover.Overloaded, "the model's answer did not follow the schema")
 	case "model_context_window_exceeded":
 		return failover.Errorf(failover.TooLong, "the answer ran out of context window")
 	}
@@ -245,9 +296,11 @@ func (d *anthropicDecoder) finish() error {
 				blocks = append(blocks, object{"type": b.Type, "text": b.Text + added})
 			}
 		case "thinking":
-			blocks, thought = append(blocks, object{"type": b.Type, "thinking": b.Thinking + added, "signature": b.Signature}), true
+			blocks = append(blocks, object{"type": b.Type, "thinking": b.Thinking + added, "signature": b.Signature})
+			thought = true
 		case "redacted_thinking":
-			blocks, thought = append(blocks, b.start), true
+			blocks = append(blocks, b.start)
+			thought = true
 		case "tool_use":
 			d.addCall(b.ID, b.Name, cmp.Or(added, string(b.Input)))
 			call := d.calls[len(d.calls)-1]

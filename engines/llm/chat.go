@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"net/url"
 	"strings"
-
-	"pillion/engines/httpx"
 )
 
 // chat is OpenAI's Chat Completions, which most other vendors imitate.
@@ -33,16 +31,10 @@ func (chat) encode(x *exchange) (string, object) {
 	if x.Force != "" && x.use(forcedTool) {
 		body["tool_choice"] = object{"type": "function", "function": object{"name": x.Force}}
 	}
-	if x.Schema != nil {
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": x.Schema}}
-	} else if x.JSON && x.use(jsonMode) {
-		format := object{"type": "json_object"}
-		if len(x.Tools) == 0 && x.Options.Profile == "" && httpx.Loopback(x.BaseURL) {
-			format["schema"] = object{"type": "object"} // without which llama.cpp enforces nothing
-		}
+	if format := chatFormat(x); format != nil {
 		body["response_format"] = format
 	}
-	if limit := x.Options.MaxTokens; limit > 0 && x.Options.Profile == "openai" {
+	if limit := x.replyLimit(dialectReplyLimit(x)); limit > 0 && x.Options.Profile == "openai" {
 		body["max_completion_tokens"] = limit
 	} else if limit > 0 {
 		body["max_tokens"] = limit
@@ -51,10 +43,23 @@ func (chat) encode(x *exchange) (string, object) {
 		body["user"] = x.user
 	}
 	merge(body, dialectFields(x))
-	if fields := dialectThinking(x); fields != nil && x.use(thinking) {
+	if fields := dialectThinking(x); fields != nil {
+		x.useThinking()
 		merge(body, fields)
 	}
 	return x.openAIURL("/chat/completions"), body
+}
+
+func chatFormat(x *exchange) object {
+	switch {
+	case x.Schema != nil:
+		return object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": x.Schema}}
+	case !x.JSON || !x.use(jsonMode):
+		return nil
+	case len(x.Tools) == 0 && x.selfHosted():
+		return object{"type": "json_object", "schema": object{"type": "object"}} // without which llama.cpp enforces nothing
+	}
+	return object{"type": "json_object"}
 }
 
 func (e *Endpoint) openAIURL(path string) string {
@@ -89,7 +94,8 @@ func chatMessages(x *exchange) []object {
 			list = append(list, object{"role": "tool", "tool_call_id": r.CallID, "content": r.Text})
 		}
 		afterResults := len(list) > 0 && list[len(list)-1]["role"] == "tool"
-		if afterResults && (m.Text != "" || len(m.Images) > 0) && isMistral(baseName(x.Model)) {
+		hasContent := m.Text != "" || len(m.Images) > 0
+		if afterResults && hasContent && (isMistral(x.Model) || !x.use(freeOrder)) {
 			list = append(list, object{"role": "assistant", "content": "Noted."}) // only it may follow a result
 		}
 		var parts []object

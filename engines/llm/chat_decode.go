@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pillion/engines/failover"
+	"pillion/engines/llm/catalog"
 )
 
 type chatChunk struct {
@@ -26,7 +27,9 @@ type chatChunk struct {
 	} `json:"base_resp"`
 }
 
-var minimaxKinds = map[int]failover.Kind{1000: failover.Overloaded, 1001: failover.Overloaded, 1002: failover.Rate, 1004: failover.Auth, 1008: failover.Quota}
+var minimaxKinds = map[int]failover.Kind{
+	1000: failover.Overloaded, 1001: failover.Overloaded, 1002: failover.Rate, 1004: failover.Auth, 1008: failover.Quota,
+}
 
 type chatDelta struct {
 	Content             chatContent
@@ -138,13 +141,25 @@ func (d *chatDecoder) count(raw json.RawMessage) {
 		Input   int `json:"prompt_tokens"`
 		Output  int `json:"completion_tokens"`
 		Details struct {
-			Cached int `json:"cached_tokens"`
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
 		} `json:"prompt_tokens_details"`
-		DeepSeek int `json:"prompt_cache_hit_tokens"`
-		Kimi     int `json:"cached_tokens"`
+		DeepSeek int      `json:"prompt_cache_hit_tokens"`
+		Kimi     int      `json:"cached_tokens"`
+		Cost     *float64 // OpenRouter's charge
+		Costs    struct {
+			Upstream float64 `json:"upstream_inference_cost"`
+		} `json:"cost_details"`
+		OwnKey bool `json:"is_byok"` // the vendor behind it charges the user apart
 	}
 	d.readUsage(raw, &u)
-	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: cmp.Or(u.Details.Cached, u.DeepSeek, u.Kimi)}
+	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: cmp.Or(u.Details.Cached, u.DeepSeek, u.Kimi), CacheWrite: u.Details.Written}
+	if d.Options.Profile == "openrouter" && u.Cost != nil {
+		d.usage.Cost = u.Cost
+		if u.OwnKey {
+			*d.usage.Cost += u.Costs.Upstream
+		}
+	}
 }
 
 func (d *chatDecoder) delta(delta *chatDelta) {
@@ -188,10 +203,13 @@ func (d *chatDecoder) call(piece chatCallDelta) {
 	}
 	if c == nil || name != "" && c.name != "" && c.endedBy(piece.ID, name, arguments) {
 		c = &chatCall{index: piece.Index}
-		d.pending, d.begun = append(d.pending, c), d.begun+1
+		d.pending = append(d.pending, c)
+		d.begun++
 	}
 	d.size += len(arguments)
-	c.id, c.name, c.arguments = cmp.Or(c.id, piece.ID), cmp.Or(c.name, name), append(c.arguments, arguments...)
+	c.id = cmp.Or(c.id, piece.ID)
+	c.name = cmp.Or(c.name, name)
+	c.arguments = append(c.arguments, arguments...)
 	if present(piece.Extra) {
 		c.extra = piece.Extra
 	}
@@ -227,7 +245,8 @@ func (d *chatDecoder) detail(piece object) string {
 			last.fields[name] = value
 		}
 	}
-	if last.text.WriteString(text); last.text.Len() > 0 {
+	last.text.WriteString(text)
+	if last.text.Len() > 0 {
 		last.fields[field] = last.text.String()
 	}
 	return text
@@ -238,7 +257,9 @@ func (c *chatDetail) continuedBy(kind string, piece object) bool {
 	is, _ := piece["index"].(float64)
 	signature, _ := c.fields["signature"].(string)
 	text, _ := piece["text"].(string)
-	return (kind == "reasoning.text" || kind == "reasoning.summary") && c.fields["type"] == kind && was == is && (signature == "" || text == "")
+	isWords := kind == "reasoning.text" || kind == "reasoning.summary"
+	isOpen := signature == "" || text == "" // a signature ends the text that it signs
+	return isWords && isOpen && c.fields["type"] == kind && was == is
 }
 
 func (d *chatDecoder) finish() error {
@@ -254,8 +275,12 @@ func (d *chatDecoder) finish() error {
 	case "error", "network_error", "insufficient_system_resource", "abort":
 		return failover.Errorf(failover.Overloaded, "the provider could not finish the answer: %s", d.reason)
 	}
-	block := d.tags.close()
+	d.keepState(d.tags.close())
+	return nil
+}
 
+// keepState adds the calls to the answer, with what the dialect needs back. ThinkBlock is the reasoning that came in tags.
+func (d *chatDecoder) keepState(thinkBlock string) {
 	var state chatReplay
 	for _, c := range d.pending {
 		if c.name == "" && len(c.arguments) == 0 {
@@ -275,11 +300,10 @@ func (d *chatDecoder) finish() error {
 	if len(d.calls) > 0 || slices.Contains([]string{"deepseek", "glm", "kimi"}, d.Options.Profile) {
 		state.Reasoning = d.returned.String()
 	}
-	if d.Options.Profile == "minimax" || strings.HasPrefix(baseName(d.Model), "minimax") {
-		state.Prefix = block
+	if d.Options.Profile == "minimax" || strings.HasPrefix(catalog.BaseName(d.Model), "minimax") {
+		state.Prefix = thinkBlock
 	}
 	if state.Reasoning != "" || state.Details != nil || state.Prefix != "" || state.Extra != nil {
 		d.replay = state
 	}
-	return nil
 }

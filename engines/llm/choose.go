@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"pillion/engines/llm/catalog"
 )
 
 // ErrNoModel is wrapped by the error of a machine that has no key, no
@@ -17,6 +20,7 @@ var ErrNoModel = errors.New("no model is set up")
 // empty. Another API does not inherit the default model, and a model that only
 // another API lists, or that is written api/model, brings that API along.
 func (s *Settings) Override(api, model string) {
+	s.Overridden = s.Overridden || api != "" && api != s.DefaultAPI || model != "" && model != s.DefaultModel
 	if api != "" && api != s.DefaultAPI {
 		if _, listed := s.APIs[api].lookup(s.DefaultModel); !listed && s.DefaultAPI != "" {
 			s.DefaultModel, s.ProjectModel = "", ""
@@ -31,21 +35,29 @@ func (s *Settings) Override(api, model string) {
 	if api != "" || listed || s.DefaultAPI == "" {
 		return
 	}
-	// A router's own models are written vendor/model too.
-	if current, err := s.Provider(s.DefaultAPI); err == nil && strings.Contains(model, "/") && (current.Vendor.Name == "" || current.Profile == "openrouter") {
-		if prefix, _, _ := strings.Cut(model, "/"); s.APIs[prefix].BaseURL == "" || current.Profile == "openrouter" {
-			return
-		}
+	if s.isRoutersOwn(model) {
+		return
 	}
 	if p, name := s.owner(model); p != nil {
 		s.DefaultAPI, s.DefaultModel = p.Name, name
 	}
 }
 
+// isRoutersOwn reports whether a name such as vendor/model is one of the default API's models, as a router writes them.
+func (s Settings) isRoutersOwn(model string) bool {
+	current, err := s.Provider(s.DefaultAPI)
+	prefix, _, hasSlash := strings.Cut(model, "/")
+	if err != nil || !hasSlash {
+		return false
+	}
+	return current.Profile == "openrouter" || current.Vendor.Name == "" && s.APIs[prefix].BaseURL == ""
+}
+
 // ready lists the providers that could be asked now: configured ones first,
-// those with a key before those without, then vendors whose key is set.
+// those with a key before those without, then vendors whose key is set, then
+// those of which only the address is.
 func (s Settings) ready() []*Provider {
-	var configured, keyless, vendors []*Provider
+	var configured, keyless, vendors, addressed []*Provider
 	for _, name := range s.Names() {
 		p, err := s.Provider(name)
 		_, listed := s.APIs[name]
@@ -55,11 +67,13 @@ func (s Settings) ready() []*Provider {
 			configured = append(configured, p)
 		case listed:
 			keyless = append(keyless, p)
-		case p.KeySource != "", p.URLSource != "default" && p.Type != "ollama":
+		case p.KeySource != "":
 			vendors = append(vendors, p)
+		case p.URLSource != "default" && p.Type != "ollama":
+			addressed = append(addressed, p)
 		}
 	}
-	return slices.Concat(configured, keyless, vendors)
+	return slices.Concat(configured, keyless, vendors, addressed)
 }
 
 // owner finds the provider that a model's name points to: one that lists it,
@@ -103,22 +117,69 @@ func (s Settings) choose() (p *Provider, model string, sure bool, err error) {
 		return p, s.DefaultModel, true, err
 	}
 	ready := s.ready()
-	if model = s.DefaultModel; model != "" {
+	model = s.DefaultModel
+	if model != "" {
 		if p, name := s.owner(model); p != nil {
 			return p, name, true, nil
 		}
-		for _, p := range ready {
-			router := p.Profile == "openrouter" && strings.Contains(model, "/")
-			if router || hasPrefix(strings.ToLower(model), p.Vendor.families...) && !strings.Contains(model, ":") {
-				return p, model, true, nil
-			}
+		if i := slices.IndexFunc(ready, func(p *Provider) bool { return p.makes(model) }); i >= 0 {
+			return ready[i], model, true, nil
 		}
 	}
 	if len(ready) == 0 {
 		return nil, model, false, nil
 	}
-	_, configured := s.APIs[ready[0].Name]
-	return ready[0], model, model == "" || configured, nil
+	if _, configured := s.APIs[ready[0].Name]; configured {
+		return ready[0], model, true, nil
+	}
+	// What is left is a key that lies in the environment. It does not stand in for a gateway that was set up and is
+	// out of order, and its vendor is not sent a prompt that was meant for a model which it does not have.
+	if gateway := s.firstGateway(); gateway != nil {
+		return gateway, model, model == "", nil
+	}
+	for _, p := range ready {
+		if model == "" || p.mayServe(model) {
+			return p, model, model == "", nil
+		}
+	}
+	return nil, model, false, nil
+}
+
+// makes reports whether a model's name points to the provider's vendor.
+func (p *Provider) makes(model string) bool {
+	if p.Profile == "openrouter" {
+		return strings.Contains(model, "/")
+	}
+	name := strings.ToLower(model)
+	hasTag := strings.Contains(name, ":") && !strings.HasPrefix(name, "ft:") // as Ollama's names have
+	if p.Vendor.Name == "qwen" && !contains(name, "-plus", "-max", "-flash", "-turbo") {
+		return false // the name of open weights, which a local server may have
+	}
+	return hasPrefix(name, p.Vendor.families...) && !hasTag
+}
+
+// mayServe reports whether the provider could have a model whose name does not point to it.
+func (p *Provider) mayServe(model string) bool {
+	if p.URLSource != "default" { // a gateway, or Azure, where the user chooses the names
+		return true
+	}
+	if p.Profile == "openrouter" {
+		_, match := catalog.Describe("", model)
+		return match != catalog.Unknown
+	}
+	_, listed := catalog.Find(p.Vendor.Name, model)
+	return listed
+}
+
+// firstGateway returns the first entry of apis that has an address of the user's own, or nil.
+func (s Settings) firstGateway() *Provider {
+	for _, name := range slices.Sorted(maps.Keys(s.APIs)) {
+		p, _ := s.Provider(name) // a configured name resolves
+		if p.URLSource == "apis."+name+".base-url" && !p.Vendor.serves(p.BaseURL) {
+			return p
+		}
+	}
+	return nil
 }
 
 // first is Default with a look at the local servers, where it needs one.
@@ -128,7 +189,10 @@ func (s Settings) first(ctx context.Context) (*Provider, string, error) {
 		return p, cmp.Or(s.ProjectModel, model), err
 	}
 	serves := func(l Local) bool {
-		return model == "" && pick(l.Installed) != "" || slices.Contains(l.Installed, model) || slices.Contains(l.Installed, model+":latest")
+		if model == "" {
+			return pick(l.Installed) != ""
+		}
+		return slices.Contains(l.Installed, model) || slices.Contains(l.Installed, model+":latest")
 	}
 	found := s.findLocal(ctx, serves)
 	switch i := slices.IndexFunc(found, serves); {
@@ -141,15 +205,32 @@ func (s Settings) first(ctx context.Context) (*Provider, string, error) {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
 	}
-	if names := s.Names(); len(s.APIs) == 1 { // so it is plain which was meant
-		p, err = s.Provider(names[0])
+	if problem := s.Unplaced(); problem != nil {
+		return nil, "", problem
+	}
+	if len(s.APIs) == 1 { // so it is plain which was meant
+		p, err = s.Provider(s.Names()[0])
 		return p, cmp.Or(s.ProjectModel, model), err
 	}
 	local := "Or start Ollama or llama.cpp on this machine"
 	if len(found) > 0 && found[0].Type == "ollama" {
 		local = "Or give the Ollama that is running a model (`ollama pull qwen3`)"
 	}
-	return nil, "", fmt.Errorf("%w\nSet a key such as OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY.\n%s, or run `pillion setup`.", ErrNoModel, local) //nolint:staticcheck // three lines for a person
+	advice := "Set a key such as OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY.\n" + local + ", or run `pillion setup`."
+	return nil, "", fmt.Errorf("%w\n%s", ErrNoModel, advice)
+}
+
+// Unplaced explains why Default has no provider although some key is set: the model's name points to none of their vendors.
+// It is nil if no key is set.
+func (s Settings) Unplaced() *SetupError {
+	ready := s.ready()
+	if len(ready) == 0 {
+		return nil
+	}
+	return &SetupError{
+		Problem: fmt.Sprintf("no API that is set up is known to have the model %s", s.DefaultModel),
+		Fix:     fmt.Sprintf("Start the local server that has it, set its vendor's key, or name the API, as in --api %s.", ready[0].Name),
+	}
 }
 
 // Resolve reads an entry of the fallback list: api/model, an API's name, a

@@ -31,22 +31,6 @@ func (e Events) warn(text string) {
 	}
 }
 
-// Info describes a model.
-type Info struct {
-	API, Name string
-	Window    int // how many characters of input it takes
-	// WindowTokens is the same window in tokens, to set against a reply's Usage.Input.
-	WindowTokens int
-	Images       bool
-	// Schema reports that the server constrains an answer to Request.Schema. It
-	// turns false once the server has refused one.
-	Schema bool
-	// Tools turns false once the model has refused them.
-	Tools bool
-}
-
-func (i Info) String() string { return i.API + "/" + i.Name }
-
 // Client asks the default model and, when that fails, the user's fallbacks.
 // It is safe for concurrent use.
 type Client struct {
@@ -70,11 +54,10 @@ type target struct {
 	keys     []string
 	key      int // the one that worked last
 	ready    bool
-	blind    bool // it has answered only without images
 }
 
-// Connect settles which models to use. It contacts nothing unless the settings
-// leave the server or the model open.
+// Connect settles which models to use. It contacts only the user's own server, to ask about its model,
+// unless the settings leave the server or the model open.
 func Connect(ctx context.Context, s Settings, cooldowns *failover.Cooldowns) (*Client, error) {
 	s.RememberKeys()
 	first, model, err := s.first(ctx)
@@ -87,6 +70,10 @@ func Connect(ctx context.Context, s Settings, cooldowns *failover.Cooldowns) (*C
 		p, model, err := s.Resolve(entry, first)
 		if err != nil {
 			return nil, err
+		}
+		// Who picks a local model for one question does not expect the default's fallbacks to take it elsewhere.
+		if s.Overridden && first.isLocal() && !httpx.Loopback(p.BaseURL) {
+			continue
 		}
 		c.add(p, model)
 	}
@@ -104,7 +91,7 @@ func Connect(ctx context.Context, s Settings, cooldowns *failover.Cooldowns) (*C
 
 // add appends a model, and then the fallback that its own settings name.
 func (c *Client) add(p *Provider, model string) {
-	t := &target{provider: p, endpoint: p.Endpoint(cmp.Or(model, p.DefaultModel())), keys: p.keys}
+	t := newTarget(p, model)
 	if slices.ContainsFunc(c.targets, func(other *target) bool { return other.name() == t.name() }) {
 		return
 	}
@@ -112,6 +99,10 @@ func (c *Client) add(p *Provider, model string) {
 	if next := t.endpoint.Options.Fallback; next != "" {
 		c.add(p, next)
 	}
+}
+
+func newTarget(p *Provider, model string) *target {
+	return &target{provider: p, endpoint: p.Endpoint(cmp.Or(model, p.DefaultModel())), keys: p.keys}
 }
 
 func (t *target) name() string { return strings.TrimSuffix(t.provider.Name+"/"+t.endpoint.Model, "/") }
@@ -143,6 +134,7 @@ func (t *target) prepare(ctx context.Context) (err error) {
 		}
 		t.endpoint = p.Endpoint(pick(models))
 	}
+	t.endpoint.describeLocal(ctx, cmp.Or(t.keys...))
 	t.ready = true
 	return nil
 }
@@ -151,12 +143,7 @@ func (t *target) prepare(ctx context.Context) (err error) {
 func (c *Client) Model() Info {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := c.targets[c.current]
-	e := t.endpoint
-	return Info{
-		API: e.API, Name: e.Model, Window: e.window(), WindowTokens: e.window() / charsPerToken,
-		Images: t.sees(), Tools: e.takesTools(), Schema: e.takesSchema(),
-	}
+	return c.targets[c.current].endpoint.Info()
 }
 
 // Stream gets one complete reply, by retrying and failing over as needed. It
@@ -166,7 +153,8 @@ func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply,
 	streamed := false
 	inner := Events{
 		Delta: func(d Delta) {
-			if streamed = true; events.Delta != nil {
+			streamed = true
+			if events.Delta != nil {
 				events.Delta(d)
 			}
 		},
@@ -190,14 +178,16 @@ func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply,
 	}
 	if m := &out.Value.Message; req.JSON && len(m.Calls) == 0 && !out.Value.Truncated {
 		var valid bool
-		if m.Text, valid = bareJSON(m.Text); !valid {
+		m.Text, valid = bareJSON(m.Text)
+		if !valid {
 			events.warn("the answer is not valid JSON, which " + out.Winner.Engine + " cannot be held to")
 		}
 	}
 	// Cooldowns are worth a word when they explain who answered.
 	if out.Index > 0 || len(out.Attempts) > 1 {
 		for _, warning := range out.Warnings {
-			if subject, _, _ := strings.Cut(warning, " "); c.firstTime("cooling " + subject) {
+			subject, _, _ := strings.Cut(warning, " ")
+			if c.firstTime("cooling " + subject) {
 				events.warn(warning)
 			}
 		}
@@ -246,8 +236,11 @@ func (c *Client) engines(req Request, events Events) (order []int, engines []fai
 				return t.keys, err
 			},
 			Do: func(ctx context.Context, key string) (Reply, error) {
-				reply, err := c.show(ctx, t, key, req, events)
-				return reply, advise(t.provider, t.endpoint, err)
+				c.mu.Lock()
+				endpoint := t.endpoint
+				c.mu.Unlock()
+				reply, err := c.show(ctx, endpoint, key, req, events)
+				return reply, advise(t.provider, endpoint, err)
 			},
 		})
 	}

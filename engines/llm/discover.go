@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
+	"pillion/engines/llm/catalog"
 	"pillion/engines/secret"
 )
 
@@ -61,7 +61,8 @@ func (s Settings) findLocal(ctx context.Context, enough func(Local) bool) []Loca
 	var found []Local
 	for _, answer := range answers {
 		if local := <-answer; local.Provider != nil {
-			if found = append(found, local); enough(local) {
+			found = append(found, local)
+			if enough(local) {
 				break
 			}
 		}
@@ -98,17 +99,8 @@ func (p *Provider) ListModels(ctx context.Context) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	e := p.Endpoint("")
-	address := e.openAIURL("/models")
-	switch e.Protocol {
-	case Anthropic:
-		address = e.url("/v1/models?limit=1000", "/messages", "/v1")
-	case Gemini:
-		e.BaseURL, _, _ = strings.Cut(e.BaseURL, "/models/")
-		address = e.geminiModels("?pageSize=1000")
-	case Ollama:
-		address = e.ollamaURL("/api/tags")
-	}
-	resp, err := e.send(ctx, http.MethodGet, address, cmp.Or(keys...), nil)
+	address := e.listURL()
+	resp, err := e.send(ctx, httpRequest{address: address, key: cmp.Or(keys...)})
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +115,23 @@ func (p *Provider) ListModels(ctx context.Context) ([]string, error) {
 	}
 	return names, nil
 }
+
+// listURL is the address of the server's list of models.
+func (e *Endpoint) listURL() string {
+	switch e.Protocol {
+	case Anthropic:
+		return e.url("/v1/models?limit=1000", "/messages", "/v1")
+	case Gemini:
+		base, _, _ := strings.Cut(e.BaseURL, "/models/")
+		return (&Endpoint{BaseURL: base}).geminiModels("?pageSize=1000")
+	case Ollama:
+		return e.ollamaURL("/api/tags")
+	}
+	return e.openAIURL("/models")
+}
+
+// notForChat are parts of the names of models that do other work.
+var notForChat = []string{"embed", "rerank", "minilm", "bge-", "whisper", "tts", "dall-e", "moderation", "transcribe", "gpt-image"}
 
 // modelNames reads a list in the "models" form if named, else in the "data" form.
 func modelNames(body []byte, named bool) (names []string, ok bool) {
@@ -146,7 +155,7 @@ func modelNames(body []byte, named bool) (names []string, ok bool) {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return name == "" || contains(baseName(name), "embed", "rerank", "minilm", "bge-", "whisper", "tts", "dall-e", "moderation", "transcribe", "gpt-image")
+		return name == "" || contains(catalog.BaseName(name), notForChat...)
 	}), true
 }
 
@@ -154,7 +163,8 @@ func modelNames(body []byte, named bool) (names []string, ok bool) {
 // Ollama's cloud models are left for the user to name, since they are not local.
 func pick(models []string) string {
 	models = slices.DeleteFunc(slices.Clone(models), func(name string) bool { return strings.HasSuffix(name, "cloud") })
-	if i := slices.IndexFunc(models, func(name string) bool { return contains(baseName(name), "coder", "devstral") }); i >= 0 {
+	isForCode := func(name string) bool { return contains(catalog.BaseName(name), "coder", "devstral") }
+	if i := slices.IndexFunc(models, isForCode); i >= 0 {
 		return models[i]
 	}
 	return cmp.Or(models...)
@@ -169,12 +179,13 @@ type PullProgress struct {
 // Pull has an Ollama server download a model.
 func (p *Provider) Pull(ctx context.Context, model string, progress func(PullProgress)) error {
 	e := p.Endpoint(model)
-	resp, err := e.send(ctx, http.MethodPost, e.ollamaURL("/api/pull"), cmp.Or(p.keys...), object{"model": model})
+	resp, err := e.send(ctx, httpRequest{address: e.ollamaURL("/api/pull"), key: cmp.Or(p.keys...), body: object{"model": model}})
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	for dec := json.NewDecoder(resp.Body); ; {
+	dec := json.NewDecoder(resp.Body)
+	for {
 		var line struct {
 			PullProgress
 			Error string

@@ -39,7 +39,8 @@ func FuzzDecode(f *testing.F) {
 		decode := func(r io.Reader) (Reply, string, bool) {
 			var streamed strings.Builder
 			x := &exchange{Endpoint: e, Protocol: e.Protocol, stream: true, answer: answer{emit: func(d Delta) { streamed.WriteString(d.Text) }}}
-			reply, err := x.receive(r)
+			err := x.receive(r, x.Protocol.wire().decoder(x))
+			reply := x.reply()
 			return reply, streamed.String(), err == nil
 		}
 		reply, streamed, ok := decode(bytes.NewReader(body))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pillion/engines/failover"
+	"pillion/engines/llm/catalog"
 )
 
 // gemini is Google's generateContent API.
@@ -38,10 +39,11 @@ func (gemini) encode(x *exchange) (string, object) {
 	} else if x.JSON && list == nil && x.use(jsonMode) { // most models refuse it beside tools
 		config["responseMimeType"] = "application/json"
 	}
-	if x.Options.MaxTokens > 0 {
-		config["maxOutputTokens"] = x.Options.MaxTokens
+	if limit := x.replyLimit(0); limit > 0 {
+		config["maxOutputTokens"] = limit
 	}
-	if fields := geminiThinking(x); fields != nil && x.use(thinking) {
+	if fields := geminiThinking(x); fields != nil {
+		x.useThinking()
 		config["thinkingConfig"] = fields
 	}
 	if len(config) > 0 {
@@ -76,68 +78,80 @@ func (e *Endpoint) geminiModels(path string) string {
 
 func geminiThinking(x *exchange) object {
 	on, set := x.thinks()
-	name := baseName(x.Model)
-	version := versionAfter(name, "gemini-")
-	switch level := x.effort(on, "high", "low"); {
+	name := catalog.BaseName(x.Model)
+	takesLevels := len(x.traits.Efforts) > 0
+	switch {
 	case !set:
 		return nil
-	case version >= 300 && (!on || x.Options.ThinkingBudget == 0):
-		return object{"includeThoughts": on, "thinkingLevel": level}
+	case takesLevels && (!on || x.Options.ThinkingBudget == 0):
+		return object{"includeThoughts": on, "thinkingLevel": x.effort(on, "high", "low")}
 	case on:
 		return object{"includeThoughts": true, "thinkingBudget": x.budget()}
-	case version == 205 && !strings.Contains(name, "pro"): // Pro has no off
+	case catalog.Version(name) == 205 && !strings.Contains(name, "pro"): // Pro has no off
 		return object{"thinkingBudget": 0}
 	}
 	return nil
 }
 
 func geminiContents(x *exchange) []object {
-	version := versionAfter(baseName(x.Model), "gemini-")
+	version := catalog.Version(catalog.BaseName(x.Model))
+	needsSignatures := version == 0 || version >= 300
 	var contents []object
 	var previous []byte // the turn before, if it was replayed
 	for _, m := range x.Messages {
 		var replayed []json.RawMessage
 		if m.replayed(&replayed) {
-			contents, previous = append(contents, object{"role": "model", "parts": replayed}), m.Replay.Data
+			contents = append(contents, object{"role": "model", "parts": replayed})
+			previous = m.Replay.Data
 			continue
 		}
-		var parts []object
-		for _, r := range m.Results {
-			outcome := object{"output": r.Text}
-			if r.Failed {
-				outcome = object{"error": r.Text}
-			}
-			response := object{"name": r.Name, "response": outcome}
-			if bytes.Contains(previous, []byte(`"`+r.CallID+`"`)) { // the id is Gemini's own
-				response["id"] = r.CallID
-			}
-			parts = append(parts, object{"functionResponse": response})
+		if len(m.Results) > 0 { // a turn of responses may hold nothing else
+			contents = append(contents, object{"role": "user", "parts": geminiResponses(m.Results, previous)})
 		}
-		if parts != nil { // a turn of responses may hold nothing else
-			contents, parts = append(contents, object{"role": "user", "parts": parts}), nil
+		role := "user"
+		if m.Role == Assistant {
+			role = "model"
 		}
-		for _, image := range m.Images {
-			parts = append(parts, object{"inline_data": object{"mime_type": image.MediaType, "data": image.Data}})
-		}
-		if m.Text != "" {
-			parts = append(parts, object{"text": m.Text})
-		}
-		for i, c := range m.Calls {
-			part := object{"functionCall": object{"name": c.Name, "args": json.RawMessage(c.Arguments)}}
-			if i == 0 && (version == 0 || version >= 300) {
-				part["thoughtSignature"] = foreignSignature
-			}
-			parts = append(parts, part)
-		}
-		if role := "user"; parts != nil {
-			if m.Role == Assistant {
-				role = "model"
-			}
+		if parts := geminiParts(m, needsSignatures); parts != nil {
 			contents = append(contents, object{"role": role, "parts": parts})
 		}
 		previous = nil
 	}
 	return contents
+}
+
+func geminiResponses(results []Result, replayedCalls []byte) []object {
+	var parts []object
+	for _, r := range results {
+		outcome := object{"output": r.Text}
+		if r.Failed {
+			outcome = object{"error": r.Text}
+		}
+		response := object{"name": r.Name, "response": outcome}
+		if bytes.Contains(replayedCalls, []byte(`"`+r.CallID+`"`)) { // the id is Gemini's own
+			response["id"] = r.CallID
+		}
+		parts = append(parts, object{"functionResponse": response})
+	}
+	return parts
+}
+
+func geminiParts(m Message, needsSignatures bool) []object {
+	var parts []object
+	for _, image := range m.Images {
+		parts = append(parts, object{"inline_data": object{"mime_type": image.MediaType, "data": image.Data}})
+	}
+	if m.Text != "" {
+		parts = append(parts, object{"text": m.Text})
+	}
+	for i, c := range m.Calls {
+		part := object{"functionCall": object{"name": c.Name, "args": json.RawMessage(c.Arguments)}}
+		if i == 0 && needsSignatures {
+			part["thoughtSignature"] = foreignSignature
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 type geminiPart struct {
@@ -155,6 +169,7 @@ type geminiDecoder struct {
 	sent   int   // how much of the text is in parts
 	opaque bool
 	reason string
+	token  string // for the request that continues this response
 }
 
 func (gemini) decoder(x *exchange) decoder { return &geminiDecoder{exchange: x} }
@@ -162,8 +177,9 @@ func (gemini) decoder(x *exchange) decoder { return &geminiDecoder{exchange: x} 
 func (d *geminiDecoder) event(data []byte) error {
 	var chunk struct {
 		Candidates []struct {
-			Content      struct{ Parts []json.RawMessage }
-			FinishReason string
+			Content           struct{ Parts []json.RawMessage }
+			FinishReason      string
+			ContinuationToken string
 		}
 		PromptFeedback       struct{ BlockReason string }
 		UsageMetadata, Error json.RawMessage
@@ -183,7 +199,9 @@ func (d *geminiDecoder) event(data []byte) error {
 	if len(chunk.Candidates) == 0 {
 		return nil
 	}
-	if d.reason = cmp.Or(chunk.Candidates[0].FinishReason, d.reason); !d.stream {
+	d.token = cmp.Or(chunk.Candidates[0].ContinuationToken, d.token)
+	d.reason = cmp.Or(chunk.Candidates[0].FinishReason, d.reason)
+	if !d.stream {
 		d.reason = cmp.Or(d.reason, "STOP")
 	}
 	for _, raw := range chunk.Candidates[0].Content.Parts {
@@ -195,7 +213,8 @@ func (d *geminiDecoder) event(data []byte) error {
 		kept := part.FunctionCall != nil || part.ThoughtSignature != ""
 		if kept {
 			d.keepText()
-			d.parts, d.opaque = append(d.parts, raw), d.opaque || part.ThoughtSignature != "" || part.FunctionCall.ID != ""
+			d.parts = append(d.parts, raw)
+			d.opaque = d.opaque || part.ThoughtSignature != "" || part.FunctionCall.ID != ""
 		}
 		switch {
 		case part.FunctionCall != nil:
@@ -215,7 +234,8 @@ func (d *geminiDecoder) event(data []byte) error {
 // keepText adds the plain text since the last kept part, as one part.
 func (d *geminiDecoder) keepText() {
 	if text := d.text.String()[d.sent:]; text != "" {
-		d.parts, d.sent = append(d.parts, object{"text": text}), d.text.Len()
+		d.parts = append(d.parts, object{"text": text})
+		d.sent = d.text.Len()
 	}
 }
 
@@ -224,8 +244,12 @@ func (d *geminiDecoder) finish() error {
 	case "":
 		return errCut
 	case "STOP":
-	case "MAX_TOKENS", "CONTINUATION":
+		d.truncated = false
+	case "MAX_TOKENS":
 		d.truncated = true
+	case "CONTINUATION":
+		d.truncated = true // unless another response ends it
+		d.continuation = d.token
 	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "OTHER":
 		return failover.Errorf(failover.Overloaded, "the model could not finish the answer: %s", d.reason)
 	default:
@@ -233,8 +257,10 @@ func (d *geminiDecoder) finish() error {
 	}
 	var u struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount, CachedContentTokenCount int }
 	d.readUsage(d.rawUsage, &u)
-	d.usage = Usage{Input: u.PromptTokenCount, Output: u.CandidatesTokenCount + u.ThoughtsTokenCount, Cached: u.CachedContentTokenCount}
-	if d.keepText(); d.opaque {
+	d.usage.Add(Usage{Input: u.PromptTokenCount, Output: u.CandidatesTokenCount + u.ThoughtsTokenCount, Cached: u.CachedContentTokenCount})
+	d.reason, d.token = "", ""
+	d.keepText()
+	if d.opaque {
 		d.replay = d.parts
 	}
 	return nil

@@ -20,7 +20,9 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
-	os.Unsetenv("OLLAMA_CONTEXT_LENGTH")
+	for _, name := range []string{"OLLAMA_CONTEXT_LENGTH", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"} {
+		os.Unsetenv(name)
+	}
 	os.Setenv("PILLION_LOCAL_SERVERS", "off")
 	m.Run()
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 )
@@ -18,28 +19,29 @@ const (
 // wrote its history. What it does to a message depends only on the messages
 // before it, so the start of a conversation is the same in every round.
 func (x *exchange) adapt(req Request) Request {
-	takesTools := x.takesTools() && x.without&tools == 0
-	if !takesTools {
+	takesTools := x.takesTools(x.traits, x.terms.lessons)
+	if takesTools {
+		req.Tools = x.offer(req.Tools)
+	} else {
+		x.toolsWithheld = len(req.Tools) > 0
 		req.Tools, req.Force = nil, ""
-	} else if len(req.Tools) > 0 {
-		x.used |= tools
 	}
-	req.Tools = slices.Clone(req.Tools)
-	for i := range req.Tools {
-		if !present(req.Tools[i].Schema) {
-			req.Tools[i].Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
+	if len(req.Tools) > 0 {
+		x.use(tools)
+	}
+	if req.Schema != nil && !x.use(schemaMode) {
+		req.System = paragraphs(req.System, "Your answer must follow this JSON Schema: "+string(req.Schema))
+		req.Schema, req.JSON = nil, true
 	}
 	if req.JSON && !strings.Contains(req.System, jsonInstruction) {
 		req.System = paragraphs(req.System, jsonInstruction)
 	}
 
-	origin, ids := x.origin(), callIDs{accepts: x.idRule(), seen: map[string]bool{}}
+	req.Messages = slices.Clone(req.Messages)
+	x.dropForeignState(req.Messages, takesTools)
+	ids := callIDs{accepts: x.idRule(), seen: map[string]bool{}}
 	messages := make([]Message, 0, len(req.Messages))
 	for _, m := range req.Messages {
-		if r := m.Replay; r != nil && (r.Origin != origin || r.Calls != "" && r.Calls != digest(m.Calls) || !takesTools || !x.use(replay)) {
-			m.Replay = nil
-		}
 		if !takesTools {
 			m = inWords(m)
 		}
@@ -49,7 +51,71 @@ func (x *exchange) adapt(req Request) Request {
 		messages = append(messages, ids.repair(m))
 	}
 	req.Messages = messages
+	if x.Protocol != Anthropic && x.Protocol != Responses { // which join a role's turns themselves
+		req.Messages = alternate(messages)
+	}
+	if x.traits.BindsThinking {
+		x.prefix = dropUnboundState(req)
+	}
 	return req
+}
+
+// dropForeignState removes the reasoning state that this provider did not make, that is out of date, or that it has refused.
+func (x *exchange) dropForeignState(messages []Message, takesTools bool) {
+	origin := x.origin()
+	refused := false // by the word of a later message
+	for i, m := range slices.Backward(messages) {
+		state := m.Replay
+		if state == nil {
+			continue
+		}
+		isCurrent := state.Origin == origin && present(state.Data) && (state.Calls == "" || state.Calls == digest(m.Calls))
+		if refused || !isCurrent || !takesTools || !x.use(replay) {
+			messages[i].Replay = nil
+		}
+		refused = refused || state.Restart && state.Origin == origin
+	}
+}
+
+// dropUnboundState removes the reasoning state that was made after other words than now precede it, as happens
+// when a history is compacted. It returns the digest of the whole request, to which the reply's state is bound.
+func dropUnboundState(req Request) string {
+	sum := crc32.NewIEEE()
+	fmt.Fprintln(sum, req.System)
+	for _, t := range req.Tools {
+		fmt.Fprintln(sum, t.digest())
+	}
+	current := func() string { return fmt.Sprintf("%08x", sum.Sum32()) }
+	for i := range req.Messages {
+		m := &req.Messages[i]
+		if m.Replay != nil && m.Replay.Prefix != "" && m.Replay.Prefix != current() {
+			m.Replay = nil
+		}
+		fmt.Fprintln(sum, m.Role, m.Text, m.Calls, m.Results, m.Replay != nil)
+		for _, image := range m.Images {
+			sum.Write(image.Data)
+		}
+	}
+	return current()
+}
+
+// alternate makes the user and the assistant take turns, the user first, however earlier turns ended. Many chat templates insist on it.
+func alternate(messages []Message) []Message {
+	list := make([]Message, 0, len(messages))
+	for _, m := range messages {
+		last := len(list) - 1
+		followsUser := last >= 0 && list[last].Role == User
+		switch {
+		case m.Role == Assistant && !followsUser:
+			list = append(list, Message{Role: User, Text: "Go on."}, m)
+		case m.Role == User && followsUser && len(m.Results) == 0:
+			list[last].Text = paragraphs(list[last].Text, m.Text)
+			list[last].Images = slices.Concat(list[last].Images, m.Images)
+		default:
+			list = append(list, m)
+		}
+	}
+	return list
 }
 
 // inWords writes calls and results as text, for a model that takes no tools.
@@ -61,7 +127,8 @@ func inWords(m Message) Message {
 	for _, c := range m.Calls {
 		calls = append(calls, fmt.Sprintf("I called %s with %s", c.Name, c.Arguments))
 	}
-	m.Text, m.Calls, m.Results = paragraphs(slices.Concat(results, []string{cmp.Or(m.Plain, m.Text)}, calls)...), nil, nil
+	m.Text = paragraphs(slices.Concat(results, []string{cmp.Or(m.Plain, m.Text)}, calls)...)
+	m.Calls, m.Results = nil, nil
 	return m
 }
 
@@ -79,7 +146,7 @@ type callIDs struct {
 
 func (x *exchange) idRule() func(string) bool {
 	switch {
-	case x.Protocol == Chat && isMistral(baseName(x.Model)):
+	case x.Protocol == Chat && isMistral(x.Model):
 		return func(id string) bool { return len(id) == 9 && strings.Trim(id, alphanumeric) == "" }
 	case x.Protocol == Anthropic, x.Protocol == Responses, x.Options.Profile == "openai":
 		return func(id string) bool { return len(id) <= 40 && strings.Trim(id, alphanumeric+"_-") == "" }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pillion/engines/failover"
+	"pillion/engines/httpx"
 	"pillion/engines/proc"
 	"pillion/engines/secret"
 )
@@ -74,10 +75,12 @@ func (s Settings) RememberKeys() {
 	for _, api := range s.APIs {
 		secret.Split(api.Key)
 		secret.Split(os.Getenv(api.KeyEnv))
+		secret.Remember(httpx.Credentials(api.Headers)...)
 	}
 	for _, v := range Vendors() {
 		for _, name := range v.KeyVars {
 			secret.Split(os.Getenv(name))
 		}
+		secret.Remember(httpx.Credentials(v.envHeaders())...)
 	}
 }

@@ -44,7 +44,7 @@ func TestRunawayRepliesAreStoppedEarly(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			body := &endless{piece: c.piece}
 			x := &exchange{Endpoint: &Endpoint{}, Protocol: c.protocol, stream: true}
-			_, err := x.receive(io.MultiReader(strings.NewReader(c.start), body))
+			err := x.receive(io.MultiReader(strings.NewReader(c.start), body), x.Protocol.wire().decoder(x))
 			if err == nil || !strings.Contains(err.Error(), c.want) || body.read > maxAnswer+1<<20 {
 				t.Errorf("after %d bytes: got %v, want %q", body.read, err, c.want)
 			}

@@ -58,6 +58,10 @@ type Replay struct {
 	// Calls is a digest of the message's calls, which Data may repeat. Once
 	// they have been edited, Data is out of date and is not sent.
 	Calls string `json:"calls,omitempty"`
+	// Prefix is a digest of the request that it answered, from a model that takes Data back only after the same words.
+	Prefix string `json:"prefix,omitempty"`
+	// Restart says that the provider refused the state of the messages before this one, which is not sent again.
+	Restart bool `json:"restart,omitempty"`
 }
 
 // Tool describes a function that the model may call.
@@ -65,6 +69,9 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments
+	// Source names the maker of a tool that is not pillion's own, such as "the MCP server docs".
+	// If the model's server will not take such a tool, it is left out with a warning.
+	Source string
 }
 
 // Request is everything that one model call sends.

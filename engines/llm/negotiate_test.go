@@ -50,7 +50,8 @@ func TestRefusedOptionsAreDropped(t *testing.T) {
 		{llm.Responses, "Encrypted content is not supported with this model.", "include", ""},
 		{llm.Ollama, "model requires more system memory (9 GiB) than is available (7 GiB)", "options.num_ctx", "8192"},
 		{llm.Anthropic, "cache_control: Extra inputs are not permitted", "cache_control", ""},
-		{llm.Anthropic, "max_tokens: 9216 > 8000, which is the maximum allowed", "max_tokens", "4096"},
+		{llm.Anthropic, "max_tokens: 9216 > 8000, which is the maximum allowed", "max_tokens", "8000"},
+		{llm.Anthropic, "max_tokens is too large for this model", "max_tokens", "4096"},
 		{llm.Ollama, `"smollm2" does not support thinking`, "think", ""},
 	} {
 		t.Run(c.message, func(t *testing.T) {
@@ -78,9 +79,10 @@ func TestStaleSignatureIsDroppedOnce(t *testing.T) {
 	}
 }
 
-func TestRefusalDoesNotOutliveTheJob(t *testing.T) {
+func TestRefusalToStopThinkingLeavesThinkingAlone(t *testing.T) {
 	s := llmtest.New(t, llmtest.Error(400, "reasoning_effort does not support 'none'"), llmtest.Text("ok"), insists(t, map[string]string{"reasoning_effort": `"medium"`}))
 	config := withModel(s.Settings(), "gpt-5.4", llm.Model{Profile: "openai"})
+	config.LessonsDir = t.TempDir()
 	for _, config.Think = range []bool{false, true} {
 		connect(t, config).must(ask("hi"))
 	}

@@ -36,9 +36,11 @@ func (ollama) encode(x *exchange) (string, object) {
 	} else if x.JSON && len(x.Tools) == 0 { // a format leaves the model no way to call a tool
 		body["format"] = "json"
 	}
-	if on, set := x.thinks(); set && x.use(thinking) {
-		if body["think"] = on; x.effort(on, "", "") != "" {
-			body["think"] = x.effort(on, "", "")
+	if on, set := x.thinks(); set {
+		x.useThinking()
+		body["think"] = on
+		if effort := x.effort(on, "", ""); effort != "" {
+			body["think"] = effort
 		}
 	}
 	return x.ollamaURL("/api/chat"), body
@@ -84,7 +86,8 @@ func ollamaMessages(x *exchange) []object {
 			calls = append(calls, object{"id": c.ID, "function": object{"name": c.Name, "arguments": json.RawMessage(c.Arguments)}})
 			out["tool_calls"] = calls
 		}
-		if thought := ""; m.replayed(&thought) {
+		var thought string
+		if m.replayed(&thought) {
 			out["thinking"] = thought
 		}
 		if m.Text != "" || images != nil || calls != nil {
@@ -130,7 +133,9 @@ func (d *ollamaDecoder) event(data []byte) error {
 	if !chunk.Done {
 		return nil
 	}
-	d.done, d.truncated, d.usage = true, chunk.Reason == "length", Usage{Input: chunk.Input, Output: chunk.Output}
+	d.done = true
+	d.truncated = chunk.Reason == "length"
+	d.usage = Usage{Input: chunk.Input, Output: chunk.Output}
 	d.rawUsage, _ = marshal(object{"prompt_eval_count": chunk.Input, "eval_count": chunk.Output})
 	return io.EOF
 }
@@ -139,7 +144,8 @@ func (d *ollamaDecoder) finish() error {
 	if !d.done {
 		return errCut
 	}
-	if d.tags.close(); len(d.calls) > 0 && d.reasoning.Len() > 0 {
+	d.tags.close()
+	if len(d.calls) > 0 && d.reasoning.Len() > 0 {
 		d.replay = d.reasoning.String()
 	}
 	return nil

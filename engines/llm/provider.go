@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -24,8 +25,10 @@ type Provider struct {
 	// variable or "default". KeySource is empty when there is no key.
 	URLSource, KeySource string
 
-	keys     []string
-	settings Settings
+	keys          []string
+	header        http.Header
+	headerProblem *SetupError
+	settings      Settings
 }
 
 // Names lists every API: the configured ones, then the other vendors.
@@ -54,9 +57,11 @@ func (s Settings) Provider(name string) (*Provider, error) {
 	if !configured && p.Vendor.Name == "" {
 		return nil, fmt.Errorf("there is no API named %q; choose one of %s, or add it under apis", name, strings.Join(s.Names(), ", "))
 	}
-	p.Type, p.Profile = strings.ToLower(cmp.Or(p.Type, p.Vendor.Type, "openai")), cmp.Or(p.Profile, p.Vendor.profile)
+	p.Type = strings.ToLower(cmp.Or(p.Type, p.Vendor.Type, "openai"))
+	p.Profile = cmp.Or(p.Profile, p.Vendor.profile)
 	p.Proxy = cmp.Or(p.Proxy, s.HTTPProxy)
-	p.pairKeyWithURL()
+	atHome := p.pairKeyWithURL()
+	p.settleHeaders(atHome)
 	if p.Type == "ollama" && api.Proxy == "" && httpx.Loopback(p.BaseURL) {
 		p.Proxy = httpx.Direct
 	}
@@ -80,13 +85,14 @@ func vendorOf(name string, api API) Vendor {
 
 // pairKeyWithURL settles the address and the key. The vendor's variables form
 // a pair: its key goes only to its URL, and its URL gets no key but that one.
-// Any other pairing has to be written in the entry.
-func (p *Provider) pairKeyWithURL() {
+// Any other pairing has to be written in the entry. It reports whether the address
+// is the one that the vendor's variables are meant for.
+func (p *Provider) pairKeyWithURL() (atHome bool) {
 	urlVar, envURL := firstSet(p.Vendor.URLVars)
 	if p.Vendor.Name == "ollama" && envURL != "" {
 		envURL = ollamaHost(envURL)
 	}
-	vendorsKey := p.Key == "" && p.KeyCmd == "" && (p.KeyEnv == "" || slices.Contains(p.Vendor.KeyVars, p.KeyEnv))
+	vendorsKey := p.usesVendorsKey()
 	switch {
 	case p.BaseURL != "":
 	case envURL != "" && (vendorsKey || p.Vendor.BaseURL == ""):
@@ -96,19 +102,56 @@ func (p *Provider) pairKeyWithURL() {
 	}
 
 	home := cmp.Or(envURL, p.Vendor.BaseURL, p.BaseURL)
+	atHome = httpx.SameOrigin(p.BaseURL, home) || envURL == "" && p.Vendor.serves(p.BaseURL)
 	source, list := firstSet([]string{p.KeyEnv})
 	switch {
 	case p.Key != "":
 		source, list = "apis."+p.Name+".api-key", p.Key
 	case p.KeyCmd != "":
 		p.KeySource = "apis." + p.Name + ".api-key-cmd"
-		return
-	case list == "" && vendorsKey && (httpx.SameOrigin(p.BaseURL, home) || envURL == "" && p.Vendor.serves(p.BaseURL)):
+		return atHome
+	case list == "" && vendorsKey && atHome:
 		source, list = firstSet(p.Vendor.KeyVars)
 	}
-	if p.keys = secret.Split(list); len(p.keys) > 0 {
+	p.keys = secret.Split(list)
+	if len(p.keys) > 0 {
 		p.KeySource = source
 	}
+	return atHome
+}
+
+// usesVendorsKey reports whether the entry names no key of its own.
+func (p *Provider) usesVendorsKey() bool {
+	return p.Key == "" && p.KeyCmd == "" && (p.KeyEnv == "" || slices.Contains(p.Vendor.KeyVars, p.KeyEnv))
+}
+
+// settleHeaders lays the entry's headers over those of the vendor's variables, which go only where its key would.
+func (p *Provider) settleHeaders(atHome bool) {
+	p.header = http.Header{}
+	add := func(source string, setting map[string]string) {
+		header, err := httpx.Headers(setting)
+		if err != nil {
+			p.headerProblem = &SetupError{"a header cannot be sent: " + err.Error(), "Correct " + source + "."}
+		}
+		maps.Copy(p.header, header)
+		if p.KeySource == "" && (header.Get("Authorization") != "" || header.Get("X-Api-Key") != "") {
+			p.KeySource = source
+		}
+	}
+	if atHome {
+		fromEnv := p.Vendor.envHeaders()
+		if !p.usesVendorsKey() {
+			delete(fromEnv, "Authorization")
+		}
+		source, _ := firstSet([]string{p.Vendor.tokenVar, p.Vendor.headersVar})
+		add(source, fromEnv)
+	}
+	add("apis."+p.Name+".headers", p.Headers)
+}
+
+// isLocal reports whether the provider runs models on the user's own machine or network.
+func (p *Provider) isLocal() bool {
+	return p.Type == "ollama" || p.Vendor.Name == "" && httpx.Loopback(p.BaseURL)
 }
 
 func firstSet(names []string) (name, value string) {
@@ -146,13 +189,19 @@ func (p *Provider) Problem() *SetupError {
 	u, err := url.Parse(strings.ReplaceAll(p.BaseURL, "{model}", "m"))
 	switch {
 	case !slices.Contains([]string{"openai", "anthropic", "google", "ollama", "azure", "azure-ad"}, p.Type):
-		return &SetupError{fmt.Sprintf("the api-type %q is not supported", p.Type), "Set " + entry + ".api-type to openai, anthropic, google, ollama or azure."}
+		return &SetupError{
+			fmt.Sprintf("the api-type %q is not supported", p.Type),
+			"Set " + entry + ".api-type to openai, anthropic, google, ollama or azure.",
+		}
 	case p.Profile != "" && !slices.Contains(profiles, p.Profile):
 		return &SetupError{fmt.Sprintf("the provider-profile %q is unknown", p.Profile), "Use one of " + strings.Join(profiles, ", ") + "."}
 	case p.BaseURL == "":
-		return &SetupError{"no endpoint is set", "Set " + strings.Join(append(slices.Clone(p.Vendor.URLVars), entry+".base-url"), " or ") + "."}
+		places := append(slices.Clone(p.Vendor.URLVars), entry+".base-url")
+		return &SetupError{"no endpoint is set", "Set " + strings.Join(places, " or ") + "."}
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
 		return &SetupError{fmt.Sprintf("%q is not an http or https URL", secret.Scrub(p.BaseURL)), "Correct " + p.URLSource + "."}
+	case p.headerProblem != nil:
+		return p.headerProblem
 	case p.KeySource != "", httpx.Loopback(p.BaseURL):
 	case p.KeyEnv != "":
 		return &SetupError{p.KeyEnv + " is not set", p.keyAdvice()}
@@ -166,14 +215,15 @@ func (p *Provider) Problem() *SetupError {
 func (p *Provider) keyAdvice() string {
 	_, unpaired := firstSet(p.Vendor.KeyVars)
 	name := p.KeyEnv
-	if name == "" && unpaired == "" && p.Vendor.KeyVars != nil && (p.URLSource != "apis."+p.Name+".base-url" || p.Vendor.BaseURL == "" || p.Vendor.serves(p.BaseURL)) {
+	takesVendorsKey := p.URLSource != "apis."+p.Name+".base-url" || p.Vendor.BaseURL == "" || p.Vendor.serves(p.BaseURL)
+	if name == "" && unpaired == "" && p.Vendor.KeyVars != nil && takesVendorsKey {
 		name = p.Vendor.KeyVars[0]
 	}
 	switch {
 	case name == "":
 		return "Name the variable that holds this endpoint's key in apis." + p.Name + ".api-key-env."
-	case p.Vendor.KeyPage != "":
-		return "Set " + name + " (keys are at " + p.Vendor.KeyPage + "), or run `pillion setup`."
+	case p.KeyPage() != "":
+		return "Set " + name + " (keys are at " + p.KeyPage() + "), or run `pillion setup`."
 	}
 	return "Set " + name + ", or run `pillion setup`."
 }
@@ -208,29 +258,39 @@ const modsInputChars = 12250
 func (p *Provider) Endpoint(model string) *Endpoint {
 	model, _ = p.lookup(model)
 	s, o := p.settings, p.Models[model]
-	o.Profile, o.MaxTokens = cmp.Or(o.Profile, p.Profile), cmp.Or(o.MaxTokens, s.MaxTokens)
+	o.Profile = cmp.Or(o.Profile, p.Profile)
+	o.MaxTokens = cmp.Or(o.MaxTokens, s.MaxTokens)
 	if s.MaxInputChars != modsInputChars {
 		o.MaxInputChars = cmp.Or(o.MaxInputChars, s.MaxInputChars)
 	}
 	e := &Endpoint{
-		API: p.Name, Protocol: Chat, BaseURL: p.BaseURL, Model: model, Options: o, Proxy: p.Proxy,
+		API: p.Name, Protocol: p.protocol(o), BaseURL: p.BaseURL, Model: model, Options: o, Proxy: p.Proxy,
 		Think: &s.Think, Stall: cmp.Or(s.StallTimeout, 3*time.Minute), version: p.Version, user: p.User,
+		header: p.header, vendor: p.catalogVendor(), lessonsDir: s.LessonsDir,
 	}
 	if s.StallTimeout == 0 && (s.Think || p.Type == "ollama" || httpx.Loopback(p.BaseURL)) {
 		e.Stall = 10 * time.Minute // loading a model and reading a prompt are silent
-	}
-	switch {
-	case p.Type == "anthropic":
-		e.Protocol = Anthropic
-	case p.Type == "google":
-		e.Protocol = Gemini
-	case p.Type == "ollama":
-		e.Protocol = Ollama
-	case o.Endpoint == string(Responses), o.Endpoint == "" && httpx.SameOrigin(p.BaseURL, "https://api.openai.com"):
-		e.Protocol = Responses
 	}
 	if strings.HasPrefix(p.Type, "azure") {
 		e.azure, e.Options.Profile = p.Type, cmp.Or(o.Profile, "openai")
 	}
 	return e
+}
+
+// protocol is the wire format in which a model of this provider is asked first.
+func (p *Provider) protocol(model Model) Protocol {
+	// A version, a deployment's address and extra-params are all written for Chat Completions.
+	isAzureV1 := strings.HasPrefix(p.Type, "azure") && p.Version == "" && model.ExtraParams == nil &&
+		!contains(p.BaseURL, "/deployments/", "/chat/completions")
+	switch {
+	case p.Type == "anthropic":
+		return Anthropic
+	case p.Type == "google":
+		return Gemini
+	case p.Type == "ollama":
+		return Ollama
+	case model.Endpoint == string(Responses), model.Endpoint == "" && (isAzureV1 || httpx.SameOrigin(p.BaseURL, "https://api.openai.com")):
+		return Responses
+	}
+	return Chat
 }

@@ -36,9 +36,9 @@ func TestEachVendorWorksFromItsVariables(t *testing.T) {
 	for _, c := range []struct{ key, url, path, header string }{
 		{"OPENAI_API_KEY", "OPENAI_BASE_URL", "/chat/completions", "Authorization"},
 		{"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "/v1/messages", "X-Api-Key"},
-		{"GOOGLE_API_KEY", "GEMINI_BASE_URL", "/v1beta/models/gemini-3.6-flash:streamGenerateContent?alt=sse", "X-Goog-Api-Key"},
-		{"GEMINI_API_KEY", "GEMINI_BASE_URL", "/v1beta/models/gemini-3.6-flash:streamGenerateContent?alt=sse", "X-Goog-Api-Key"},
-		{"AZURE_OPENAI_KEY", "AZURE_OPENAI_ENDPOINT", "/openai/v1/chat/completions", "Api-Key"},
+		{"GOOGLE_API_KEY", "GEMINI_BASE_URL", "/v1beta/models/gemini-3.8-flash:streamGenerateContent?alt=sse", "X-Goog-Api-Key"},
+		{"GEMINI_API_KEY", "GEMINI_BASE_URL", "/v1beta/models/gemini-3.8-flash:streamGenerateContent?alt=sse", "X-Goog-Api-Key"},
+		{"AZURE_OPENAI_KEY", "AZURE_OPENAI_ENDPOINT", "/openai/v1/responses", "Api-Key"},
 		{"DEEPSEEK_API_KEY", "DEEPSEEK_BASE_URL", "/chat/completions", "Authorization"},
 		{"OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "/chat/completions", "Authorization"},
 		{"ZAI_API_KEY", "ZAI_BASE_URL", "/chat/completions", "Authorization"},
@@ -73,8 +73,8 @@ apis:
 `
 	const both = "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k"
 	for name, c := range map[string]struct{ config, env, api, model, project, want string }{
-		"a key alone":                  {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k3 chat-completions"},
-		"the first key":                {env: both, want: "openai/gpt-5.4 responses"},
+		"a key alone":                  {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k3.1-pro chat-completions"},
+		"the first key":                {env: both, want: "openai/gpt-6.2-sol responses"},
 		"a model finds its vendor":     {env: both, model: "claude-opus-9", want: "anthropic/claude-opus-9 anthropic"},
 		"api/model":                    {env: both, model: "anthropic/x", want: "anthropic/x anthropic"},
 		"a router's vendor/model":      {env: "OPENROUTER_API_KEY=k", model: "anthropic/x", want: "openrouter/anthropic/x chat-completions"},
@@ -188,7 +188,7 @@ func TestAddresses(t *testing.T) {
 		`base-url: "%s/v1beta/models/{model}", api-type: google`:                      gemini,
 		`base-url: "%s/p/{model}:streamGenerateContent?alt=sse", api-type: google`:    "/p/m:streamGenerateContent?alt=sse",
 		`base-url: "%s/api", api-type: ollama`:                                        "/api/chat",
-		`base-url: "%s/openai/v1/", api-type: azure`:                                  "/openai/v1/chat/completions",
+		`base-url: "%s/openai/v1/", api-type: azure`:                                  "/openai/v1/responses",
 		`base-url: "%s", api-type: azure, version: 2024-10-21`:                        "/openai/deployments/m/chat/completions?api-version=2024-10-21",
 		`base-url: "%s", api-type: azure-ad, models: {m: {endpoint: responses}}`:      "/openai/v1/responses",
 		`base-url: "%s/openai/deployments/d/chat/completions?v=1", api-type: "azure"`: "/openai/deployments/d/chat/completions?v=1",
@@ -246,7 +246,7 @@ func TestLocalServersAreFound(t *testing.T) {
 	for name, c := range map[string]struct{ servers, env, model, want string }{
 		"Ollama's local coding model":      {servers: website + "," + ollama + "," + llamaCpp, want: "ollama/qwen-coder:7b"},
 		"llama.cpp, past an empty Ollama":  {servers: empty + "," + llamaCpp + "/v1", want: "local/m.gguf"},
-		"a key comes first":                {servers: ollama, env: "OPENAI_API_KEY=k", want: "openai/gpt-5.4"},
+		"a key comes first":                {servers: ollama, env: "OPENAI_API_KEY=k", want: "openai/gpt-6.2-sol"},
 		"unless the model is a local one":  {servers: ollama, env: "OPENAI_API_KEY=k", model: "llama3", want: "ollama/llama3"},
 		"Ollama by name picks a model too": {servers: "off", env: "OLLAMA_HOST=" + ollama, model: "ollama/", want: "ollama/qwen-coder:7b"},
 	} {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"pillion/engines/llm/catalog"
 )
 
 // responses is OpenAI's Responses API, used statelessly: nothing is stored at
@@ -16,8 +18,7 @@ func (responses) encode(x *exchange) (string, object) {
 	if x.System != "" {
 		body["instructions"] = x.System
 	}
-	name := baseName(x.Model)
-	if !hasPrefix(name, "gpt-3", "gpt-4", "chatgpt") && x.use(sealed) { // which do not reason
+	if !hasPrefix(catalog.BaseName(x.Model), "gpt-3", "gpt-4", "chatgpt") && x.use(encrypted) { // which do not reason
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
 	var list []object
@@ -35,22 +36,32 @@ func (responses) encode(x *exchange) (string, object) {
 	} else if x.JSON && x.use(jsonMode) {
 		body["text"] = object{"format": object{"type": "json_object"}}
 	}
-	if on, set := x.thinks(); set {
-		if effort := x.effort(on, "medium", leastEffort(name)); effort != "" && x.use(thinking) {
-			reasoning := object{"effort": effort}
-			if on && x.use(summary) {
-				reasoning["summary"] = "auto"
-			}
-			body["reasoning"] = reasoning
-		}
+	if reasoning := responsesReasoning(x); reasoning != nil {
+		x.useThinking()
+		body["reasoning"] = reasoning
 	}
-	if x.Options.MaxTokens > 0 {
-		body["max_output_tokens"] = x.Options.MaxTokens
+	if limit := x.replyLimit(0); limit > 0 {
+		body["max_output_tokens"] = limit
 	}
 	if x.user != "" {
 		body["user"] = x.user
 	}
 	return x.openAIURL("/responses"), body
+}
+
+func responsesReasoning(x *exchange) object {
+	on, set := x.thinks()
+	if !set {
+		return nil
+	}
+	effort := x.effort(on, "medium", x.traits.leastEffort())
+	switch {
+	case effort == "":
+		return nil
+	case on && x.use(summary):
+		return object{"effort": effort, "summary": "auto"}
+	}
+	return object{"effort": effort}
 }
 
 func responsesInput(x *exchange) []any {
@@ -121,7 +132,8 @@ func (d *responsesDecoder) event(data []byte) error {
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		d.addReasoning(e.Delta.text)
 	case "response.output_item.done":
-		d.items, d.size = append(d.items, e.Item), d.size+len(e.Item)
+		d.items = append(d.items, e.Item)
+		d.size += len(e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
 		return d.end(e.Response, strings.TrimPrefix(e.Type, "response."))
 	case "error":
@@ -158,17 +170,24 @@ func (d *responsesDecoder) finish() error {
 		Input   int `json:"input_tokens"`
 		Output  int `json:"output_tokens"`
 		Details struct {
-			Cached int `json:"cached_tokens"`
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
 		} `json:"input_tokens_details"`
 	}
 	d.readUsage(d.result.Usage, &u)
-	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: u.Details.Cached}
+	d.usage = Usage{Input: u.Input, Output: u.Output, Cached: u.Details.Cached, CacheWrite: u.Details.Written}
 	// Ollama and llama.cpp call an answer complete when the limit has ended it.
-	d.truncated = d.result.Status == "incomplete" || d.Options.MaxTokens > 0 && u.Output >= d.Options.MaxTokens
+	d.truncated = d.result.Status == "incomplete" || d.sentLimit > 0 && u.Output >= d.sentLimit
 
 	if len(d.result.Output) > 0 {
 		d.items = d.result.Output
 	}
+	d.readItems()
+	return nil
+}
+
+// readItems takes the calls, and whatever was not streamed, from the reply's items. It keeps the items if they hold state to send back.
+func (d *responsesDecoder) readItems() {
 	streamedText, streamedReasoning := d.text.Len() > 0, d.reasoning.Len() > 0
 	opaque, usable, last := false, true, ""
 	for i, raw := range d.items {
@@ -176,7 +195,8 @@ func (d *responsesDecoder) finish() error {
 		if json.Unmarshal(raw, &item) != nil {
 			continue // of a vendor's own tool
 		}
-		switch last = item.Type; item.Type {
+		last = item.Type
+		switch item.Type {
 		case "function_call":
 			d.addCall(item.CallID, item.Name, argumentText(item.Arguments))
 			usable = usable && d.calls[len(d.calls)-1].ID == item.CallID
@@ -195,13 +215,13 @@ func (d *responsesDecoder) finish() error {
 			}
 			d.items[i] = withoutStatus(raw)
 			// An item that is only an id refers to something that was not stored.
-			opaque, usable = true, usable && (item.Encrypted != "" || len(item.Content) > 0)
+			opaque = true
+			usable = usable && (item.Encrypted != "" || len(item.Content) > 0)
 		}
 	}
 	if opaque && usable && last != "reasoning" {
 		d.replay = d.items
 	}
-	return nil
 }
 
 // withoutStatus removes the field that OpenAI sends on a reasoning item and

@@ -17,6 +17,10 @@ type Settings struct {
 	// ProjectModel is a repository's choice of model. It replaces the model,
 	// but has no say in which API is used.
 	ProjectModel string `yaml:"-"`
+	// Overridden says that the model was chosen for this run, in place of the file's default.
+	Overridden bool `yaml:"-"`
+	// LessonsDir is the folder that keeps what servers have shown of their models. Empty keeps nothing.
+	LessonsDir string `yaml:"-"`
 }
 
 // DefaultSettings returns what applies when the config file says nothing.
@@ -24,16 +28,17 @@ func DefaultSettings() Settings { return Settings{MaxRetries: 5} }
 
 // API is one endpoint and the way to sign in to it.
 type API struct {
-	Type    string           `yaml:"api-type,omitempty" doc:"Wire protocol: openai (default), anthropic, google, ollama or azure."`
-	BaseURL string           `yaml:"base-url,omitempty" doc:"Where the API is served."`
-	Key     string           `yaml:"api-key,omitempty" doc:"The key, or several separated by commas. Prefer api-key-env."`
-	KeyEnv  string           `yaml:"api-key-env,omitempty" doc:"Environment variable that holds the key."`
-	KeyCmd  string           `yaml:"api-key-cmd,omitempty" doc:"Command that prints the key. It runs in a shell, for at most 10 seconds."`
-	Profile string           `yaml:"provider-profile,omitempty" doc:"Dialect of an OpenAI-style API: openai, deepseek, qwen, glm, kimi, minimax or openrouter."`
-	Version string           `yaml:"version,omitempty" doc:"Azure api-version. Empty uses the v1 API, which needs none."`
-	User    string           `yaml:"user,omitempty" doc:"End-user id sent to OpenAI-style and Anthropic APIs."`
-	Proxy   string           `yaml:"proxy,omitempty" doc:"Proxy URL for this API alone, or direct for none."`
-	Models  map[string]Model `yaml:"models,omitempty" doc:"Settings by model name. A model need not be listed to be used."`
+	Type    string            `yaml:"api-type,omitempty" doc:"Wire protocol: openai (default), anthropic, google, ollama or azure."`
+	BaseURL string            `yaml:"base-url,omitempty" doc:"Where the API is served."`
+	Key     string            `yaml:"api-key,omitempty" doc:"The key, or several separated by commas. Prefer api-key-env."`
+	KeyEnv  string            `yaml:"api-key-env,omitempty" doc:"Environment variable that holds the key."`
+	KeyCmd  string            `yaml:"api-key-cmd,omitempty" doc:"Command that prints the key. It runs in a shell, for at most 10 seconds."`
+	Profile string            `yaml:"provider-profile,omitempty" doc:"Dialect of an OpenAI-style API: openai, deepseek, qwen, glm, kimi, minimax or openrouter."`
+	Version string            `yaml:"version,omitempty" doc:"Azure api-version. Empty uses the v1 API, which needs none."`
+	User    string            `yaml:"user,omitempty" doc:"End-user id sent to OpenAI-style and Anthropic APIs."`
+	Proxy   string            `yaml:"proxy,omitempty" doc:"Proxy URL for this API alone, or direct for none."`
+	Headers map[string]string `yaml:"headers,omitempty" doc:"HTTP headers for every request to this API. ${NAME} is read from the environment."`
+	Models  map[string]Model  `yaml:"models,omitempty" doc:"Settings by model name. A model need not be listed to be used."`
 }
 
 // Model holds the settings of one model of an API.
@@ -51,6 +56,6 @@ type Model struct {
 	ThinkTag           string         `yaml:"think-tag,omitempty" doc:"Tag that wraps reasoning at the start of an answer. Default: think."`
 	MaxInputChars      int            `yaml:"max-input-chars,omitempty" doc:"Context window in characters. For Ollama it also sets num_ctx."`
 	MaxTokens          int            `yaml:"max-tokens,omitempty" doc:"Longest reply in tokens."`
-	Vision             *bool          `yaml:"vision,omitempty" doc:"Whether the model sees images. Default: judged by its name."`
+	Vision             *bool          `yaml:"vision,omitempty" doc:"Whether the model sees images. Default: what the catalogue or its server says."`
 	Tools              *bool          `yaml:"tools,omitempty" doc:"Set to false to offer this model no tools."`
 }

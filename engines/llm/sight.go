@@ -10,29 +10,44 @@ import (
 	"pillion/engines/failover"
 )
 
-func (t *target) sees() bool { return !t.blind && t.endpoint.seesImages() }
-
-// show makes one attempt with a prepared target. A model that cannot see, by its
-// name or by its refusal, gets words for the images: they stay in the history,
+// show makes one attempt with a prepared endpoint. A model that cannot see, by its
+// traits or by its refusal, gets words for the images: they stay in the history,
 // and would otherwise fail every later request.
-func (c *Client) show(ctx context.Context, t *target, key string, req Request, events Events) (Reply, error) {
-	c.mu.Lock()
-	e, sees := t.endpoint, t.sees()
-	c.mu.Unlock()
+func (c *Client) show(ctx context.Context, e *Endpoint, key string, req Request, events Events) (Reply, error) {
+	e.describeHosted(ctx, key)
 	if !slices.ContainsFunc(req.Messages, func(m Message) bool { return len(m.Images) > 0 }) {
 		return e.Stream(ctx, key, req, events)
 	}
-	if sees {
-		reply, err := e.Stream(ctx, key, req, events)
-		refusal, ok := errors.AsType[*failover.Error](err)
-		if !ok || !e.mayRefuseImages(refusal) {
-			return reply, err
+	if !e.Info().Images {
+		if c.Describe == nil {
+			events.warn(e.Model + " cannot see images, so they were left out; if it can, set `vision: true` for it")
 		}
-		events.warn(fmt.Sprintf("%s refused a request with images, so it is asked without them; if it cannot see, set `vision: false` for it", e.Model))
-	} else if c.Describe == nil {
-		events.warn(e.Model + " cannot see images, so they were left out; if it can, set `vision: true` for it")
+		return e.Stream(ctx, key, c.withoutImages(ctx, e.Model, req), events)
 	}
 
+	reply, err := e.Stream(ctx, key, req, events)
+	refusal, ok := errors.AsType[*failover.Error](err)
+	if !ok || !e.mayRefuseImages(refusal) {
+		return reply, err
+	}
+	events.warn(fmt.Sprintf("%s refused a request with images, so it is asked without them; "+
+		"if it cannot see, set `vision: false` for it", e.Model))
+	reply, err = e.Stream(ctx, key, c.withoutImages(ctx, e.Model, req), events)
+	if err == nil {
+		e.learn(func(l *lessons) {
+			l.refusedImages = true
+			l.Blind = saysBlind().MatchString(refusal.Message)
+		})
+	}
+	return reply, err
+}
+
+// saysBlind matches the refusal of images as such, and not of one that is too large or damaged.
+var saysBlind = pattern(`(not support\w*|that support) (image input|images|vision|multi-?modal)|not a multi-?modal|` +
+	`(image input|images|image_url) (is|are) (not|only) supported|unknown variant .image_url`)
+
+// withoutImages returns a copy of req that has words in place of its images.
+func (c *Client) withoutImages(ctx context.Context, model string, req Request) Request {
 	req.Messages = slices.Clone(req.Messages)
 	for i, m := range req.Messages {
 		if len(m.Images) == 0 {
@@ -40,7 +55,7 @@ func (c *Client) show(ctx context.Context, t *target, key string, req Request, e
 		}
 		words := "[An image was left out here, because you cannot see images.]"
 		if c.Describe != nil {
-			words = c.Describe(ctx, e.Model, m.Images)
+			words = c.Describe(ctx, model, m.Images)
 		}
 		if m.Plain != "" {
 			m.Plain = paragraphs(m.Plain, words)
@@ -48,13 +63,7 @@ func (c *Client) show(ctx context.Context, t *target, key string, req Request, e
 		m.Text, m.Images = paragraphs(m.Text, words), nil
 		req.Messages[i] = m
 	}
-	reply, err := e.Stream(ctx, key, req, events)
-	if err == nil {
-		c.mu.Lock()
-		t.blind = true
-		c.mu.Unlock()
-	}
-	return reply, err
+	return req
 }
 
 // mayRefuseImages reports whether a failure could be owed to a request's images.
@@ -64,8 +73,7 @@ func (e *Endpoint) mayRefuseImages(err *failover.Error) bool {
 	named := contains(strings.ToLower(err.Message), "image", "multimodal", "multi-modal")
 	switch err.Kind {
 	case failover.BadRequest:
-		seen, _ := SeesImages(e.Model)
-		return err.Status != 0 && (named || !seen)
+		return err.Status != 0 && (named || !e.traits().Sees)
 	case failover.NotFound, failover.Overloaded:
 		return err.Status != 0 && named
 	}

@@ -55,7 +55,10 @@ func readEvents(body io.Reader, handle func([]byte) error) error {
 	case err != nil:
 	case first[0] == '<':
 		page, _ := io.ReadAll(io.LimitReader(r, 64<<10))
-		return &failover.Error{Message: "the server sent a web page, not a model's reply: " + failover.Message(page), Hint: "Check the base-url."}
+		return &failover.Error{
+			Message: "the server sent a web page, not a model's reply: " + failover.Message(page),
+			Hint:    "Check the base-url.",
+		}
 	case first[0] == '{' || first[0] == '[':
 		err = readJSON(r, first[0] == '[', event)
 	default:
@@ -149,12 +152,15 @@ func streamError(data []byte) error {
 	}
 	e := failover.Classify(status, nil, data)
 	e.Kind, e.Status = cmp.Or(e.Kind, failover.Overloaded), 0
+	if contains(code, "_policy", "content_filter") {
+		e.Kind, e.Final = failover.Refused, true
+	}
 	return e
 }
 
 // stopped is the error for an answer that the provider ended on purpose.
 func stopped(reason string) error {
-	return failover.Errorf(failover.BadRequest, "the provider stopped the answer: %s", reason)
+	return failover.Errorf(failover.BadRequest, "the provider stopped the answer: %s", failover.Message([]byte(reason)))
 }
 
 // watchdog ends a request whose server has gone silent.

@@ -60,7 +60,8 @@ func (t *thinkTags) write(piece string) {
 		}
 	}
 	if t.state == afterTag {
-		if t.take(len(t.held) - len(strings.TrimLeft(t.held, "\r\n"))); t.held != "" {
+		t.take(len(t.held) - len(strings.TrimLeft(t.held, "\r\n")))
+		if t.held != "" {
 			t.release()
 		}
 	}

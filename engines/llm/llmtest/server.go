@@ -122,6 +122,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		listModels(w, r)
 		return
 	}
+	if r.URL.Path == "/api/show" { // as an Ollama that says nothing of its model
+		fmt.Fprint(w, "{}")
+		return
+	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
