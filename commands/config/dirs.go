@@ -74,3 +74,6 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// Lessons is the folder that keeps what servers have shown of their models.
+func (p Paths) Lessons() string { return filepath.Join(p.State, "models") }

@@ -8,7 +8,7 @@
 
 ## The model, and those to try in order when it fails.
 # default-api: anthropic
-# default-model: claude-sonnet-4-6
+# default-model: claude-sonnet-5-6
 # fallback: [ollama/qwen3]
 
 ## Endpoints of your own. Built-in providers need no entry, only their usual

@@ -17,7 +17,8 @@ func modelFindings(e *project.Env) []Finding {
 	s := e.Config.Settings
 	first, model, err := s.Default()
 	chosen := modelFinding("default", first, model, err)
-	if chosen.Source = "the first API that is set up"; s.ProjectModel != "" || s.DefaultModel != "" {
+	chosen.Source = "the first API that is set up"
+	if s.ProjectModel != "" || s.DefaultModel != "" {
 		chosen.Source = e.Config.Source("default-model").String()
 	} else if s.DefaultAPI != "" {
 		chosen.Source = e.Config.Source("default-api").String()
@@ -25,6 +26,9 @@ func modelFindings(e *project.Env) []Finding {
 	if first == nil && err == nil {
 		chosen.Source, chosen.Detail = "", "no key or API is set up"
 		chosen.Fix = "set a key such as OPENAI_API_KEY, or run: pillion setup"
+		if problem := s.Unplaced(); problem != nil {
+			chosen.Detail, chosen.Fix = problem.Problem, problem.Fix
+		}
 		if servers := llm.LocalServers(); servers != nil {
 			chosen.Detail += "; a job will look for a server at " + secret.Scrub(strings.Join(servers, " and "))
 		}
@@ -54,6 +58,9 @@ func modelFinding(role string, p *llm.Provider, model string, err error) Finding
 	}
 	endpoint := p.Endpoint(cmp.Or(model, p.DefaultModel()))
 	f.Detail = p.Name + "/" + cmp.Or(endpoint.Model, "(asked of the server)") + " over " + string(endpoint.Protocol)
+	if date := endpoint.Info().Retires; date != "" {
+		f.Detail += "; its vendor ends it on " + date
+	}
 	if problem := p.Problem(); problem != nil {
 		f.Broken, f.Detail, f.Fix = true, f.Detail+": "+problem.Problem, problem.Fix
 	} else if _, err := httpx.Client(p.Proxy); err != nil {
@@ -65,7 +72,8 @@ func modelFinding(role string, p *llm.Provider, model string, err error) Finding
 
 func providerFinding(p *llm.Provider, cooling []failover.Cooldown) Finding {
 	f := Finding{Section: modelSection, Name: p.Name, Enabled: true, Ready: true, Source: p.KeySource, Keys: len(p.KnownKeys())}
-	if f.Detail = secret.Scrub(p.BaseURL); p.URLSource != "default" {
+	f.Detail = secret.Scrub(p.BaseURL)
+	if p.URLSource != "default" {
 		f.Detail += ", set by " + p.URLSource
 	}
 	if problem := p.Problem(); problem != nil {

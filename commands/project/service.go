@@ -3,6 +3,8 @@
 package project
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -42,9 +44,10 @@ func NewService(buffers *workspace.Buffers) *Service {
 // Close ends what the service keeps running between jobs.
 func (s *Service) Close() { s.servers.Close() }
 
-// ClearState forgets every cooldown, and returns how many were in force.
+// ClearState forgets every cooldown and what was learned of models, and returns how many cooldowns were in force.
 func (s *Service) ClearState() (int, error) {
-	return len(s.Cooldowns.List()), s.Cooldowns.Clear()
+	inForce := len(s.Cooldowns.List())
+	return inForce, errors.Join(s.Cooldowns.Clear(), os.RemoveAll(s.Dirs.Lessons()))
 }
 
 // Env is what one job runs with. Its settings do not change while it runs.

@@ -68,3 +68,9 @@ func (e *Endpoint) forget() {
 		_ = os.Remove(e.lessonsPath()) // there may be none
 	}
 }
+
+// FindDefault is Default with a look at the local servers, where the settings leave the choice to them.
+func (s Settings) FindDefault(ctx context.Context) (Named, error) {
+	p, model, err := s.first(ctx)
+	return Named{p, model}, err
+}

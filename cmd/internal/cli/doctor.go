@@ -15,7 +15,7 @@ import (
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var asJSON, online bool
 	var provider string
 	load := func(root string) (*config.Config, error) {
 		cfg, err := a.loadConfig(root)
@@ -26,26 +26,39 @@ func newDoctorCommand(a *app) *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Show what is set up and how to fix the rest; uses no network",
+		Short: "Show what is set up and how to fix the rest; uses no network without --online",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := doctor.Examine(a.service, ".", load, a.host)
 			if err != nil {
 				return err
 			}
-			if asJSON && a.tool == legacy.ModSearch {
-				return a.printJSON(doctor.ModSearchReport(a.service, report, a.loadConfig))
+			failed := 0
+			if online {
+				a.host.Progress("Asking each configured model for one tool call")
+				cfg, err := load(".")
+				if err != nil {
+					return err
+				}
+				failed = report.CheckModels(cmd.Context(), cfg)
 			}
-			if asJSON && a.tool == legacy.ModLens {
-				return a.printJSON(doctor.ModLensReport(cmd.Context(), a.service, report, load))
+			switch {
+			case asJSON && a.tool == legacy.ModSearch:
+				err = a.printJSON(doctor.ModSearchReport(a.service, report, a.loadConfig))
+			case asJSON && a.tool == legacy.ModLens:
+				err = a.printJSON(doctor.ModLensReport(cmd.Context(), a.service, report, load))
+			case asJSON:
+				err = a.printJSON(report)
+			default:
+				_, err = fmt.Fprint(a.stdout, formatReport(report, terminal.PaletteOf(a.stdout)))
 			}
-			if asJSON {
-				return a.printJSON(report)
+			if err == nil && failed > 0 {
+				return fmt.Errorf("%s failed the check", prose.Count(failed, "model"))
 			}
-			_, err = fmt.Fprint(a.stdout, formatReport(report, terminal.PaletteOf(a.stdout)))
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&online, "online", false, "have each configured model make one small tool call")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	if a.tool == legacy.ModLens {
 		cmd.Flags().StringVarP(&provider, "provider", "p", "", "report as if this image provider were preferred")
@@ -54,9 +67,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 }
 
 func formatReport(report *doctor.Report, p terminal.Palette) string {
-	width := 0
+	widths := map[string]int{} // of the names in each section
 	for _, f := range report.Findings {
-		width = max(width, len(f.Name))
+		widths[f.Section] = max(widths[f.Section], len(f.Name))
 	}
 	var b strings.Builder
 	section := ""
@@ -65,6 +78,7 @@ func formatReport(report *doctor.Report, p terminal.Palette) string {
 			section = f.Section
 			fmt.Fprintf(&b, "\n%s\n", p.Bold(section))
 		}
+		width := widths[f.Section]
 		mark, notes := p.Dim("-"), []string{}
 		switch {
 		case f.Broken:

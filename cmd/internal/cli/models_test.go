@@ -54,7 +54,7 @@ func TestRecordedRepliesThroughAsk(t *testing.T) {
 			if len(r.Calls) > 0 {
 				calls = server.Wait(2).Messages[1].Calls
 			}
-			result.Usage.Cached = 0
+			result.Usage = llm.Usage{Input: result.Usage.Input, Output: result.Usage.Output}
 			got := []any{strings.TrimSpace(strings.TrimSuffix(result.Answer, "END")), llmtest.Parsed(calls), len(result.Tools), &result.Usage}
 			if diff := cmp.Diff([]any{strings.TrimSpace(r.Text), r.Calls, len(r.Calls), r.Usage}, got); diff != "" {
 				t.Errorf("answer, calls, calls run and usage (-want +got):\n%s", diff)

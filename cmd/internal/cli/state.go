@@ -11,7 +11,7 @@ import (
 func newStateCommand(a *app) *cobra.Command {
 	return group("state", "Manage the cooldowns of keys and engines", &cobra.Command{
 		Use:   "clear",
-		Short: "Forget every cooldown",
+		Short: "Forget every cooldown, and what servers have shown of their models",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			n, err := a.service.ClearState()

@@ -101,6 +101,7 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 			Choice{Value: "google", Label: "Gemini"},
 			Choice{Value: "ollama", Label: "Ollama"})
 	}
+	e.BaseURL = w.chooseSite(e)
 	if name == other || w.provider(e).BaseURL == "" {
 		e.BaseURL = w.Input(Step{Title: "Base URL", Help: "Such as https://host/v1"}, "", func(text string) error {
 			if !strings.Contains(text, "://") {
@@ -111,6 +112,28 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 		})
 	}
 	return e, w.provider(e).Type != "ollama"
+}
+
+// chooseSite asks where the key is from, for a vendor that has a site in China and one outside, and returns the entry's base-url.
+func (w *wizard) chooseSite(e endpoint) string {
+	p := w.provider(e)
+	china, international := p.Vendor.BaseURL, p.Vendor.International.BaseURL
+	isAtVendor := httpx.SameOrigin(p.BaseURL, china) || httpx.SameOrigin(p.BaseURL, international)
+	isSetByVariable := slices.Contains(p.Vendor.URLVars, p.URLSource)
+	if international == "" || !isAtVendor || isSetByVariable {
+		return e.BaseURL
+	}
+	initial := china
+	if httpx.SameOrigin(p.BaseURL, international) {
+		initial = international
+	}
+	site := w.Select(Step{Title: "Site", Help: "A key works only at the site that made it."}, initial,
+		Choice{Value: international, Label: "International", Note: p.Vendor.International.KeyPage},
+		Choice{Value: china, Label: "Mainland China", Note: p.Vendor.KeyPage})
+	if site == initial {
+		return e.BaseURL
+	}
+	return site
 }
 
 // entryFor returns the entry that leads to a running server: the user's, or a
@@ -196,8 +219,8 @@ func (w *wizard) chooseKey(e *endpoint, refused bool) {
 		}
 	}
 	step := Step{Title: "Key"}
-	if p.Vendor.KeyPage != "" {
-		step.Help = "Keys are at " + p.Vendor.KeyPage + "."
+	if p.KeyPage() != "" {
+		step.Help = "Keys are at " + p.KeyPage() + "."
 	}
 
 	switch w.Select(step, initial, choices...) {
