@@ -175,8 +175,17 @@ func (a editorApplier) wouldDropCR(c proposal.FileOp) bool {
 	if !a.client.stripsCR || !mixedEndings(c.Before) {
 		return false
 	}
+	if swapsLastEnding(c.Before, c.After) {
+		return true
+	}
 	edits := lspwire.TextEdits(a.client.mapper(c.Before), c.After, true)
 	return slices.ContainsFunc(plainEdits(edits), func(e protocol.TextEdit) bool { return strings.Contains(e.NewText, "\r") })
+}
+
+// swapsLastEnding reports whether a text with mixed endings comes to end in the other kind.
+func swapsLastEnding(before, after string) bool {
+	was, will := lspwire.FinalNewline(before), lspwire.FinalNewline(after)
+	return was != "" && will != "" && was != will && mixedEndings(before)
 }
 
 // wouldMissFinalNewline reports whether the edit adds or removes a final newline

@@ -109,7 +109,8 @@ func TestTypingBeforeAccept(t *testing.T) {
 
 		job := failed(t, e, e.Do("pillion.accept"), "hunk 1", "nothing was changed")
 		wantEqual(t, "edits sent", len(e.Changes()), 0)
-		wantEqual(t, "the ways on", []string{job.Actions[0].Title, job.Actions[1].Title}, []string{"Accept the rest, without hunk 1", "Redo hunk 1"})
+		titles := []string{job.Actions[0].Title, job.Actions[1].Title}
+		wantEqual(t, "the ways on", titles, []string{"Accept the rest, without hunk 1", "Redo hunk 1"})
 		e.Done(e.Pick("a.go", e.Cursor("a.go", "two"), "Accept the rest"))
 		wantEqual(t, "the buffer", e.Text("a.go"), "zero\none\ntwo, mine"+gap+"3\n")
 
@@ -222,7 +223,8 @@ func TestAnOpenBufferIsWhatTheAgentReadsAndEdits(t *testing.T) {
 	testenv.WriteFiles(t, w.root, files{"a.go": "v2\n"})
 	e.Done(e.Do("pillion.ask", "change it"))
 	body := w.model.Wait(2).Body
-	if wantIn(t, body, "v1", "disk"); strings.Contains(body, "v2") {
+	wantIn(t, body, "v1", "disk")
+	if strings.Contains(body, "v2") {
 		t.Errorf("the model read the disk: %s", body)
 	}
 	e.Done(e.Do("pillion.accept"))

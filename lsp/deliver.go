@@ -165,7 +165,7 @@ func (s *server) mergeWithBuffer(w *delivery, buffer string) (string, error) {
 		}
 		want = merged
 	}
-	if s.client.neovim && buffer != "" {
+	if s.client.neovim && buffer != "" && !swapsLastEnding(buffer, want) {
 		want = lspwire.WithFinalNewlineOf(buffer, want) // a newline at the end would become a blank line
 	}
 	return want, nil
