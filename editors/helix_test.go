@@ -93,9 +93,17 @@ func (h helix) command(keys, message string) {
 	within(patience/4, h.showing(message))
 }
 
-func (h helix) search(query string)   { h.Type(" is" + query + "\r") }
-func (h helix) describe(image string) { h.Type(" ip" + image + "\r") }
-func (h helix) ask(prompt string)     { h.Type("gg ii" + prompt + "\r") }
+// prompt types into the box that keys open, and waits to be back from its page.
+func (h helix) prompt(keys, text string) {
+	h.Type(keys + text)
+	h.sees(`rename-to:`)
+	h.Press("Enter")
+	h.await("the page go", func() bool { return !h.showing(`pillion-prompt`)() })
+}
+
+func (h helix) search(query string)   { h.prompt(" is", query) }
+func (h helix) describe(image string) { h.prompt(" ip", image) }
+func (h helix) ask(prompt string)     { h.prompt("gg ii", prompt) }
 func (h helix) acceptAll()            { h.command(" iA", `accepted hunks`) }
 func (h helix) undo(int)              { h.command(" iu", `undid hunks`) }
 func (h helix) save()                 { h.Type(":write-all\r") }

@@ -114,7 +114,8 @@ func tellStory(w *world, name string, open func() editor) {
 
 func storyProject() map[string]string {
 	files := project()
-	files["login.png"], files["count.sh"] = string(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in"))), "echo lines: $(wc -l <client.go)\n"
+	files["login.png"] = string(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in")))
+	files["count.sh"] = "echo lines: $(wc -l <client.go)\n"
 	return files
 }
 

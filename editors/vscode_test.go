@@ -116,7 +116,8 @@ func newVSCodeWorld(t *testing.T, files map[string]string) *world {
 	w := newWorld(t, files, "node", "npm")
 	// conda's launcher needs the Node.js beside it, and would share one extensions folder.
 	launcher := testenv.Need(t, "code-server")
-	w.writeProgram("code-server", fmt.Sprintf(`PATH='%s':$PATH exec '%s' --extensions-dir "$HOME/extensions" "$@"`, filepath.Dir(launcher), launcher))
+	const script = `PATH='%s':$PATH exec '%s' --extensions-dir "$HOME/extensions" "$@"`
+	w.writeProgram("code-server", fmt.Sprintf(script, filepath.Dir(launcher), launcher))
 	// Set-up builds the extension from what that `npm ci` has cached.
 	for _, setting := range []string{"cache", "registry"} {
 		value, err := exec.Command("npm", "config", "get", setting).Output()
@@ -140,6 +141,7 @@ const (
 	statusItem   = `.statusbar-item[id="pillion.pillion.status"]`
 	quickInput   = `.quick-input-widget:visible`
 	notification = `.notification-list-item`
+	dialog       = `.monaco-dialog-box`
 	preview      = `.markdown-body > .markdown-body, div.markdown-body`
 	treeRow      = `.sidebar .monaco-list-row`
 	activeTab    = `.editor-group-container.active .tab.active`
@@ -252,6 +254,12 @@ func (v vscode) rowButton(row, button string) {
 		return err == nil
 	})
 	v.do("click", selector, "")
+}
+
+func (v vscode) closeTab(name string) {
+	v.do("hover", ".tab", name)
+	v.do("click", fmt.Sprintf(`.tab:has-text(%q) .tab-actions .action-label`, name), "")
+	v.await("the tab close", func() bool { return !strings.Contains(v.read(".tab"), name) })
 }
 
 func (v vscode) save() { v.command("File: Save All Files") }

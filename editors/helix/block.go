@@ -32,7 +32,8 @@ func readFile(path string) (file, error) {
 	inside := false
 	var block strings.Builder
 	for line := range strings.Lines(text) {
-		switch bare := strings.TrimSpace(line); {
+		bare := strings.TrimSpace(line)
+		switch {
 		case bare == beginMark && !inside:
 			inside = true
 			// The line break before the mark is ours, unless the user's text

@@ -45,18 +45,11 @@ func builtinLanguages(ctx context.Context, program string) ([]language, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(empty)
-	colour := regexp.MustCompile("\x1b\\[[0-9;]*m")
-	health := func(topic string) (string, error) {
-		cmd := install.Command(ctx, program, "--health", topic)
-		cmd.Dir = empty
-		cmd.Env = append(cmd.Environ(), "XDG_CONFIG_HOME="+empty, "APPDATA="+empty)
-		out, err := install.Output(cmd)
-		return colour.ReplaceAllString(out, ""), err
-	}
+	hx := stockHelix{program: program, emptyDir: empty}
 
 	// The table of languages cuts names to the terminal's width and shows
 	// servers' commands, not their names. It only tells which pages to skip.
-	table, err := health("languages")
+	table, err := hx.health(ctx, "languages")
 	if err != nil {
 		return nil, err
 	}
@@ -67,25 +60,9 @@ func builtinLanguages(ctx context.Context, program string) ([]language, error) {
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
 	for i, initial := range initials {
-		group.Go(func() error {
-			// Asked about an unknown language, Helix names all with its initial.
-			page, err := health(string(initial) + "?")
-			if err != nil {
-				return err
-			}
-			for _, name := range suggestions(page) {
-				entry := language{Name: name}
-				if !serverless[name] {
-					if page, err = health(name); err != nil {
-						return err
-					}
-					if entry.Servers, err = pageServers(name, page); err != nil {
-						return err
-					}
-				}
-				found[i] = append(found[i], entry)
-			}
-			return nil
+		group.Go(func() (err error) {
+			found[i], err = hx.languagesStartingWith(ctx, initial, serverless)
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -96,6 +73,47 @@ func builtinLanguages(ctx context.Context, program string) ([]language, error) {
 		return nil, fmt.Errorf("`%s --health` names no language", program)
 	}
 	slices.SortFunc(languages, func(a, b language) int { return strings.Compare(a.Name, b.Name) })
+	return languages, nil
+}
+
+// stockHelix runs Helix with no config.
+type stockHelix struct {
+	program  string
+	emptyDir string // its config folder and its working folder
+}
+
+// health returns a page of `hx --health`, without its colours.
+func (hx stockHelix) health(ctx context.Context, topic string) (string, error) {
+	cmd := install.Command(ctx, hx.program, "--health", topic)
+	cmd.Dir = hx.emptyDir
+	cmd.Env = append(cmd.Environ(), "XDG_CONFIG_HOME="+hx.emptyDir, "APPDATA="+hx.emptyDir)
+	out, err := install.Output(cmd)
+	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(out, ""), err
+}
+
+// languagesStartingWith returns the languages whose names have that initial.
+// Helix suggests all of them when it is asked about an unknown one.
+func (hx stockHelix) languagesStartingWith(ctx context.Context, initial rune, serverless map[string]bool) ([]language, error) {
+	unknown, err := hx.health(ctx, string(initial)+"?")
+	if err != nil {
+		return nil, err
+	}
+	var languages []language
+	for _, name := range suggestions(unknown) {
+		if serverless[name] {
+			languages = append(languages, language{Name: name})
+			continue
+		}
+		page, err := hx.health(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		servers, err := pageServers(name, page)
+		if err != nil {
+			return nil, err
+		}
+		languages = append(languages, language{Name: name, Servers: servers})
+	}
 	return languages, nil
 }
 

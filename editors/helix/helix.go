@@ -28,7 +28,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	if r.Remove {
 		plan.Edit(languages.path, languages.text, languages.own)
 		plan.Edit(config.path, config.text, config.own)
-		return plan, nil
+		return plan, planPages(plan, pagesFolder(config), false)
 	}
 
 	var user languagesFile
@@ -37,7 +37,8 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	}
 	var keys string
 	if !r.NoKeys {
-		if keys, plan.Notes, err = keysBlock(config); err != nil {
+		keys, plan.Notes, err = keysBlock(config)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -54,10 +55,14 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 		return nil, err
 	}
 	if !languages.takes(block) {
-		return nil, fmt.Errorf("%s sets language or language-server inline, so nothing can be added to it: write them as [[language]] and [language-server.NAME] tables", languages.path)
+		return nil, fmt.Errorf("%s sets language or language-server inline, so nothing can be added to it: "+
+			"write them as [[language]] and [language-server.NAME] tables", languages.path)
 	}
 	plan.Edit(languages.path, languages.text, languages.with(block))
 	plan.Edit(config.path, config.text, config.with(keys))
+	if err := planPages(plan, pagesFolder(config), keys != ""); err != nil {
+		return nil, err
+	}
 
 	plan.Next = "Restart Helix. Write a comment such as `// pillion: add retries` and press Space a on it."
 	if strings.Contains(keys, "keys.normal") {
@@ -82,7 +87,8 @@ func Inspect(ctx context.Context, _ string) (install.State, error) {
 		return state, fmt.Errorf("%s: %w", languages.path, err)
 	}
 	ours, ok := all.Servers[serverName]
-	if state.SetUp = ok; !ok {
+	state.SetUp = ok
+	if !ok {
 		return state, nil
 	}
 	_, missing := exec.LookPath(ours.Command)
@@ -92,6 +98,8 @@ func Inspect(ctx context.Context, _ string) (install.State, error) {
 	case languages.block == "": // set up by hand
 	case !strings.Contains(languages.block, versionLine(state.Version)):
 		state.Problem = "its server lists were written for another version of Helix"
+	case !strings.Contains(languages.block, promptLanguage):
+		state.Problem = "it was set up by an older pillion, whose prompts need escaping"
 	case !strings.Contains(languages.block, serversLine(user)):
 		state.Problem = "your languages have changed since, and the old server lists override them"
 	}

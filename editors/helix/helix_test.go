@@ -81,7 +81,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestLanguagesBlock(t *testing.T) {
 	builtin := []language{{Name: "diff"}, {Name: "go", Servers: []any{"gopls", "lint"}}}
-	stock := map[string][]any{"diff": {"pillion"}, "go": {"gopls", "lint", "pillion"}, "text": {"pillion"}}
+	stock := map[string][]any{"diff": {"pillion"}, "go": {"gopls", "lint", "pillion"}, "text": {"pillion"}, promptLanguage: {"pillion"}}
 	for name, c := range map[string]struct {
 		user    string
 		differs map[string][]any // from stock; nil means no entry
@@ -123,7 +123,8 @@ func TestLanguagesBlock(t *testing.T) {
 			}
 			for _, lists := range []map[string][]any{stock, c.differs} {
 				for name, list := range lists {
-					if want[name] = list; list == nil {
+					want[name] = list
+					if list == nil {
 						delete(want, name)
 					}
 				}
@@ -163,6 +164,47 @@ func TestAnUnknownHealthPageIsRefused(t *testing.T) {
 	}
 }
 
+// realHelix is the installed Helix, with a config folder of the test's own.
+type realHelix struct {
+	t       *testing.T
+	program string
+	dir     string
+}
+
+// health returns a page of `hx --health`, without its colours.
+func (h realHelix) health(topic string) string {
+	cmd := exec.Command(h.program, "--health", topic)
+	cmd.Dir = h.dir
+	out, err := install.Output(cmd)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(out, "")
+}
+
+// setUp runs a set-up, and returns how many steps it took.
+func (h realHelix) setUp(r install.Request) int {
+	plan, err := Plan(h.t.Context(), r)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	for _, step := range plan.Steps {
+		if err := step.Run(h.t.Context()); err != nil {
+			h.t.Fatal(err)
+		}
+	}
+	return len(plan.Steps)
+}
+
+// problem returns what doctor would say of the set-up.
+func (h realHelix) problem() string {
+	state, err := Inspect(h.t.Context(), h.program)
+	if err != nil || !state.SetUp {
+		h.t.Fatalf("state %+v, error %v", state, err)
+	}
+	return state.Problem
+}
+
 func TestRealHelixKeepsEveryServer(t *testing.T) {
 	hx := testenv.Need(t, "hx")
 	if runtime.GOOS == "windows" {
@@ -173,60 +215,33 @@ func TestRealHelixKeepsEveryServer(t *testing.T) {
 	const own = "# mine\n[[language]]\nname = \"python\"\nlanguage-servers = [\"pyright\"]\nformatter = { command = \"black\" }\n"
 	testenv.WriteFiles(t, dir, map[string]string{"helix/languages.toml": own})
 	path := filepath.Join(dir, "helix", "languages.toml")
-	health := func(topic string) string {
-		cmd := exec.Command(hx, "--health", topic)
-		cmd.Dir = dir
-		out, err := install.Output(cmd)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(out, "")
-	}
-	setUp := func(r install.Request) int {
-		plan, err := Plan(t.Context(), r)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, step := range plan.Steps {
-			if err := step.Run(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-		}
-		return len(plan.Steps)
-	}
-	problem := func() string {
-		state, err := Inspect(t.Context(), hx)
-		if err != nil || !state.SetUp {
-			t.Fatalf("state %+v, error %v", state, err)
-		}
-		return state.Problem
-	}
+	h := realHelix{t, hx, dir}
 
 	before := map[string][]any{}
 	for _, name := range []string{"go", "python", "diff", "markdown", "gts", "c-sharp", "dockerfile", "git-commit"} {
-		before[name], _ = pageServers(name, health(name))
+		before[name], _ = pageServers(name, h.health(name))
 	}
-	rowsBefore := strings.Count(health("languages"), "\n")
+	rowsBefore := strings.Count(h.health("languages"), "\n")
 	request := install.Request{Binary: hx} // any program that exists
-	setUp(request)
+	h.setUp(request)
 	for name, servers := range before {
-		after, err := pageServers(name, health(name))
+		after, err := pageServers(name, h.health(name))
 		if diff := cmp.Diff(append(servers, "pillion"), after); err != nil || diff != "" {
 			t.Errorf("%s: error %v\n%s", name, err, diff)
 		}
 	}
-	table := health("languages")
+	table := h.health("languages")
 	if left := serverlessLanguages(table); len(left) > 0 || strings.Count(table, "\n") <= rowsBefore {
 		t.Errorf("languages with no server: %v", left)
 	}
-	if !strings.Contains(health("python"), "black") {
+	if !strings.Contains(h.health("python"), "black") {
 		t.Error("the user's formatter is gone")
 	}
 	if backup, _ := install.Read(path + install.BackupSuffix); backup != own {
 		t.Errorf("backup = %q", backup)
 	}
-	if steps := setUp(request); steps != 0 || problem() != "" {
-		t.Errorf("a second set-up took %d steps; problem %q", steps, problem())
+	if steps := h.setUp(request); steps != 0 || h.problem() != "" {
+		t.Errorf("a second set-up took %d steps; problem %q", steps, h.problem())
 	}
 
 	text, _ := install.Read(path)
@@ -236,12 +251,12 @@ func TestRealHelixKeepsEveryServer(t *testing.T) {
 		{"command = '", "command = '/gone", "not there"},
 	} {
 		testenv.WriteFiles(t, dir, map[string]string{"helix/languages.toml": strings.Replace(text, c.old, c.new, 1)})
-		if got := problem(); !strings.Contains(got, c.want) {
+		if got := h.problem(); !strings.Contains(got, c.want) {
 			t.Errorf("problem = %q, want %q in it", got, c.want)
 		}
 	}
 
-	setUp(install.Request{Remove: true})
+	h.setUp(install.Request{Remove: true})
 	if text, _ := install.Read(path); text != own {
 		t.Errorf("after removal: %q", text)
 	}

@@ -1,14 +1,37 @@
 package helix
 
 import (
-	_ "embed"
 	"fmt"
+	"runtime"
+	"strings"
 )
 
-// menu is the body of the table for Space i.
-//
-//go:embed keys.toml
-var menu string
+// menu returns the body of the table for Space i. pages is the folder of the prompt pages.
+func menu(pages string) string {
+	var table strings.Builder
+	for _, p := range prompts {
+		fmt.Fprintf(&table, "%s = %s\n", p.key, p.binding(pages))
+	}
+
+	// In a review diff, the file's name tells the server which revision of which proposal is meant.
+	here := ` {"uri":"%{buffer_name}"}`
+	if runtime.GOOS == "windows" {
+		here = "" // Helix would not escape the path's backslashes
+	}
+	for _, binding := range []struct{ key, command string }{
+		{"o", "open"},
+		{"r", "review"},
+		{"A", "accept" + here},
+		{"X", "reject" + here},
+		{"u", "undo"},
+		{"y", "approve"},
+		{"n", "deny"},
+		{"c", "cancel"},
+	} {
+		fmt.Fprintf(&table, "%s = ':lsp-workspace-command pillion.%s'\n", binding.key, binding.command)
+	}
+	return table.String()
+}
 
 // keysBlock returns the Space i menu for each mode in which the user has not
 // taken that key, and a note for each mode in which they have.
@@ -20,13 +43,14 @@ func keysBlock(config file) (block string, notes []string, err error) {
 		return "", nil, err
 	}
 	for _, mode := range []string{"normal", "select"} {
-		table := fmt.Sprintf("[keys.%s.space.i]\n%s", mode, menu)
+		table := fmt.Sprintf("[keys.%s.space.i]\n%s", mode, menu(pagesFolder(config)))
 		space, _ := user.Keys[mode]["space"].(map[string]any)
 		switch {
 		case space["i"] != nil:
 			notes = append(notes, fmt.Sprintf("Space i is yours in %s mode, so it was left alone.", mode))
 		case !config.takes(table):
-			notes = append(notes, fmt.Sprintf("Space i was not bound in %s mode: %s sets keys.%[1]s.space in a form that cannot be added to.", mode, config.path))
+			const note = "Space i was not bound in %s mode: %s sets keys.%[1]s.space in a form that cannot be added to."
+			notes = append(notes, fmt.Sprintf(note, mode, config.path))
 		default:
 			block += table
 		}

@@ -45,6 +45,7 @@ func languagesBlock(user languagesFile, builtin []language, version, binary stri
 	if !claimsText && !slices.ContainsFunc(all, func(l language) bool { return l.Name == "text" }) {
 		all = append(all, language{Name: "text", Scope: "text.plain", FileTypes: []any{"txt"}})
 	}
+	all = append(all, language{Name: promptLanguage, Scope: "text." + promptLanguage, FileTypes: []any{promptLanguage}})
 	for _, entry := range all {
 		if !slices.ContainsFunc(entry.Servers, isPillion) {
 			entry.Servers = append(slices.Clone(entry.Servers), serverName)

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/renameio/v2/maybe"
@@ -46,6 +48,32 @@ func (p *Plan) Edit(path, before, after string) {
 			return Write(path, after)
 		},
 	})
+}
+
+// Outdated returns those of the wanted files, by their names under dir, whose
+// text is not yet as wanted. Empty text means no file.
+func Outdated(dir string, wanted map[string]string) (map[string]string, error) {
+	outdated := map[string]string{}
+	for name, want := range wanted {
+		have, err := Read(filepath.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		if have != want {
+			outdated[name] = want
+		}
+	}
+	return outdated, nil
+}
+
+// WriteAll calls Write for each of the files, by their names under dir.
+func WriteAll(dir string, files map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := Write(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Write replaces a file's text in one step, or removes the file if text is

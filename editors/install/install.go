@@ -30,6 +30,11 @@ type Plan struct {
 	Next string
 }
 
+// Add appends a step that has no diff to show.
+func (p *Plan) Add(title string, run func(context.Context) error) {
+	p.Steps = append(p.Steps, Step{Title: title, Run: run})
+}
+
 // Step is one change.
 type Step struct {
 	// Title is an imperative line, such as "write PATH".

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,24 +44,24 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &install.Plan{Next: "Restart Neovim, then press <Leader>ii to ask (<Leader> is \\ unless you changed it). :help pillion has the other keys."}
-	title := "install the plugin in " + nvim.Site
-	if r.Remove {
-		plan.Next, title = "", "remove the plugin from "+nvim.Site
+	plan := new(install.Plan)
+	title := "remove the plugin from " + nvim.Site
+	if !r.Remove {
+		title = "install the plugin in " + nvim.Site
+		plan.Next = "Restart Neovim, then press <Leader>ii to ask (<Leader> is \\ unless you changed it). :help pillion has the other keys."
 	}
-	if len(changes) > 0 {
-		plan.Steps = []install.Step{{Title: title, Run: func(context.Context) error {
-			for _, name := range slices.Sorted(maps.Keys(changes)) {
-				if err := install.Write(filepath.Join(nvim.Site, name), changes[name]); err != nil {
-					return err
-				}
-			}
-			if r.Remove {
-				return os.RemoveAll(filepath.Join(nvim.Site, luaDir))
-			}
-			return nil
-		}}}
+	if len(changes) == 0 {
+		return plan, nil
 	}
+	plan.Add(title, func(context.Context) error {
+		if err := install.WriteAll(nvim.Site, changes); err != nil {
+			return err
+		}
+		if r.Remove {
+			return os.RemoveAll(filepath.Join(nvim.Site, luaDir))
+		}
+		return nil
+	})
 	return plan, nil
 }
 
@@ -141,17 +140,7 @@ func changedFiles(site string, r install.Request) (map[string]string, error) {
 		return nil, err
 	}
 	want[tagsFile] = withTags(tags, want[helpFile])
-
-	for name, text := range want {
-		have, err := install.Read(filepath.Join(site, name))
-		if err != nil {
-			return nil, err
-		}
-		if have == text {
-			delete(want, name)
-		}
-	}
-	return want, nil
+	return install.Outdated(site, want)
 }
 
 // withTags returns a help tags file with help's tags in place of our old ones.

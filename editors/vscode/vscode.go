@@ -35,10 +35,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	if r.Remove {
 		for _, e := range editors {
 			if e.installed != "" {
-				plan.Steps = append(plan.Steps, install.Step{
-					Title: "remove the extension from " + e.program,
-					Run:   func(ctx context.Context) error { return e.run(ctx, "", "--uninstall-extension", extensionID) },
-				})
+				plan.Add("remove the extension from "+e.program, e.uninstall)
 			}
 		}
 		return plan, nil
@@ -50,27 +47,32 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	if len(editors) == 0 {
 		return plan, nil
 	}
-	var vsix []byte
-	if path := besideBinary(r.Binary); path != "" {
-		plan.Steps = append(plan.Steps, install.Step{Title: "read " + path, Run: func(context.Context) (err error) {
-			vsix, err = os.ReadFile(path)
-			return err
-		}})
-	} else if _, err := exec.LookPath("npm"); err != nil {
-		return nil, fmt.Errorf("building the extension needs npm, which is not on PATH: install Node.js 20 or later, or put pillion.vsix in %s", filepath.Dir(r.Binary))
-	} else {
-		plan.Steps = append(plan.Steps, install.Step{Title: "build the extension with npm", Run: func(ctx context.Context) (err error) {
-			vsix, err = build(ctx)
-			return err
-		}})
+	title, obtain, err := packageSource(r.Binary)
+	if err != nil {
+		return nil, err
 	}
+	var vsix []byte // the first step gets it, and the others install it
+	plan.Add(title, func(ctx context.Context) (err error) {
+		vsix, err = obtain(ctx)
+		return err
+	})
 	for _, e := range editors {
-		plan.Steps = append(plan.Steps, install.Step{
-			Title: "install the extension into " + e.program,
-			Run:   func(ctx context.Context) error { return e.install(ctx, vsix, r.Binary) },
-		})
+		plan.Add("install the extension into "+e.program, func(ctx context.Context) error { return e.install(ctx, vsix, r.Binary) })
 	}
 	return plan, nil
+}
+
+// packageSource returns the way to get the packaged extension, and the title of
+// that step: read the one beside the binary, or else build it.
+func packageSource(binary string) (title string, obtain func(context.Context) ([]byte, error), err error) {
+	if path := besideBinary(binary); path != "" {
+		return "read " + path, func(context.Context) ([]byte, error) { return os.ReadFile(path) }, nil
+	}
+	if _, err := exec.LookPath("npm"); err != nil {
+		return "", nil, fmt.Errorf("building the extension needs npm, which is not on PATH: "+
+			"install Node.js 20 or later, or put pillion.vsix in %s", filepath.Dir(binary))
+	}
+	return "build the extension with npm", build, nil
 }
 
 // Inspect says whether every editor found has this binary's extension.
@@ -129,6 +131,10 @@ func (e editor) install(ctx context.Context, vsix []byte, binary string) error {
 	}
 	// A relative name, because some launchers split their arguments at spaces.
 	return e.run(ctx, dir, "--install-extension", vsixName, "--force")
+}
+
+func (e editor) uninstall(ctx context.Context) error {
+	return e.run(ctx, "", "--uninstall-extension", extensionID)
 }
 
 func (e editor) run(ctx context.Context, dir string, args ...string) error {

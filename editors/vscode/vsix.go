@@ -90,7 +90,8 @@ func stamp(vsix []byte, binary string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", vsixName, err)
 	}
-	manifest["version"], manifest["pillionBinary"] = versionFor(binary), binary
+	manifest["version"] = versionFor(binary)
+	manifest["pillionBinary"] = binary
 
 	var out bytes.Buffer
 	stamped := zip.NewWriter(&out)

@@ -1,5 +1,6 @@
 // Answers, streamed into a Markdown preview beside the editor.
 
+import { randomUUID } from "node:crypto";
 import type MarkdownIt from "markdown-it";
 import * as vscode from "vscode";
 import { tabs } from "./diffs";
@@ -15,11 +16,18 @@ function isPreview(tab: vscode.Tab): boolean {
   return tab.input instanceof vscode.TabInputCustom && tab.input.uri.scheme === scheme;
 }
 
+/** Returns a name that no preview has had. VS Code keeps the text of a closed one, and would show that again. */
+function newUri(): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: "/pillion.md", query: randomUUID() });
+}
+
 export class Answers implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  /** One preview, so that answers do not pile up. VS Code remembers that it could not restore the last window's. */
-  private readonly uri = vscode.Uri.from({ scheme, path: "/pillion.md", query: String(Date.now()) });
+  /** The document of the one preview, so that answers do not pile up. */
+  private uri = newUri();
+  /** Set while the preview is being opened. */
+  private opening?: Promise<void>;
   private text = "";
   /** The job whose text the preview follows. */
   private job?: string;
@@ -57,6 +65,15 @@ export class Answers implements vscode.TextDocumentContentProvider {
     this.job = job;
     this.set(text);
     if (tabs().some((tab) => tab.isActive && isPreview(tab))) return;
+    this.opening ??= this.openPreview().finally(() => {
+      this.opening = undefined;
+    });
+    await this.opening;
+  }
+
+  private async openPreview(): Promise<void> {
+    await vscode.window.tabGroups.close(tabs().filter(isPreview), true);
+    this.uri = newUri();
     // A preview stays blank if its text changes while it loads the renderer, so that is loaded first.
     await vscode.commands.executeCommand("markdown.api.render", "");
     await vscode.commands.executeCommand("vscode.openWith", this.uri, "vscode.markdown.preview.editor", {

@@ -7,7 +7,25 @@ import { line } from "./text";
 
 export const afterScheme = "pillion-after";
 export const beforeScheme = "pillion-before";
-const titlePrefix = "Review: ";
+
+/** The stable API tells nothing of a multi-file diff's tab but its label, so the label names what it shows. */
+const reviewLabel = /^Review (\w+), revision (\d+): /;
+
+/** What a diff's tab shows. One file's diff has no revision, since it follows the latest. */
+interface Shown {
+  id: string;
+  revision?: number;
+}
+
+function shownIn(tab: vscode.Tab | undefined): Shown | undefined {
+  if (tab?.input instanceof vscode.TabInputTextDiff) {
+    const { scheme, query } = tab.input.modified;
+    return scheme === afterScheme ? { id: query } : undefined;
+  }
+  if (!tab || tab.input instanceof vscode.TabInputText) return undefined;
+  const [, id, revision] = reviewLabel.exec(tab.label) ?? [];
+  return id ? { id, revision: Number(revision) } : undefined;
+}
 
 export function side(scheme: string, proposal: Proposal, file: File): vscode.Uri {
   const path = scheme === afterScheme ? (file.newPath ?? file.path) : file.path;
@@ -21,8 +39,6 @@ export function tabs(): vscode.Tab[] {
 export class Diffs implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  /** The proposal behind each multi-file diff, by the start of its tab's label. */
-  private readonly reviews = new Map<string, string>();
   /** What each side's URI stands for now. Its stamp changes when its text may have. */
   private sides = new Map<string, { proposal: Proposal; file: File; stamp: string }>();
   /** The stamp for which each side was filled. */
@@ -33,9 +49,7 @@ export class Diffs implements vscode.TextDocumentContentProvider {
   register(): vscode.Disposable[] {
     const announce = () => vscode.commands.executeCommand("setContext", "pillion.reviewing", !!this.active());
     // A diff restored from the last window was opened before there was a server to fill it.
-    const restored = tabs().filter(
-      (tab) => this.proposalOf(tab) || (tab.label.startsWith(titlePrefix) && "textDiffs" in Object(tab.input)),
-    );
+    const restored = tabs().filter(shownIn);
     void vscode.window.tabGroups.close(restored, true);
     return [
       vscode.workspace.registerTextDocumentContentProvider(beforeScheme, this),
@@ -57,8 +71,7 @@ export class Diffs implements vscode.TextDocumentContentProvider {
 
   /** Opens every file that has a pending hunk in one multi-file diff. */
   async review(proposal: Proposal): Promise<void> {
-    const title = titlePrefix + line(proposal.summary, 40);
-    this.reviews.set(title, proposal.id);
+    const title = `Review ${proposal.id}, revision ${proposal.revision}: ${line(proposal.summary, 40)}`;
     await vscode.window.tabGroups.close(tabs().filter((tab) => tab.label.startsWith(title)));
     const rows = proposal.files
       .filter((file) => file.hunks.some(isPending))
@@ -83,16 +96,19 @@ export class Diffs implements vscode.TextDocumentContentProvider {
 
   /** Returns the proposal that the active tab is a diff of. */
   active(): Proposal | undefined {
-    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
-    return tab && this.server.proposal(this.proposalOf(tab));
+    return this.proposalIn(vscode.window.tabGroups.activeTabGroup.activeTab);
   }
 
-  private proposalOf(tab: vscode.Tab): string | undefined {
-    if (tab.input instanceof vscode.TabInputTextDiff) {
-      return tab.input.modified.scheme === afterScheme ? tab.input.modified.query : undefined;
-    }
-    // The stable API does not describe a multi-file diff's tab.
-    return [...this.reviews].findLast(([title]) => tab.label.startsWith(title))?.[1];
+  /** Returns the proposals whose diffs are in view, in any editor group. */
+  visible(): Proposal[] {
+    return [...new Set(vscode.window.tabGroups.all.flatMap((group) => this.proposalIn(group.activeTab) ?? []))];
+  }
+
+  /** Returns the proposal that a tab shows, unless it has been revised since. */
+  private proposalIn(tab: vscode.Tab | undefined): Proposal | undefined {
+    const shown = shownIn(tab);
+    const proposal = this.server.proposal(shown?.id);
+    return shown?.revision === undefined || shown.revision === proposal?.revision ? proposal : undefined;
   }
 
   private refill(uri: vscode.Uri): void {
@@ -108,10 +124,8 @@ export class Diffs implements vscode.TextDocumentContentProvider {
       }
     }
     for (const { uri } of vscode.workspace.textDocuments) this.refill(uri);
-    const decided = tabs().filter((tab) => {
-      const id = this.proposalOf(tab);
-      return id && this.server.proposal(id)?.state !== "pending";
-    });
-    if (decided.length > 0) void vscode.window.tabGroups.close(decided, true);
+    // A multi-file diff of an old revision would lack the files that the new one adds.
+    const outdated = tabs().filter((tab) => shownIn(tab) && this.proposalIn(tab)?.state !== "pending");
+    if (outdated.length > 0) void vscode.window.tabGroups.close(outdated, true);
   }
 }

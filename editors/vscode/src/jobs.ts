@@ -54,14 +54,14 @@ export function jobCommands(server: Server, answers: Answers) {
   async function ask(title: string, fields: Argument): Promise<void> {
     const editor = fileEditor();
     const argument = { ...place(), diagnostics: editor ? diagnostics(editor) : [], ...fields };
-    if (!(await server.start())) return;
+    if (!(await server.available())) return;
     const text = await prompt(title + (editor ? about(editor) : ""), "A change to make, or a question");
     if (text) await server.execute("pillion.ask", { ...argument, prompt: text });
   }
 
   async function start(command: string, field: string, title: string, hint: string): Promise<void> {
     const argument = place();
-    if (!(await server.start())) return;
+    if (!(await server.available())) return;
     const text = await prompt(title, hint);
     if (text) await server.execute(command, { ...argument, [field]: text });
   }

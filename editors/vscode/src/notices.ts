@@ -9,9 +9,13 @@ import { line, unlinked } from "./text";
 export async function askInFull(server: Server, question: Question): Promise<void> {
   const detail = question.always ? `${question.detail}\n\nAlways approves ${question.always}` : question.detail;
   const choices = question.always ? ["Approve", "Always", "Deny"] : ["Approve", "Deny"];
-  const choice = await vscode.window.showWarningMessage(`${question.title}?`, { modal: true, detail }, ...choices);
+  // The first button has the focus, so a Space or Enter that was already on its way presses it.
+  const later = "Decide Later";
+  const options = { modal: true, detail };
+  const choice = await vscode.window.showWarningMessage(`${question.title}?`, options, later, ...choices);
+  if (!choice || choice === later) return;
   if (choice === "Deny") await server.execute("pillion.deny", { question: question.id });
-  else if (choice) await server.execute("pillion.approve", { question: question.id, always: choice === "Always" });
+  else await server.execute("pillion.approve", { question: question.id, always: choice === "Always" });
 }
 
 function link(title: string, command: string, argument: unknown): string {

@@ -10,19 +10,28 @@ import type { Server } from "./server";
 import { fenced, line } from "./text";
 import { hunksUnder, type Node } from "./tree";
 
+/** What VS Code passes to a command: a row of the Proposals view, or the resource under an editor's button. */
+type Clicked = Node | vscode.Uri;
+
 export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
-  /** The proposal of a clicked row, or of the active diff, or else the user's choice. */
-  async function pick(clicked?: Node): Promise<Proposal | undefined> {
+  function chooseAmong(proposals: Proposal[]): Promise<Proposal | undefined> {
+    return choose(proposals, "No proposal is pending.", ({ id, summary }) => `${summary} (${id})`);
+  }
+
+  /** The proposal of a clicked row or diff, or of the active diff, or else the user's choice. */
+  async function pick(clicked?: Clicked): Promise<Proposal | undefined> {
+    // A button above a diff does not say which group it is in, and that need not be the active one.
+    if (clicked instanceof vscode.Uri) return chooseAmong(diffs.visible());
     const pending = server.state.proposals.filter(({ state }) => state === "pending");
-    return clicked?.proposal ?? diffs.active() ?? choose(pending, "No proposal is pending.", ({ summary }) => summary);
+    return clicked?.proposal ?? diffs.active() ?? chooseAmong(pending);
   }
 
   function decide(command: string, { id, revision }: Proposal, hunks?: Hunk[]): Promise<void> {
     return server.execute(command, { proposal: id, revision, hunks: hunks?.map(({ number }) => number) });
   }
 
-  async function decideAll(command: string): Promise<void> {
-    const proposal = await pick();
+  async function decideAll(command: string, clicked?: Clicked): Promise<void> {
+    const proposal = await pick(clicked);
     if (proposal) await decide(command, proposal);
   }
 
@@ -48,7 +57,11 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
     await vscode.commands.executeCommand("pillion.proposals.focus");
     await diffs.review(proposal);
   }
-  server.overrides.set("pillion.review", ({ proposal }) => review(server.proposal(proposal)));
+  server.overrides.set("pillion.review", async ({ proposal: id }) => {
+    const named = server.proposal(id);
+    if (id && !named) throw new Error(`Proposal ${id} is no longer pending.`);
+    await review(named);
+  });
 
   /** A hunk's line in the proposed text, or in the file if it has been decided. */
   function lineOf(proposal: Proposal, file: File, hunk?: Hunk): number {
@@ -59,8 +72,8 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
   const where = (node: Node, keep: (hunk: Hunk) => boolean) => hunksUnder(node).filter(keep);
   return {
     review: () => review(),
-    acceptAll: () => decideAll("pillion.accept"),
-    rejectAll: () => decideAll("pillion.reject"),
+    acceptAll: (clicked?: Clicked) => decideAll("pillion.accept", clicked),
+    rejectAll: (clicked?: Clicked) => decideAll("pillion.reject", clicked),
     acceptHunk: () => decideAtCursor("pillion.accept"),
     rejectHunk: () => decideAtCursor("pillion.reject"),
     undo: () => server.execute("pillion.undo"),
@@ -74,15 +87,17 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
         where(node, ({ state }) => state === "accepted"),
       ),
     redo: (node: Node) =>
-      server.execute("pillion.refine", {
-        proposal: node.proposal.id,
-        hunks: where(node, ({ state }) => state === "conflict").map(({ number }) => number),
-      }),
+      decide(
+        "pillion.refine",
+        node.proposal,
+        where(node, ({ state }) => state === "conflict"),
+      ),
 
-    async refine(clicked?: Node) {
+    async refine(clicked?: Clicked) {
       const proposal = await pick(clicked);
       const text = proposal && (await prompt(`Refine · ${line(proposal.summary, 60)}`, "What should be different?"));
-      if (text) await server.execute("pillion.refine", { proposal: proposal.id, prompt: text });
+      if (!text) return;
+      await server.execute("pillion.refine", { proposal: proposal.id, revision: proposal.revision, prompt: text });
     },
     async check(clicked?: Node) {
       const proposal = await pick(clicked);

@@ -42,6 +42,11 @@ export class Server {
     return this.state.proposals.find((proposal) => proposal.id === id);
   }
 
+  /** Says whether there is a server, without waiting for one that is starting: a prompt box must open at once. */
+  async available(): Promise<boolean> {
+    return this.starting !== undefined || (await this.start()) !== undefined;
+  }
+
   /** Returns the running client, or tells the user why there is none. */
   async start(): Promise<LanguageClient | undefined> {
     if (!vscode.workspace.isTrusted) {

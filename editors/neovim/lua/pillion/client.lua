@@ -19,12 +19,18 @@ function M.is_file(buf)
   return vim.bo[buf].buftype == "" and name ~= "" and not name:find("^%a[%w+.-]*://") and vim.fn.isdirectory(name) == 0
 end
 
+---Says whether a buffer is one of the server's own documents: a review or an answer.
+---@param buf integer
+---@return boolean
+function M.is_document(buf)
+  return vim.fs.normalize(vim.api.nvim_buf_get_name(buf)):find("/pillion/documents/", 1, true) ~= nil
+end
+
 ---@param buf integer
 ---@return string? root the repository that holds the buffer's file
 local function repository(buf)
-  local name = vim.fs.normalize(vim.api.nvim_buf_get_name(buf))
   -- pillion's own documents belong to no project, even in a home under git.
-  return M.is_file(buf) and not name:find("/pillion/documents/", 1, true) and vim.fs.root(buf, ".git") or nil
+  return M.is_file(buf) and not M.is_document(buf) and vim.fs.root(buf, ".git") or nil
 end
 
 ---@param state? table
@@ -76,12 +82,13 @@ local function config(root)
     name = "pillion",
     cmd = { options.binary(), "lsp" },
     root_dir = root,
-    init_options = { extension = true, hunkDiagnostics = not options.get().inline },
+    init_options = { extension = true, hunkDiagnostics = not options.get().inline, keepsCarriageReturns = true },
     -- Most servers use UTF-16, and Neovim warns when a buffer's servers differ.
     capabilities = { general = { positionEncodings = { "utf-16" } } },
     -- An accept is merged with the text that the server has.
     flags = { debounce_text_changes = 0 },
     handlers = {
+      ["workspace/applyEdit"] = require("pillion.edits").apply,
       ["pillion/state"] = handler(on_state),
       ["pillion/done"] = handler(on_done),
       ["pillion/text"] = handler(function(piece)

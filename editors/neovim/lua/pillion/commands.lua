@@ -94,11 +94,16 @@ end
 ---@param command "approve"|"deny"
 ---@param call pillion.Call
 local function answer(command, call)
-  local question = state.questions[1] -- the one on screen
-  if not question then
+  if #state.questions == 0 then
     return ui.say("no question is waiting")
   end
-  client.execute(command, { question = question.id, always = call.text == "always" or nil })
+  local question = require("pillion.question")
+  local id = question.visible()
+  if not id then -- its window was closed, as by :only
+    question.draw()
+    return ui.say("read the question, then answer again")
+  end
+  client.execute(command, { question = id, always = call.text == "always" or nil })
 end
 
 local function open()
@@ -114,8 +119,8 @@ end
 
 local function cancel()
   local jobs = state.running()
-  if #jobs < 2 then
-    return client.execute("cancel")
+  if #jobs == 0 then
+    return ui.say("no job is running")
   end
   ui.choose(jobs, "Cancel which job?", function(job)
     return job.title
@@ -147,7 +152,7 @@ end
 local function refine(call)
   review.with_proposal(function(proposal)
     with_text(call, "Refine · " .. proposal.summary, function(text)
-      client.execute("refine", { proposal = proposal.id, prompt = text })
+      client.execute("refine", { proposal = proposal.id, revision = proposal.revision, prompt = text })
     end)
   end)
 end

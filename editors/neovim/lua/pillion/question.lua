@@ -55,6 +55,15 @@ function M.draw()
   shown = question and { id = question.id, win = open(question) }
 end
 
+---Returns the id of the question that the user can see, if there is one.
+---@return string?
+function M.visible()
+  local here = shown
+    and vim.api.nvim_win_is_valid(shown.win)
+    and vim.api.nvim_win_get_tabpage(shown.win) == vim.api.nvim_get_current_tabpage()
+  return here and shown.id or nil
+end
+
 vim.api.nvim_create_autocmd("TabEnter", {
   group = vim.api.nvim_create_augroup("pillion.question", {}),
   callback = vim.schedule_wrap(M.draw),

@@ -30,6 +30,10 @@ end
 ---Runs a command on a whole proposal.
 ---@param command string
 function M.on_proposal(command)
+  -- A review document is of one revision, which the server knows by its name.
+  if vim.bo.filetype == "diff" and client.is_document(0) and command ~= "review" then
+    return client.execute(command, { uri = vim.uri_from_bufnr(0) })
+  end
   M.with_proposal(function(proposal)
     client.execute(command, { proposal = proposal.id, revision = command ~= "check" and proposal.revision or nil })
   end)
@@ -44,10 +48,7 @@ local function on_hunks(command, items)
       table.insert(numbers, item.hunk.number)
     end
   end
-  client.execute(
-    command,
-    { proposal = proposal.id, revision = command ~= "refine" and proposal.revision or nil, hunks = numbers }
-  )
+  client.execute(command, { proposal = proposal.id, revision = proposal.revision, hunks = numbers })
 end
 
 ---In the server's review document, its own code actions know the hunk.
