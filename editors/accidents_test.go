@@ -244,8 +244,7 @@ func TestVSCodeAccidents(t *testing.T) {
 	}
 
 	t.Log("a new file that is not saved leaves nothing")
-	v.do("click", `.tab[data-resource-name="fresh.go"]`, "")
-	v.command("View: Close Editor")
+	v.do("click", `.tab[data-resource-name="fresh.go"] .tab-actions .action-label`, "")
 	v.do("click", dialog+" .monaco-button", "Don't Save")
 	w.onDisk(project())
 	v.seesProposal(2)
