@@ -32,7 +32,8 @@ func (a *app) openEditor(path string) error {
 	cmd := exec.Command(editor, path)
 	if _, err := exec.LookPath(editor); err != nil { // it has arguments, as "code --wait" does
 		cmd = exec.Command("sh", "-c", editor+` "$1"`, "sh", path)
-		if words := strings.Fields(editor); runtime.GOOS == "windows" {
+		words := strings.Fields(editor)
+		if runtime.GOOS == "windows" {
 			cmd = exec.Command(words[0], append(words[1:], path)...)
 		}
 	}

@@ -70,7 +70,8 @@ mods --settings='word-wrap: 100'`, 0)
 func TestPortableMode(t *testing.T) {
 	u := newShellUser(t)
 	u.writeHome("stick/config.yml", llmtest.New(t, llmtest.Text("pong")).Config())
-	u.sh(`cp -L ~/bin/pillion ~/stick/; ~/stick/pillion ask --no-stdin ping; ~/stick/pillion session list; ls ~/stick/data`, 0, "pong", "\tping\t", "sessions")
+	u.sh(`cp -L ~/bin/pillion ~/stick/; ~/stick/pillion ask --no-stdin ping; ~/stick/pillion session list; ls ~/stick/data`, 0, "pong",
+		"\tping\t", "sessions")
 	if _, err := os.Stat(filepath.Join(u.home, ".local")); err == nil {
 		t.Error("portable mode wrote in the home folder")
 	}

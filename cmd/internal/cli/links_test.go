@@ -130,7 +130,8 @@ func TestModsProviders(t *testing.T) {
 func TestModsShellLimits(t *testing.T) {
 	u := newShellUser(t)
 	model := llmtest.New(t, shellCall("seq 10000", false), llmtest.Text("ok"))
-	u.writeHome(".config/mods/mods.yml", model.Config()+"builtin-tools: {filesystem: auto, shell: true, shell-timeout: 30s, shell-max-output: 300, workspace: ''}")
+	u.writeHome(".config/mods/mods.yml",
+		model.Config()+"builtin-tools: {filesystem: auto, shell: true, shell-timeout: 30s, shell-max-output: 300, workspace: ''}")
 	u.sh("mods -N count", 0, "✓ shell_run: seq 10000 · exit 0")
 	if got := model.Wait(2).Last().Results[0].Text; len(got) > 600 || !strings.Contains(got, "10000") {
 		t.Errorf("the model read %d bytes: %.1000s", len(got), got)

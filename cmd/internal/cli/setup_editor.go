@@ -61,7 +61,8 @@ func (a *app) setUpEditor(ctx context.Context, editor editors.Editor, request in
 	for _, note := range plan.Notes {
 		a.say("%s", note)
 	}
-	switch changed := len(plan.Steps) > 0; {
+	changed := len(plan.Steps) > 0
+	switch {
 	case dryRun && changed:
 	case request.Remove && changed:
 		a.say("pillion is out of %s.", editor.Title)
