@@ -20,11 +20,12 @@ import (
 type Config struct {
 	llm.Settings `yaml:",inline"`
 
-	ReviewMode    policy.Mode   `yaml:"review-mode" enum:"auto,always,never" doc:"auto asks before edits and risky commands, always before every tool call, never before nothing."`
+	ReviewMode policy.Mode `yaml:"review-mode" enum:"auto,always,never" doc:"auto asks about edits and risky commands; always, every call."`
+
 	Check         string        `yaml:"check" doc:"Command that tests a proposal in the shadow before it is shown."`
 	CheckRetries  int           `yaml:"check-retries" doc:"How often the agent may try to repair a failed check."`
 	CheckTimeout  time.Duration `yaml:"check-timeout" doc:"How long the check, or a staged command, may run."`
-	Shadow        string        `yaml:"shadow" enum:"auto,overlay,mirror" doc:"How the shadow is made. auto takes an overlay where the system allows one."`
+	Shadow        string        `yaml:"shadow" enum:"auto,overlay,mirror" doc:"How the shadow is made. auto prefers an overlay."`
 	MaxToolRounds int           `yaml:"max-tool-rounds" doc:"Most rounds of tool calls in one turn."`
 	BuiltinTools  BuiltinTools  `yaml:"builtin-tools" doc:"The agent's file and shell tools."`
 	Ignore        []string      `yaml:"ignore" doc:"Paths that the agent does not list or search, written as in .gitignore."`
@@ -32,12 +33,12 @@ type Config struct {
 	Actions       []Action      `yaml:"actions" doc:"Your own code actions."`
 
 	Role           string              `yaml:"role" doc:"The role that applies when none is asked for."`
-	Roles          map[string][]string `yaml:"roles" doc:"Lines added to the system prompt, by role. A line may be a file:// or http(s):// address to load."`
+	Roles          map[string][]string `yaml:"roles" doc:"System prompt lines, by role. A file:// or http(s):// line is loaded."`
 	Prompts        map[string]string   `yaml:"prompts" doc:"Replacements for built-in prompts; ask --list-prompts prints them."`
 	NoInstructions bool                `yaml:"no-instructions" doc:"Do not send the workspace's AGENTS.md."`
 	SkillsDirs     []string            `yaml:"skills-dirs" doc:"Folders of agent skills; later ones win."`
 
-	Format         Format            `yaml:"format" doc:"Ask for answers in this format: markdown, json or a key of format-text. true means markdown."`
+	Format         Format            `yaml:"format" doc:"Ask for answers in markdown (or true), json or a key of format-text."`
 	FormatText     map[string]string `yaml:"format-text" doc:"The words that ask for each format."`
 	Minimal        bool              `yaml:"minimal" doc:"Ask for the bare answer, one list item per line."`
 	Raw            bool              `yaml:"raw" doc:"Print answers as they come, with no Markdown rendering."`
@@ -50,7 +51,7 @@ type Config struct {
 	MCP                 mcp.Settings `yaml:",inline"`
 
 	Cooldown   bool            `yaml:"cooldown" doc:"Try a key that ran out of quota last, until it recovers."`
-	HedgeAfter time.Duration   `yaml:"hedge-after" doc:"In automatic search, start the next engine when the current one is this slow. 0 never does."`
+	HedgeAfter time.Duration   `yaml:"hedge-after" doc:"In automatic search, start the next engine after this long. 0 never does."`
 	Search     search.Settings `yaml:"search" doc:"Web search and page reading."`
 	Vision     vision.Settings `yaml:"vision" doc:"Image analysis."`
 	Browser    string          `yaml:"browser" doc:"The Chrome or Chromium program that renders pages. Empty finds one, and off uses none."`
@@ -134,13 +135,6 @@ func Default() *Config {
 	}
 }
 
-// Clone returns a copy whose fields may be set. The maps and slices are
-// shared: replace them instead of writing to them.
-func (c *Config) Clone() *Config {
-	clone := *c
-	return &clone
-}
-
 type layer struct {
 	from Layer
 	root *yamledit.Node
@@ -159,32 +153,3 @@ func (c *Config) Source(path ...string) Source {
 // CheckFromProject reports whether Check is the project file's, and so needs
 // the user's trust before it runs.
 func (c *Config) CheckFromProject() bool { return c.Source("check").Layer == FromProject }
-
-// retiredKeys are top-level keys of Mods that load and do nothing.
-var retiredKeys = []struct{ name, why string }{
-	{"theme", "colours come from the terminal's palette"},
-	{"shell-classify-prompt", "no model judges commands"},
-	{"no-limit", "input is never cut short"},
-	{"format-as", "name the format in format"},
-	{"system", "put it in roles.default"},
-	{"temp", isParameter}, {"topp", isParameter}, {"topk", isParameter}, {"stop", isParameter},
-	{"max-completion-tokens", "use max-tokens"},
-	{"quiet", "use hide-tool-status"},
-	{"no-cache", "use ask --no-save"},
-	{"fanciness", isOld}, {"status-text", isOld}, {"include-prompt", isOld}, {"include-prompt-args", isOld}, {"cache-path", isOld},
-}
-
-const (
-	isParameter = "put it in the model's extra-params, as the API spells it"
-	isOld       = "it belongs to an older Mods"
-)
-
-// retired says why a key does nothing, or "" if it is not one of retiredKeys.
-func retired(path []string, key string) string {
-	for _, r := range retiredKeys {
-		if len(path) == 0 && r.name == key {
-			return r.why
-		}
-	}
-	return ""
-}

@@ -58,8 +58,9 @@ func TestManualListsEveryKey(t *testing.T) {
 		}
 	})
 	keepCurrent(t, "config.md", func(old string) string {
-		prose, _, _ := strings.Cut(old, "| Key | Default |")
-		return prose + table
+		before, rest, _ := strings.Cut(old, "| Key | Default |")
+		_, after, _ := strings.Cut(rest, "\n\n")
+		return before + table + "\n" + after
 	})
 }
 

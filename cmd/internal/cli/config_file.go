@@ -44,7 +44,8 @@ func (a *app) settingsFile() (string, error) {
 // warnOfHiding goes with the making of pillion's own file.
 func (a *app) warnOfHiding(toolFiles []string) {
 	if len(toolFiles) > 0 {
-		a.host.Warn(fmt.Sprintf("once pillion has a settings file, the links no longer read %s; `pillion config import` copies what is set there", strings.Join(toolFiles, ", ")))
+		const warning = "once pillion has a settings file, the links no longer read %s; `pillion config import` copies what is set there"
+		a.host.Warn(fmt.Sprintf(warning, strings.Join(toolFiles, ", ")))
 	}
 }
 

@@ -40,7 +40,9 @@ func TestTheFirstReleasesSettingsOpen(t *testing.T) {
 	u.run("config", "show", "--changed", "--json").ok().decode(&shown)
 	got := map[string]any{}
 	for _, v := range shown.Values {
-		got[v.Key] = v.Value
+		if isVariable := strings.HasPrefix(v.Key, "$"); !isVariable {
+			got[v.Key] = v.Value
+		}
 	}
 	var want map[string]any // as that release showed them
 	if err := json.Unmarshal([]byte(format1File(t, "values.json")), &want); err != nil {

@@ -141,7 +141,8 @@ func TestWizardKeepsWhatIsThere(t *testing.T) {
 		fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(list, ","))
 	}))
 	defer server.Close()
-	before := "default-api: gw\ndefault-model: model-88 # cheap\napis:\n  gw: {base-url: " + server.URL + "}\nreview-mode: always\ncheck: make\n"
+	before := "default-api: gw\ndefault-model: model-88 # cheap\napis:\n  gw: {base-url: " + server.URL + "}\n" +
+		"review-mode: always\ncheck: make\n"
 	u.configure(before)
 
 	s := u.screen("pillion setup", 80)
