@@ -258,7 +258,8 @@ func parseDuration(text string) (time.Duration, bool) {
 
 func (d *decoder) mismatch(n *yamledit.Node, path []string, want string) {
 	d.rejected = append(d.rejected, slices.Clone(path))
-	name, found := dotted(path), ""
+	name := dotted(path)
+	found := ""
 	if name == "" {
 		name = "the file"
 	}

@@ -38,9 +38,11 @@ func checkChoice(root *yamledit.Node, key Key, name string) error {
 	var known []string
 	switch key.String() {
 	case "search.engine":
-		name, known = canonicalEngine(name), search.Names()
+		name = canonicalEngine(name)
+		known = search.Names()
 	case "vision.provider":
-		name, known = vision.Canonical(name), vision.Builtins()
+		name = vision.Canonical(name)
+		known = vision.Builtins()
 		for _, e := range root.EntriesAt("apis") {
 			known = append(known, e.Key)
 		}

@@ -44,7 +44,8 @@ func (c *Config) Keys() (keys []string) {
 	names := map[string][]string{"apis": c.Names(), "search.engines": search.Names(), "vision.providers": vision.Builtins()}
 	walkKeys(reflect.TypeFor[Config](), nil, func(path []string, f field) {
 		section, rest, named := strings.Cut(dotted(path), ".NAME.")
-		switch kind := f.typ.Kind(); {
+		kind := f.typ.Kind()
+		switch {
 		case kind == reflect.Struct, kind == reflect.Map, path[0] == "actions", strings.Contains(rest, "NAME"):
 		case !named:
 			keys = append(keys, section+"\t"+f.tag.Get("doc"))

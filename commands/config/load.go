@@ -66,7 +66,8 @@ func readFiles(user, root string) files {
 
 // tree parses the file. A file that cannot be read adds a problem and is empty.
 func (f file) tree(d *decoder) *yamledit.Node {
-	root, err := &yamledit.Node{}, f.err
+	root := &yamledit.Node{}
+	err := f.err
 	if err == nil && len(f.data) > 0 {
 		root, err = yamledit.Parse(f.path, toText(f.data))
 	}
@@ -81,7 +82,8 @@ func (f file) tree(d *decoder) *yamledit.Node {
 }
 
 func (f files) load(getenv func(string) string) (*Config, error) {
-	c, d := Default(), &decoder{}
+	c := Default()
+	d := &decoder{}
 	if f.user.data != nil {
 		c.File = f.user.path
 	}
@@ -96,7 +98,8 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	if slices.ContainsFunc(d.problems, func(p Problem) bool { return !p.Warning }) {
 		return nil, &Error{d.problems}
 	}
-	c.Warnings, c.Unused = d.problems, d.unused
+	c.Warnings = d.problems
+	c.Unused = d.unused
 	return c, nil
 }
 
@@ -122,7 +125,8 @@ func (c *Config) finish() {
 		c.SkillsDirs[i] = workspace.ExpandHome(dir)
 	}
 	for name, server := range c.MCP.Servers {
-		server.Command, server.Cwd = workspace.ExpandHome(server.Command), workspace.ExpandHome(server.Cwd)
+		server.Command = workspace.ExpandHome(server.Command)
+		server.Cwd = workspace.ExpandHome(server.Cwd)
 		for i, arg := range server.Args {
 			server.Args[i] = workspace.ExpandHome(arg)
 		}

@@ -186,6 +186,7 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		{"raw: true\napis:\n  a:\n    user: u\n   version: v\nthink: true", "5:4: not valid YAML: check this line's indent and quotes", false},
 		{"{\n \"a\": 1,\n \"b\": \"x\"\n \"c\": 3\n}", "4:2: not valid YAML: did not find expected ',' or '}'", false},
 		{"raw: true\n\nrole: *none\nthink: true", "3:1: a value that starts with * must be in quotes, unless it names an &anchor above", false},
+		{"```yaml\nraw: true\n```", "1:1: not valid YAML: remove the ``` lines, which came with a copied example", false},
 		{"a: &x [*x]", "1:8: an alias may not lie within its own anchor", false},
 		{"a: " + strings.Repeat("[", 20_000), "1:1: not valid YAML: exceeded max depth of 10000", false},
 		{"ignore:\n" + strings.Repeat("- a\n", 20_000), "2:1: holds more than 20000 values", false},

@@ -39,7 +39,8 @@ func schemaOf(v reflect.Value) object {
 	}
 	switches := []any{true, false, "on", "off", "yes", "no", nil}
 	var schema object
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case t == reflect.TypeFor[time.Duration]():
 		schema = typed("string", "number")
 		schema["pattern"] = `^(off|0|([0-9.]+ ?(ns|us|ms|s|m|h) ?)+)$`

@@ -31,7 +31,8 @@ func (c *Config) Values() []Value {
 	var values []Value
 	var visit func(v reflect.Value, path []string, named bool)
 	visit = func(v reflect.Value, path []string, named bool) {
-		source, listed := c.Source(path...), len(values)
+		source := c.Source(path...)
+		listed := len(values)
 		switch v.Kind() {
 		case reflect.Struct:
 			for _, f := range fieldsOf(v.Type()) {

@@ -78,7 +78,8 @@ func Edit(path, blank string, edit func(*yamledit.Document) error) error {
 // lock that other pillion processes respect. change gets nil for a missing
 // file. A symlink stays one. The user's file ends up private, as it may hold keys.
 func rewrite(path string, change func(old []byte) ([]byte, error)) error {
-	target, mode := followLinks(path), fs.FileMode(0o600)
+	target := followLinks(path)
+	mode := fs.FileMode(0o600)
 	lockFile := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock")
 	if filepath.Base(path) == ProjectFile {
 		if target != path { // the repository chose where it leads

@@ -48,7 +48,8 @@ func unknownKey(path []string, key string, known []field) string {
 	if why := retired(path, key); why != "" {
 		return name + " has no effect: " + why
 	}
-	near, home := nearest(key, namesOf(known)), homeOf(key)
+	near := nearest(key, namesOf(known))
+	home := homeOf(key)
 	homeIsLikelier := near == "" || !strings.Contains(home, "NAME") && squash(near) != squash(key)
 	switch {
 	case home != "" && homeIsLikelier:
@@ -77,14 +78,16 @@ func nearest(name string, known []string) string {
 	if len(name) > 64 {
 		return ""
 	}
-	best, least := "", max(2, len(name)/3)+1
+	best := ""
+	least := max(2, len(name)/3) + 1
 	for _, k := range known {
 		d := distance(name, squash(k))
 		if len(name) > 3 && strings.Contains(squash(k), name) {
 			d = min(d, 2) // "model" for "default-model"
 		}
 		if d < least {
-			best, least = k, d
+			best = k
+			least = d
 		}
 	}
 	return best
@@ -112,7 +115,8 @@ func distance(a, b string) int {
 				row[j] = 1 + min(old[j-1], old[j], row[j-1])
 			}
 		}
-		older, old = old, row
+		older = old
+		old = row
 	}
 	return old[len(b)]
 }

@@ -278,7 +278,8 @@ func (w *Watcher) refresh(root string) (waiting bool) {
 
 	config, err := now.load(os.Getenv)
 	w.mu.Lock()
-	state.files, state.err = now, err
+	state.files = now
+	state.err = err
 	if err == nil {
 		state.config = config
 	}

@@ -118,7 +118,8 @@ func TestBrokenSaveKeepsTheLastGoodSettings(t *testing.T) {
 	for e.Err == nil {
 		e = w.next()
 	}
-	if c, err := w.Current(w.root); err != nil || c != e.Config || e.Problems[0].Position != (Position{file, 2, 6}) || c.Check == "bad" {
+	if c, err := w.Current(w.root); err != nil || c != e.Config || e.Problems[0].Position != (Position{File: file, Line: 2, Column: 6}) ||
+		c.Check == "bad" {
 		t.Fatalf("event %+v, Current %v", e, err)
 	}
 	write(t, file, "check: mended")

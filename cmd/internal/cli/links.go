@@ -39,6 +39,8 @@ func linkCommand(tool legacy.Tool, pillion *cobra.Command, args []string) *cobra
 	}
 	root.Use = string(tool) + strings.TrimPrefix(root.Use, verb)
 	root.Example = strings.ReplaceAll(root.Example, "pillion "+verb, string(tool))
-	root.Version, root.SilenceErrors, root.SilenceUsage = version, true, true
+	root.Version = version
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	return root
 }

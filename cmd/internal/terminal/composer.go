@@ -18,7 +18,9 @@ import (
 // It returns io.EOF when the user leaves, with Ctrl+C or Ctrl+D.
 func Compose(ctx context.Context, in *Keyboard, out io.Writer, history []string) (string, error) {
 	area := textarea.New()
-	area.ShowLineNumbers, area.MaxHeight, area.MaxWidth = false, 0, 0
+	area.ShowLineNumbers = false
+	area.MaxHeight = 0
+	area.MaxWidth = 0
 	area.KeyMap.Paste.SetEnabled(false) // the terminal pastes
 	area.SetStyles(textarea.Styles{Cursor: textarea.CursorStyle{Blink: true}})
 	area.SetVirtualCursor(false)
@@ -77,7 +79,8 @@ func (c *composer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		empty := strings.TrimSpace(c.area.Value()) == ""
 		row := c.area.LineInfo()
-		switch key := m.String(); {
+		key := m.String()
+		switch {
 		case key == "ctrl+c", key == "ctrl+d" && empty, key == "enter" && !empty:
 			c.sent = key == "enter"
 			c.done = true

@@ -215,6 +215,9 @@ func wizardTheme() *huh.Styles {
 	s.Focused.Description = faint
 	s.Focused.SelectedOption = s.Focused.SelectedOption.Foreground(ansi.Cyan)
 	s.Focused.ErrorMessage = s.Focused.ErrorMessage.Foreground(ansi.Red)
-	s.Help.ShortKey, s.Help.ShortDesc, s.Help.ShortSeparator, s.Help.Ellipsis = lipgloss.NewStyle(), faint, faint, faint
+	s.Help.ShortKey = lipgloss.NewStyle()
+	s.Help.ShortDesc = faint
+	s.Help.ShortSeparator = faint
+	s.Help.Ellipsis = faint
 	return s
 }

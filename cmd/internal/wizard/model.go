@@ -117,7 +117,8 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 // chooseSite asks where the key is from, for a vendor that has a site in China and one outside, and returns the entry's base-url.
 func (w *wizard) chooseSite(e endpoint) string {
 	p := w.provider(e)
-	china, international := p.Vendor.BaseURL, p.Vendor.International.BaseURL
+	china := p.Vendor.BaseURL
+	international := p.Vendor.International.BaseURL
 	isAtVendor := httpx.SameOrigin(p.BaseURL, china) || httpx.SameOrigin(p.BaseURL, international)
 	isSetByVariable := slices.Contains(p.Vendor.URLVars, p.URLSource)
 	if international == "" || !isAtVendor || isSetByVariable {
@@ -183,7 +184,8 @@ func (w *wizard) connect(e *endpoint, needsKey bool) (models []string, ok bool) 
 		}
 		w.Warn(errors.New(secret.Scrub(err.Error())))
 		initial := "type"
-		needsKey, refused = false, failover.KindOf(err) == failover.Auth
+		needsKey = false
+		refused = failover.KindOf(err) == failover.Auth
 		if refused || failover.KindOf(err) == failover.Unreachable {
 			initial = "again"
 		}
@@ -228,7 +230,8 @@ func (w *wizard) chooseKey(e *endpoint, refused bool) {
 		e.Key, e.KeyEnv, e.KeyCmd = "pending", "", "" // a key of its own can change which URL applies
 		e.Key = w.Secret(Step{Title: "API key", Help: "It is sent only to " + secret.Scrub(w.provider(*e).BaseURL)})
 	case "variable":
-		e.Key, e.KeyCmd = "", ""
+		e.Key = ""
+		e.KeyCmd = ""
 		e.KeyEnv = w.Input(Step{Title: "Variable"}, cmp.Or(e.KeyEnv, cmp.Or(p.Vendor.KeyVars...)), isVariableName)
 	}
 }

@@ -164,7 +164,8 @@ func (d *Document) replacement(e Entry, value *Node) []string {
 // end returns the index after the last line of the entry that starts at start.
 // Comments and blank lines after it are not its own.
 func (d *Document) end(start int) int {
-	level, end := indentOf(d.lines[start]), start+1
+	level := indentOf(d.lines[start])
+	end := start + 1
 	for i := end; i < len(d.lines); i++ {
 		line := strings.TrimSpace(d.lines[i])
 		if line == "" || d.comments[i] == d.lines[i] {

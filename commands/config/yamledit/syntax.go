@@ -95,6 +95,8 @@ func explain(message, line string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && !strings.Contains(message, "expected ','"):
 		return "a line may not be indented with a tab; use spaces"
+	case strings.HasPrefix(line, "```"):
+		return "not valid YAML: remove the ``` lines, which came with a copied example"
 	case badAlias && strings.Contains(line, "*"):
 		return "a value that starts with * must be in quotes, unless it names an &anchor above"
 	case message == "found unexpected end of stream":

@@ -66,6 +66,7 @@ func (s *standIns) respell(line string) string {
 		{`^ *-\t+`, tabsToSpaces},
 		{`(\w):([{\[])`, func(m []string) string { return m[1] + ": " + m[2] }},             // {a:{b: c}}
 		{`([\[,] *|: +):(\S)`, func(m []string) string { return m[1] + s.add(":") + m[2] }}, // [--listen, :80]
+		{`(: +),`, func(m []string) string { return m[1] + s.add(",") }},
 		{`((?:^ *|[:-] +|[\[{,] *)[&*])([\w-]*[^\w\s,\[\]{}-][^\s,\[\]{}]*)`, // &gpt-5.4
 			func(m []string) string { return fmt.Sprintf("%sx%x", m[1], m[2]) }},
 	}

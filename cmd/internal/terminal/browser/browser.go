@@ -56,7 +56,8 @@ func (b *browser) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var quit bool
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		b.width, b.height = msg.Width, msg.Height
+		b.width = msg.Width
+		b.height = msg.Height
 		if b.reader != nil {
 			b.reader.layout(b.width, b.rows())
 		}
@@ -76,7 +77,8 @@ func (b *browser) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // press handles a key. Pasted text may be searched for, but is no command.
 func (b *browser) press(msg tea.KeyPressMsg, pasted bool) (quit bool) {
 	b.notice = ""
-	switch key := msg.String(); {
+	key := msg.String()
+	switch {
 	case key == "ctrl+c" && !pasted:
 		return true
 	case b.reader != nil && b.reader.search.typing:
@@ -177,8 +179,10 @@ func (b *browser) View() tea.View {
 		heading = terminal.OneLine(b.shown[b.cursor].Title)
 		body, position, help = b.reader.view()
 	} else {
-		heading, position = "Sessions", fmt.Sprintf("%d of %d", min(b.cursor+1, len(b.shown)), len(b.shown))
-		body, help = b.list(), b.help()
+		heading = "Sessions"
+		position = fmt.Sprintf("%d of %d", min(b.cursor+1, len(b.shown)), len(b.shown))
+		body = b.list()
+		help = b.help()
 	}
 	lines := append([]string{spread(b.Bold(heading), b.Dim(position), b.width)}, body...)
 	for len(lines) <= b.rows() {
@@ -195,9 +199,11 @@ func (b *browser) list() (lines []string) {
 	}
 	for i := b.top; i < min(len(b.shown), b.top+b.rows()); i++ {
 		s := b.shown[i]
-		mark, title := "  ", terminal.OneLine(s.Title)
+		mark := "  "
+		title := terminal.OneLine(s.Title)
 		if i == b.cursor {
-			mark, title = b.Cyan("> "), b.Bold(title)
+			mark = b.Cyan("> ")
+			title = b.Bold(title)
 		}
 		row := fmt.Sprintf("%s%s  %s  %s", mark, b.Yellow(s.ID[:min(len(s.ID), 7)]), b.Dim(fmt.Sprintf("%14s", s.Age)), title)
 		lines = append(lines, ansi.Truncate(row, b.width, "…"))

@@ -57,7 +57,9 @@ const unlimited = 1 << 20
 
 // layout renders the transcript again, and stays at about the same place.
 func (p *pager) layout(width, height int) {
-	p.width, p.height, p.left = max(width, 10), height, 0
+	p.width = max(width, 10)
+	p.height = height
+	p.left = 0
 	limit := unlimited
 	if p.wrap {
 		limit = p.width
@@ -75,9 +77,11 @@ func (p *pager) press(key string) (closed bool) {
 	switch key {
 	case "q", "esc":
 		closed = key == "q" || p.search.text == ""
-		p.search, p.matches = query{}, nil
+		p.search = query{}
+		p.matches = nil
 	case "/":
-		p.search, p.matches = query{typing: true}, nil
+		p.search = query{typing: true}
+		p.matches = nil
 	case "n":
 		p.show(p.current + 1)
 	case "N":
@@ -106,10 +110,12 @@ func (p *pager) find() {
 	}
 	for i, line := range p.lines {
 		line = ansi.Strip(line)
-		column, done := 0, 0
+		column := 0
+		done := 0
 		for _, at := range pattern.FindAllStringIndex(line, -1) {
 			from := column + ansi.StringWidth(line[done:at[0]])
-			column, done = from+ansi.StringWidth(line[at[0]:at[1]]), at[1]
+			column = from + ansi.StringWidth(line[at[0]:at[1]])
+			done = at[1]
 			p.matches = append(p.matches, match{i, from, column})
 		}
 	}
@@ -146,7 +152,9 @@ func (p *pager) view() (body []string, position, help string) {
 	}
 	for i := p.firstMatchFrom(p.top); i < len(p.matches) && p.matches[i].line < end; i++ {
 		m := p.matches[i]
-		line, from, to := &body[m.line-p.top], max(m.from-p.left, 0), min(m.to-p.left, p.width)
+		line := &body[m.line-p.top]
+		from := max(m.from-p.left, 0)
+		to := min(m.to-p.left, p.width)
 		if from < to {
 			// Reverse video is no colour, so it serves under NO_COLOR too.
 			style := ansi.Style{}.Reverse(true).Underline(i == p.current)

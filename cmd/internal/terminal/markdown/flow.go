@@ -59,7 +59,9 @@ type flow struct {
 }
 
 func (f *flow) beginLine(first, others string) {
-	f.margin, f.column, f.space = others, 0, nil
+	f.margin = others
+	f.column = 0
+	f.space = nil
 	f.put([]span{{first, pen{faint: true}}})
 	f.start = f.column
 }
@@ -97,7 +99,9 @@ func (f *flow) text(spans []span) {
 			if r == ' ' || r == '\t' {
 				cut(i)
 				f.word(word)
-				word, from, f.space = word[:0], i+1, &s.pen
+				word = word[:0]
+				from = i + 1
+				f.space = &s.pen
 			} else if isIdeograph(last) && isIdeograph(r) {
 				cut(i)
 				f.word(word)

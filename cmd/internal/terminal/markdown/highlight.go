@@ -84,7 +84,8 @@ func (h *highlighter) lex(before, line string) (spans []span, quoted bool) {
 	plain := []span{{text: line}}
 	defer func() {
 		if recover() != nil { // Chroma's way to report a rule that went wrong
-			spans, quoted = plain, false
+			spans = plain
+			quoted = false
 		}
 	}()
 	next, err := h.lexer.Tokenise(nil, before+line+lookahead)

@@ -86,7 +86,8 @@ func (r *inlineReader) children(parent ast.Node, p pen) {
 			inner.strike = true
 			r.marked(n, inner, "~~")
 		case *ast.Emphasis:
-			inner.bold, inner.italic = p.bold || n.Level == 2, p.italic || n.Level == 1
+			inner.bold = p.bold || n.Level == 2
+			inner.italic = p.italic || n.Level == 1
 			r.children(n, inner)
 		case *ast.AutoLink:
 			r.add(string(n.Label(r.source)), linkPen)
@@ -120,7 +121,8 @@ var linkPen = pen{underline: true, color: ansi.Blue}
 func (r *inlineReader) link(n ast.Node, address string, p pen) {
 	before := len(r.spans)
 	r.children(n, p)
-	switch label := r.spans[before:]; {
+	label := r.spans[before:]
+	switch {
 	case len(label) == 0, len(label) == 1 && label[0].text == address:
 		r.spans = append(r.spans[:before], span{address, linkPen})
 	default:
@@ -144,7 +146,9 @@ func mayOpen(literal string) bool {
 	}
 	runes := []rune(" " + literal + " ")
 	for i := 1; i < len(runes)-1; i++ {
-		before, r, after := runes[i-1], runes[i], runes[i+1]
+		before := runes[i-1]
+		r := runes[i]
+		after := runes[i+1]
 		inWord := unicode.IsLetter(before) || unicode.IsDigit(before)
 		if !unicode.IsSpace(after) && (r == '*' || r == '_' && !inWord || r == '~' && before == '~') {
 			return true

@@ -127,7 +127,8 @@ func lastBreak(text []byte, from int) int {
 		if r == ' ' || isIdeograph(r) && isIdeograph(next) {
 			return end
 		}
-		next, end = r, end-size
+		next = r
+		end = end - size
 	}
 	return 0
 }
@@ -183,7 +184,8 @@ func (m *writer) beginLine(whole bool) bool {
 	m.endFence()
 	m.open = m.open[:kept]
 	if text == "" && len(opened) == 0 {
-		m.gap, m.inText = m.started, false
+		m.gap = m.started
+		m.inText = false
 		return false
 	}
 	m.payGap()
@@ -259,8 +261,10 @@ func openContainers(line string, inText bool) (rest string, opened []container) 
 			if len(marker) == 1 {
 				marker = "•"
 			}
-			c.marker, c.margin = marker+" ", strings.Repeat(" ", utf8.RuneCountInString(marker)+1)
-			line, opened = after, append(opened, c)
+			c.marker = marker + " "
+			c.margin = strings.Repeat(" ", utf8.RuneCountInString(marker)+1)
+			line = after
+			opened = append(opened, c)
 		default:
 			return line, opened
 		}
@@ -272,7 +276,8 @@ func openContainers(line string, inText bool) (rest string, opened []container) 
 func (m *writer) margins() {
 	var first, others string
 	for i, c := range m.open[:min(len(m.open), maxNesting)] {
-		first, others = first+c.marker, others+c.margin
+		first = first + c.marker
+		others = others + c.margin
 		m.open[i].marker = c.margin
 	}
 	m.out.beginLine(first, others)
@@ -382,7 +387,8 @@ func indentOf(line string) (columns int) {
 // unindent removes up to columns of indentation.
 func unindent(line string, columns int) string {
 	for columns > 0 && line != "" && indentOf(line[:1]) > 0 {
-		columns, line = columns-indentOf(line[:1]), line[1:]
+		columns = columns - indentOf(line[:1])
+		line = line[1:]
 	}
 	return line
 }

@@ -90,7 +90,8 @@ func (m *writer) tableRule(widths []int) {
 }
 
 func (m *writer) tableRow(row [][]span, widths []int, alignments []string) {
-	lines, height := make([][]string, len(widths)), 1
+	lines := make([][]string, len(widths))
+	height := 1
 	for i, cell := range row {
 		f := flow{width: widths[i], color: m.out.color}
 		f.text(cell)
@@ -100,7 +101,8 @@ func (m *writer) tableRow(row [][]span, widths []int, alignments []string) {
 	for y := range height {
 		var spans []span
 		for i, width := range widths {
-			text, before := "", 0
+			text := ""
+			before := 0
 			if y < len(lines[i]) {
 				text = lines[i][y]
 			}
