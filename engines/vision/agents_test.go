@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"pillion/editors/testenv"
+	"pillion/engines/agentcli"
 	"pillion/engines/llm"
 	"pillion/engines/llm/llmtest"
+	"pillion/engines/vision/report"
 	vt "pillion/engines/vision/visiontest"
 )
 
@@ -46,10 +48,10 @@ func command(args string) string {
 		switch {
 		case strings.HasPrefix(word, "Describe the picture"):
 			words[i] = "PROMPT"
-		case word == schemaText():
+		case word == string(report.Schema(false)):
 			words[i] = "SCHEMA"
 		default:
-			words[i] = regexp.MustCompile(`/.*/(image-1.jpeg|skills)\d*`).ReplaceAllString(word, "$1")
+			words[i] = regexp.MustCompile(`/.*/(image-1.jpeg|pillion-agent-)\d*`).ReplaceAllString(word, "$1")
 		}
 	}
 	return strings.Join(words, " ")
@@ -74,9 +76,11 @@ func TestEachAgent(t *testing.T) {
 			"-p PROMPT --dangerously-skip-permissions --output-format json --json-schema SCHEMA --model gemini-3.6-flash-low --print-timeout 180s",
 			`gemini-3.6-flash-low c 2.5 {"n":1}`, ""},
 		{ClaudeCLI, "claude", prints(`{"subtype":"success","result":$S,"session_id":"c","duration_ms":1500,"usage":{"n":1}}`),
-			"-p PROMPT --output-format json --json-schema SCHEMA --allowedTools Read --model haiku", `haiku c 1.5 {"n":1}`, "Claude Code sign-in"},
+			"-p PROMPT --output-format json --json-schema SCHEMA --tools Read --allowedTools Read " +
+				"--strict-mcp-config --no-session-persistence --model haiku",
+			`haiku c 1.5 {"n":1}`, "Claude Code sign-in"},
 		{KimiCLI, "kimi", prints(`{"role":"assistant","content":"Let me look."}`, `{"role":"assistant","content":$S}`, `{"role":"meta","content":"bye"}`),
-			"-p PROMPT --output-format stream-json --skills-dir skills", "null null null ", ""},
+			"-p PROMPT --output-format stream-json --skills-dir pillion-agent-", "null null null ", ""},
 		{"codex-cli", "codex", prints(`{"type":"thread.started","thread_id":"c"}`, `{"type":"error","message":"Reconnecting"}`,
 			`{"type":"item.completed","item":{"type":"agent_message","text":$S}}`, `{"type":"turn.completed","usage":{"n":1}}`),
 			"exec --skip-git-repo-check --ephemeral -s read-only --json -i image-1.jpeg -- PROMPT", `null c null {"n":1}`, "Codex sign-in"},
@@ -84,15 +88,17 @@ func TestEachAgent(t *testing.T) {
 			prints(`{"type":"text","sessionID":"c","part":{"text":$S}}`, `{"type":"step_finish","part":{"tokens":{"n":1}}}`),
 			"run PROMPT -m b/gpt-4o --format json -f image-1.jpeg", `b/gpt-4o c null {"n":1}`, "OpenCode sign-in"},
 		{"grok-cli", "grok", prints("{", `"structuredOutput":$A,"sessionId":"c","usage":{"n":1}}`),
-			"-p PROMPT --output-format json --json-schema SCHEMA --allow Read", `null c null {"n":1}`, "Grok sign-in"},
+			"-p PROMPT --output-format json --tools read_file --allow Read " +
+				"--deny Bash --deny Edit --deny Write --deny MCPTool --json-schema SCHEMA",
+			`null c null {"n":1}`, "Grok sign-in"},
 		{"pi-cli", "pi", prints(`{"type":"message_end","message":{"role":"assistant","content":[{"type":"text","text":$S}],"responseId":"c","usage":{"n":1}}}`),
 			"-p --no-session --no-tools --mode json --provider sub --model eye @image-1.jpeg PROMPT", `eye c null {"n":1}`, "Pi sign-in"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			e := bare(t)
 			signIn(t, e, "")
-			if c.name == KimiCLI {
-				e.Settings.Provider = "kimi"
+			if c.name == KimiCLI || c.name == Antigravity {
+				e.Settings.Provider = c.name
 			}
 			t.Setenv("TAVILY_API_KEY", "somebody-elses-key")
 			recorded := fake(t, c.program, c.script)
@@ -115,7 +121,7 @@ func TestEachAgent(t *testing.T) {
 			if _, err := os.Stat(recorded("dir")); err == nil {
 				t.Error("its folder is still there")
 			}
-			if env := recorded("env"); strings.Contains(env, "somebody-elses-key") || strings.Contains(env, insideKimi+"=1") != (c.name == KimiCLI) {
+			if env := recorded("env"); strings.Contains(env, "somebody-elses-key") || strings.Contains(env, agentcli.InsideKimi+"=1") != (c.name == KimiCLI) {
 				t.Error("its environment has a key, or the wrong mark")
 			}
 		})
@@ -134,9 +140,11 @@ func TestTheWholeChainInOrder(t *testing.T) {
 	refusing := llmtest.Always(llmtest.Error(400, "no"))
 	borrowed := llmtest.New(t, refusing)
 	signIn(t, e, fmt.Sprintf(`,{"id":"a","provider":"keyed","api":"anthropic-messages","baseUrl":%q,"input":["image"]}`, borrowed.URL))
+	e.Settings.Reuse.Claude = new(true)
 	for _, name := range []string{Gemini, OpenAI, Anthropic} {
 		serve(t, e, name, "k", refusing)
 	}
+	e.Settings.Providers[Antigravity] = Slot{}
 	fake(t, "agy", prints(`{"status":"ERROR","error":"agy says no"}`))
 	fake(t, "claude", prints(`{"is_error":true,"result":"claude says no"}`)+"\nexit 1")
 	fake(t, "kimi", "exit 1")
@@ -162,13 +170,13 @@ func TestTheWholeChainInOrder(t *testing.T) {
 
 	e.Settings = Settings{Reuse: Reuse{Claude: new(false), Grok: new(false)}}
 	r = analyze(t, e, Options{})
-	wantTrail(t, r, "antigravity-cli failed, local")
-	wantWarnings(t, r, "Set vision.reuse.codex to true", "Set vision.reuse.pi to true")
+	wantTrail(t, r, "local")
+	wantWarnings(t, r, "antigravity-cli was not used: it can run commands", "Set vision.reuse.codex to true", "Set vision.reuse.pi to true")
 
 	e.Settings = Settings{}
 	wantTrail(t, analyze(t, e, Options{NamedOnly: true}), "local")
 	wantError(t, e, Options{Provider: "codex-cli"}, "cannot be named")
-	t.Setenv(insideKimi, "1")
+	t.Setenv(agentcli.InsideKimi, "1")
 	wantError(t, e, Options{Provider: KimiCLI}, "would loop")
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -35,24 +36,9 @@ func (e *Engine) entryOf(name string) string {
 func (e *Engine) connect(name string, slot Slot) (*llm.Provider, error) {
 	settings, entry := e.Models, e.entryOf(name)
 	settings.HTTPProxy = cmp.Or(e.Settings.Proxy, settings.HTTPProxy)
-	shared, unknown := settings.Provider(entry)
-	api := settings.APIs[entry]
-	switch {
-	case unknown != nil && slot.BaseURL == "":
-		return nil, fmt.Errorf("there is no vision provider named %q; choose one of %s, or an entry of apis", name, strings.Join(Builtins(), ", "))
-	case slot.BaseURL != "" && (unknown != nil || !httpx.SameOrigin(slot.BaseURL, shared.BaseURL)):
-		api = llm.API{Type: api.Type, BaseURL: slot.BaseURL}
-	case slot.BaseURL != "":
-		api.BaseURL = slot.BaseURL
-	case slot.APIKey != "" && slices.Contains(Builtins(), name) && !httpx.SameOrigin(shared.BaseURL, shared.Vendor.BaseURL):
-		return nil, &llm.SetupError{
-			Problem: fmt.Sprintf("its key is in vision.providers.%s but %s names an endpoint, and it is not known that they belong together", name, shared.URLSource),
-			Fix:     "Set vision.providers." + name + ".base-url.",
-		}
-	case slot.APIKey != "":
-		api.BaseURL = shared.BaseURL
-	case name == Gemini && api.BaseURL == "" && api.KeyEnv == "" && os.Getenv("GEMINI_API_KEY") != "":
-		api.KeyEnv = "GEMINI_API_KEY" // before GOOGLE_API_KEY, as in ModLens
+	api, err := e.entryFor(name, slot)
+	if err != nil {
+		return nil, err
 	}
 	if name == Gemini {
 		api.Type = cmp.Or(api.Type, "google")
@@ -79,6 +65,34 @@ func (e *Engine) connect(name string, slot Slot) (*llm.Provider, error) {
 		return p, problem
 	}
 	return p, nil
+}
+
+// entryFor returns the provider's apis entry with the address that the slot
+// leads to. At another origin, none of the entry's credentials are kept.
+func (e *Engine) entryFor(name string, slot Slot) (llm.API, error) {
+	api := e.Models.APIs[e.entryOf(name)]
+	shared, err := e.Models.Provider(e.entryOf(name))
+	known := err == nil
+	switch {
+	case !known && slot.BaseURL == "":
+		return api, fmt.Errorf("there is no vision provider named %q; choose one of %s, or an entry of apis",
+			name, strings.Join(Builtins(), ", "))
+	case slot.BaseURL != "" && (!known || !httpx.SameOrigin(slot.BaseURL, shared.BaseURL)):
+		api = llm.API{Type: api.Type, BaseURL: slot.BaseURL}
+	case slot.BaseURL != "":
+		api.BaseURL = slot.BaseURL
+	case slot.APIKey != "" && slices.Contains(Builtins(), name) && !httpx.SameOrigin(shared.BaseURL, shared.Vendor.BaseURL):
+		return api, &llm.SetupError{
+			Problem: fmt.Sprintf("its key is in vision.providers.%s but %s names an endpoint, and it is not known that they belong together",
+				name, shared.URLSource),
+			Fix: "Set vision.providers." + name + ".base-url.",
+		}
+	case slot.APIKey != "":
+		api.BaseURL = shared.BaseURL
+	case name == Gemini && api.BaseURL == "" && api.KeyEnv == "" && os.Getenv("GEMINI_API_KEY") != "":
+		api.KeyEnv = "GEMINI_API_KEY" // before GOOGLE_API_KEY, as in ModLens
+	}
+	return api, nil
 }
 
 // sees reports whether a model is known to take images, by its settings or its name.
@@ -108,7 +122,8 @@ func (e *Engine) defaultModel(name string, p *llm.Provider) string {
 		choices = append(choices, model)
 	}
 	listed := slices.Sorted(maps.Keys(p.Models))
-	if choices = append(choices, listed...); name != OpenAI { // whose key alone is no choice to pay for images
+	choices = append(choices, listed...)
+	if name != OpenAI { // whose key alone is no choice to pay for images
 		choices = append(choices, p.Vendor.Model)
 	}
 	if i := slices.IndexFunc(choices, func(model string) bool { return sees(p, model) }); i >= 0 {
@@ -132,40 +147,65 @@ func (e *Engine) apiStatus(name string, slot Slot, o Options) Status {
 		s.Mistake = true
 		return s.unready(err.Error(), "")
 	}
-	s.Source, s.Keys = p.KeySource, p.KnownKeys()
+	s.Source = p.KeySource
+	s.Keys = p.KnownKeys()
 	// A base-URL variable alone is there for some other program.
-	if (name == Gemini || name == Anthropic) && p.KeySource == "" && slices.Contains(p.Vendor.URLVars, p.URLSource) {
+	onlyAnAddress := p.KeySource == "" && slices.Contains(p.Vendor.URLVars, p.URLSource)
+	if onlyAnAddress && (name == Gemini || name == Anthropic) {
 		return s.unready("no key is set", "Set "+p.Vendor.KeyVars[len(p.Vendor.KeyVars)-1]+".")
 	}
 	model := cmp.Or(o.Model, slot.Model, e.defaultModel(name, p))
-	askServer := model == "" && p.Type == "ollama"
-	if model == "" && !askServer {
+	if model == "" && p.Type != "ollama" {
 		return s.unready("no model is chosen", "Pass -m, or set vision.providers."+name+".model.")
 	}
 	if o.ExtraBody != nil {
 		slot.ExtraBody = o.ExtraBody
 	}
-	endpoint := func(model string) *llm.Endpoint {
-		endpoint := p.Endpoint(model)
-		if name == OpenAI && endpoint.Options.Endpoint == "" && endpoint.Protocol == llm.Responses {
-			endpoint.Protocol = llm.Chat // for which users' extra-body is written
-		}
-		// The settings for chat would starve or slow a report.
-		endpoint.Think, endpoint.Stall, endpoint.Options.MaxTokens = nil, 0, p.Models[endpoint.Model].MaxTokens
-		return endpoint
-	}
+	endpoint := endpointOf(name, p, model)
 	s.Detail = cmp.Or(model, "its first vision model") + " at " + secret.Scrub(p.BaseURL)
-	s.route = &route{name: name, keys: p.KnownKeys(), model: model, limits: limitsOf(endpoint(model))}
+	s.route = &route{
+		name: name, keys: p.KnownKeys(), model: model,
+		limits: limitsOf(endpoint), selfHosted: isSelfHosted(endpoint), ask: apiAsker(name, p, slot),
+	}
 	if s.Keys == nil && p.KeyCmd != "" {
 		s.route.keyCmd = p.Keys
 	}
-	s.route.ask = func(ctx context.Context, q question) (r reply, err error) {
-		if askServer {
-			if q.model, err = installedModel(ctx, p); err != nil {
+	return s
+}
+
+// endpointOf returns where a provider's model is asked for a report.
+func endpointOf(name string, p *llm.Provider, model string) *llm.Endpoint {
+	endpoint := p.Endpoint(model)
+	if name == OpenAI && endpoint.Options.Endpoint == "" && endpoint.Protocol == llm.Responses {
+		endpoint.Protocol = llm.Chat // for which users' extra-body is written
+	}
+	// The settings for chat would starve or slow a report.
+	endpoint.Think = nil
+	endpoint.Stall = 0
+	endpoint.Options.MaxTokens = p.Models[endpoint.Model].MaxTokens
+	return endpoint
+}
+
+// isSelfHosted reports whether an endpoint is on the user's machine or network,
+// by its address alone. One that speaks a hosted vendor's protocol is a relay.
+func isSelfHosted(endpoint *llm.Endpoint) bool {
+	if endpoint.Protocol == llm.Gemini || endpoint.Protocol == llm.Anthropic {
+		return false
+	}
+	offline := httpx.Guard{Lookup: func(context.Context, string) ([]netip.Addr, error) { return nil, nil }}
+	return offline.Private(context.Background(), endpoint.BaseURL)
+}
+
+// apiAsker returns what asks an API provider. With no model, the server is asked which it has.
+func apiAsker(name string, p *llm.Provider, slot Slot) asker {
+	return func(ctx context.Context, q question) (r reply, err error) {
+		if q.model == "" {
+			q.model, err = installedModel(ctx, p)
+			if err != nil {
 				return r, err
 			}
 		}
-		r, err = askAPI(ctx, endpoint(q.model), slot, q)
+		r, err = askAPI(ctx, endpointOf(name, p, q.model), slot, q)
 		if failure, ok := errors.AsType[*failover.Error](err); ok && failure.Kind == failover.Auth {
 			failure.Hint = "No key was sent. Set vision.providers." + name + ".api-key."
 			if p.KeySource != "" {
@@ -174,7 +214,6 @@ func (e *Engine) apiStatus(name string, slot Slot, o Options) Status {
 		}
 		return r, err
 	}
-	return s
 }
 
 func installedModel(ctx context.Context, p *llm.Provider) (string, error) {
@@ -214,10 +253,12 @@ func askAPI(ctx context.Context, endpoint *llm.Endpoint, slot Slot, q question) 
 		req.Schema = report.Schema(false)
 	case llm.Anthropic:
 		protected = []string{"model", "messages", "tools", "tool_choice", "stream"}
-		req.Tools, req.Force = []llm.Tool{{Name: "report", Description: "Hand in the description of the picture.", Schema: report.Schema(false)}}, "report"
+		req.Tools = []llm.Tool{{Name: "report", Description: "Hand in the description of the picture.", Schema: report.Schema(false)}}
+		req.Force = "report"
 	case llm.Ollama: // it enforces a schema but does not show it to the model
 		protected = []string{"model", "messages", "format", "stream"}
-		req.Schema, q.Example = report.Schema(false), true
+		req.Schema = report.Schema(false)
+		q.Example = true
 	default:
 		protected = []string{"model", "messages", "input", "stream"}
 		if _, own := extra["response_format"]; slot.StructuredOutput && !own {

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
 
+	"pillion/engines/agentcli"
 	"pillion/engines/vision/local"
 )
 
@@ -32,19 +30,28 @@ type Status struct {
 // Ready reports whether the provider has what it needs.
 func (s Status) Ready() bool { return s.route != nil }
 
+// usable reports whether the provider is in the chain.
+func (s Status) usable() bool { return s.Ready() && !s.Off }
+
+// unready marks the provider as lacking something.
 func (s Status) unready(why, fix string) Status {
-	s.Detail, s.Fix, s.route = why, fix, nil
+	s.Detail = why
+	s.Fix = fix
+	s.route = nil
 	return s
 }
 
+// off leaves the provider out. What it lacks, if anything, stays its reason.
 func (s Status) off(why, fix string) Status {
-	if s.Off = true; s.Ready() {
-		s.Detail, s.Fix = why, fix
+	s.Off = true
+	if s.Ready() {
+		s.Detail = why
+		s.Fix = fix
 	}
 	return s
 }
 
-func (s Status) excuse() string {
+func (s Status) whyUnused() string {
 	return strings.TrimSpace(s.Name + " was not used: " + s.Detail + ". " + s.Fix)
 }
 
@@ -53,8 +60,7 @@ func (e *Engine) Statuses() []Status { return e.survey(Options{}, false) }
 
 // Order names the providers that would be asked about a file or a URL.
 func (e *Engine) Order(remote bool) (names []string) {
-	c, _ := e.chain(Options{}, remote) // only a pinned provider can be refused
-	for _, r := range c.routes {
+	for _, r := range e.fullChain(Options{}, remote).routes {
 		names = append(names, r.name)
 	}
 	return names
@@ -69,126 +75,45 @@ type chain struct {
 
 func (c chain) endsLocally() bool { return c.routes[len(c.routes)-1].name == Local }
 
-func (e *Engine) chain(o Options, remote bool) (c chain, err error) {
-	if o.ProviderBin != "" {
-		o.Provider = cmp.Or(o.Provider, Antigravity)
+func (e *Engine) chain(o Options, remote bool) (chain, error) {
+	if o.Provider == "" && o.ProviderBin == "" {
+		return e.fullChain(o, remote), nil
 	}
-	if o.Provider != "" {
-		s := e.status(Canonical(o.Provider), o)
-		switch {
-		case s.Mistake:
-			return c, errors.New(s.Detail)
-		case !s.Ready():
-			return c, errors.New(strings.TrimSpace(fmt.Sprintf("%s is not set up: %s. %s", s.Name, s.Detail, s.Fix)))
-		case s.route.group != agents && o.ProviderBin != "":
-			c.notes = append(c.notes, "--provider-bin was ignored, since "+s.Name+" is no agent")
-		}
-		c.routes = []route{*s.route}
-		return c, nil
+	s := e.status(Canonical(cmp.Or(o.Provider, Antigravity)), o)
+	if s.Mistake {
+		return chain{}, errors.New(s.Detail)
 	}
+	if !s.Ready() {
+		return chain{}, errors.New(strings.TrimSpace(fmt.Sprintf("%s is not set up: %s. %s", s.Name, s.Detail, s.Fix)))
+	}
+	pinned := chain{routes: []route{*s.route}}
+	if s.route.group != agents && o.ProviderBin != "" {
+		pinned.notes = []string{"--provider-bin was ignored, since " + s.Name + " is no agent"}
+	}
+	return pinned, nil
+}
+
+// fullChain returns every usable provider up to the local one, which always answers.
+func (e *Engine) fullChain(o Options, remote bool) (c chain) {
 	for _, s := range e.survey(o, remote) {
 		switch {
-		case s.Ready() && !s.Off:
-			if c.routes = append(c.routes, *s.route); s.Name == Local {
-				// Alone in its group, a preferred provider would stay first while it cools.
-				c.routes[0].group = c.routes[min(1, len(c.routes)-1)].group
-				return c, nil
-			}
+		case s.usable():
+			c.routes = append(c.routes, *s.route)
 		case s.Mistake || s.Name == Canonical(e.Settings.Provider):
-			c.notes = append(c.notes, s.excuse())
+			c.notes = append(c.notes, s.whyUnused())
 		case !s.absent:
-			c.unused = append(c.unused, s.excuse())
+			c.unused = append(c.unused, s.whyUnused())
+		}
+		if s.Name == Local {
+			break
 		}
 	}
-	return c, nil
+	if len(c.routes) > 1 {
+		// Alone in its group, a preferred provider would stay first while it cools.
+		c.routes[0].group = c.routes[1].group
+	}
+	return c
 }
-
-// survey sets up every provider. The model in o goes to the first that is used.
-func (e *Engine) survey(o Options, remote bool) (all []Status) {
-	preferred := Canonical(e.Settings.Provider)
-	add := func(s Status) {
-		if s.Ready() && s.route.group == agents {
-			// A downloaded picture may carry instructions, and agents have tools.
-			if remote && s.Name != Antigravity {
-				s = s.off("it is given a downloaded image only when -p names it", "")
-			} else if os.Getenv("PILLION_VISION_AGENTS") == "off" {
-				s = s.off("PILLION_VISION_AGENTS is off", "")
-			}
-		}
-		if all = append(all, s); s.Ready() && !s.Off {
-			o.Model = ""
-		}
-	}
-	provider := func(name string) {
-		if slices.ContainsFunc(all, func(s Status) bool { return s.Name == name }) {
-			return
-		}
-		s := e.status(name, o)
-		switch _, hasSlot := e.Settings.Providers[name]; {
-		case name == preferred, name == Local:
-		case name == KimiCLI:
-			s = s.off("it runs only when named", "Pass -p kimi-cli, or set vision.provider.")
-			s.absent = !s.Ready()
-		case name == ClaudeCLI:
-			s = e.claudeGrant(s, o, hasSlot)
-		case o.NamedOnly && !hasSlot:
-			s.absent = !s.Ready()
-			s = s.off("the agent sends pictures only to providers that the config names", "Set vision.provider to "+name+".")
-		}
-		add(s)
-	}
-
-	if preferred != "" && (!remote || !isAgent(preferred)) {
-		provider(preferred)
-	}
-	for _, name := range slices.Concat([]string{Gemini, OpenAI, Anthropic}, slices.Sorted(maps.Keys(e.Settings.Providers))) {
-		if name != Local && !isAgent(name) {
-			provider(name)
-		}
-	}
-	for _, chat := range e.chatModels(o.NamedOnly) {
-		if !slices.ContainsFunc(all, func(s Status) bool { return e.entryOf(s.Name) == chat.api && s.Ready() && !s.Off }) {
-			if s := e.apiStatus(chat.api, Slot{Model: chat.model}, o); s.Ready() {
-				all = slices.DeleteFunc(all, func(other Status) bool { return e.entryOf(other.Name) == chat.api })
-				add(s)
-			}
-		}
-	}
-	piKeys, piAgents := e.piRoutes()
-	for _, setUp := range piKeys {
-		add(setUp(o))
-	}
-	provider(Antigravity)
-	for _, setUp := range append(e.reusedAgents(), piAgents...) {
-		add(setUp(o))
-	}
-	provider(ClaudeCLI)
-	provider(KimiCLI)
-	provider(Local)
-	return all
-}
-
-type chatModel struct{ api, model string }
-
-// chatModels returns those of the default model and its fallbacks that see. The
-// user has chosen to send their data there, by configuring it or by running it.
-func (e *Engine) chatModels(running bool) (models []chatModel) {
-	first, model, err := e.Models.Default()
-	if err != nil {
-		return nil
-	}
-	if first != nil && (running || e.Models.DefaultAPI+e.Models.DefaultModel != "") && sees(first, model) {
-		models = append(models, chatModel{first.Name, model})
-	}
-	for _, entry := range e.Models.Fallback {
-		if p, model, err := e.Models.Resolve(entry, first); err == nil && sees(p, cmp.Or(model, p.DefaultModel())) {
-			models = append(models, chatModel{p.Name, cmp.Or(model, p.DefaultModel())})
-		}
-	}
-	return models
-}
-
-func isAgent(name string) bool { return name == Antigravity || name == ClaudeCLI || name == KimiCLI }
 
 // status sets up one provider by its name.
 func (e *Engine) status(name string, o Options) Status {
@@ -199,18 +124,18 @@ func (e *Engine) status(name string, o Options) Status {
 	case ClaudeCLI:
 		return claude().status(o, slot, "")
 	case KimiCLI:
-		if os.Getenv(insideKimi) != "" {
+		if os.Getenv(agentcli.InsideKimi) != "" {
 			return Status{Name: name}.unready("this run was started by kimi, and asking kimi again would loop", "")
 		}
 		return kimi().status(o, slot, "")
 	case Local:
-		s := Status{Name: name, Detail: "size, colours and OCR, with no model", route: e.localRoute(o)}
-		if _, err := exec.LookPath(local.Program); err != nil {
-			s.Detail, s.Fix = "size and colours only, with no model", "Install tesseract for text."
+		if !onPath(local.Program) {
+			return Status{Name: name, Detail: "size and colours only, with no model", Fix: "Install tesseract for text.", route: e.localRoute(o)}
 		}
-		return s
+		return Status{Name: name, Detail: "size, colours and OCR, with no model", route: e.localRoute(o)}
 	case "codex-cli", "opencode-cli", "grok-cli", "pi-cli":
-		return Status{Name: name, Mistake: true}.unready(name+" cannot be named; it joins the chain when vision.reuse."+strings.TrimSuffix(name, "-cli")+" is true", "")
+		grant := "vision.reuse." + strings.TrimSuffix(name, "-cli")
+		return Status{Name: name, Mistake: true}.unready(name+" cannot be named; it joins the chain when "+grant+" is true", "")
 	}
 	return e.apiStatus(name, slot, o)
 }

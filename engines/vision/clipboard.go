@@ -72,7 +72,8 @@ func windowsClipboard(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out = bytes.TrimSpace(out); len(out) == 0 {
+	out = bytes.TrimSpace(out)
+	if len(out) == 0 {
 		return nil, errEmptyClipboard
 	}
 	return base64.StdEncoding.AppendDecode(nil, out)

@@ -10,22 +10,23 @@ import (
 	"pillion/engines/vision/harness"
 )
 
-// setUp makes a provider's Status once it is known whether -m is for it.
+// setUp makes a provider's Status. It is called when the provider's place in the
+// chain has come, since Options.Model is only for the first.
 type setUp func(Options) Status
 
 func spent(owner string) string {
 	return "this was read with your " + owner + " sign-in, and spent its quota"
 }
 
-// claudeGrant applies the one grant that holds unless it is refused.
-func (e *Engine) claudeGrant(s Status, o Options, hasSlot bool) Status {
-	switch grant := e.Settings.Reuse.Claude; {
-	case grant != nil && !*grant:
+// applyClaudeGrant applies the one grant that holds unless it is refused.
+func (e *Engine) applyClaudeGrant(s Status) Status {
+	if Canonical(e.Settings.Provider) == ClaudeCLI {
+		return s
+	}
+	if grant := e.Settings.Reuse.Claude; grant != nil && !*grant {
 		return s.off("vision.reuse.claude is false", "")
-	case grant == nil && o.NamedOnly && !hasSlot:
-		s.absent = !s.Ready()
-		return s.off("the agent sends pictures only to providers that the config names", "Set vision.reuse.claude to true.")
-	case s.Ready():
+	}
+	if s.Ready() {
 		s.route.notes = append(s.route.notes, spent("Claude Code"))
 	}
 	return s
@@ -48,10 +49,10 @@ func reused(a agent, owner string, grant *bool, models func() []harness.Model) s
 		}
 		switch {
 		case grant == nil:
-			s = s.off("it could read images with your "+owner+" sign-in, but has not been allowed to", "Set vision.reuse."+a.program+" to true.")
+			s = s.off("it could read images with your "+owner+" sign-in, but has not been allowed to", "Set vision.reuse."+a.Program+" to true.")
 			s.absent = !s.Ready()
 		case !*grant:
-			s = s.off("vision.reuse."+a.program+" is false", "")
+			s = s.off("vision.reuse."+a.Program+" is false", "")
 			s.absent = true
 		}
 		return s
@@ -95,10 +96,10 @@ func (e *Engine) withOpenCodeModel(ask asker) asker {
 // runs Pi itself for up to two other models.
 func (e *Engine) piRoutes() (keys, clis []setUp) {
 	grant := e.Settings.Reuse.Pi
-	if grant == nil || !*grant || !onPath("pi") {
-		return nil, []setUp{reused(pi(), "Pi", grant, harness.PiModels)}
+	var models []harness.Model
+	if grant != nil && *grant && onPath("pi") {
+		models = harness.PiModels()
 	}
-	models := harness.PiModels()
 	if len(models) == 0 {
 		return nil, []setUp{reused(pi(), "Pi", grant, harness.PiModels)}
 	}
@@ -123,7 +124,8 @@ func (e *Engine) piKey(m harness.Model, protocol llm.Protocol, o Options) Status
 	if protocol == llm.Anthropic {
 		name = "pi:anthropic"
 	}
-	endpoint := llm.Endpoint{Protocol: protocol, BaseURL: m.BaseURL, Model: cmp.Or(o.Model, m.ID), Proxy: cmp.Or(e.Settings.Proxy, e.Models.HTTPProxy)}
+	proxy := cmp.Or(e.Settings.Proxy, e.Models.HTTPProxy)
+	endpoint := llm.Endpoint{Protocol: protocol, BaseURL: m.BaseURL, Model: cmp.Or(o.Model, m.ID), Proxy: proxy}
 	r := &route{name: name, model: endpoint.Model, limits: limitsOf(&endpoint), notes: []string{spent("Pi (" + m.Provider + ")")}}
 	r.ask = func(ctx context.Context, q question) (_ reply, err error) {
 		if q.key, err = harness.PiKey(ctx, m); err != nil {

@@ -1,7 +1,6 @@
 package vision
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -11,13 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"pillion/engines/httpx"
-	"pillion/engines/proc"
 	"pillion/engines/secret"
 	"pillion/engines/vision/picture"
 	"pillion/workspace"
@@ -54,7 +51,8 @@ func LocalPath(source, dir string) string {
 	}
 	path := source
 	if u, err := url.Parse(source); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") {
-		if path = u.Path; filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" {
+		path = u.Path
+		if filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" {
 			path = strings.TrimPrefix(path, "/")
 		}
 	} else if strings.HasPrefix(source, "~/") {
@@ -150,15 +148,19 @@ func (e *sourceError) Error() string {
 
 func parse(ctx context.Context, name string, data []byte) (_ *Image, err error) {
 	img := &Image{Name: name}
-	if format := picture.Sniff(data); len(data) <= picture.MaxFileSize && (format == picture.SVG || format == picture.PDF) {
-		if data, err = rasterise(ctx, format, data); err != nil {
+	format := picture.Sniff(data)
+	needsConverting := format == picture.SVG || format == picture.PDF || format == picture.AVIF
+	if needsConverting && len(data) <= picture.MaxFileSize {
+		data, err = convert(ctx, format, data)
+		if err != nil {
 			return nil, &sourceError{name, err}
 		}
 		if format == picture.PDF {
 			img.Notes = append(img.Notes, "only the first page of the PDF was read")
 		}
 	}
-	if img.Picture, err = picture.Parse(data); err != nil {
+	img.Picture, err = picture.Parse(data)
+	if err != nil {
 		return nil, &sourceError{name, err}
 	}
 	if img.Animated && img.Format == picture.TIFF {
@@ -241,41 +243,13 @@ func download(ctx context.Context, address string, guard httpx.Guard) ([]byte, e
 	return httpx.ReadBody(resp, picture.MaxFileSize)
 }
 
-// rasterise draws an SVG, or the first page of a PDF, with the usual tool. The
-// file goes in on a pipe, so it has no folder from which to pull in others.
-func rasterise(ctx context.Context, format picture.Format, data []byte) ([]byte, error) {
-	argv, pack := []string{"rsvg-convert", "--width=1568", "--height=1568", "--keep-aspect-ratio"}, "librsvg"
-	if format == picture.PDF {
-		argv, pack = []string{"pdftoppm", "-png", "-singlefile", "-scale-to", "2000", "-"}, "poppler"
-	}
-	out, err := filter(ctx, data, argv...)
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("reading %s needs %s on PATH; install %s, or convert the file to PNG", format, argv[0], pack)
-	}
-	return out, err
-}
-
-// filter runs a helper program that writes an image.
-func filter(ctx context.Context, input []byte, argv ...string) ([]byte, error) {
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env = secret.Environ()
-	if input != nil {
-		cmd.Stdin = bytes.NewReader(input)
-	}
-	result, err := proc.Run(ctx, cmd, proc.Options{Timeout: 30 * time.Second, MaxOutput: picture.MaxFileSize})
-	if result.Truncated {
-		return nil, picture.ErrTooLarge
-	}
-	return result.Stdout, err
-}
-
 // IsImagePath reports whether a path or URL is named like a picture.
 func IsImagePath(name string) bool {
 	if end := strings.IndexAny(name, "?#"); end >= 0 && IsURL(name) {
 		name = name[:end]
 	}
 	switch strings.ToLower(filepath.Ext(name)) {
-	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".svg":
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".svg":
 		return true
 	}
 	return false

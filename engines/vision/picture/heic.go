@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// stripHEIC blanks the metadata of a HEIF file in place, since its parts point
-// at each other by file offset, and reads the size. Rotation is a property of
-// the container, which decoders apply, so it survives.
+// stripHEIC blanks the metadata and thumbnails of a HEIF file, and reads its
+// size. It works in place, since the file's parts point at each other by offset.
+// Rotation is a property of the container, which decoders apply, so it survives.
 func (p *Picture) stripHEIC() error {
 	file := slices.Clone(p.data)
 	var meta []byte
@@ -26,34 +26,70 @@ func (p *Picture) stripHEIC() error {
 	}
 	p.data = file[:end]
 
-	private := map[uint64]string{}
+	private, err := metadataItems(meta)
+	if err != nil {
+		return err
+	}
+	for id := range thumbnailItems(meta) {
+		private[id] = ""
+	}
+	if err := blankItems(p.data, meta, private); err != nil {
+		return err
+	}
+	p.readProperties(child(child(meta, "iprp"), "ipco"))
+	return nil
+}
+
+// metadataItems maps the id of each EXIF and XMP item to how its blank starts.
+func metadataItems(meta []byte) (map[uint64]string, error) {
+	items := map[uint64]string{}
 	for entry := range boxes(itemEntries(child(meta, "iinf"))) {
 		f := fields{rest: entry.body}
 		version := f.next(4) >> 24
 		id := f.next(2 + 2*int(version/3))
 		f.next(2)
 		if f.cut || version < 2 || len(f.rest) < 4 {
-			return errors.New("its list of contents is damaged")
+			return nil, errors.New("its list of contents is damaged")
 		}
 		switch string(f.rest[:4]) {
 		case "Exif": // readers that meet plain zeros here give up on the file
-			private[id] = "\x00\x00\x00\x00MM\x00*\x00\x00\x00\x08"
+			items[id] = "\x00\x00\x00\x00MM\x00*\x00\x00\x00\x08"
 		case "mime", "uri ":
-			private[id] = ""
+			items[id] = ""
 		}
 	}
-	if err := blankItems(p.data, meta, private); err != nil {
-		return err
-	}
+	return items, nil
+}
 
+// thumbnailItems yields the ids of the thumbnails. One may show the picture as
+// it was before it was cropped or painted over.
+func thumbnailItems(meta []byte) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		references := fields{rest: child(meta, "iref")}
+		idSize := 2
+		if version := references.next(4) >> 24; version > 0 {
+			idSize = 4
+		}
+		for reference := range boxes(references.rest) {
+			f := fields{rest: reference.body}
+			if reference.name == "thmb" && !yield(f.next(idSize)) {
+				return
+			}
+		}
+	}
+}
+
+// readProperties takes the upright size from a file's properties, and blanks its description.
+func (p *Picture) readProperties(properties []byte) {
 	turned := false
-	for property := range boxes(child(child(meta, "iprp"), "ipco")) {
+	for property := range boxes(properties) {
 		f := fields{rest: property.body}
 		switch property.name {
 		case "ispe": // there is one for the picture, and smaller ones for tiles and thumbnails
 			f.next(4)
-			if w, h := int(f.next(4)), int(f.next(4)); w >= p.Width && h >= p.Height {
-				p.Width, p.Height = w, h
+			width, height := int(f.next(4)), int(f.next(4))
+			if width >= p.Width && height >= p.Height {
+				p.Width, p.Height = width, height
 			}
 		case "irot":
 			turned = f.next(1)&1 == 1
@@ -64,7 +100,6 @@ func (p *Picture) stripHEIC() error {
 	if turned {
 		p.Width, p.Height = p.Height, p.Width
 	}
-	return nil
 }
 
 // itemEntries skips the header of an item information box.

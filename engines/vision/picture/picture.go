@@ -12,8 +12,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/jsummers/gobmp"
 	"github.com/kovidgoyal/imaging/jpeg"
-	"golang.org/x/image/bmp"
 	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 )
@@ -108,17 +108,22 @@ func Parse(data []byte) (p *Picture, err error) {
 	var header func(io.Reader) (image.Config, error)
 	switch p.Format {
 	case PNG:
-		header, p.decode, err = png.DecodeConfig, png.Decode, p.stripPNG()
+		header, p.decode = png.DecodeConfig, png.Decode
+		err = p.stripPNG()
 	case JPEG:
-		header, p.decode, err = jpeg.DecodeConfig, jpeg.Decode, p.stripJPEG()
+		header, p.decode = jpeg.DecodeConfig, jpeg.Decode
+		err = p.stripJPEG()
 	case GIF:
-		header, p.decode, err = gif.DecodeConfig, p.decodeGIF, p.stripGIF()
+		header, p.decode = gif.DecodeConfig, p.decodeGIF
+		err = p.stripGIF()
 	case WebP:
-		header, p.decode, err = webp.DecodeConfig, decodeWebP, p.stripWebP()
+		header, p.decode = webp.DecodeConfig, decodeWebP
+		err = p.stripWebP()
 	case BMP: // like TIFF it is always encoded anew, which leaves metadata behind
-		header, p.decode = bmp.DecodeConfig, bmp.Decode
+		header, p.decode = gobmp.DecodeConfig, gobmp.Decode
 	case TIFF:
-		header, p.decode, p.orientation = tiff.DecodeConfig, p.decodeTIFF, exifOrientation(data)
+		header, p.decode = tiff.DecodeConfig, p.decodeTIFF
+		p.orientation = exifOrientation(data)
 		_, p.Animated = firstDirectory(data)
 	case HEIC:
 		err = p.stripHEIC()
@@ -158,7 +163,9 @@ func (p *Picture) unreadable(cause error) error {
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
 		cause = errCut
 	}
-	if _, variant := errors.AsType[tiff.UnsupportedError](cause); variant || errors.Is(cause, bmp.ErrUnsupported) {
+	_, rareTIFF := errors.AsType[tiff.UnsupportedError](cause)
+	_, rareBMP := errors.AsType[gobmp.UnsupportedError](cause)
+	if rareTIFF || rareBMP {
 		return fmt.Errorf("this kind of %s file is not supported; convert it to PNG (%w)", p.Format, cause)
 	}
 	return fmt.Errorf("not a readable %s file: %w", p.Format, cause)
@@ -173,7 +180,7 @@ func notAPicture(f Format, data []byte) error {
 	case len(data) == 0:
 		return errors.New("not an image: it is empty")
 	case bytes.Contains(head, []byte("<html")) || bytes.Contains(head, []byte("<!doctype html")):
-		return errors.New("not an image but a web page; give the address of the image itself")
+		return errors.New("not an image but a web page; look at it as a page, or give the address of the image itself")
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		return errors.New("not an image but a Git LFS pointer; run git lfs pull")
 	}
