@@ -17,11 +17,14 @@ import (
 	"pillion/engines/vision/report"
 )
 
-// SeeArgs names the images to read.
+// SeeArgs names the images, or the page, to read.
 type SeeArgs struct {
-	Image  string   `json:"image" jsonschema:"a path, a URL, or clipboard:"`
-	Images []string `json:"images,omitempty" jsonschema:"further images, each read on its own"`
-	Prompt string   `json:"prompt,omitempty" jsonschema:"what to pay attention to"`
+	Image     string   `json:"image,omitempty" jsonschema:"a path, a URL, or clipboard:"`
+	Images    []string `json:"images,omitempty" jsonschema:"further images, each read on its own"`
+	Page      string   `json:"page,omitempty" jsonschema:"a URL or HTML file to render, in place of an image"`
+	Width     int      `json:"width,omitempty" jsonschema:"of the page, in pixels"`
+	Reference string   `json:"reference,omitempty" jsonschema:"an image to compare with"`
+	Prompt    string   `json:"prompt,omitempty" jsonschema:"what to pay attention to"`
 	// Options choose where data goes and what runs, so only flags set them.
 	Options vision.Options `json:"-"`
 	Stdin   io.Reader      `json:"-"` // what the image "-" is read from
@@ -33,74 +36,131 @@ type SeeResult struct {
 	Readings []Reading
 }
 
-// Reading is the result for one image, or why there is none.
+// Reading is the result for one image, or why there is none. It has both when the
+// result is not what was asked for: every model failed, or the page is an error's.
 type Reading struct {
 	Source string
 	Result *vision.Result
 	Err    error
 }
 
-// See describes images and reads their text. If only some of them fail, it
-// returns the others with the error.
+// See describes images and pages, and reads their text. If it has any result, it
+// returns that along with the error of what failed.
 func See(ctx context.Context, e *project.Env, args SeeArgs) (*SeeResult, error) {
-	sources := args.Images
-	if args.Image != "" || len(sources) == 0 {
-		sources = append([]string{args.Image}, sources...)
+	sources := slices.DeleteFunc(slices.Concat([]string{args.Page, args.Image}, args.Images), func(s string) bool { return s == "" })
+	if len(sources) == 0 {
+		return nil, errors.New("no image was named, and no page")
 	}
-	engine, options := e.Vision(), args.Options
-	options.Prompt = args.Prompt
-	read := func(source string) (_ *vision.Result, err error) {
-		var img *vision.Image
-		switch {
-		case source == "-" && args.Stdin != nil:
-			img, err = vision.Read(ctx, "stdin", args.Stdin)
-		case vision.IsURL(source) && options.Timeout > 0:
-			ctx, cancel := context.WithTimeout(ctx, options.Timeout)
-			defer cancel()
-			img, err = e.LoadImage(ctx, source)
-		default:
-			img, err = e.LoadImage(ctx, source)
-		}
+	args.Options.Prompt = args.Prompt
+	args.Options.Timeout = cmp.Or(args.Options.Timeout, vision.DefaultTimeout)
+	reader := imageReader{env: e, args: args}
+	if args.Width != 0 && !slices.ContainsFunc(sources, reader.isPage) {
+		return nil, errors.New("a width is for a page, and none was named")
+	}
+	if args.Reference != "" {
+		var err error
+		reader.reference, err = reader.loadImage(ctx, args.Reference)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the reference %w", err)
 		}
-		result, err := engine.Analyze(ctx, img, options)
-		if err != nil {
-			return nil, fmt.Errorf("%s could not be read:\n%w", secret.Scrub(img.Name), err)
-		}
-		return result, nil
 	}
 
-	result := &SeeResult{make([]Reading, len(sources))}
+	readings := make([]Reading, len(sources))
 	errs := make([]error, len(sources))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, source := range sources {
 		group.Go(func() error {
-			r := Reading{Source: source}
-			if r.Err = ctx.Err(); r.Err == nil {
-				r.Result, r.Err = read(source)
-			}
-			result.Readings[i], errs[i] = r, r.Err
+			result, err := reader.read(ctx, source)
+			readings[i] = Reading{Source: source, Result: result, Err: err}
+			errs[i] = err
 			return nil
 		})
 	}
 	_ = group.Wait() // each reading keeps its own error
-	if !slices.Contains(errs, nil) {
-		result = nil
+	err := cmp.Or(ctx.Err(), errors.Join(errs...))
+	if !slices.ContainsFunc(readings, func(r Reading) bool { return r.Result != nil }) {
+		return nil, err
 	}
-	return result, cmp.Or(ctx.Err(), errors.Join(errs...))
+	return &SeeResult{readings}, err
+}
+
+// imageReader reads the sources of one See.
+type imageReader struct {
+	env       *project.Env
+	args      SeeArgs
+	reference *vision.Image // nil if there is none
+}
+
+func (r imageReader) isPage(source string) bool {
+	return source == r.args.Page || !vision.IsURL(source) && vision.IsPagePath(source)
+}
+
+func (r imageReader) loadImage(ctx context.Context, source string) (*vision.Image, error) {
+	if source == "-" && r.args.Stdin != nil {
+		return vision.Read(ctx, "stdin", r.args.Stdin)
+	}
+	if vision.IsURL(source) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.args.Options.Timeout)
+		defer cancel()
+	}
+	return r.env.LoadImage(ctx, source)
+}
+
+func (r imageReader) load(ctx context.Context, source string) (*vision.Image, error) {
+	if !r.isPage(source) {
+		return r.loadImage(ctx, source)
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.args.Options.Timeout)
+	defer cancel()
+	width, height := vision.Window(r.args.Width, r.reference)
+	return r.env.LoadPage(ctx, source, width, height)
+}
+
+// read returns what a Reading holds.
+func (r imageReader) read(ctx context.Context, source string) (*vision.Result, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	img, err := r.load(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	options := r.args.Options
+	options.Reference = r.reference
+	name := secret.Scrub(img.Name)
+	result, err := r.env.Vision().Analyze(ctx, img, options)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s could not be read:\n%w", name, err)
+	case result.Failure != nil:
+		return result, fmt.Errorf("no model read %s, so its report has only what could be measured here:\n%w", name, result.Failure)
+	case img.Page != nil && img.Page.Status >= 400:
+		return result, fmt.Errorf("%s: the server answered %d, so the report is of its error page", name, img.Page.Status)
+	}
+	return result, nil
 }
 
 // MarshalJSON implements json.Marshaler.
 func (r *SeeResult) MarshalJSON() ([]byte, error) {
+	type failure struct {
+		Image string `json:"image"`
+		Error string `json:"error"`
+	}
+	type partial struct {
+		*vision.Result
+		Error string `json:"error"`
+	}
 	entries := make([]any, len(r.Readings))
 	for i, reading := range r.Readings {
-		if entries[i] = reading.Result; reading.Err != nil {
-			entries[i] = struct {
-				Image string `json:"image"`
-				Error string `json:"error"`
-			}{reading.Source, reading.Err.Error()}
+		switch {
+		case reading.Err == nil:
+			entries[i] = reading.Result
+		case reading.Result == nil:
+			entries[i] = failure{reading.Source, reading.Err.Error()}
+		default:
+			entries[i] = partial{reading.Result, reading.Err.Error()}
 		}
 	}
 	if len(entries) == 1 {
@@ -113,7 +173,7 @@ func (r *SeeResult) MarshalJSON() ([]byte, error) {
 func (r *SeeResult) Markdown() string {
 	var pages []string
 	for _, reading := range r.Readings {
-		if reading.Err == nil {
+		if reading.Result != nil {
 			pages = append(pages, reading.Result.Markdown())
 		}
 	}

@@ -59,7 +59,8 @@ func InsertImageText(ctx context.Context, e *project.Env, a ImageTextArgs) (*Ima
 	}
 	e.WarnOfReading(r, "the text was read by OCR, which makes mistakes")
 	edited := strings.Join(slices.Insert(lines, a.Line, found), "\n")
-	return proposeText(ctx, e, f, edited, proposal.Meta{Summary: "Insert the text of " + path.Base(filepath.ToSlash(r.Image)), Comment: a.Comment})
+	summary := "Insert the text of " + path.Base(filepath.ToSlash(r.Image))
+	return proposeText(ctx, e, f, edited, proposal.Meta{Summary: summary, Comment: a.Comment})
 }
 
 // WriteAltText proposes alt text for the image at a position.
@@ -78,7 +79,8 @@ func WriteAltText(ctx context.Context, e *project.Env, a AltTextArgs) (*ImageEdi
 		return nil, fmt.Errorf("there is no Markdown image or img tag on line %d of %s", a.Line, f.Path)
 	}
 	r, err := readForEdit(ctx, e, e.ImageNear(f.Path, img.Source),
-		"The summary will be the picture's alt text: one plain sentence of under 125 characters that does not start with \"image of\". Keep all else short.")
+		"The summary will be the picture's alt text: one plain sentence of under 125 characters "+
+			`that does not start with "image of". Keep all else short.`)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +89,8 @@ func WriteAltText(ctx context.Context, e *project.Env, a AltTextArgs) (*ImageEdi
 		return nil, errors.New("alt text takes a model that sees, and none described the image" + bullets(r.Meta.Warnings))
 	}
 	e.WarnOfReading(r, "")
-	return proposeText(ctx, e, f, img.WithAlt(whole, alt), proposal.Meta{Summary: "Write alt text for " + path.Base(filepath.ToSlash(r.Image))})
+	summary := "Write alt text for " + path.Base(filepath.ToSlash(r.Image))
+	return proposeText(ctx, e, f, img.WithAlt(whole, alt), proposal.Meta{Summary: summary})
 }
 
 // linesToEdit reads a file before the slow part of a job, so that what the user
@@ -107,10 +110,12 @@ func linesToEdit(e *project.Env, path string, line int) (workspace.File, []strin
 	return f, lines, nil
 }
 
+// readForEdit reads one image. If every model fails it returns the local report,
+// whose warnings say so.
 func readForEdit(ctx context.Context, e *project.Env, source, prompt string) (*vision.Result, error) {
 	seen, err := See(ctx, e, SeeArgs{Image: source, Prompt: prompt})
-	if err != nil {
-		return nil, err
+	if seen == nil || ctx.Err() != nil {
+		return nil, cmp.Or(err, ctx.Err())
 	}
 	return seen.Readings[0].Result, nil
 }
@@ -118,7 +123,8 @@ func readForEdit(ctx context.Context, e *project.Env, source, prompt string) (*v
 // proposeText stores the change from f to edited, which has "\n" endings.
 func proposeText(ctx context.Context, e *project.Env, f workspace.File, edited string, meta proposal.Meta) (_ *ImageEditResult, err error) {
 	after, d := f.Content, e.Workspace.NewDraft()
-	if after.Text, err = text.Restore(f.Text, edited); err != nil {
+	after.Text, err = text.Restore(f.Text, edited)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	if err := d.Absorb([]workspace.Change{{Path: f.Path, Before: f.Content, After: after}}); err != nil {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.lsp.dev/uri"
+
 	"pillion/engines/lspwire"
 	"pillion/workspace/proposal"
 )
@@ -26,6 +28,12 @@ func (s *server) writeDiff(r *review, number int) (path string, line int, err er
 	say(r.Summary)
 	for _, source := range r.Sources {
 		say("Source: " + source)
+	}
+	for _, picture := range r.Pictures {
+		if picture.Before != "" {
+			say(picture.Page + " before: " + string(uri.File(picture.Before)))
+		}
+		say(picture.Page + " after: " + string(uri.File(picture.After)))
 	}
 	if c := r.Check; c != nil {
 		stale := ""

@@ -2,10 +2,12 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"pillion/commands/project"
+	"pillion/engines/browser"
 	"pillion/engines/failover"
 	"pillion/engines/vision"
 	"pillion/engines/vision/harness"
@@ -45,7 +47,22 @@ func visionFindings(e *project.Env) []Finding {
 	if name, source := harness.Detect(); name != "" {
 		caller.Ready, caller.Detail, caller.Source = true, string(name), source
 	}
-	return append(findings, guard, caller)
+	return append(findings, browserFinding(section, e), guard, caller)
+}
+
+// browserFinding says which browser renders pages. Only one that the settings
+// name and that cannot be run is a fault.
+func browserFinding(section string, e *project.Env) Finding {
+	f := Finding{Section: section, Name: "browser", Enabled: e.Config.Browser != browser.Off}
+	b, err := browser.Find(e.Config.Browser)
+	if err != nil {
+		f.Detail = err.Error()
+		f.Broken = !errors.Is(err, browser.ErrNone)
+		return f
+	}
+	f.Ready = true
+	f.Detail = b.Program + " renders pages"
+	return f
 }
 
 // keysOf returns what a provider's cooldowns are recorded under.

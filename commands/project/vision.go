@@ -27,7 +27,12 @@ func (e *Env) LoadImage(ctx context.Context, source string) (*vision.Image, erro
 	if path := vision.LocalPath(source, root); path != "" && e.Workspace.Secret(path) {
 		return nil, fmt.Errorf("%s %w", path, workspace.ErrSecret)
 	}
-	return vision.Load(ctx, source, root, httpx.Guard{AllowPrivate: e.Config.Search.AllowPrivateNetwork, Proxy: e.Config.HTTPProxy})
+	return vision.Load(ctx, source, root, e.imageGuard())
+}
+
+// imageGuard checks the addresses of images and pages.
+func (e *Env) imageGuard() httpx.Guard {
+	return httpx.Guard{AllowPrivate: e.Config.Search.AllowPrivateNetwork, Proxy: e.Config.HTTPProxy}
 }
 
 // WarnOfReading passes on what the user should know of a reading that they do

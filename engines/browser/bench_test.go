@@ -30,7 +30,9 @@ func BenchmarkRender(b *testing.B) {
 					name, _, _ := strings.Cut(flag, "=")
 					return name == "--remote-debugging-pipe" || name == "--no-startup-window" || name == "--proxy-bypass-list"
 				})
-				dom, err := exec.Command(browser.Program, append(args, "--dump-dom", url)...).Output()
+				cmd := exec.Command(browser.Program, append(args, "--dump-dom", url)...)
+				cmd.Env = append(cmd.Environ(), "BREAKPAD_DUMP_LOCATION="+b.TempDir())
+				dom, err := cmd.Output()
 				if err != nil || !strings.Contains(string(dom), "row 19") {
 					b.Fatal(err)
 				}

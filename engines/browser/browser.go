@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"pillion/engines/httpx"
@@ -41,7 +40,7 @@ type Request struct {
 	// URL is an http or https URL or, with Files, a slash-separated path in them.
 	URL string
 	// Files, if set, are served to the page as a site of their own.
-	Files fs.FS
+	Files Files
 	// Guard checks every request that is not for Files or Loopback.
 	Guard httpx.Guard
 	// Loopback, if set, opens the connections to localhost in place of Guard.
@@ -61,6 +60,8 @@ type Page struct {
 	HTML   string // the DOM, after scripts have run
 	// Screenshot is a PNG of the whole page at the window's width, if one was asked for.
 	Screenshot []byte
+	// Elements say what is where in the screenshot.
+	Elements Elements
 	// Width and Height are those of the content, which may overflow the window.
 	Width, Height int
 	// Errors are the console's: uncaught exceptions, console.error and failed requests.
@@ -104,7 +105,7 @@ func (r Request) check() error {
 		return fmt.Errorf("a height of %d is not between 1 and %d pixels", r.Height, MaxHeight)
 	}
 	if r.Files != nil {
-		_, err := fs.Stat(r.Files, r.URL)
+		_, err := r.Files(r.URL)
 		return err
 	}
 	_, err := httpx.ParseURL(r.URL)

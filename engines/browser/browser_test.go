@@ -198,13 +198,25 @@ func TestFilesAndLoopbackWithNoNetwork(t *testing.T) {
 		"site/app.js": {Data: []byte(`new WebSocket("ws://localhost:5173/socket").onmessage = (m) => document.body.append(m.data);
 			fetch("../gone.json")`)},
 	}
-	page := render(t, Request{URL: "site/my page.html", Files: files, Guard: outside.guard(), Loopback: inside.dial, Offline: true})
+	page := render(t, Request{URL: "site/my page.html", Files: files.ReadFile, Guard: outside.guard(), Loopback: inside.dial, Offline: true})
 	wantIn(t, page.HTML, "é", "by socket")
 	wantIn(t, strings.Join(page.Errors, "\n"), "no network (https://site.example/a.png)", "(gone.json)")
 	looked, dialled := outside.seen()
 	if len(looked)+len(dialled) > 0 || !slices.Equal(page.Refused, []string{"site.example"}) {
 		t.Errorf("resolved %v, dialled %v, refused %v", looked, dialled, page.Refused)
 	}
+}
+
+func TestAFileWithNetworkCannotReadTheOthers(t *testing.T) {
+	n, _ := newNetwork(t, nil)
+	files := fstest.MapFS{
+		"notes.txt": {Data: []byte("private")},
+		"a.html":    {Data: []byte(`<body><iframe src=notes.txt></iframe><script src=a.js></script>`)},
+		"a.js": {Data: []byte(`onload = async () => document.body.append(
+			"frame: ", frames[0].document.body.innerText, "fetch: ", await (await fetch("notes.txt")).text())`)},
+	}
+	page := render(t, Request{URL: "a.html", Files: files.ReadFile, Guard: n.guard()})
+	wantIn(t, page.HTML, "frame: a page that can reach the network", "fetch: a page that can reach the network")
 }
 
 func TestAPageThatNeverSettlesIsReadAsItStands(t *testing.T) {
@@ -227,7 +239,7 @@ func TestBadRequestsStartNoBrowser(t *testing.T) {
 	for want, r := range map[string]Request{
 		"not an http or https URL": {URL: "ftp://site.example/a"},
 		"a width of 20":            {URL: "http://site.example/", Width: 20},
-		"does not exist":           {URL: "a.html", Files: fstest.MapFS{}},
+		"does not exist":           {URL: "a.html", Files: fstest.MapFS{}.ReadFile},
 	} {
 		_, err := Browser{}.Render(t.Context(), r)
 		wantIn(t, fmt.Sprint(err), want)

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"io/fs"
 	"mime"
 	"net/http"
 	"net/url"
@@ -10,18 +9,40 @@ import (
 	"unicode/utf8"
 )
 
-// serveFile answers a page's request for one of its files. Folders are not listed.
-func serveFile(w http.ResponseWriter, req *http.Request, files fs.FS) {
+// Files returns the content of the file at a clean, slash-separated path.
+type Files func(name string) ([]byte, error)
+
+// serveFile answers a page's request for one of its files.
+func (p *proxy) serveFile(w http.ResponseWriter, req *http.Request) {
 	for _, name := range fileNames(req) {
-		data, err := fs.ReadFile(files, name)
+		data, err := p.request.Files(name)
 		if err != nil {
 			continue
 		}
-		w.Header().Set("Content-Type", contentType(name, data))
-		_, _ = w.Write(data) // the browser may have gone
+		kind := contentType(name, data)
+		if !p.request.Offline && !isForDisplay(req, kind) {
+			http.Error(w, "a page that can reach the network may show files, but not read them", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Type", kind)
+		w.Header().Set("Cache-Control", "no-store") // or a script could read from the cache what was shown
+		_, _ = w.Write(data)                        // the browser may have gone
 		return
 	}
 	http.NotFound(w, req)
+}
+
+// isForDisplay reports whether a file is asked for as a part of a page, and not
+// as data for a script, which could send it elsewhere. Browsers treat file: URLs
+// much the same.
+func isForDisplay(req *http.Request, contentType string) bool {
+	switch req.Header.Get("Sec-Fetch-Dest") {
+	case "script", "style", "image", "font", "audio", "video", "track", "worker", "manifest":
+		return true
+	case "document", "iframe", "frame", "object", "embed":
+		return strings.Contains(contentType, "html") || strings.HasPrefix(contentType, "image/")
+	}
+	return false
 }
 
 // fileNames lists the files that a request may mean. A site's root is often a

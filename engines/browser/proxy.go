@@ -91,7 +91,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case req.Method == http.MethodConnect:
 		p.tunnel(w, req)
 	case p.request.Files != nil && req.URL.Host == p.filesHost:
-		serveFile(w, req, p.request.Files)
+		p.serveFile(w, req)
 	default:
 		p.forward(w, req)
 	}

@@ -226,6 +226,7 @@ func (t *tab) read(ctx context.Context, r Request) (*Page, error) {
 		if err != nil {
 			return nil, err
 		}
+		_ = t.evaluate(ctx, elementsScript, &page.Elements) // the picture is of use without them
 	}
 	page.Errors = t.activity.consoleErrors(t.proxy)
 	page.Refused = t.proxy.refused()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pillion/engines/failover"
+	"pillion/engines/vision/compare"
 	"pillion/engines/vision/report"
 )
 
@@ -17,6 +18,9 @@ type Result struct {
 	Provider string         `json:"provider"`
 	Report   *report.Report `json:"result"`
 	Meta     Meta           `json:"meta"`
+	// Page is set if a page was rendered, and Comparison if a reference was given.
+	Page       *Page           `json:"page,omitempty"`
+	Comparison *compare.Result `json:"comparison,omitempty"`
 	// Failure is set when the report is the local one though a model was to give
 	// it. It says what went wrong.
 	Failure error `json:"-"`
@@ -72,7 +76,7 @@ func (c chain) result(img *Image, out failover.Outcome[reading]) *Result {
 			meta.Warnings = append(meta.Warnings, warning)
 		}
 	}
-	return &Result{Image: img.Name, Provider: winner.name, Report: got.report, Meta: meta}
+	return &Result{Image: img.Name, Provider: winner.name, Report: got.report, Meta: meta, Page: img.Page}
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
@@ -81,6 +85,12 @@ func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 func (r *Result) Markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s\n\n%s", report.Inline(r.Image), r.Report.Markdown())
+	if r.Page != nil {
+		b.WriteString(r.Page.markdown())
+	}
+	if r.Comparison != nil {
+		b.WriteString("\n## Comparison\n\n" + r.Comparison.Text())
+	}
 	if len(r.Meta.Warnings) > 0 {
 		b.WriteString("\n## Warnings\n\n")
 		for _, w := range r.Meta.Warnings {

@@ -32,6 +32,8 @@ type Image struct {
 	Notes []string
 	// Untraced marks a picture that may have been downloaded, whatever its Name.
 	Untraced bool
+	// Page is set if the picture is a screenshot that Render made.
+	Page *Page
 }
 
 // IsURL reports whether a source is to be downloaded.
@@ -231,16 +233,22 @@ func download(ctx context.Context, address string, guard httpx.Guard) ([]byte, e
 	// Without this, image services pick AVIF.
 	req.Header.Set("Accept", "image/png, image/jpeg, image/webp, image/gif, */*;q=0.5")
 	resp, err := client.Do(req)
-	if blocked, ok := errors.AsType[*httpx.BlockedError](err); ok && !blocked.Always {
-		return nil, fmt.Errorf("%w\nto read it, set search.allow-private-network", blocked)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, explainBlocked(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	return httpx.ReadBody(resp, picture.MaxFileSize)
+}
+
+// explainBlocked adds the remedy to the guard's refusal. Other errors come back as they are.
+func explainBlocked(err error) error {
+	if blocked, ok := errors.AsType[*httpx.BlockedError](err); ok && !blocked.Always {
+		return fmt.Errorf("%w\nto read it, set search.allow-private-network, or pass --allow-private-network to pillion see", blocked)
+	}
+	return err
 }
 
 // IsImagePath reports whether a path or URL is named like a picture.

@@ -10,6 +10,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/llm"
+	"pillion/engines/vision/compare"
 )
 
 // DefaultTimeout bounds each attempt.
@@ -38,6 +39,8 @@ type Options struct {
 	// It is for pictures in the agent's run, which go only where the config says.
 	// Agents then get no Prompt: a model may have written it, and they have tools.
 	NamedOnly bool
+	// Reference, unless nil, is compared with the image on this machine.
+	Reference *Image
 }
 
 // Analyze asks the providers in turn until one gives a report.
@@ -49,6 +52,13 @@ func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, e
 	c, err := e.chain(o, img.Untraced || IsURL(img.Name))
 	if err != nil {
 		return nil, err
+	}
+	var comparison *compare.Result
+	if o.Reference != nil {
+		comparison, err = img.Compare(o.Reference)
+		if err != nil {
+			return nil, err
+		}
 	}
 	engines := make([]failover.Engine[reading], len(c.routes))
 	for i, r := range c.routes {
@@ -70,6 +80,7 @@ func (e *Engine) Analyze(ctx context.Context, img *Image, o Options) (*Result, e
 		return nil, err
 	}
 	result := c.result(img, out)
+	result.Comparison = comparison
 	if result.Provider == Local && o.Provider == "" {
 		result.Failure = c.whyNoModel(o, out.Attempts)
 	}

@@ -40,6 +40,8 @@ type Meta struct {
 	// Incomplete says why the proposal is only a part of what was meant: its turn was
 	// cancelled or failed, or a change is missing. Storing adds the draft's Missing to it.
 	Incomplete string `json:"incomplete,omitempty"`
+	// Pictures show the pages that its author looked at.
+	Pictures []Picture `json:"pictures,omitempty"`
 }
 
 // withMissing returns m with the parts that d lacks added to Incomplete.

@@ -41,6 +41,7 @@ func (s *Store) Prune(now time.Time) error {
 			errs = append(errs, s.ifFree(key, func() error { return s.removeIfSettled(file) }))
 		}
 	}
+	errs = append(errs, s.prunePictures(now))
 	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })...)
 }
 

@@ -221,6 +221,12 @@ func (a *app) describe(v *project.ProposalView) {
 	for _, url := range v.Sources {
 		a.say("source: %s", url)
 	}
+	for _, picture := range v.Pictures {
+		if picture.Before != "" {
+			a.say("%s before: %s", picture.Page, picture.Before)
+		}
+		a.say("%s after: %s", picture.Page, picture.After)
+	}
 	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
 		if hunks := v.Numbers(state); len(hunks) > 0 {
 			a.say("%s: %s", state, commands.HunkList(hunks))

@@ -28,9 +28,9 @@ func newSeeCommand(a *app) *cobra.Command {
 // seeFlags is the command line of an analysis.
 type seeFlags struct {
 	commands.SeeArgs
-	output, extraBody string
-	timeout           int
-	clipboard, json   bool
+	output, screenshot, extraBody string
+	timeout                       int
+	clipboard, json, allowPrivate bool
 }
 
 func newAnalyzeCommand(a *app, name string) *cobra.Command {
@@ -40,6 +40,7 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 		Short: commands.Summary("see"),
 		Example: `  pillion see screenshot.png
   pillion see -i https://example.com/chart.png --prompt "focus on the axes"
+  pillion see --page index.html --width 390 --reference mockup.png
   pillion see -I -p local | jq -r .result.ocr.full_text`,
 		Args: cobra.ArbitraryArgs,
 		// A command that has subcommands is otherwise offered no files.
@@ -55,20 +56,29 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 			if refusal := env.Config.Vision.Guards.Refusal(); refusal != "" {
 				return fmt.Errorf("the guard denies this call: %s", refusal)
 			}
+			if f.allowPrivate {
+				env.Config.Search.AllowPrivateNetwork = true
+			}
 			result, err := commands.See(cmd.Context(), env, f.SeeArgs)
 			if result == nil {
 				return err
 			}
 			// The result is printed even if the file cannot be written: it was paid for.
-			return errors.Join(err, saveJSON(f.output, result), a.print(result, f.json))
+			return errors.Join(err, saveJSON(f.output, result), saveScreenshot(f.screenshot, result), a.print(result, f.json))
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.Images, "input", "i", nil, "an image's `path` or URL, or - for standard input; may be repeated")
 	flags.BoolVarP(&f.clipboard, "clipboard", "I", false, "read the image on the clipboard")
+	flags.StringVar(&f.Page, "page", "", "look at this `URL` or HTML file as a browser renders it")
+	flags.IntVar(&f.Width, "width", 0, "the page's width in `pixels` (default: the reference's, or 1280)")
+	flags.StringVar(&f.Reference, "reference", "", "an `image` to compare with")
+	flags.StringVar(&f.screenshot, "screenshot", "", "also write the page's picture to this PNG `file`")
+	flags.BoolVar(&f.allowPrivate, "allow-private-network", false, "let images and pages come from private addresses, such as localhost")
 	flags.StringVar(&f.Prompt, "prompt", "", "what to pay attention to")
-	flags.StringVarP(&f.Options.Provider, "provider", "p", "", "use only this provider: "+strings.Join(vision.Builtins(), ", ")+" or an apis entry")
+	flags.StringVarP(&f.Options.Provider, "provider", "p", "",
+		"use only this provider: "+strings.Join(vision.Builtins(), ", ")+" or an apis entry")
 	flags.StringVarP(&f.Options.Model, "model", "m", "", "the first provider's model")
 	flags.StringVarP(&f.output, "output", "o", "", "also write the JSON to this `file`")
 	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too, and errors as JSON")
@@ -81,27 +91,13 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 
 // complete checks the flags, before anything is spent, and fills in SeeArgs.
 func (f *seeFlags) complete(a *app, images []string) error {
-	if f.Images = append(f.Images, images...); f.clipboard {
-		f.Images = append(f.Images, vision.Clipboard)
+	if err := f.completeSources(a, images); err != nil {
+		return err
 	}
-	if len(f.Images) == 0 && a.tool == "" && a.stdinHasData() {
-		f.Images = []string{"-"}
-	}
-	if i := slices.Index(f.Images, "/dev/stdin"); i >= 0 {
-		f.Images[i] = "-"
-	}
-	first := slices.Index(f.Images, "-")
-	switch {
-	case len(f.Images) == 0:
-		return usageError("name an image: -i PATH, -i URL, -i - for standard input, or -I for the clipboard")
-	case first >= 0 && slices.Contains(f.Images[first+1:], "-"):
-		return usageError("standard input can be read only once")
-	case first >= 0 && terminal.IsTerminal(a.stdin):
-		return usageError("-i - reads an image from a pipe, but standard input is a terminal")
-	case f.timeout < 1 || f.timeout > 86_400_000:
+	if f.timeout < 1 || f.timeout > 86_400_000 {
 		return usageError("--timeout is in milliseconds, from 1 to 86400000")
 	}
-	f.Stdin, f.Options.Timeout = a.stdin, time.Duration(f.timeout)*time.Millisecond
+	f.Options.Timeout = time.Duration(f.timeout) * time.Millisecond
 	if f.extraBody != "" {
 		decoder := json.NewDecoder(strings.NewReader(f.extraBody))
 		decoder.UseNumber()
@@ -115,14 +111,69 @@ func (f *seeFlags) complete(a *app, images []string) error {
 		}
 		f.Options.Workdir, _ = filepath.Abs(f.Options.Workdir)
 	}
-	if target, err := os.Stat(f.output); err == nil {
-		for _, image := range f.Images {
-			if source, err := os.Stat(vision.LocalPath(image, ".")); err == nil && os.SameFile(source, target) {
-				return usageError("--output %s would overwrite the image", f.output)
-			}
-		}
+	switch {
+	case f.screenshot != "" && f.Page == "":
+		return usageError("--screenshot needs --page")
+	case f.isInput(f.output):
+		return usageError("--output %s would overwrite the image", f.output)
+	case f.isInput(f.screenshot):
+		return usageError("--screenshot %s would overwrite an input", f.screenshot)
 	}
 	return nil
+}
+
+// completeSources gathers the images from flags, arguments and standard input.
+func (f *seeFlags) completeSources(a *app, images []string) error {
+	f.Images = append(f.Images, images...)
+	if f.clipboard {
+		f.Images = append(f.Images, vision.Clipboard)
+	}
+	noneNamed := len(f.Images) == 0 && f.Page == ""
+	if noneNamed && (a.tool != "" || !a.stdinHasData()) {
+		return usageError("name an image: -i PATH, -i URL, -i - for standard input, -I for the clipboard, or --page URL")
+	}
+	if noneNamed {
+		f.Images = []string{"-"}
+	}
+	if i := slices.Index(f.Images, "/dev/stdin"); i >= 0 {
+		f.Images[i] = "-"
+	}
+	f.Stdin = a.stdin
+	inputs := f.inputs()
+	first := slices.Index(inputs, "-")
+	switch {
+	case first >= 0 && slices.Contains(inputs[first+1:], "-"):
+		return usageError("standard input can be read only once")
+	case first >= 0 && terminal.IsTerminal(a.stdin):
+		return usageError("-i - reads an image from a pipe, but standard input is a terminal")
+	}
+	return nil
+}
+
+func (f *seeFlags) inputs() []string { return slices.Concat(f.Images, []string{f.Page, f.Reference}) }
+
+// isInput reports whether a file is one that the command reads.
+func (f *seeFlags) isInput(path string) bool {
+	target, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(f.inputs(), func(input string) bool {
+		source, err := os.Stat(vision.LocalPath(input, "."))
+		return err == nil && os.SameFile(source, target)
+	})
+}
+
+// saveScreenshot writes the picture of the page, which is the first reading, unless path is empty.
+func saveScreenshot(path string, result *commands.SeeResult) error {
+	first := result.Readings[0].Result
+	if path == "" || first == nil || first.Page == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, first.Page.Screenshot, 0o666)
 }
 
 // stdinHasData reports whether standard input is a pipe or a file.

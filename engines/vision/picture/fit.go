@@ -80,7 +80,7 @@ func (p *Picture) Fit(l Limits) ([]Part, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range parts {
 		group.Go(func() (err error) {
-			parts[i], err = encode(img.SubImage(cut.tile(i)), p.photo(), cut.bytes)
+			parts[i], err = encode(img.SubImage(cut.tile(i)), p.Lossy(), cut.bytes)
 			return err
 		})
 	}
@@ -94,15 +94,15 @@ func (p *Picture) Fit(l Limits) ([]Part, error) {
 	return parts, nil
 }
 
-// photo reports that the file is lossy already, so that PNG would gain nothing.
-func (p *Picture) photo() bool {
+// Lossy reports that the file has lost detail to compression, so that PNG would gain nothing.
+func (p *Picture) Lossy() bool {
 	return p.Format == JPEG || p.Format == WebP && string(p.data[12:16]) != "VP8L"
 }
 
 // Long reports that the picture has the shape of a scrolled page or a panorama,
 // whose text would not survive scaling to a square.
 func (p *Picture) Long() bool {
-	return p.Width > 3*p.Height || p.Height > 2*p.Width || !p.photo() && 2*p.Height > 3*p.Width
+	return p.Width > 3*p.Height || p.Height > 2*p.Width || !p.Lossy() && 2*p.Height > 3*p.Width
 }
 
 // Loss says what Fit costs a picture that is too long even for tiles, or is "".
@@ -135,7 +135,7 @@ func (p *Picture) planFor(l Limits) plan {
 		scale = max(within(usualTiles), min(legible, leastShort/short))
 		scale = min(scale, 1, float64(edge)/short, within(maxTiles))
 		tiles = (int(long*scale) - overlap + step - 1) / step
-	case p.photo():
+	case p.Lossy():
 		scale = float64(edge) / long
 	default:
 		scale = float64(l.Edge) / long

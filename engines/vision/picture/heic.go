@@ -30,7 +30,7 @@ func (p *Picture) stripHEIC() error {
 	if err != nil {
 		return err
 	}
-	for id := range thumbnailItems(meta) {
+	for _, id := range thumbnailItems(meta) {
 		private[id] = ""
 	}
 	if err := blankItems(p.data, meta, private); err != nil {
@@ -61,22 +61,45 @@ func metadataItems(meta []byte) (map[uint64]string, error) {
 	return items, nil
 }
 
-// thumbnailItems yields the ids of the thumbnails. One may show the picture as
-// it was before it was cropped or painted over.
-func thumbnailItems(meta []byte) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		references := fields{rest: child(meta, "iref")}
-		idSize := 2
-		if version := references.next(4) >> 24; version > 0 {
-			idSize = 4
+// thumbnailItems returns the ids of the items that hold thumbnails' pixels. A
+// thumbnail may show the picture as it was before it was cropped or painted over.
+func thumbnailItems(meta []byte) (ids []uint64) {
+	references := fields{rest: child(meta, "iref")}
+	idSize := 2
+	if version := references.next(4) >> 24; version > 0 {
+		idSize = 4
+	}
+	tiles := map[uint64][]uint64{} // by the item that is put together from them
+	var thumbnails, pictures []uint64
+	for reference := range boxes(references.rest) {
+		f := fields{rest: reference.body}
+		from := f.next(idSize)
+		var to []uint64
+		for count := f.next(2); count > 0 && !f.cut; count-- {
+			to = append(to, f.next(idSize))
 		}
-		for reference := range boxes(references.rest) {
-			f := fields{rest: reference.body}
-			if reference.name == "thmb" && !yield(f.next(idSize)) {
-				return
-			}
+		switch reference.name {
+		case "dimg":
+			tiles[from] = to
+		case "thmb":
+			thumbnails = append(thumbnails, from)
+			pictures = append(pictures, to...)
 		}
 	}
+	needed := map[uint64]bool{} // a thumbnail may be derived from the picture itself
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(pictures))) {
+		needed[id] = true
+		for _, tile := range tiles[id] {
+			needed[tile] = true
+		}
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(thumbnails))) {
+		if tiles[id] == nil {
+			ids = append(ids, id)
+		}
+		ids = append(ids, tiles[id]...)
+	}
+	return slices.DeleteFunc(ids, func(id uint64) bool { return needed[id] })
 }
 
 // readProperties takes the upright size from a file's properties, and blanks its description.

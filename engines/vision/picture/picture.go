@@ -27,6 +27,9 @@ const (
 // ErrTooLarge reports a file of more than MaxFileSize bytes.
 var ErrTooLarge = errors.New("larger than the limit of 64 MiB")
 
+// ErrWebPage reports HTML where an image was expected.
+var ErrWebPage = errors.New("not an image but a web page; look at it as a page (--page), or give the address of the image itself")
+
 // Format is a file format, as people write it.
 type Format string
 
@@ -180,7 +183,7 @@ func notAPicture(f Format, data []byte) error {
 	case len(data) == 0:
 		return errors.New("not an image: it is empty")
 	case bytes.Contains(head, []byte("<html")) || bytes.Contains(head, []byte("<!doctype html")):
-		return errors.New("not an image but a web page; look at it as a page, or give the address of the image itself")
+		return ErrWebPage
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		return errors.New("not an image but a Git LFS pointer; run git lfs pull")
 	}
