@@ -17,6 +17,7 @@ type SearchArgs struct {
 	Sites      []string `json:"sites,omitempty" jsonschema:"host names to keep to"`
 	Since      string   `json:"since,omitempty" jsonschema:"day, week, month, year, 10d or 2026-01-31"`
 	MaxResults int      `json:"maxResults,omitempty"`
+	Read       int      `json:"read,omitempty" jsonschema:"also return the matching sections of this many top pages"`
 	// Options choose where data goes and what runs, so only flags set them.
 	Options search.Options `json:"-"`
 }
@@ -24,7 +25,8 @@ type SearchArgs struct {
 // Search searches the web, X or both.
 func Search(ctx context.Context, e *project.Env, args SearchArgs) (*SearchResult, error) {
 	return e.Searcher().Search(ctx, search.Query{
-		Text: args.Query, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Options: args.Options,
+		Text: args.Query, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Read: args.Read,
+		Options: args.Options,
 	})
 }
 
@@ -35,16 +37,15 @@ type FetchArgs struct {
 	Offset int    `json:"offset,omitempty"`
 	// MaxChars is search.DefaultMaxChars when nil. Zero means all.
 	MaxChars *int `json:"maxChars,omitempty" jsonschema:"0 means all"`
-	// Only flags set these.
-	AllowPrivate bool           `json:"-"`
-	Options      search.Options `json:"-"`
+	// Options choose where data goes and what runs, so only flags set them.
+	Options search.Options `json:"-"`
 }
 
 // Fetch reads a page.
 func Fetch(ctx context.Context, e *project.Env, args FetchArgs) (*SearchResult, error) {
 	req := search.Request{
 		URL: args.URL, Focus: args.Query, Offset: args.Offset, MaxChars: search.DefaultMaxChars,
-		AllowPrivate: args.AllowPrivate, Options: args.Options,
+		Options: args.Options,
 	}
 	if args.MaxChars != nil {
 		req.MaxChars = *args.MaxChars

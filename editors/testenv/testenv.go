@@ -47,6 +47,7 @@ var offline = []string{
 	"PILLION_SEARCH_ENGINES=local",
 	// --engine ignores that list, so the keyless engines also get no usable address.
 	"FIRECRAWL_BASE_URL=off",
+	"TAVILY_BASE_URL=off",
 	"STACKEXCHANGE_BASE_URL=off",
 	"PILLION_VISION_AGENTS=off",
 }

@@ -37,14 +37,6 @@ func TestFocus(t *testing.T) {
 	}
 }
 
-func TestAddresses(t *testing.T) {
-	got := Addresses("See https://a.example/x. [b](https://b.example/F_(g)), <http://c.example/?a=1&b[]=2> `https://a.example/x` http:// httpd（https://d.example/y）")
-	want := []string{"https://a.example/x", "https://b.example/F_(g)", "http://c.example/?a=1&b[]=2", "https://d.example/y"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 // Passages and windows both lose nothing, and split no character.
 func FuzzDivision(f *testing.F) {
 	f.Add("# a\n\nb 🙂 é\n```\nc\n```\nhttp://x/y", 3, 1)
@@ -56,13 +48,15 @@ func FuzzDivision(f *testing.F) {
 		var joined strings.Builder
 		text := strings.Repeat(part, times)
 		for _, p := range split(text) {
-			if joined.WriteString(p.text); !utf8.ValidString(p.text) {
+			joined.WriteString(p.text)
+			if !utf8.ValidString(p.text) {
 				t.Fatalf("passage %q", p.text)
 			}
 		}
 		paged := ""
 		for w := Cut(part, 0, size); w.Text != ""; w = Cut(part, w.End, size) {
-			if paged += w.Text; w.End-w.Start > max(size, 2) {
+			paged += w.Text
+			if w.End-w.Start > max(size, 2) {
 				t.Fatalf("window %+v", w)
 			}
 		}
@@ -70,6 +64,5 @@ func FuzzDivision(f *testing.F) {
 			t.Errorf("%q came back as %q and %q", part, joined.String(), paged)
 		}
 		Focus(text, part, size)
-		Addresses(text)
 	})
 }

@@ -8,6 +8,19 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// isListing reports whether an element other than <pre> is a block of code.
+func isListing(src *html.Node, inCode bool) bool {
+	switch src.DataAtom {
+	case atom.Xmp, atom.Listing, atom.Plaintext:
+		return true
+	case atom.Code:
+		return !inCode && standsAsBlock(src)
+	case atom.Div:
+		return !inCode && isRowsOfCode(src)
+	}
+	return false
+}
+
 // standsAsBlock reports whether a <code> outside any <pre> is a listing: it
 // has several lines, and its parent holds nothing else.
 func standsAsBlock(code *html.Node) bool {

@@ -10,13 +10,6 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-const (
-	maxAddress = 2048
-	// addressBudget bounds the addresses written for one page. Each is resolved
-	// against the base, so they could otherwise outgrow the page many times over.
-	addressBudget = 16 << 20
-)
-
 // FromHTML extracts the content of a UTF-8 HTML page as Markdown. Links are
 // resolved against address.
 func FromHTML(ctx context.Context, text []byte, address *url.URL) (*Page, error) {
@@ -25,22 +18,37 @@ func FromHTML(ctx context.Context, text []byte, address *url.URL) (*Page, error)
 		return nil, err
 	}
 	root := d.content(address)
-	r := renderer{base: address, self: address, seen: map[string]bool{}}
-	if base, err := address.Parse(strings.TrimSpace(d.base)); err == nil {
-		r.base = base
-	}
-	r.node(root)
+	r := d.render(root, address)
 	p := &Page{
 		URL:          address.String(),
 		Title:        d.title,
 		Content:      string(r.out),
 		Links:        r.links,
-		NeedsBrowser: d.scripts && root.text < Thin,
+		NeedsBrowser: d.scripts && (root.text < Thin || d.emptyApp && root.text < 5*Thin && root.prose < Thin),
 	}
+	p.Placeholder = d.scripts && root.text < Thin && isPlaceholder(root.plain())
 	if root.text < 2*Thin {
 		p.movedTo = r.resolve(refreshTarget(d.refresh))
 	}
 	return p, nil
+}
+
+// FromFragment converts a piece of HTML to Markdown whole, with no extraction.
+func FromFragment(ctx context.Context, fragment string, address *url.URL) (string, error) {
+	d, err := parse(ctx, []byte(fragment))
+	if err != nil {
+		return "", err
+	}
+	return string(d.render(d.root, address).out), nil
+}
+
+func (d *document) render(root *node, address *url.URL) *renderer {
+	r := &renderer{linker: newLinker(address)}
+	if base, err := address.Parse(strings.TrimSpace(d.base)); err == nil {
+		r.base = base
+	}
+	r.node(root)
+	return r
 }
 
 // refreshTarget reads the address in a refresh such as "0; url='/new'".
@@ -55,10 +63,7 @@ func refreshTarget(refresh string) string {
 // renderer turns a tree into Markdown, and collects its links.
 type renderer struct {
 	writer
-	base, self *url.URL
-	links      []Link
-	seen       map[string]bool
-	spent      int // of addressBudget
+	*linker
 }
 
 func (r *renderer) children(n *node) {
@@ -211,43 +216,18 @@ func (r *renderer) link(n *node, body func()) {
 			href = ""
 		}
 	}
-	target := r.resolve(href)
-	if target == nil || n.text == 0 {
+	address := ""
+	if n.text > 0 {
+		address = r.follow(href, n.plain)
+	}
+	if address == "" {
 		body()
 		return
 	}
-	address := destination(target.String())
 	r.inSpan("[", "]("+address+")", body)
-
-	samePage := target.Host == r.self.Host && target.Path == r.self.Path && target.RawQuery == r.self.RawQuery
-	if target.Scheme != "mailto" && !samePage && !r.seen[address] {
-		r.seen[address] = true
-		r.links = append(r.links, Link{Text: n.plain(), URL: address})
-	}
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// resolve returns nil for an address that a reader could not follow.
-func (r *renderer) resolve(href string) *url.URL {
-	if href == "" || len(href) > maxAddress || r.spent > addressBudget {
-		return nil
-	}
-	target, err := r.base.Parse(href)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" && target.Scheme != "mailto" {
-		return nil
-	}
-	r.spent += len(target.Host) + len(target.Path) + len(target.RawQuery) + len(target.Fragment) + len(target.User.String())
-	return target
-}
-
-// destination makes an address safe between a Markdown link's parentheses.
-func destination(address string) string {
-	for _, c := range [...]struct{ raw, escaped string }{{" ", "%20"}, {"(", "%28"}, {")", "%29"}, {"|", "%7C"}, {"<", "%3C"}, {`\`, "%5C"}} {
-		address = strings.ReplaceAll(address, c.raw, c.escaped)
-	}
-	return address
-}
 
 // Plain returns the text of a fragment of HTML, on one line.
 func Plain(fragment string) string {
@@ -263,9 +243,4 @@ func Escape(text string) string {
 	w := writer{spans: []span{{}}}
 	w.text(text)
 	return string(w.out)
-}
-
-// LinkTo writes a Markdown link.
-func LinkTo(label, address string) string {
-	return "[" + Escape(label) + "](" + destination(address) + ")"
 }

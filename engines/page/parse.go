@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,17 +17,19 @@ const maxTags = 1_000_000
 
 // document is a parsed page.
 type document struct {
-	root    *node
-	title   string
-	base    string // the href of <base>
-	refresh string // the content of <meta http-equiv=refresh>
-	scripts bool   // or frames: a browser may show more
-	story   bool   // the page declares itself an article
-	thread  bool   // the page declares itself a question or a discussion
+	root     *node
+	title    string
+	base     string // the href of <base>
+	refresh  string // the content of <meta http-equiv=refresh>
+	scripts  bool   // or frames: a browser may show more
+	emptyApp bool   // it has an empty element of the kind that a script fills with a whole application
+	story    bool   // the page declares itself an article
+	thread   bool   // the page declares itself a question or a discussion
 	// streamed holds, by id, the parts that a server sent after the page for a
 	// script to move into their placeholders, as React's do.
 	streamed map[string]*html.Node
-	splices  int // how many of them build is inside
+	splices  int    // how many of them build is inside
+	spare    []node // allocated, and not yet used
 }
 
 func parse(ctx context.Context, text []byte) (*document, error) {
@@ -102,58 +105,24 @@ func survey(text []byte) (tags, reopened int) {
 
 // build copies the part of the parser's tree that can hold content.
 func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
-	switch src.Type {
-	case html.TextNode:
-		return &node{src: src, parent: parent}
-	case html.CommentNode, html.DoctypeNode:
+	switch {
+	case src.Type == html.TextNode:
+		return d.newNode(src, parent)
+	case src.Type == html.CommentNode, src.Type == html.DoctypeNode, d.readMetadata(src), isMediaOrInput(src.DataAtom):
 		return nil
 	}
-	n := &node{src: src, tag: src.DataAtom, parent: parent}
-	if part, streamed := d.streamed[n.attr("id")]; streamed && part == nil {
+	id := attr(src, "id")
+	if part, streamed := d.streamed[id]; streamed && part == nil {
 		return nil // it is in its place already
 	}
-	switch n.tag {
-	case atom.Title:
-		if d.title == "" && src.FirstChild != nil {
-			d.title = oneLine(src.FirstChild.Data)
-		}
-		return nil
-	case atom.Base:
-		if d.base == "" {
-			d.base = n.attr("href")
-		}
-		return nil
-	case atom.Script:
-		d.scripts = true
-		if src.FirstChild != nil && n.attr("type") == "application/ld+json" {
-			d.declare(src.FirstChild.Data)
-		}
-		return nil
-	case atom.Meta:
-		d.story = d.story || n.attr("property") == "og:type" && n.attr("content") == "article"
-		if strings.EqualFold(n.attr("http-equiv"), "refresh") && parent.tag != atom.Noscript {
-			d.refresh = n.attr("content")
-		}
-		return nil
-	case atom.Body:
-		for child := range src.ChildNodes() {
-			if id := attr(child, "id"); strings.HasPrefix(id, "S:") {
-				d.streamed[id] = child
-			}
-		}
-	case atom.Template:
+	d.emptyApp = d.emptyApp || src.FirstChild == nil && isAppRoot(id)
+	n := d.newNode(src, parent)
+	switch {
+	case n.tag == atom.Template:
 		return d.splice(n, inCode)
-	case atom.Frame, atom.Iframe:
-		d.scripts = true
-		return nil
-	case atom.Style, atom.Svg, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio,
-		atom.Select, atom.Textarea, atom.Input, atom.Datalist, atom.Link, atom.Map, atom.Noframes,
-		atom.Noembed, atom.Img, atom.Rp, atom.Rt:
-		return nil
-	case atom.Xmp, atom.Listing, atom.Plaintext:
-		n.tag = atom.Pre
-	}
-	if !inCode && (n.tag == atom.Code && standsAsBlock(src) || n.tag == atom.Div && isRowsOfCode(src)) {
+	case n.tag == atom.Body:
+		d.findStreamed(src)
+	case isListing(src, inCode):
 		n.tag = atom.Pre
 	}
 	d.declare(n.attr("itemtype"))
@@ -162,7 +131,81 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 	return n
 }
 
+// newNode takes a node from a block of them, which costs less than allocating each.
+func (d *document) newNode(src *html.Node, parent *node) *node {
+	if len(d.spare) == 0 {
+		d.spare = make([]node, 256)
+	}
+	n := &d.spare[0]
+	d.spare = d.spare[1:]
+	n.src, n.tag, n.parent = src, src.DataAtom, parent
+	if src.Type == html.TextNode {
+		n.weight = textWeight(src.Data)
+	}
+	return n
+}
+
+// readMetadata notes what an element says about the page, and reports whether it is such an element.
+func (d *document) readMetadata(src *html.Node) bool {
+	switch src.DataAtom {
+	case atom.Title:
+		if d.title == "" && src.FirstChild != nil {
+			d.title = oneLine(src.FirstChild.Data)
+		}
+	case atom.Base:
+		d.base = cmp.Or(d.base, attr(src, "href"))
+	case atom.Script:
+		if attr(src, "type") != "application/ld+json" {
+			d.scripts = true
+		} else if src.FirstChild != nil {
+			d.declare(src.FirstChild.Data)
+		}
+	case atom.Meta:
+		d.story = d.story || attr(src, "property") == "og:type" && attr(src, "content") == "article"
+		if strings.EqualFold(attr(src, "http-equiv"), "refresh") && src.Parent.DataAtom != atom.Noscript {
+			d.refresh = attr(src, "content")
+		}
+	case atom.Frame, atom.Iframe:
+		d.scripts = true
+	default:
+		return false
+	}
+	return true
+}
+
+// isMediaOrInput reports whether an element has no text for a reader.
+func isMediaOrInput(tag atom.Atom) bool {
+	switch tag {
+	case atom.Style, atom.Svg, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio, atom.Select, atom.Textarea,
+		atom.Input, atom.Datalist, atom.Link, atom.Map, atom.Noframes, atom.Noembed, atom.Img, atom.Rp, atom.Rt:
+		return true
+	}
+	return false
+}
+
+func isAppRoot(id string) bool {
+	switch id {
+	case "root", "app", "__next", "__nuxt", "swagger-ui", "redoc":
+		return true
+	}
+	return false
+}
+
+func (d *document) findStreamed(body *html.Node) {
+	for child := range body.ChildNodes() {
+		if id := attr(child, "id"); strings.HasPrefix(id, "S:") {
+			d.streamed[id] = child
+		}
+	}
+}
+
+// adopt builds the children of an element of the parser's, and gives them to n.
 func (d *document) adopt(n *node, from *html.Node, inCode bool) {
+	count := 0
+	for range from.ChildNodes() {
+		count++
+	}
+	n.kids = make([]*node, 0, count)
 	for child := range from.ChildNodes() {
 		if kid := d.build(child, n, inCode); kid != nil {
 			n.kids = append(n.kids, kid)

@@ -17,6 +17,7 @@ import (
 	"github.com/ledongthuc/pdf"
 
 	"pillion/engines/proc"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -39,46 +40,66 @@ func init() {
 	}
 }
 
-// fromPDF prefers Poppler's pdftotext, which knows columns and more fonts.
+// maxBoxes bounds the output of pdftotext, which takes about a hundred bytes for each word.
+const maxBoxes = 16 * MaxText
+
+// fromPDF prefers Poppler's pdftotext, which knows columns and more fonts. It is
+// asked for the places of the words, since its plain output has no indentation.
 func fromPDF(ctx context.Context, file []byte) (*Page, error) {
-	cmd := exec.Command("pdftotext", "-enc", "UTF-8", "-eol", "unix", "-", "-")
-	if cmd.Err != nil {
+	cmd := exec.Command("pdftotext", "-bbox-layout", "-enc", "UTF-8", "-", "-")
+	hasPoppler := cmd.Err == nil
+	remedy := ""
+	if !hasPoppler {
 		self, err := os.Executable()
 		if err != nil {
 			return nil, err
 		}
 		cmd = exec.Command(self, pdfHelper)
+		remedy = "; install Poppler's pdftotext, which reads more PDFs"
 	}
-	cmd.Stdin, cmd.Env = bytes.NewReader(file), secret.Environ()
-	result, err := proc.Run(ctx, cmd, proc.Options{MaxOutput: MaxText})
+	cmd.Stdin = bytes.NewReader(file)
+	cmd.Env = secret.Environ()
+	result, err := proc.Run(ctx, cmd, proc.Options{MaxOutput: maxBoxes})
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
-		return nil, fmt.Errorf("%w: the PDF is damaged, encrypted or too large: %s", ErrUnreadable, oneLine(proc.Tail(exit.Stderr, 200)))
+		cause := oneLine(proc.Tail(exit.Stderr, 200))
+		return nil, fmt.Errorf("%w: the PDF is damaged, encrypted or too large: %s%s", ErrUnreadable, cause, remedy)
 	}
-	text := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(string(result.Stdout), "\f", "\n"), "\uFFFD"))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case result.Truncated:
+	}
+	text := string(result.Stdout)
+	if hasPoppler {
+		text = fromBoxes(text)
+	}
+	text = strings.Trim(strings.ToValidUTF8(text, "\uFFFD"), "\n")
+	unknown := unknownGlyphs(text)
+	switch {
+	case result.Truncated || len(text) > MaxText:
 		return nil, fmt.Errorf("%w: the PDF has more than %d MiB of text", ErrUnreadable, MaxText>>20)
 	case text == "":
 		return nil, fmt.Errorf("%w: the PDF has no text; it may be a scan", ErrUnreadable)
-	case isGibberish(text):
-		return nil, fmt.Errorf("%w: the PDF's fonts do not say which letters they draw; pdftotext, if installed, knows more of them", ErrUnreadable)
+	case unknown*10 > utf8.RuneCountInString(text):
+		return nil, fmt.Errorf("%w: the PDF's fonts do not say which letters they draw%s", ErrUnreadable, remedy)
 	}
-	return fromText(text, "text/plain"), nil
+	p := FromText(text)
+	if unknown > 0 {
+		p.Notes = append(p.Notes, prose.Count(unknown, "character")+" of the PDF could not be read"+remedy)
+	}
+	return p, nil
 }
 
-// isGibberish reports whether a text is mostly glyph numbers, and not letters.
-func isGibberish(text string) bool {
-	odd := 0
+// unknownGlyphs counts the characters that are glyph numbers, and not letters.
+func unknownGlyphs(text string) int {
+	count := 0
 	for _, c := range text {
 		if c == utf8.RuneError || c < ' ' && c != '\n' {
-			odd++
+			count++
 		}
 	}
-	return odd*4 > utf8.RuneCountInString(text)
+	return count
 }
 
+// exitHelper ends the helper process, and reports a problem if there is one.
 func exitHelper(problem any) {
 	if problem != nil {
 		fmt.Fprintln(os.Stderr, problem)
@@ -87,6 +108,19 @@ func exitHelper(problem any) {
 	os.Exit(0)
 }
 
+// enforceLimits ends the helper once it has used too much memory, or spent too long on the current page.
+func enforceLimits(spent *atomic.Int64) {
+	const tick = 50 * time.Millisecond
+	var memory runtime.MemStats
+	for range time.Tick(tick) {
+		runtime.ReadMemStats(&memory)
+		if memory.Sys > pdfMemory || spent.Add(int64(tick)) > int64(pdfTime) {
+			exitHelper("a page takes more memory or time than the limit")
+		}
+	}
+}
+
+// filterPDF writes the text of a PDF. It returns an error, or what the library panicked with.
 func filterPDF(out io.Writer, in io.Reader) (problem any) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -98,15 +132,7 @@ func filterPDF(out io.Writer, in io.Reader) (problem any) {
 		return err
 	}
 	var spent atomic.Int64 // on the current page
-	go func() {
-		const tick = 50 * time.Millisecond
-		var memory runtime.MemStats
-		for range time.Tick(tick) {
-			if runtime.ReadMemStats(&memory); memory.Sys > pdfMemory || spent.Add(int64(tick)) > int64(pdfTime) {
-				exitHelper("a page takes more memory or time than the limit")
-			}
-		}
-	}()
+	go enforceLimits(&spent)
 	doc, err := pdf.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		return err
@@ -118,7 +144,7 @@ func filterPDF(out io.Writer, in io.Reader) (problem any) {
 		if page.V.IsNull() {
 			return fmt.Errorf("page %d is missing", i+1)
 		}
-		if _, err := io.WriteString(out, t.text(page)+"\n\n"); err != nil {
+		if _, err := io.WriteString(out, t.text(page)); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -45,6 +47,11 @@ func TestPDF(t *testing.T) {
 		if p.Content != "Hello world\nNext line" {
 			t.Errorf("got %q", p.Content)
 		}
+		listing := "BT /F 10 Tf 50 700 Td (def f\\(\\):) Tj 24 -12 Td (if  x:) Tj 24 -12 Td (go) Tj ET"
+		if got := value(fromPDF(t.Context(), []byte(pdfOf(listing))))(t).Content; got != "def f():\n    if  x:\n        go" {
+			t.Errorf("the listing is %q", got)
+		}
+		t.Run("printed by a browser", checkPrintedPDFs)
 		if _, err := fromPDF(t.Context(), []byte(pdfOf("0 0 m"))); err == nil || !strings.Contains(err.Error(), "no text") {
 			t.Errorf("a PDF without text: %v", err)
 		}
@@ -59,6 +66,39 @@ func TestPDF(t *testing.T) {
 	})
 }
 
+func checkPrintedPDFs(t *testing.T) {
+	for name, want := range map[string]string{
+		"cjk.pdf":  "日本語の文章です。一二三人日月。中文测试文本。한국어 텍스트\n\nمرحبا بالعالم\n\ncafé naïve",
+		"code.pdf": "Pears 40\n\ndef f():\n    if x:\n        return 1\n    return 2\n\nsecond page",
+	} {
+		file := value(os.ReadFile(filepath.Join(testenv.Corpus(t, "files"), name)))(t)
+		if got := value(fromPDF(t.Context(), file))(t).Content; !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestRightToLeftKeepsNumbers(t *testing.T) {
+	if got := inReadingOrder("a םולש Go 1.26 רפס."); got != "a ספר Go 1.26 שלום." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzPDFTables(f *testing.F) {
+	f.Add("beginbfrange <01> <03> <0041> <04> <05> [<0061> <D83DDE42>] endbfrange beginbfchar <06> <0020> endbfchar")
+	f.Add("<line yMin=\"1\">\n<word xMin=\"1\" xMax=\"9\">a</word>\n<line yMin=\"2\">\n<word xMin=\"9\" xMax=\"17\">ש</word>\n</page>")
+	f.Fuzz(func(t *testing.T, source string) {
+		for _, text := range parseCMap(source) {
+			if !utf8.ValidString(text) {
+				t.Errorf("not UTF-8: %q", text)
+			}
+		}
+		if text := fromBoxes(source); len(text) > maxIndent*len(source) {
+			t.Errorf("%d bytes became %d", len(source), len(text))
+		}
+	})
+}
+
 func TestBuiltInPDFReader(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for name, c := range map[string]struct{ file, want string }{
@@ -66,7 +106,7 @@ func TestBuiltInPDFReader(t *testing.T) {
 		"text in a form":           {pdfOf("q 1 0 0 1 0 99 cm /X Do Q /X Do"), "form\n\nform"},
 		"a turned page":            {pdfOf("0 1 -1 0 0 0 cm " + twoLines), "Hello world\nNext line"},
 		"lines by leading":         {pdfOf("Q BT /F 12 Tf 14 TL (a) Tj T* (b) Tj (c) ' ET"), "a\nb\nc"},
-		"a font with no letters":   {pdfOf("BT /Unmapped 10 Tf <000100020003> Tj ET"), "error: which letters"},
+		"a font with no letters":   {pdfOf("BT /Unmapped 10 Tf <000100020003> Tj ET"), "error: which letters they draw; install Poppler"},
 		"a missing page":           {strings.Replace(pdfOf(twoLines), "/Count 1", "/Count 2", 1), "error: page 2 is missing"},
 		"cut short":                {pdfOf(twoLines)[:200], "error: damaged"},
 		"an array with no end":     {pdfOf("BT [(a) 1"), "error: PDF"},
@@ -95,7 +135,8 @@ func FuzzPDF(f *testing.F) {
 	}
 	f.Setenv("PATH", f.TempDir())
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if p, err := fromPDF(t.Context(), file); err != nil && !errors.Is(err, ErrUnreadable) || err == nil && !utf8.ValidString(p.Content) {
+		p, err := fromPDF(t.Context(), file)
+		if err != nil && !errors.Is(err, ErrUnreadable) || err == nil && !utf8.ValidString(p.Content) {
 			t.Errorf("%v, %v", p, err)
 		}
 	})

@@ -1,29 +1,29 @@
 package page
 
 import (
-	"cmp"
 	"math"
 	"strings"
 
 	"github.com/ledongthuc/pdf"
-	"golang.org/x/text/unicode/norm"
 )
 
 // typesetter follows a PDF's drawing instructions, and finds words and lines by
 // position, since many PDFs hold no space characters. The library's own does
 // the same a hundred times slower, adds stray glyphs, and skips forms.
 type typesetter struct {
-	fonts map[string]*pdfFont // by their dictionaries, for all pages
-	out   strings.Builder
-	endX  float64 // where the last glyph ended
-	endY  float64
+	fonts  map[string]*pdfFont // by their dictionaries, for all pages
+	lines  []pdfLine
+	spaced bool    // a space was drawn after the last glyph
+	endX   float64 // where the last glyph ended
+	endY   float64
 }
 
 // pen is the part of the graphics state that places text.
 type pen struct {
 	page                       matrix
 	font                       *pdfFont
-	size, leading, gap, spaces float64
+	size, leading              float64
+	letterSpacing, wordSpacing float64
 }
 
 // matrix is an affine transformation, in the order that PDF writes one.
@@ -41,182 +41,168 @@ func (a matrix) then(b matrix) matrix {
 
 const maxFormDepth = 8
 
+// text returns the text of a page.
 func (t *typesetter) text(page pdf.Page) string {
-	t.out.Reset()
-	if contents := page.V.Key("Contents"); !contents.IsNull() {
+	t.lines = nil
+	contents := page.V.Key("Contents")
+	if !contents.IsNull() {
 		t.draw(contents, page.Resources(), pen{page: shift(0, 0)}, 0)
 	}
-	return t.out.String()
+	if len(t.lines) > 0 {
+		t.lines[0].newParagraph = true
+	}
+	return layOut(t.lines)
+}
+
+// drawing is the state of one stream of instructions: a page's, or a form's within it.
+type drawing struct {
+	*typesetter
+	pen
+	resources  pdf.Value
+	depth      int // how many forms it is inside
+	saved      []pen
+	at, line   matrix              // the place of the next glyph, and the start of its line
+	fontByName map[string]*pdfFont // within resources
+}
+
+// operands are those of one instruction, counted from the last. A missing one is zero.
+type operands [6]pdf.Value
+
+func (o *operands) number(i int) float64 { return o[i].Float64() }
+
+func (o *operands) matrix() matrix {
+	return matrix{o.number(5), o.number(4), o.number(3), o.number(2), o.number(1), o.number(0)}
 }
 
 func (t *typesetter) draw(stream, resources pdf.Value, p pen, depth int) {
-	var saved []pen
-	var at, line matrix
-	fonts := map[string]*pdfFont{}
-	pdf.Interpret(stream, func(stack *pdf.Stack, op string) {
-		// Operands are counted from the last, and a missing one is zero.
-		var args [6]pdf.Value
+	d := drawing{typesetter: t, pen: p, resources: resources, depth: depth, fontByName: map[string]*pdfFont{}}
+	pdf.Interpret(stream, func(stack *pdf.Stack, operator string) {
+		var args operands
 		for i := 0; stack.Len() > 0; i++ {
-			if v := stack.Pop(); i < len(args) {
-				args[i] = v
+			value := stack.Pop()
+			if i < len(args) {
+				args[i] = value
 			}
 		}
-		number := func(i int) float64 { return args[i].Float64() }
-		given := matrix{number(5), number(4), number(3), number(2), number(1), number(0)}
-		move := func(to matrix) { at, line = to, to }
-		switch op {
-		case "q":
-			saved = append(saved, p)
-		case "Q":
-			if last := len(saved) - 1; last >= 0 {
-				p, saved = saved[last], saved[:last]
-			}
-		case "cm":
-			p.page = given.then(p.page)
-		case "Do":
-			if form := resources.Key("XObject").Key(args[0].Name()); form.Key("Subtype").Name() == "Form" && depth < maxFormDepth {
-				own := form.Key("Resources")
-				if own.IsNull() {
-					own = resources
-				}
-				t.draw(form, own, p, depth+1)
-			}
-		case "Tf":
-			name := args[1].Name()
-			if fonts[name] == nil {
-				fonts[name] = t.font(resources.Key("Font").Key(name))
-			}
-			p.font, p.size = fonts[name], number(0)
-		case "Tc":
-			p.gap = number(0)
-		case "Tw":
-			p.spaces = number(0)
-		case "TL":
-			p.leading = number(0)
-		case "BT":
-			move(shift(0, 0))
-		case "Tm":
-			move(given)
-		case "TD":
-			p.leading = -number(0)
-			fallthrough
-		case "Td":
-			move(shift(number(1), number(0)).then(line))
-		case "T*", "'", `"`:
-			move(shift(0, -p.leading).then(line))
-			fallthrough
-		case "Tj":
-			at = t.show(args[0].RawString(), p, at)
-		case "TJ":
-			for i := range args[0].Len() {
-				part := args[0].Index(i) // a string, or a step back
-				at = t.show(part.RawString(), p, shift(-part.Float64()/1000*p.size, 0).then(at))
-			}
-		}
+		d.setState(operator, &args)
+		d.placeText(operator, &args)
 	})
 }
 
-// show writes a string of glyphs, and returns the place after it.
-func (t *typesetter) show(codes string, p pen, at matrix) matrix {
-	for p.font != nil && len(codes) >= p.font.codeSize {
-		code := codes[:p.font.codeSize]
-		codes = codes[len(code):]
-		g := p.font.glyph(code)
-		t.put(g.text, g.width*p.size, p.size, at.then(p.page))
-		advance := g.width*p.size + p.gap
-		if code == " " {
-			advance += p.spaces
+// setState follows the instructions that change the pen or enter a form.
+func (d *drawing) setState(operator string, args *operands) {
+	switch operator {
+	case "q":
+		d.saved = append(d.saved, d.pen)
+	case "Q":
+		if last := len(d.saved) - 1; last >= 0 {
+			d.pen, d.saved = d.saved[last], d.saved[:last]
 		}
-		at = shift(advance, 0).then(at)
+	case "cm":
+		d.page = args.matrix().then(d.page)
+	case "Do":
+		d.drawForm(d.resources.Key("XObject").Key(args[0].Name()))
+	case "Tf":
+		d.font, d.size = d.fontNamed(args[1].Name()), args.number(0)
+	case "Tc":
+		d.letterSpacing = args.number(0)
+	case "Tw":
+		d.wordSpacing = args.number(0)
+	case "TL":
+		d.leading = args.number(0)
+	case "TD":
+		d.leading = -args.number(0)
 	}
-	return at
 }
 
+// placeText follows the instructions that start a line or show glyphs.
+func (d *drawing) placeText(operator string, args *operands) {
+	switch operator {
+	case "BT":
+		d.startLine(shift(0, 0))
+	case "Tm":
+		d.startLine(args.matrix())
+	case "Td", "TD":
+		d.startLine(shift(args.number(1), args.number(0)).then(d.line))
+	case "T*", "'", `"`:
+		d.startLine(shift(0, -d.leading).then(d.line))
+		d.show(args[0].RawString())
+	case "Tj":
+		d.show(args[0].RawString())
+	case "TJ":
+		for i := range args[0].Len() {
+			part := args[0].Index(i) // a string, or a step back
+			d.at = shift(-part.Float64()/1000*d.size, 0).then(d.at)
+			d.show(part.RawString())
+		}
+	}
+}
+
+func (d *drawing) startLine(at matrix) { d.at, d.line = at, at }
+
+func (d *drawing) drawForm(form pdf.Value) {
+	if form.Key("Subtype").Name() != "Form" || d.depth >= maxFormDepth {
+		return
+	}
+	resources := form.Key("Resources")
+	if resources.IsNull() {
+		resources = d.resources
+	}
+	d.draw(form, resources, d.pen, d.depth+1)
+}
+
+func (d *drawing) fontNamed(name string) *pdfFont {
+	if font := d.fontByName[name]; font != nil {
+		return font
+	}
+	dict := d.resources.Key("Font").Key(name)
+	key := dict.String()
+	if d.fonts[key] == nil {
+		d.fonts[key] = newFont(dict)
+	}
+	d.fontByName[name] = d.fonts[key]
+	return d.fonts[key]
+}
+
+// show writes a string of glyphs, and moves past it.
+func (d *drawing) show(codes string) {
+	for d.font != nil && len(codes) >= d.font.codeSize {
+		code := codes[:d.font.codeSize]
+		codes = codes[len(code):]
+		g := d.font.glyph(code)
+		if strings.TrimSpace(g.text) == "" {
+			d.spaced = true
+		} else {
+			d.put(g.text, g.width*d.size, d.size, d.at.then(d.page))
+		}
+		advance := g.width*d.size + d.letterSpacing
+		if code == " " {
+			advance += d.wordSpacing
+		}
+		d.at = shift(advance, 0).then(d.at)
+	}
+}
+
+// put adds a glyph to the last word, or starts a word or a line with it.
 func (t *typesetter) put(text string, width, size float64, place matrix) {
 	scale := math.Hypot(place[0], place[1])
 	em := max(math.Abs(size)*scale, 1)
 	// The way from the last glyph, along the line and across it: a page may be turned.
 	x, y := place[4]-t.endX, place[5]-t.endY
-	along, across := (x*place[0]+y*place[1])/scale, math.Abs(y*place[0]-x*place[1])/scale
-	switch {
-	case t.out.Len() == 0:
-	case across > 1.8*em:
-		t.out.WriteString("\n\n")
-	case across > 0.6*em:
-		t.out.WriteByte('\n')
-	case (along > 0.15*em || along < -2*em) && text != " " && !strings.HasSuffix(t.out.String(), " "):
-		t.out.WriteByte(' ')
+	along := (x*place[0] + y*place[1]) / scale
+	across := math.Abs(y*place[0]-x*place[1]) / scale
+	left := (place[4]*place[0] + place[5]*place[1]) / scale
+
+	if len(t.lines) == 0 || across > 0.6*em {
+		t.lines = append(t.lines, pdfLine{newParagraph: across > 1.8*em})
 	}
-	t.out.WriteString(text)
+	line := &t.lines[len(t.lines)-1]
+	if len(line.words) == 0 || t.spaced || along > 0.15*em || along < -2*em {
+		line.words = append(line.words, pdfWord{left: left})
+	}
+	word := &line.words[len(line.words)-1]
+	word.text += text
+	word.right = left + width*scale
+	t.spaced = false
 	t.endX, t.endY = place[4]+width*place[0], place[5]+width*place[1]
-}
-
-type pdfFont struct {
-	encoding pdf.TextEncoding
-	codeSize int
-	widths   map[int]float64 // in thousandths of the font's size
-	usual    float64         // the width of any other code
-	glyphs   map[string]glyph
-}
-
-type glyph struct {
-	text  string
-	width float64
-}
-
-func (f *pdfFont) glyph(code string) glyph {
-	g, known := f.glyphs[code]
-	if known {
-		return g
-	}
-	number := 0
-	for _, b := range []byte(code) {
-		number = number<<8 | int(b)
-	}
-	width, listed := f.widths[number]
-	if !listed {
-		width = f.usual
-	}
-	g = glyph{f.encoding.Decode(code), width / 1000}
-	if "\uFB00" <= g.text && g.text <= "\uFB06" {
-		g.text = norm.NFKC.String(g.text) // a ligature, as its letters
-	}
-	f.glyphs[code] = g
-	return g
-}
-
-func (t *typesetter) font(dict pdf.Value) *pdfFont {
-	key := dict.String()
-	if f := t.fonts[key]; f != nil {
-		return f
-	}
-	font := pdf.Font{V: dict}
-	f := &pdfFont{encoding: font.Encoder(), codeSize: 1, widths: map[int]float64{}, glyphs: map[string]glyph{}}
-	t.fonts[key] = f
-	list := func(first int, widths pdf.Value) {
-		for i := range widths.Len() {
-			f.widths[first+i] = widths.Index(i).Float64()
-		}
-	}
-	if dict.Key("Subtype").Name() != "Type0" {
-		if list(font.FirstChar(), dict.Key("Widths")); strings.HasPrefix(font.BaseFont(), "Courier") {
-			f.usual = 600 // a standard font need not list its widths
-		}
-		return f
-	}
-	inner := dict.Key("DescendantFonts").Index(0)
-	f.codeSize, f.usual = 2, cmp.Or(inner.Key("DW").Float64(), 1000)
-	// W holds "first [widths]" and "first last width", in any order.
-	for w, i := inner.Key("W"), 0; i < w.Len(); i += 2 {
-		first, next := int(w.Index(i).Int64()), w.Index(i+1)
-		if next.Kind() == pdf.Array {
-			list(first, next)
-			continue
-		}
-		for code := max(first, 0); code <= min(int(next.Int64()), math.MaxUint16); code++ {
-			f.widths[code] = w.Index(i + 2).Float64()
-		}
-		i++
-	}
-	return f
 }

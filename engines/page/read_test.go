@@ -44,6 +44,11 @@ func TestReadsEachKindOfText(t *testing.T) {
 		"GBK in a meta tag":           {"text/html", `<meta http-equiv=Content-Type content="text/html; charset=gbk">` + "\xC3\xA8", "猫"},
 		"undeclared UTF-8, far down":  {"text/html", padding + "café", "café"},
 		"undeclared Latin-1":          {"text/html", padding + "caf\xE9", "café"},
+		"a meta tag far down":         {"text/html", padding + "<meta name=a content='charset=gbk'><meta charset=windows-1251>\xEC\xE8\xF0", "мир"},
+		"http-equiv far down":         {"text/html", padding + "<META HTTP-EQUIV=Content-Type CONTENT='text/html; CHARSET=gbk'>\xC3\xA8", "猫"},
+		"seven bits, far down":        {"text/html", padding + "<meta charset=iso-2022-jp>\x1b$BG-\x1b(B", "猫"},
+		"an XML declaration":          {"application/xhtml+xml", `<?xml version="1.0" encoding="koi8-r"?>` + "\xCD\xC9\xD2", "мир"},
+		"Markdown":                    {"text/markdown", "# T\n`[a](b)`\n```\n[c](d)\n```\n", "# T\n`[a](b)`\n```\n[c](d)\n```\n"},
 		"UTF-16":                      {"text/plain", "\xFF\xFEh\x00i\x00", "hi"},
 		"a byte-order mark":           {"text/plain", "\uFEFFhi", "hi"},
 		"plain text":                  {"text/plain", code, code},
@@ -76,6 +81,7 @@ func TestRefusals(t *testing.T) {
 		"a loop of refreshes": {func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintf(w, "<html><meta http-equiv=refresh content='0;%sx'>", r.URL)
 		}, "redirects"},
+		"an empty file":        {reply("text/plain", "\n"), "has no text"},
 		"HTML with no text":    {reply("text/html", "<title>T</title><img src=a>"), "has no text"},
 		"a redirect to a file": {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "file:///x", http.StatusFound) }, "not an http"},
 		"an encoding that was not asked for": {func(w http.ResponseWriter, _ *http.Request) {
@@ -132,7 +138,8 @@ func TestGuardNamesTheAddressOnEveryHop(t *testing.T) {
 	guard := httpx.Guard{
 		Proxy: httpx.Direct,
 		Lookup: func(_ context.Context, host string) ([]netip.Addr, error) {
-			return []netip.Addr{netip.MustParseAddr(map[string]string{"docs.example": "127.0.0.1", "public.example": "93.184.216.34"}[host])}, nil
+			addresses := map[string]string{"docs.example": "127.0.0.1", "public.example": "93.184.216.34"}
+			return []netip.Addr{netip.MustParseAddr(addresses[host])}, nil
 		},
 		Dial: func(_ context.Context, _, address string) (net.Conn, error) {
 			if address != "93.184.216.34:80" {
@@ -143,7 +150,8 @@ func TestGuardNamesTheAddressOnEveryHop(t *testing.T) {
 	}
 	for _, address := range []string{"http://docs.example/", "http://public.example/"} {
 		_, err := Reader{Guard: guard, CacheDir: t.TempDir()}.Read(t.Context(), address)
-		if _, blocked := errors.AsType[*httpx.BlockedError](err); !blocked || !strings.Contains(err.Error(), "127.0.0.1") || !strings.Contains(err.Error(), "hosts-file") {
+		_, blocked := errors.AsType[*httpx.BlockedError](err)
+		if !blocked || !strings.Contains(err.Error(), "127.0.0.1") || !strings.Contains(err.Error(), "hosts-file") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}

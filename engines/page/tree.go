@@ -17,6 +17,7 @@ type node struct {
 	parent *node
 	kids   []*node
 
+	weight  int // of a run of text, by textWeight
 	hint    hint
 	dropped bool
 	counts
@@ -175,7 +176,7 @@ func (n *node) measure(inLink bool) (run, runLinked int) {
 		return 0, 0
 	}
 	if n.isText() {
-		n.text = textWeight(n.src.Data)
+		n.text = n.weight
 		if inLink {
 			n.linked = n.text
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,18 +15,15 @@ import (
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
 	"pillion/engines/page"
+	"pillion/engines/page/sites"
 	"pillion/engines/prose"
 )
 
 const (
 	// DefaultMaxChars is how much of a page is returned unless the user says.
 	DefaultMaxChars = 50_000
-	focusSize       = 16_000 // bytes of passages that a focus picks at most
-	maxLinks        = 20
 	localTimeout    = time.Minute
 )
-
-var errNeedsBrowser = errors.New("the page has next to no text without its scripts or frames, so it needs a browser")
 
 // Request is a page to read.
 type Request struct {
@@ -33,8 +31,6 @@ type Request struct {
 	Focus    string // keep only the sections that bear on this
 	Offset   int    // in UTF-16 units
 	MaxChars int    // zero means all
-	// AllowPrivate lets the local reader into the private network, whatever the settings say.
-	AllowPrivate bool
 	Options
 }
 
@@ -42,10 +38,10 @@ type Request struct {
 func (c *Client) Fetch(ctx context.Context, req Request) (*Result, error) {
 	start := time.Now()
 	target, err := httpx.ParseURL(req.URL)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, usageError(err.Error())
-	case req.Offset < 0 || req.MaxChars < 0:
+	}
+	if req.Offset < 0 || req.MaxChars < 0 {
 		return nil, usagef("the offset and the number of characters cannot be negative")
 	}
 	r, err := c.fetchRoute(req.Engine)
@@ -62,52 +58,63 @@ func (c *Client) Fetch(ctx context.Context, req Request) (*Result, error) {
 		return nil, &Failure{Attempts: entry.Attempts, Warnings: entry.Warnings, err: err}
 	}
 
-	p := found.page
-	entry.Source, entry.RequestedSource = Web, Web
-	entry.Summary = cmp.Or(found.summary, prose.Line(cmp.Or(p.Title, p.URL), 300))
-	if p.Status != 0 {
-		entry.Summary += fmt.Sprintf(" (HTTP %d)", p.Status)
-	}
-	if withoutFragment(p.URL) != withoutFragment(target.String()) {
-		entry.Warnings = append(entry.Warnings, "redirected to "+p.URL)
-	}
+	entry.describe(found, target)
 	if *entry.Engine == Local && client.Reader.Guard.AllowPrivate {
-		entry.Warnings = append(entry.Warnings, "the private-network guard was off")
+		entry.warn("the private-network guard was off")
 	}
-	if len(p.Content) < page.Thin {
-		entry.Uncertainty = append(entry.Uncertainty, "The page has very little text; it may need a browser or a sign-in.")
-	}
-	if err := entry.excerpt(p, req); err != nil {
+	if err := entry.excerpt(found.page, req); err != nil {
 		return nil, err
 	}
 	return newResult("fetch", strings.TrimSpace(req.Focus), strings.TrimSpace(req.URL), start, entry), nil
 }
 
-func (c *Client) fetchRoute(only string) (route, error) {
-	if only == "" {
+// describe gives the entry the summary of a page, and what its reader should know about it.
+func (e *Entry) describe(found answer, asked *url.URL) {
+	p := found.page
+	e.Source, e.RequestedSource = Web, Web
+	e.Summary = cmp.Or(found.summary, prose.Line(cmp.Or(p.Title, p.URL), 300))
+	if p.Status != 0 {
+		e.Summary += fmt.Sprintf(" (HTTP %d)", p.Status)
+	}
+	if withoutFragment(p.URL) != withoutFragment(asked.String()) {
+		e.warn("redirected to " + p.URL)
+	}
+	for _, note := range p.Notes {
+		e.warn(note)
+	}
+	if len(p.Content) < page.Thin && !p.Verbatim {
+		e.Uncertainty = append(e.Uncertainty, "The page has very little text; it may need a browser or a sign-in.")
+	}
+}
+
+// fetchRoute returns the readers to ask: the one that is named, or else the automatic route.
+func (c *Client) fetchRoute(named string) (route, error) {
+	if named == "" {
 		r := c.route(RoleFetch)
 		if len(r.engines) == 0 {
-			return r, errors.New("no page reader is enabled and ready; run pillion doctor")
+			return route{}, errors.New("no page reader is enabled and ready; run pillion doctor")
 		}
 		return r, nil
 	}
-	e, err := forced(only)
-	if err == nil && !e.can(RoleFetch) {
-		err = usagef("%s cannot read pages; these can: %s", e.name, strings.Join(namesFor(RoleFetch), ", "))
+	e, err := engineNamed(named)
+	if err != nil {
+		return route{}, err
 	}
-	return route{engines: []setup{c.setUp(e)}}, err
+	if !e.can(RoleFetch) {
+		return route{}, usagef("%s cannot read pages; these can: %s", e.name, namesFor(RoleFetch))
+	}
+	return route{engines: []setup{c.setUp(e)}}, nil
 }
 
 // read runs the readers. A cloud reader follows the local one only where it
 // might do better and may be told the address.
 func (c *Client) read(ctx context.Context, r route, target *url.URL, o Options) (Entry, answer, error) {
-	var shell answer // what the local reader made of a page that needs a browser
-	var withheld error
+	var unrendered *page.Page // what the local reader made of a page whose scripts could not be run
+	var localErr error
 	entry, found, err := c.run(ctx, r, o, func(ctx context.Context, call call) (answer, error) {
 		if call.name != Local {
-			if why := c.keepFromCloud(ctx, target, o); why != nil {
-				withheld = why
-				return answer{}, &failover.Error{Err: why, Final: true}
+			if reason := c.whyNotCloud(ctx, call, target, localErr); reason != "" {
+				return answer{}, errors.New(notAsked + reason)
 			}
 			c.progress("Reading %s through %s", target.Host, call.name)
 			return call.fetch(ctx, call, withoutFragment(target.String()))
@@ -115,94 +122,80 @@ func (c *Client) read(ctx context.Context, r route, target *url.URL, o Options) 
 		c.progress("Reading %s", target.Host)
 		a, err := call.fetch(ctx, call, target.String())
 		if err == nil && a.page.NeedsBrowser {
-			shell, err = a, errNeedsBrowser
+			unrendered = a.page
+			err = fmt.Errorf("the page has next to no text without its scripts or frames, so it needs a browser: %w", a.page.BrowserErr)
 		}
-		if err != nil {
-			// Of kind Other, so that one site's trouble is not retried and cools nothing.
-			return a, &failover.Error{Err: err, Final: hopeless(err)}
+		if err == nil {
+			return a, nil
 		}
-		return a, nil
+		localErr = err
+		// Of kind Other, so that one site's trouble is not retried and cools nothing.
+		return a, &failover.Error{Err: err, Final: hopeless(err)}
 	})
-	if withheld != nil && len(entry.Attempts) > 1 {
-		entry.Attempts = entry.Attempts[:len(entry.Attempts)-1] // that reader was never asked
+	if err != nil && unrendered != nil && !unrendered.Placeholder {
+		// The page may simply be short.
+		found, err = answer{page: unrendered}, nil
+		entry.accept(0, r.engines[0], o, found)
+		entry.warn("the page's scripts were not run, so it may have more to show: " + unrendered.BrowserErr.Error())
 	}
-	if err != nil && shell.page != nil && shell.page.Content != "" {
-		entry.accept(0, r.engines[0], o, shell)
-		if withheld != nil {
-			entry.Warnings = append(entry.Warnings, withheld.Error())
-		}
-		return entry, shell, nil
+	if len(entry.Attempts) > 1 {
+		entry.Attempts = slices.DeleteFunc(entry.Attempts, func(a Attempt) bool { return strings.HasPrefix(a.Error, notAsked) })
+		entry.Warnings = slices.DeleteFunc(entry.Warnings, func(warning string) bool { return strings.Contains(warning, notAsked) })
 	}
-	if blocked, ok := errors.AsType[*httpx.BlockedError](err); ok && !blocked.Always && !c.Reader.Guard.AllowPrivate {
+	blocked, isBlocked := errors.AsType[*httpx.BlockedError](err)
+	if isBlocked && !blocked.Always && !c.Reader.Guard.AllowPrivate {
 		err = fmt.Errorf("%w\nto read it, use --allow-private-network or set search.allow-private-network", err)
 	}
 	return entry, found, err
 }
 
-// keepFromCloud says why a cloud reader may not have an address, if it may not.
-func (c *Client) keepFromCloud(ctx context.Context, target *url.URL, o Options) error {
-	switch {
-	case o.Engine == "" && target.RawQuery != "":
-		return errors.New("a URL with a query string, which may hold a token, goes to a cloud reader only if --engine names it")
-	case c.Reader.Guard.Private(ctx, target.String()):
-		return fmt.Errorf("%s is on a private network, so no cloud reader is told of it", target.Hostname())
+// notAsked starts the error of a cloud reader from which an address was kept.
+const notAsked = "not asked: "
+
+// whyNotCloud says why a cloud reader may not be told an address, or returns "".
+// localErr is how the local reader failed, if it ran.
+func (c *Client) whyNotCloud(ctx context.Context, reader call, target *url.URL, localErr error) string {
+	if c.Reader.Guard.Private(ctx, target.String()) {
+		return target.Hostname() + " is on a private network, so no cloud reader is told of it"
 	}
-	return nil
+	if reader.Engine != "" || c.Found.has(target.String()) {
+		return ""
+	}
+	remedy := "; to send it there, use --engine " + reader.name
+	_, unresolved := errors.AsType[*net.DNSError](localErr)
+	switch {
+	case !c.readsAnyPage(reader.setup):
+		return "you have not set this cloud reader up, and the URL is not from a search result" + remedy
+	case unresolved:
+		return "a name that does not resolve may belong to a private network" + remedy
+	case target.RawQuery != "":
+		return "the URL has a query string, which may hold a token" + remedy
+	}
+	return ""
 }
 
-// hopeless reports whether another reader would fail in the same way. Those
+// readsAnyPage reports whether the user has set a reader up. Any other gets search results only.
+func (c *Client) readsAnyPage(reader setup) bool {
+	return reader.chosen() || isTrue(c.keylessFetch(reader, RoleFetch))
+}
+
+// hopeless reports whether another reader would fail in the same way. Sites
 // that turn a script away (403, 429, 503) may let a browser in.
 func hopeless(err error) bool {
-	if status, ok := errors.AsType[*page.StatusError](err); ok {
-		return slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusNotFound, http.StatusGone}, status.Status)
+	if refusal, ok := errors.AsType[*page.StatusError](err); ok {
+		final := []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusNotFound, http.StatusGone}
+		return slices.Contains(final, refusal.Status)
 	}
 	_, blocked := errors.AsType[*httpx.BlockedError](err)
 	return blocked || errors.Is(err, page.ErrUnreadable) || errors.Is(err, httpx.ErrTooLarge)
 }
 
 func readLocally(ctx context.Context, c call, address string) (answer, error) {
-	p, err := c.client.Reader.Read(ctx, address)
+	p, err := sites.Read(ctx, c.client.Reader, address)
 	return answer{page: p}, withoutURL(err)
 }
 
 func withoutFragment(address string) string {
 	address, _, _ = strings.Cut(address, "#")
 	return address
-}
-
-// excerpt gives the entry the part of a page that the request asks for.
-func (e *Entry) excerpt(p *page.Page, req Request) error {
-	text := p.Content
-	if strings.TrimSpace(req.Focus) != "" {
-		focused, ok := page.Focus(text, req.Focus, min(cmp.Or(req.MaxChars, focusSize), focusSize))
-		if !ok {
-			e.Warnings = append(e.Warnings, "the focus was not applied: none of its words is on the page")
-		} else if len(focused) < len(strings.TrimRight(text, "\n")) {
-			text = focused
-			e.Warnings = append(e.Warnings, "only the sections that match the focus are shown")
-		}
-	}
-	w := page.Cut(text, req.Offset, req.MaxChars)
-	if req.Offset > 0 && w.Text == "" {
-		return usagef("offset %d is past the end: the content has %d characters", req.Offset, w.Total)
-	}
-	e.Reading = &Reading{Content: w.Text, Links: []page.Link{}, Title: prose.Line(p.Title, 300), Address: p.URL, Verbatim: p.Verbatim}
-	if w.End < w.Total {
-		e.NextOffset, e.TotalChars = w.End, w.Total
-		e.Warnings = append(e.Warnings, fmt.Sprintf("content truncated at %d of %d characters; continue with offset %d", w.End, w.Total, w.End))
-	}
-
-	shown := map[string]bool{}
-	partial := len(w.Text) < len(p.Content)
-	if partial {
-		for _, address := range page.Addresses(w.Text) {
-			shown[address] = true
-		}
-	}
-	for _, link := range p.Links {
-		if len(e.Links) < maxLinks && (!partial || shown[link.URL]) {
-			e.Links = append(e.Links, page.Link{Text: prose.Line(link.Text, 100), URL: link.URL})
-		}
-	}
-	return nil
 }

@@ -28,7 +28,9 @@ func (s firecrawlStatus) err() error {
 func firecrawlTimeout(d time.Duration) int64 { return min(max(d.Milliseconds(), 1000), 300_000) }
 
 func searchFirecrawl(ctx context.Context, c call, q Query) (answer, error) {
-	body := object{"query": prose.Line(q.Text, 500), "limit": min(q.MaxResults, 100), "sources": []string{"web"}, "timeout": firecrawlTimeout(c.Timeout)}
+	body := object{
+		"query": prose.Line(q.Text, 500), "limit": min(q.MaxResults, 100), "sources": []string{"web"}, "timeout": firecrawlTimeout(c.Timeout),
+	}
 	if len(q.Sites) > 0 {
 		body["includeDomains"] = q.Sites
 	}
@@ -44,8 +46,8 @@ func searchFirecrawl(ctx context.Context, c call, q Query) (answer, error) {
 		}
 		CreditsUsed *float64
 	}
-	err := c.post(ctx, "/v2/search", "Authorization", body, &reply)
-	if err = cmp.Or(err, reply.err()); err != nil {
+	err := c.post(ctx, "/v2/search", c.bearer(), body, &reply)
+	if err := cmp.Or(err, reply.err()); err != nil {
 		return answer{}, err
 	}
 	if reply.Data == nil {
@@ -75,8 +77,8 @@ func scrapeFirecrawl(ctx context.Context, c call, address string) (answer, error
 			}
 		}
 	}
-	err := c.post(ctx, "/v2/scrape", "Authorization", body, &reply)
-	if err = cmp.Or(err, reply.err()); err != nil {
+	err := c.post(ctx, "/v2/scrape", c.bearer(), body, &reply)
+	if err := cmp.Or(err, reply.err()); err != nil {
 		return answer{}, err
 	}
 	data := reply.Data
@@ -88,7 +90,7 @@ func scrapeFirecrawl(ctx context.Context, c call, address string) (answer, error
 		return answer{}, errors.New("the page came back empty")
 	}
 	p.Title, _ = data.Metadata.Title.(string)
-	for _, link := range page.Addresses(strings.Join(data.Links, "\n")) {
+	for _, link := range prose.URLs(strings.Join(data.Links, "\n")) {
 		p.Links = append(p.Links, page.Link{Text: link, URL: link})
 	}
 	return answer{page: p}, nil

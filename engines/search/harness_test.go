@@ -33,8 +33,8 @@ func newWorld(t *testing.T) world {
 		t.Setenv(e.variable+"_API_KEY", "")
 		t.Setenv(e.variable+"_BASE_URL", "")
 	}
-	c := &Client{Cooldowns: failover.OpenCooldowns(t.TempDir()), Proxy: httpx.Direct}
-	c.Settings.Engines = map[string]EngineSettings{Firecrawl: {BaseURL: "off"}, StackExchange: {BaseURL: "off"}}
+	c := &Client{Cooldowns: failover.OpenCooldowns(t.TempDir()), Proxy: httpx.Direct, Found: FoundLog(filepath.Join(t.TempDir(), "found"))}
+	c.Settings.Engines = map[string]EngineSettings{Firecrawl: {BaseURL: "off"}, Tavily: {BaseURL: "off"}, StackExchange: {BaseURL: "off"}}
 	c.Reader.Guard.Proxy = httpx.Direct
 	return world{c, t}
 }
@@ -87,6 +87,9 @@ func (w world) api(name, keys string, handler http.HandlerFunc) *mock {
 func (w world) site(handler http.HandlerFunc) *mock {
 	m := newMock(w.t, handler)
 	w.Reader.Guard.Lookup = func(_ context.Context, host string) ([]netip.Addr, error) {
+		if strings.HasPrefix(host, "intranet.") {
+			return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
+		}
 		if host == "localhost" || strings.HasPrefix(host, "private.") {
 			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 		}
@@ -105,7 +108,8 @@ func (w world) program(name, script string) func(note string) string {
 		w.t.Skip("the fake engines are shell scripts")
 	}
 	dir := w.t.TempDir()
-	script = fmt.Sprintf("#!/bin/sh\nprintf '%%s\\n' \"$@\" >'%[1]s/args'; (pwd -P; ls -A) >'%[1]s/dir'; env >'%[1]s/env'\n%[2]s\n", dir, script)
+	const takesNotes = `printf '%%s\n' "$@" >'%[1]s/args'; (pwd -P; ls -A) >'%[1]s/dir'; env >'%[1]s/env'`
+	script = "#!/bin/sh\n" + fmt.Sprintf(takesNotes, dir) + "\n" + script + "\n"
 	must(w.t, os.WriteFile(filepath.Join(dir, "engine"), []byte(script), 0o700))
 	must(w.t, os.MkdirAll(filepath.Join(os.Getenv("HOME"), ".grok"), 0o700))
 	must(w.t, os.WriteFile(filepath.Join(os.Getenv("HOME"), ".grok", "auth.json"), nil, 0o600))

@@ -70,15 +70,29 @@ func (e Entry) writeItems(b *strings.Builder) {
 		}
 		b.WriteString("\n\n")
 	}
+	for i, item := range e.Items {
+		if item.Content == "" && item.ReadError == "" {
+			continue
+		}
+		fmt.Fprintf(b, "---\n\n**From %d, %s**\n\n", i+1, page.LinkTo(cmp.Or(item.Title, item.URL), item.URL))
+		b.WriteString(cmp.Or(item.Content, "> Not read: "+page.Escape(item.ReadError)) + "\n\n")
+	}
+}
+
+// markdown returns the content in a form that other Markdown can follow.
+func (r *Reading) markdown() string {
+	if r.Verbatim {
+		return prose.Fence("", r.Content)
+	}
+	cutInCode := r.NextOffset > 0 && strings.Count("\n"+r.Content, "\n```")%2 == 1
+	if cutInCode {
+		return r.Content + "\n```"
+	}
+	return r.Content
 }
 
 func (e Entry) writePage(b *strings.Builder) {
-	content := e.Content
-	if e.Verbatim {
-		content = prose.Fence("", content)
-	} else if e.NextOffset > 0 && strings.Count("\n"+content, "\n```")%2 == 1 {
-		content += "\n```" // the cut fell inside a code block
-	}
+	content := e.markdown()
 	if e.Title != "" && !strings.HasPrefix(content, "# ") {
 		fmt.Fprintf(b, "# %s\n\n", page.Escape(e.Title))
 	}

@@ -62,6 +62,9 @@ type Item struct {
 	Snippet     string `json:"snippet"`
 	Source      string `json:"source,omitempty"` // the host name
 	PublishedAt string `json:"published_at,omitempty"`
+	// Content is the page's matching sections as Markdown, if the query asked for the page to be read.
+	Content   string `json:"content,omitempty"`
+	ReadError string `json:"readError,omitempty"` // why it could not be
 }
 
 // Date is the day of PublishedAt, or its text if that is in no form known.
@@ -131,7 +134,9 @@ func newResult(mode, query, address string, start time.Time, entries ...Entry) *
 func attemptsOf(attempts []failover.Attempt) []Attempt {
 	out := []Attempt{}
 	for _, a := range attempts {
-		out = append(out, Attempt{Engine: a.Engine, KeyIndex: a.KeyIndex, OK: a.Err == nil, Error: a.Reason(), DurationSeconds: seconds(a.Duration)})
+		out = append(out, Attempt{
+			Engine: a.Engine, KeyIndex: a.KeyIndex, OK: a.Err == nil, Error: a.Reason(), DurationSeconds: seconds(a.Duration),
+		})
 	}
 	return out
 }

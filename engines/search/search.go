@@ -31,29 +31,36 @@ func (c *Client) Search(ctx context.Context, q Query) (*Result, error) {
 		return nil, err
 	}
 
-	web := sync.OnceValues(func() (Entry, error) { return c.searchOne(ctx, webRoute, q, Web) })
-	entries, errs := make([]Entry, len(sources)), make([]error, len(sources))
-	var wg sync.WaitGroup
+	// The web is searched once, though it may also stand in for X.
+	searchWeb := sync.OnceValues(func() (Entry, error) {
+		entry, err := c.searchSource(ctx, webRoute, q, Web)
+		c.readTop(ctx, entry.Items, q)
+		return entry, err
+	})
+	entries := make([]Entry, len(sources))
+	errs := make([]error, len(sources))
+	var searches sync.WaitGroup
 	for i, source := range sources {
-		wg.Go(func() {
+		searches.Go(func() {
 			if source == Web {
-				entries[i], errs[i] = web()
+				entries[i], errs[i] = searchWeb()
 			} else {
-				entries[i], errs[i] = c.searchX(ctx, xRoute, q, web, len(sources) > 1)
+				entries[i], errs[i] = c.searchX(ctx, xRoute, q, searchWeb, len(sources) > 1)
 			}
 		})
 	}
-	wg.Wait()
+	searches.Wait()
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}
 
 	failure := &Failure{Attempts: []Attempt{}, err: errors.Join(errs...)}
 	for i := range entries {
-		e := &entries[i]
-		failure.Attempts, failure.Warnings = append(failure.Attempts, e.Attempts...), append(failure.Warnings, e.Warnings...)
+		entry := &entries[i]
+		failure.Attempts = append(failure.Attempts, entry.Attempts...)
+		failure.Warnings = append(failure.Warnings, entry.Warnings...)
 		if errs[i] != nil {
-			e.Warnings = append(slices.Clip(e.Warnings), strings.ReplaceAll(errs[i].Error(), "\n", "; "))
+			entry.warn(strings.ReplaceAll(errs[i].Error(), "\n", "; "))
 		}
 	}
 	result := newResult("search", q.Text, "", start, entries...)
@@ -67,89 +74,97 @@ func (c *Client) Search(ctx context.Context, q Query) (*Result, error) {
 }
 
 func (c *Client) searchRoutes(q Query, sources []string) (web, x route, err error) {
+	wantsX := slices.Contains(sources, X)
 	if q.Engine == "" {
-		if slices.Contains(sources, X) {
+		if wantsX && !c.keepsFromX(q) {
 			x = c.route(RoleSocial)
 		}
 		return c.route(RoleSearch), x, nil
 	}
-	e, err := forced(q.Engine)
+	e, err := engineNamed(q.Engine)
 	switch {
 	case err != nil:
 	case e.can(RoleSearch):
 		web.engines = []setup{c.setUp(e)}
-	case e.can(RoleSocial) && slices.Contains(sources, X):
+	case e.can(RoleSocial) && wantsX:
 		x.engines = []setup{c.setUp(e)}
 	default:
-		err = usagef("%s cannot search the web; these can: %s", e.name, strings.Join(namesFor(RoleSearch), ", "))
+		err = usagef("%s cannot search the web; these can: %s", e.name, namesFor(RoleSearch))
 	}
 	return web, x, err
 }
 
-func namesFor(role Role) []string {
-	var names []string
-	for _, e := range catalogue() {
-		if e.can(role) {
-			names = append(names, e.name)
-		}
-	}
-	return names
-}
-
-// searchOne searches one source. An engine that finds nothing gives way to the
-// next, but if none does better, nothing is the answer.
-func (c *Client) searchOne(ctx context.Context, r route, q Query, source string) (Entry, error) {
-	var empty sync.Map // engine name to its answer
+// searchSource searches the web or X. An engine that finds nothing gives way to
+// the next, but if none does better, nothing is the answer.
+func (c *Client) searchSource(ctx context.Context, r route, q Query, source string) (Entry, error) {
+	var mu sync.Mutex // hedged engines run side by side
+	empty := map[string]answer{}
 	entry, found, err := c.run(ctx, r, q.Options, func(ctx context.Context, call call) (answer, error) {
 		c.progress("Searching with %s", call.name)
 		a, err := call.search(ctx, call, q)
-		if a.items = q.sift(a.items); err == nil && len(a.items) == 0 {
-			empty.Store(call.name, a)
-			err = errNoResults
+		if err != nil {
+			return a, err
 		}
-		return a, err
+		a.items = q.sift(a.items)
+		if len(a.items) == 0 {
+			mu.Lock()
+			defer mu.Unlock()
+			empty[call.name] = a
+			return a, errNoResults
+		}
+		if !call.selfHosted() { // the user's own server may index an intranet
+			c.Found.add(a.items)
+		}
+		return a, nil
 	})
-	entry.Source, entry.RequestedSource, entry.Items = source, source, []Item{}
+	entry.Source, entry.RequestedSource = source, source
+	entry.Items = []Item{}
 	switch {
 	case len(r.engines) == 0 && q.Engine != "":
 		return entry, fmt.Errorf("%s does not search this source, and no other engine may be used", q.Engine)
 	case len(r.engines) == 0:
 		return entry, errors.New("no search engine is enabled and ready; run pillion doctor")
 	case err != nil:
-		i := nothingFound(entry.Attempts)
-		if i < 0 {
+		index := nothingFound(entry.Attempts)
+		if index < 0 {
 			return entry, err
 		}
-		name := entry.Attempts[i].Engine
-		stored, _ := empty.Load(name)
-		found, _ = stored.(answer)
-		entry.accept(i, r.engines[slices.IndexFunc(r.engines, func(s setup) bool { return s.name == name })], q.Options, found)
+		name := entry.Attempts[index].Engine
+		found = empty[name]
+		answered := r.engines[slices.IndexFunc(r.engines, func(s setup) bool { return s.name == name })]
+		entry.accept(index, answered, q.Options, found)
 		entry.Uncertainty = append(entry.Uncertainty, "No results were found for this query.")
 	}
-
-	entry.Items, entry.Summary, entry.answered = found.items, strings.TrimSpace(found.summary), true
-	if entry.Summary == "" {
-		entry.Summary, entry.answered = summarize(found.items), false
-		if len(found.items) > 0 {
-			entry.Warnings = append(entry.Warnings, *entry.Engine+" "+mechanical)
-		}
-	}
-	if *entry.Engine == StackExchange && q.Engine == "" {
-		entry.Warnings = append(entry.Warnings, "stackexchange covers programming questions only, not the whole web")
-	}
-	if q.Since != "" && *entry.Engine == Custom {
-		entry.Warnings = append(entry.Warnings, "custom cannot filter by date, so older results may appear")
-	}
+	entry.list(found, q)
 	return entry, nil
+}
+
+// list gives the entry an engine's results and their summary.
+func (e *Entry) list(found answer, q Query) {
+	e.Items = found.items
+	e.Summary = strings.TrimSpace(found.summary)
+	e.answered = e.Summary != ""
+	if !e.answered {
+		e.Summary = summarize(found.items)
+	}
+	if !e.answered && len(found.items) > 0 {
+		e.warn(*e.Engine + " " + mechanical)
+	}
+	if *e.Engine == StackExchange && q.Engine == "" {
+		e.warn("stackexchange covers programming questions only, not the whole web")
+	}
+	if *e.Engine == Custom && q.Since != "" {
+		e.warn("custom cannot filter by date, so older results may appear")
+	}
 }
 
 // nothingFound returns the last attempt whose empty answer can stand for the
 // search, or -1. Stack Exchange has nothing on most subjects, so its answer
 // cannot cover for an engine that failed.
 func nothingFound(attempts []Attempt) int {
-	alone := !slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Engine != StackExchange })
+	onlyStackExchange := !slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Engine != StackExchange })
 	for i, a := range slices.Backward(attempts) {
-		if a.Error == errNoResults.Error() && (alone || a.Engine != StackExchange) {
+		if a.Error == errNoResults.Error() && (onlyStackExchange || a.Engine != StackExchange) {
 			return i
 		}
 	}
@@ -160,41 +175,44 @@ func nothingFound(attempts []Attempt) int {
 const mechanical = "writes no summary, so this one is mechanical: the first snippets, joined"
 
 func summarize(items []Item) string {
-	var parts []string
-	for _, item := range items[:min(len(items), 3)] {
-		parts = append(parts, prose.Line(strings.Trim(item.Title+": "+item.Snippet, ": "), 300))
-	}
-	if len(parts) == 0 {
+	if len(items) == 0 {
 		return "No results."
 	}
-	return strings.Join(parts, "\n")
+	var lines []string
+	for _, item := range items[:min(len(items), 3)] {
+		lines = append(lines, prose.Line(strings.Trim(item.Title+": "+item.Snippet, ": "), 300))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // searchX searches X. Where that cannot be done the web stands in, and the
 // entry says so; but a web search that was asked for anyway stands in only for
-// an engine that failed, and is not run twice.
-func (c *Client) searchX(ctx context.Context, r route, q Query, web func() (Entry, error), webAsked bool) (Entry, error) {
-	entry, err := c.searchOne(ctx, r, q, X)
-	switch {
-	case err == nil, q.Engine != "" && (len(r.engines) > 0 || webAsked):
+// an engine that failed.
+func (c *Client) searchX(ctx context.Context, r route, q Query, searchWeb func() (Entry, error), webAsked bool) (Entry, error) {
+	entry, err := c.searchSource(ctx, r, q, X)
+	onlyNamedEngine := q.Engine != "" && (len(r.engines) > 0 || webAsked)
+	if err == nil || onlyNamedEngine {
 		return entry, err
-	case len(r.engines) == 0:
+	}
+	if len(r.engines) == 0 {
 		err = errors.New(c.whyNoX(q))
 		if webAsked {
 			return entry, fmt.Errorf("cannot search X: %w", err)
 		}
 	}
-	standIn, webErr := web()
+	standIn, webErr := searchWeb()
 	if webErr != nil {
 		if !webAsked {
-			entry.Attempts, entry.Warnings = append(entry.Attempts, standIn.Attempts...), standIn.Warnings
+			entry.Attempts = append(entry.Attempts, standIn.Attempts...)
+			entry.Warnings = standIn.Warnings
 			err = errors.Join(err, webErr)
 		}
 		return entry, err
 	}
+	warning := "X was not searched, so these results are from the web and may miss posts: " + prose.Line(err.Error(), 300)
 	standIn.RequestedSource, standIn.Status = X, Degraded
 	standIn.Attempts = append(entry.Attempts, standIn.Attempts...)
-	standIn.Warnings = append([]string{"X was not searched, so these results are from the web and may miss posts: " + prose.Line(err.Error(), 300)}, standIn.Warnings...)
+	standIn.Warnings = append([]string{warning}, standIn.Warnings...)
 	return standIn, nil
 }
 
@@ -202,9 +220,18 @@ func (c *Client) whyNoX(q Query) string {
 	if q.Engine != "" {
 		return q.Engine + " searches only the web"
 	}
-	grok, _ := forced(Grok)
-	if s := c.setUp(grok); s.enabled {
-		return fmt.Sprintf("%s: %s (%s)", Grok, s.problem, s.fix)
+	grok := c.candidates(RoleSocial)[0]
+	if !grok.enabled {
+		return Grok + " is disabled"
 	}
-	return Grok + " is disabled"
+	if grok.problem == "" {
+		return "you run a search engine yourself, so a query goes to grok only with --source x"
+	}
+	return fmt.Sprintf("%s: %s (%s)", Grok, grok.problem, grok.fix)
+}
+
+// keepsFromX reports whether a query that only seems to be about X stays with the user's own engine.
+func (c *Client) keepsFromX(q Query) bool {
+	grok := c.candidates(RoleSocial)[0]
+	return q.Sources == "" && !grok.named && c.ownEngine(grok) != ""
 }

@@ -123,20 +123,20 @@ func TestRouting(t *testing.T) {
 		preferred, disabled, only string
 		path, warning             string
 	}{
-		"automatic":                {path: "firecrawl! tavily! exa! brave! searxng! stackexchange"},
-		"preferred":                {preferred: "Brave", path: "brave! firecrawl! tavily! exa! searxng! stackexchange"},
-		"preferred but not set up": {preferred: "custom", path: "custom! firecrawl! tavily! exa! brave! searxng! stackexchange", warning: "no address"},
-		"preferred but disabled":   {preferred: Exa, disabled: Exa, path: "firecrawl! tavily! brave! searxng! stackexchange", warning: "exa is disabled"},
-		"preferred but unknown":    {preferred: "bing", path: "firecrawl! tavily! exa! brave! searxng! stackexchange", warning: `"bing" is unknown`},
+		"automatic":                {path: "firecrawl! tavily! exa! brave! stackexchange"},
+		"preferred":                {preferred: "Brave", path: "brave! firecrawl! tavily! exa! stackexchange"},
+		"preferred but not set up": {preferred: "custom", path: "custom! firecrawl! tavily! exa! brave! stackexchange", warning: "no address"},
+		"preferred but disabled":   {preferred: Exa, disabled: Exa, path: "firecrawl! tavily! brave! stackexchange", warning: "exa is disabled"},
+		"preferred but unknown":    {preferred: "bing", path: "firecrawl! tavily! exa! brave! stackexchange", warning: `"bing" is unknown`},
 		"named though disabled":    {only: StackExchange, disabled: StackExchange, path: "stackexchange"},
 		"named, and no other":      {only: Exa, path: "exa!"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			for _, engine := range []string{Firecrawl, Tavily, Exa, Brave, SearXNG} {
+			for _, engine := range []string{Firecrawl, Tavily, Exa, Brave} {
 				w.api(engine, key, answers(400, "no"))
 			}
-			w.api(StackExchange, "", finds(hit))
+			w.api(StackExchange, key, finds(hit))
 			w.enable(Custom, EngineSettings{})
 			settings := w.Settings.Engines[c.disabled]
 			settings.Enabled = &off
@@ -180,7 +180,8 @@ func TestHedging(t *testing.T) {
 		w.HedgeAfter, w.Settings.Engine = time.Nanosecond, Exa
 		w.api(Exa, key, finds(hit))
 		other := w.api(Firecrawl, "", finds(hit))
-		if wantPath(t, w.search(Query{}).Attempts, "exa"); len(other.got()) > 0 {
+		wantPath(t, w.search(Query{}).Attempts, "exa")
+		if len(other.got()) > 0 {
 			t.Error("the query went to another engine too")
 		}
 	})
@@ -190,7 +191,8 @@ func TestHedging(t *testing.T) {
 		w.program(Antigravity, "sleep 60")
 		w.api(Tavily, key, finds(hit))
 		start := time.Now()
-		if wantPath(t, w.search(Query{}).Attempts, "antigravity-cli! tavily"); time.Since(start) < slowFactor*w.HedgeAfter {
+		wantPath(t, w.search(Query{}).Attempts, "antigravity-cli! tavily")
+		if time.Since(start) < slowFactor*w.HedgeAfter {
 			t.Error("it was hedged early")
 		}
 	})
@@ -203,12 +205,17 @@ func TestResultsAreSifted(t *testing.T) {
 	for _, item := range q.sift([]Item{
 		{URL: "https://a.example/x"}, {URL: "http://www.A.example/x/?utm_source=y#z"}, {URL: "https://a.example/x?page=2"},
 		{URL: "javascript:alert(1)"}, {URL: ""}, {URL: "https://nota.example/"},
-		{URL: "https://b.example/old", PublishedAt: "Tue, 02 Dec 2025 10:00:00 GMT"}, {URL: "https://b.example/new", PublishedAt: "2026-01-01T00:00:00Z"},
-		{URL: "https://docs.b.example/", PublishedAt: "last spring"}, {URL: "https://xn--bcher-kva.example/"}, {URL: "https://b.example/surplus"},
+		{URL: "https://b.example/old", PublishedAt: "Tue, 02 Dec 2025 10:00:00 GMT"},
+		{URL: "https://b.example/new", PublishedAt: "2026-01-01T00:00:00Z"},
+		{URL: "https://docs.b.example/", PublishedAt: "last spring"}, {URL: "https://xn--bcher-kva.example/"},
+		{URL: "https://b.example/surplus"},
 	}) {
 		got = append(got, item.URL)
 	}
-	if diff := cmp.Diff([]string{"https://a.example/x", "https://a.example/x?page=2", "https://b.example/new", "https://docs.b.example/", "https://xn--bcher-kva.example/"}, got); diff != "" {
+	want := []string{
+		"https://a.example/x", "https://a.example/x?page=2", "https://b.example/new", "https://docs.b.example/", "https://xn--bcher-kva.example/",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -229,13 +236,17 @@ func TestSince(t *testing.T) {
 func TestAboutX(t *testing.T) {
 	for want, queries := range map[bool][]string{
 		true: {
-			"reactions on X", "what are people saying on x about Go?", "Twitter outage", "latest tweets by nasa", "who tweeted this", "nasa on x.com",
-			"X posts about Rust", "x thread on generics", "trending on X today", "on X, who likes Zig", "推特上的反应", "在 X 上的讨论", "X平台热点",
+			"reactions on X", "what are people saying on x about Go?", "Twitter outage", "latest tweets by nasa", "who tweeted this",
+			"nasa on x.com",
+			"X posts about Rust", "x thread on generics", "trending on X today", "on X, who likes Zig",
+			"推特上的反应", "在 X 上的讨论", "X平台热点",
 			"best takes on X re Go", "drama on X Elon Musk",
 		},
 		false: {
-			"vim clipboard on X server", "labels on x-axis", "ticks on x axis", "wayland on X.org", "run it on X11", "on x86", "netflix.com", "xbox users",
-			"Mac OS X users", "y depends on x", "tweeter speaker", "linux平台", "twitter bootstrap grid", "solve for x", "emacs on X windows",
+			"vim clipboard on X server", "labels on x-axis", "ticks on x axis", "wayland on X.org", "run it on X11", "on x86",
+			"netflix.com", "xbox users",
+			"Mac OS X users", "y depends on x", "tweeter speaker", "linux平台", "twitter bootstrap grid", "solve for x",
+			"emacs on X windows",
 		},
 	} {
 		for _, query := range queries {
@@ -272,7 +283,8 @@ func TestSources(t *testing.T) {
 				w.program(Grok, c.grok)
 			}
 			var got []string
-			if result, err := w.Search(t.Context(), Query{Text: "about " + c.text, Sources: c.sources, Options: Options{Engine: c.only}}); err == nil {
+			result, err := w.Search(t.Context(), Query{Text: "about " + c.text, Sources: c.sources, Options: Options{Engine: c.only}})
+			if err == nil {
 				for _, e := range result.Results {
 					got = append(got, e.RequestedSource+">"+e.Source+":"+e.Status)
 					if e.Status != OK {
@@ -290,7 +302,8 @@ func TestSources(t *testing.T) {
 
 func TestMarkdownKeepsResultsAsText(t *testing.T) {
 	w := newWorld(t)
-	w.api(Tavily, key, answers(200, `{"answer":"# So <b>","results":[{"title":"a](x) b","url":"https://a.example/(1)","content":"![c](d)\n\ne","published_date":"2026-01-02T10:00:00Z"}]}`))
+	w.api(Tavily, key, answers(200, `{"answer":"# So <b>","results":[{"title":"a](x) b","url":"https://a.example/(1)",`+
+		`"content":"![c](d)\n\ne","published_date":"2026-01-02T10:00:00Z"}]}`))
 	result, err := w.Search(t.Context(), Query{Text: "why *p"})
 	must(t, err)
 	wantIn(t, result.Markdown(), `# why \*p`, `\# So \<b>`, `1. [a\](x) b](https://a.example/%281%29) (2026-01-02)`, `   !\[c\](d) e`)

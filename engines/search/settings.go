@@ -3,37 +3,52 @@ package search
 import (
 	"slices"
 	"strings"
+
+	"pillion/engines/secret"
 )
 
 // Settings is the `search` section of the configuration. Its zero value is the
 // default. The vendors' variables (TAVILY_API_KEY, EXA_BASE_URL and so on) are
 // read by this package, which knows which key may go to which endpoint.
 type Settings struct {
-	Engine              string                    `yaml:"engine" doc:"The engine to try first. Empty means automatic."`
-	AllowPrivateNetwork bool                      `yaml:"allow-private-network" doc:"Let the page reader reach loopback and private addresses."`
-	Engines             map[string]EngineSettings `yaml:"engines" doc:"Settings by engine: firecrawl, antigravity-cli, tavily, exa, brave, searxng, stackexchange, grok-cli, custom, local."`
+	Engine              string `yaml:"engine" doc:"The engine to try first. Empty means automatic."`
+	AllowPrivateNetwork bool   `yaml:"allow-private-network" doc:"Let the page reader reach loopback and private addresses."`
+
+	Engines map[string]EngineSettings `yaml:"engines" doc:"Settings by the engine's name, as pillion doctor lists them."`
+}
+
+// of returns an engine's settings, which may stand under an alias.
+func (s Settings) of(name string) EngineSettings {
+	if settings, ok := s.Engines[name]; ok {
+		return settings
+	}
+	for alias, settings := range s.Engines {
+		if canonical, _ := Canonical(alias); canonical == name {
+			return settings
+		}
+	}
+	return EngineSettings{}
+}
+
+// RememberKeys has the keys in the settings hidden from messages and child
+// processes, whether or not a search is run.
+func (s Settings) RememberKeys() {
+	for _, settings := range s.Engines {
+		secret.Split(settings.APIKey)
+	}
 }
 
 // EngineSettings configures one engine. An engine ignores the fields that it
 // has no use for.
 type EngineSettings struct {
 	APIKey       string `yaml:"api-key" doc:"One key, or several separated by commas, which are tried in turn."`
-	BaseURL      string `yaml:"base-url" doc:"The endpoint to use in place of the vendor's; for searxng and custom, the address of the instance."`
-	Enabled      *bool  `yaml:"enabled" doc:"False leaves the engine out of automatic routing; --engine still reaches it."`
+	BaseURL      string `yaml:"base-url" doc:"The endpoint in place of the vendor's; for searxng and custom, the server's address."`
+	Enabled      *bool  `yaml:"enabled" doc:"False leaves it out of automatic routing. True admits one that runs only when named."`
 	Bin          string `yaml:"bin" doc:"The program that antigravity-cli or grok-cli runs."`
 	Model        string `yaml:"model" doc:"The model that antigravity-cli uses."`
-	KeylessFetch *bool  `yaml:"keyless-fetch" doc:"False keeps pages away from Firecrawl unless it has a key or is the preferred engine."`
+	KeylessFetch *bool  `yaml:"keyless-fetch" doc:"Whether Firecrawl without a key reads pages. Unset, it reads search results only."`
 	// Chosen marks an APIKey from Mods' keys, which beats the vendor's variable.
 	Chosen bool `yaml:"-"`
-}
-
-// ModsSettings holds the web-search keys of mods.yml, which stand at the top
-// level of the configuration and apply to the agent's web tools.
-type ModsSettings struct {
-	WebSearch          bool   `yaml:"web-search" doc:"Give the agent web_search and web_fetch."`
-	WebSearchProvider  string `yaml:"web-search-provider" doc:"The engine that the agent tries first, or the URL of a custom provider."`
-	WebSearchAPIKey    string `yaml:"web-search-api-key" doc:"The key for web-search-provider (tavily when that is empty)."`
-	WebSearchAPIKeyEnv string `yaml:"web-search-api-key-env" doc:"The variable that holds the key for web-search-provider."`
 }
 
 // The engines' names, as they appear in settings, flags and results.
@@ -58,7 +73,8 @@ func Names() []string {
 // Canonical resolves an engine's name or alias, in any case. It reports false
 // for a name that it does not know.
 func Canonical(name string) (string, bool) {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+	name = strings.ToLower(strings.TrimSpace(name))
+	switch name {
 	case "agy", "antigravity":
 		return Antigravity, true
 	case "grok":

@@ -13,6 +13,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/page"
+	"pillion/engines/page/sites"
 	"pillion/engines/prose"
 )
 
@@ -23,7 +24,7 @@ const backoffKey = "backoff"
 func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 	site := "stackoverflow"
 	if len(q.Sites) > 0 {
-		i := slices.IndexFunc(q.Sites, isStackExchange)
+		i := slices.IndexFunc(q.Sites, sites.IsStackExchange)
 		if i < 0 {
 			return answer{}, errors.New("it does not cover " + strings.Join(q.Sites, ", "))
 		}
@@ -39,13 +40,8 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 	if c.key != "" {
 		params.Set("key", c.key)
 	}
-	cooldowns := c.client.Cooldowns
-	if record, ok := failover.Find(cooldowns.List(), c.name, backoffKey); ok {
-		select {
-		case <-time.After(time.Until(record.Until)):
-		case <-ctx.Done():
-			return answer{}, ctx.Err()
-		}
+	if err := c.awaitBackoff(ctx); err != nil {
+		return answer{}, err
 	}
 	var reply struct {
 		Items []struct {
@@ -54,11 +50,11 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 		}
 		Backoff int
 	}
-	err := c.get(ctx, "/2.3/search/advanced", "", params, &reply)
-	if refusal, ok := errors.AsType[*failover.Error](err); ok && strings.Contains(refusal.Message, "too many requests") {
+	err := c.get(ctx, "/2.3/search/advanced", nil, params, &reply)
+	if failure, ok := errors.AsType[*failover.Error](err); ok && strings.Contains(failure.Message, "too many requests") {
 		// Throttling comes as HTTP 400: "…, more requests available in 86 seconds".
-		_, wait, _ := strings.Cut(refusal.Message, "available in ")
-		refusal.Kind, refusal.RetryAfter = failover.Quota, failover.ResetIn("retry in "+wait)
+		_, wait, _ := strings.Cut(failure.Message, "available in ")
+		failure.Kind, failure.RetryAfter = failover.Quota, failover.ResetIn("retry in "+wait)
 	}
 	if err != nil {
 		return answer{}, err
@@ -68,7 +64,7 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 	}
 	if reply.Backoff > 0 {
 		// If this cannot be stored, the worst that follows is a throttled request.
-		_ = cooldowns.Set(c.name, backoffKey, time.Duration(min(reply.Backoff, 60))*time.Second, "the API asked for a pause")
+		_ = c.client.Cooldowns.Set(c.name, backoffKey, time.Duration(min(reply.Backoff, 60))*time.Second, "the API asked for a pause")
 	}
 	var a answer
 	for _, r := range reply.Items {
@@ -81,7 +77,16 @@ func searchStackExchange(ctx context.Context, c call, q Query) (answer, error) {
 	return a, nil
 }
 
-func isStackExchange(host string) bool {
-	return strings.HasSuffix(host, ".stackexchange.com") ||
-		slices.Contains([]string{"stackoverflow.com", "superuser.com", "serverfault.com", "askubuntu.com", "mathoverflow.net"}, host)
+// awaitBackoff waits out the pause that an earlier reply asked for.
+func (c call) awaitBackoff(ctx context.Context) error {
+	pause, ok := failover.Find(c.client.Cooldowns.List(), c.name, backoffKey)
+	if !ok {
+		return nil
+	}
+	select {
+	case <-time.After(time.Until(pause.Until)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -27,30 +27,18 @@ type Cooling struct {
 // Diagnose lists the engines for a role, and names the one that would be asked
 // first were none cooling. It makes no request.
 func (c *Client) Diagnose(role Role) (statuses []Status, first string) {
-	cooling := c.Cooldowns.List()
-	for _, e := range catalogue() {
-		if !e.can(role) {
-			continue
-		}
-		s := c.setUpFor(e, role)
+	cooldowns := c.Cooldowns.List()
+	for _, s := range c.candidates(role) {
 		status := Status{
 			Engine: s.name, Enabled: s.enabled, Ready: s.problem == "", Fix: s.fix, KeySource: s.keySource, Keys: len(s.keys),
-			Detail: cmp.Or(s.problem, s.path, secret.Scrub(s.endpoint), "built in"),
+			Detail:  cmp.Or(s.problem, s.agent.Program, secret.Scrub(s.endpoint), "built in"),
+			Cooling: s.cooling(cooldowns),
 		}
-		keys := s.keys
-		if len(keys) == 0 {
-			keys = []string{""}
-			if status.Ready && s.endpoint != "" {
-				status.Detail += ", keyless"
-			}
+		if status.Ready && s.endpoint != "" && len(s.keys) == 0 {
+			status.Detail += ", keyless"
 		}
-		for i, key := range keys {
-			if record, ok := failover.Find(cooling, s.name, key); ok {
-				status.Cooling = append(status.Cooling, Cooling{Cooldown: record})
-				if len(keys) > 1 {
-					status.Cooling[len(status.Cooling)-1].KeyIndex = &i
-				}
-			}
+		if status.Ready && role == RoleFetch && !c.readsAnyPage(s) {
+			status.Detail += ", for search results only"
 		}
 		statuses = append(statuses, status)
 	}
@@ -60,4 +48,25 @@ func (c *Client) Diagnose(role Role) (statuses []Status, first string) {
 		}
 	}
 	return statuses, ""
+}
+
+// cooling picks the cooldowns of the engine's keys.
+func (s setup) cooling(cooldowns []failover.Cooldown) []Cooling {
+	keys := s.keys
+	if len(keys) == 0 {
+		keys = []string{""}
+	}
+	var found []Cooling
+	for i, key := range keys {
+		cooldown, ok := failover.Find(cooldowns, s.name, key)
+		if !ok {
+			continue
+		}
+		cooling := Cooling{Cooldown: cooldown}
+		if len(keys) > 1 {
+			cooling.KeyIndex = &i
+		}
+		found = append(found, cooling)
+	}
+	return found
 }

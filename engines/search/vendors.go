@@ -3,8 +3,8 @@ package search
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -34,8 +34,12 @@ func searchTavily(ctx context.Context, c call, q Query) (answer, error) {
 			Published           string `json:"published_date"`
 		}
 	}
-	if err := c.post(ctx, "/search", "Authorization", body, &reply); err != nil {
-		return answer{}, err
+	header := c.bearer()
+	if c.key == "" {
+		header.Set("X-Tavily-Access-Mode", "keyless")
+	}
+	if err := c.post(ctx, "/search", header, body, &reply); err != nil {
+		return answer{}, c.tavilyError(err)
 	}
 	if reply.Results == nil {
 		return answer{}, errShape
@@ -46,6 +50,27 @@ func searchTavily(ctx context.Context, c call, q Query) (answer, error) {
 	}
 	return a, nil
 }
+
+// tavilyError reads the refusal of a request without a key, which says in its body how long the limit lasts.
+func (c call) tavilyError(err error) error {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok || c.key != "" {
+		return err
+	}
+	var body struct {
+		Error struct {
+			RetryAfter float64 `json:"retry_after_seconds"`
+		}
+	}
+	if json.Unmarshal(refused.body, &body) == nil && body.Error.RetryAfter > 0 {
+		refused.failure.Kind = failover.Rate
+		refused.failure.RetryAfter = time.Duration(min(body.Error.RetryAfter, maxPause.Seconds())) * time.Second
+	}
+	return err
+}
+
+// maxPause bounds the wait that a vendor's reply can ask for.
+const maxPause = 31 * 24 * time.Hour
 
 func searchExa(ctx context.Context, c call, q Query) (answer, error) {
 	body := object{"query": q.Text, "numResults": min(q.MaxResults, 100), "contents": object{"highlights": true}}
@@ -62,7 +87,7 @@ func searchExa(ctx context.Context, c call, q Query) (answer, error) {
 		}
 		CostDollars struct{ Total *float64 }
 	}
-	if err := c.post(ctx, "/search", "X-Api-Key", body, &reply); err != nil {
+	if err := c.post(ctx, "/search", http.Header{"X-Api-Key": {c.key}}, body, &reply); err != nil {
 		return answer{}, err
 	}
 	if reply.Results == nil {
@@ -70,7 +95,8 @@ func searchExa(ctx context.Context, c call, q Query) (answer, error) {
 	}
 	a := answer{cost: reply.CostDollars.Total}
 	for _, r := range reply.Results {
-		a.items = append(a.items, Item{Title: r.Title, URL: r.URL, Snippet: cmp.Or(cmp.Or(r.Highlights...), r.Text), PublishedAt: r.PublishedDate})
+		snippet := cmp.Or(cmp.Or(r.Highlights...), r.Text)
+		a.items = append(a.items, Item{Title: r.Title, URL: r.URL, Snippet: snippet, PublishedAt: r.PublishedDate})
 	}
 	return a, nil
 }
@@ -90,75 +116,24 @@ func searchBrave(ctx context.Context, c call, q Query) (answer, error) {
 		params.Set("freshness", q.after.Format(time.DateOnly)+"to"+time.Now().Format(time.DateOnly))
 	}
 	var reply struct {
-		Web struct { // absent when nothing was found
+		Type string
+		Web  struct { // absent when nothing was found
 			Results []struct {
 				Title, URL, Description string
 				PageAge                 string `json:"page_age"`
 			}
 		}
 	}
-	err := c.get(ctx, "/res/v1/web/search", "X-Subscription-Token", params, &reply)
+	if err := c.get(ctx, "/res/v1/web/search", http.Header{"X-Subscription-Token": {c.key}}, params, &reply); err != nil {
+		return answer{}, err
+	}
+	if reply.Web.Results == nil && reply.Type != "search" {
+		return answer{}, errShape
+	}
 	var a answer
 	for _, r := range reply.Web.Results {
-		a.items = append(a.items, Item{Title: html.UnescapeString(r.Title), URL: r.URL, Snippet: html.UnescapeString(r.Description), PublishedAt: r.PageAge})
-	}
-	return a, err
-}
-
-func searchSearXNG(ctx context.Context, c call, q Query) (answer, error) {
-	params := url.Values{"q": {q.withSites(q.Text)}, "format": {"json"}}
-	// It knows only these periods: ask for the shortest that is long enough.
-	switch days := time.Since(q.after).Hours() / 24; {
-	case days < 1.1:
-		params.Set("time_range", "day")
-	case days < 7.1:
-		params.Set("time_range", "week")
-	case days < 32:
-		params.Set("time_range", "month")
-	case days < 367:
-		params.Set("time_range", "year")
-	}
-	var reply struct {
-		Results      []struct{ Title, URL, Content, PublishedDate string }
-		Answers      []any // strings or objects, by version
-		Unresponsive []any `json:"unresponsive_engines"`
-	}
-	err := c.get(ctx, "/search", "", params, &reply)
-	if refusal, ok := errors.AsType[*failover.Error](err); ok && refusal.Status == http.StatusForbidden {
-		err = errors.New("the instance refuses JSON (HTTP 403); add json to search.formats in its settings.yml")
-	}
-	switch {
-	case err != nil:
-		return answer{}, err
-	case reply.Results == nil:
-		return answer{}, errShape
-	case len(reply.Results) == 0 && len(reply.Unresponsive) > 0:
-		return answer{}, fmt.Errorf("the instance's own engines did not answer: %v", reply.Unresponsive)
-	}
-	var a answer
-	if len(reply.Answers) > 0 {
-		first := reply.Answers[0]
-		if fields, ok := first.(object); ok {
-			first = fields["answer"]
-		}
-		a.summary, _ = first.(string)
-	}
-	for _, r := range reply.Results {
-		a.items = append(a.items, Item{Title: r.Title, URL: r.URL, Snippet: r.Content, PublishedAt: r.PublishedDate})
+		title, snippet := html.UnescapeString(r.Title), html.UnescapeString(r.Description)
+		a.items = append(a.items, Item{Title: title, URL: r.URL, Snippet: snippet, PublishedAt: r.PageAge})
 	}
 	return a, nil
-}
-
-// searchCustom speaks the protocol of Mods' custom provider.
-func searchCustom(ctx context.Context, c call, q Query) (answer, error) {
-	params := url.Values{"q": {q.withSites(q.Text)}, "limit": {strconv.Itoa(q.MaxResults)}}
-	if c.key != "" {
-		params.Set("api_key", c.key)
-	}
-	var reply struct{ Results []Item }
-	err := c.get(ctx, "/search", "", params, &reply)
-	if err == nil && reply.Results == nil {
-		err = errShape
-	}
-	return answer{items: reply.Results}, err
 }

@@ -29,20 +29,23 @@ func TestWireFormats(t *testing.T) {
 		summary, date   string
 	}{
 		Firecrawl: {
-			request:  `POST /v2/search {"includeDomains":["superuser.com"],"limit":3,"query":"a \"b\"&c","sources":["web"],"tbs":"qdr:w","timeout":180000}`,
+			request: `POST /v2/search {"includeDomains":["superuser.com"],"limit":3,` +
+				`"query":"a \"b\"&c","sources":["web"],"tbs":"qdr:w","timeout":180000}`,
 			header:   "Authorization: Bearer " + key,
 			fromDate: "cd_min:2/3/2020",
 			reply:    `{"success":true,"creditsUsed":2,"data":{"web":[{"title":"A & B","url":"URL","description":"text"}]}}`,
 		},
 		Tavily: {
-			request:  `POST /search {"include_answer":true,"include_domains":["superuser.com"],"max_results":3,"query":"a \"b\"&c","search_depth":"basic","time_range":"week"}`,
+			request: `POST /search {"include_answer":true,"include_domains":["superuser.com"],"max_results":3,` +
+				`"query":"a \"b\"&c","search_depth":"basic","time_range":"week"}`,
 			header:   "Authorization: Bearer " + key,
 			fromDate: `"start_date":"2020-02-03"`,
 			reply:    `{"answer":"So.","results":[{"title":"A & B","url":"URL","content":"text","published_date":"TODAY"}]}`,
 			summary:  "So.", date: today,
 		},
 		Exa: {
-			request:  `POST /search {"contents":{"highlights":true},"includeDomains":["superuser.com"],"numResults":3,"query":"a \"b\"&c","startPublishedDate":`,
+			request: `POST /search {"contents":{"highlights":true},"includeDomains":["superuser.com"],"numResults":3,` +
+				`"query":"a \"b\"&c","startPublishedDate":`,
 			header:   "X-Api-Key: " + key,
 			fromDate: `"2020-02-03T00:00:00Z"`,
 			reply:    `{"costDollars":{"total":0.005},"results":[{"title":"A & B","url":"URL","publishedDate":null,"highlights":["text","more"]}]}`,
@@ -69,8 +72,9 @@ func TestWireFormats(t *testing.T) {
 			request:  `&order=desc&pagesize=3&q=a "b"&c&site=superuser.com&sort=relevance`,
 			header:   "Authorization: ",
 			fromDate: "fromdate=1580688000",
-			reply:    fmt.Sprintf(`{"items":[{"title":"A &amp; B","link":"URL","body":"<p>te<b>xt</b></p>","creation_date":%d}]}`, time.Now().Unix()),
-			date:     today,
+			reply: fmt.Sprintf(`{"items":[{"title":"A &amp; B","link":"URL","body":"<p>te<b>xt</b></p>","creation_date":%d}]}`,
+				time.Now().Unix()),
+			date: today,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,7 +90,8 @@ func TestWireFormats(t *testing.T) {
 			if header, want, _ := strings.Cut(c.header, ": "); m.got()[0].Header.Get(header) != want {
 				t.Errorf("the headers are %v", m.got()[0].Header)
 			}
-			if diff := cmp.Diff([]Item{{"A & B", address, "text", "superuser.com", c.date}}, e.Items); diff != "" {
+			want := Item{Title: "A & B", URL: address, Snippet: "text", Source: "superuser.com", PublishedAt: c.date}
+			if diff := cmp.Diff([]Item{want}, e.Items); diff != "" {
 				t.Error(diff)
 			}
 			won := e.Attempts[0]
@@ -148,8 +153,9 @@ func TestKeysGoOnlyToTheirEndpoint(t *testing.T) {
 			w.enable(Tavily, EngineSettings{BaseURL: c.fileURL, APIKey: c.fileKey})
 			t.Setenv("TAVILY_BASE_URL", c.envURL)
 			t.Setenv("TAVILY_API_KEY", c.envKey)
-			e, _ := forced(Tavily)
-			if s := w.setUp(e); s.endpoint != c.endpoint || strings.Join(s.keys, "") != c.key || strings.Contains(s.problem, "not sent") != (c.key == "") {
+			e, _ := engineNamed(Tavily)
+			s := w.setUp(e)
+			if s.endpoint != c.endpoint || strings.Join(s.keys, "") != c.key || strings.Contains(s.problem, "not sent") != (c.key == "") {
 				t.Errorf("%q goes to %s (%s)", s.keys, s.endpoint, s.problem)
 			}
 		})
@@ -175,9 +181,11 @@ func TestStackExchangeThrottling(t *testing.T) {
 	}
 
 	must(t, w.Cooldowns.Clear())
-	w.api(StackExchange, "", answers(400, `{"error_id":502,"error_message":"too many requests from this IP, more requests available in 7200 seconds"}`))
+	w.api(StackExchange, "", answers(400, `{"error_id":502,"error_message":"too many requests from this IP, `+
+		`more requests available in 7200 seconds"}`))
 	_, err := w.Search(t.Context(), Query{Text: "q"})
-	if record, _ := failover.Find(w.Cooldowns.List(), StackExchange, ""); time.Until(record.Until).Round(time.Hour) != 2*time.Hour {
+	record, _ := failover.Find(w.Cooldowns.List(), StackExchange, "")
+	if time.Until(record.Until).Round(time.Hour) != 2*time.Hour {
 		t.Errorf("%+v after %v", record, err)
 	}
 }
@@ -191,17 +199,23 @@ func TestModsKeys(t *testing.T) {
 		engine    string
 		want      EngineSettings
 	}{
-		"nothing":                         {ModsSettings{}, "", Tavily, EngineSettings{}},
-		"a key alone":                     {ModsSettings{WebSearchAPIKey: "k"}, "", Tavily, EngineSettings{APIKey: "k", Chosen: true}},
-		"a variable":                      {ModsSettings{WebSearchProvider: "Exa", WebSearchAPIKeyEnv: "MINE"}, Exa, Exa, EngineSettings{APIKey: "mine", Chosen: true}},
-		"a custom provider":               {ModsSettings{WebSearchProvider: hit, WebSearchAPIKey: "k"}, Custom, Custom, EngineSettings{BaseURL: hit, APIKey: "k", Chosen: true}},
-		"which does not get Tavily's key": {ModsSettings{WebSearchProvider: hit, WebSearchAPIKeyEnv: "TAVILY_API_KEY"}, Custom, Custom, EngineSettings{BaseURL: hit}},
+		"nothing":     {ModsSettings{}, "", Tavily, EngineSettings{}},
+		"a key alone": {ModsSettings{WebSearchAPIKey: "k"}, "", Tavily, EngineSettings{APIKey: "k", Chosen: true}},
+		"a variable": {
+			ModsSettings{WebSearchProvider: "Exa", WebSearchAPIKeyEnv: "MINE"}, Exa, Exa, EngineSettings{APIKey: "mine", Chosen: true},
+		},
+		"a custom provider": {
+			ModsSettings{WebSearchProvider: hit, WebSearchAPIKey: "k"}, Custom, Custom, EngineSettings{BaseURL: hit, APIKey: "k", Chosen: true},
+		},
+		"which does not get Tavily's key": {
+			ModsSettings{WebSearchProvider: hit, WebSearchAPIKeyEnv: "TAVILY_API_KEY"}, Custom, Custom, EngineSettings{BaseURL: hit},
+		},
 	} {
 		if s := (Settings{}).With(c.mods); s.Engine != c.preferred || s.of(c.engine) != c.want {
 			t.Errorf("%s: %+v", name, s)
 		}
 	}
-	tavily, _ := forced(Tavily)
+	tavily, _ := engineNamed(Tavily)
 	client := Client{Settings: Settings{}.With(ModsSettings{WebSearchAPIKeyEnv: "MINE"})}
 	if keys := client.setUp(tavily).keys; len(keys) != 1 || keys[0] != "mine" {
 		t.Errorf("the keys are %q", keys)

@@ -51,6 +51,7 @@ func newSearchCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&f.search.Sites, "site", nil, "keep to this `host` and its subdomains; repeatable")
 	flags.StringVar(&f.search.Since, "since", "", "keep to the last day, week, month, year or 10d, or from a date on")
 	flags.IntVar(&f.search.MaxResults, "max-results", search.DefaultMaxResults, "most results")
+	flags.IntVar(&f.search.Read, "read", 0, "also show the matching sections of the first `N` results' pages")
 	flags.IntVar(&f.fetch.Offset, "offset", 0, "start this many characters into the page")
 	flags.IntVar(&f.maxChars, "max-chars", search.DefaultMaxChars, "most characters of the page; 0 means all")
 	flags.StringVarP(&f.options.Engine, "engine", "e", "", "use only this engine: "+strings.Join(search.Names(), ", "))
@@ -58,7 +59,7 @@ func newSearchCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.options.Prompt, "prompt", "", "further instructions for antigravity-cli and grok-cli")
 	flags.StringVar(&f.options.Workdir, "workdir", "", "the `folder` that those two run in (default a new, empty one)")
 	flags.StringVar(&f.timeout, "timeout", strconv.FormatInt(search.DefaultTimeout.Milliseconds(), 10), "each attempt's `time`, in milliseconds or with a unit: 5s")
-	flags.BoolVar(&f.fetch.AllowPrivate, "allow-private-network", false, "let the local reader reach private addresses")
+	flags.BoolVar(&f.options.AllowPrivate, "allow-private-network", false, "let the local reader reach private addresses")
 	flags.StringVarP(&f.output, "output", "o", "", "also write the JSON to this `file`")
 	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too, and errors as JSON")
 	return cmd

@@ -163,8 +163,10 @@ func TestSearchFailures(t *testing.T) {
 func TestSearchCooldownsAndDoctor(t *testing.T) {
 	u := newShellUser(t)
 	u.searchable()
+	u.configure("search: {engine: exa}")
+	u.env = append(u.env, "PILLION_SEARCH_ENGINES=local,firecrawl,tavily,exa")
+	u.run("doctor").ok().wantOut("exa is preferred but cannot be used", "EXA_API_KEY", "keyless", "for search results only")
 	u.configure("search: {engine: tavily}")
-	u.run("doctor").ok().wantOut("tavily is preferred but cannot be used", "TAVILY_API_KEY", "keyless")
 
 	var wg sync.WaitGroup
 	var keys []string

@@ -13,6 +13,7 @@ import (
 	"pillion/engines/httpx"
 	"pillion/engines/llm"
 	"pillion/engines/page"
+	"pillion/engines/prose"
 	"pillion/engines/search"
 )
 
@@ -38,7 +39,7 @@ type Web struct {
 // NewWeb returns the web tools of a run. userText is what the user wrote.
 func NewWeb(client *search.Client, gate *policy.Gate, userText string) *Web {
 	w := &Web{client: client, gate: gate, known: map[string]string{}}
-	w.learn(page.Addresses(userText)...)
+	w.learn(prose.URLs(userText)...)
 	return w
 }
 
@@ -122,7 +123,7 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 		return Result{}, err
 	}
 	entry := result.Results[0]
-	w.learn(append(page.Addresses(entry.Content), req.URL, entry.Address)...)
+	w.learn(append(prose.URLs(entry.Content), req.URL, entry.Address)...)
 	w.note(&w.read, req.URL)
 
 	text := webNotice + entry.Summary + "\n\n" + entry.Content + "\n"
@@ -179,7 +180,7 @@ func (w *Web) Sources(answer string) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	cited := map[string]bool{}
-	for _, address := range page.Addresses(answer) {
+	for _, address := range prose.URLs(answer) {
 		cited[fetchKey(address)] = true
 	}
 	used := slices.Clone(w.read)
