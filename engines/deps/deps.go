@@ -1,0 +1,143 @@
+// Package deps knows the libraries that a project uses, from its Go, npm,
+// Python and Cargo lockfiles. It turns an error or a piece of code into a query
+// that is fit to leave the machine, and finds the libraries' installed source.
+//
+// It reads files only: it runs no package manager and asks no registry.
+package deps
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pillion/workspace"
+)
+
+// Ecosystem is a language's world of packages.
+type Ecosystem string
+
+// The ecosystems.
+const (
+	Go     Ecosystem = "go"
+	NPM    Ecosystem = "npm"
+	Python Ecosystem = "python"
+	Cargo  Ecosystem = "cargo"
+)
+
+// Package is one library at the version that a lockfile names.
+type Package struct {
+	Ecosystem Ecosystem
+	Name      string
+	Version   string
+	// Public is set when the package comes from its ecosystem's public registry.
+	Public bool
+
+	dir string // of the lockfile
+}
+
+// String returns the name and the version, as a query has them.
+func (p Package) String() string { return p.Name + " " + p.Version }
+
+// Project is the packages of the lockfiles that apply to a place in a workspace.
+// It is not safe for concurrent use.
+type Project struct {
+	// Packages has those of the nearest lockfile first.
+	Packages []Package
+
+	root string
+	// privatePatterns are globs for the start of names that are private whether or not a lockfile has them.
+	privatePatterns []string
+	usesGo          bool
+	python          map[string]map[string]distribution // what installedPython returned, by folder
+	modules         map[Package][]string               // what moduleNames returned
+}
+
+// lockfiles has the parser of each kind of file. A parser returns what it can of a damaged one.
+var lockfiles = []struct {
+	name  string
+	parse func(p *Project, dir string, data []byte) []Package
+}{
+	{"go.mod", parseGoMod},
+	{"package-lock.json", parseNPMLock},
+	{"npm-shrinkwrap.json", parseNPMLock},
+	{"pnpm-lock.yaml", parsePNPMLock},
+	{"yarn.lock", parseYarnLock},
+	{"bun.lock", parseBunLock},
+	{"uv.lock", parsePythonLock},
+	{"poetry.lock", parsePythonLock},
+	{"pdm.lock", parsePythonLock},
+	{"Pipfile.lock", parsePipfileLock},
+	{"requirements.txt", parseRequirements},
+	{"Cargo.lock", parseCargoLock},
+}
+
+// Load reads the lockfiles that apply to a file: those in its folder and above,
+// up to the top of the repository. Without a file it starts at root, and also
+// reads those of the folders directly in it.
+func Load(root, file string) *Project {
+	p := &Project{root: root, python: map[string]map[string]distribution{}, modules: map[Package][]string{}}
+	start := root
+	if file != "" && !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	if file != "" && workspace.Within(root, file) {
+		start = filepath.Dir(file)
+	}
+	top := cmp.Or(workspace.FindRoot(root), root)
+	for dir := start; workspace.Within(top, dir); dir = filepath.Dir(dir) {
+		p.read(dir)
+		if dir == top {
+			break
+		}
+	}
+	if file != "" {
+		return p
+	}
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "node_modules" && !strings.HasPrefix(entry.Name(), ".") {
+			p.read(filepath.Join(root, entry.Name()))
+		}
+	}
+	return p
+}
+
+func (p *Project) read(dir string) {
+	for _, lockfile := range lockfiles {
+		data := readFile(filepath.Join(dir, lockfile.name))
+		if data == nil {
+			continue
+		}
+		for _, found := range lockfile.parse(p, dir, data) {
+			// A name becomes part of a path and of a query, and the repository chose it.
+			if isPlain(found.Name) && (found.Version == "" || isPlain(found.Version)) {
+				found.dir = dir
+				found.Public = found.Public && found.Version != ""
+				p.Packages = append(p.Packages, found)
+			}
+		}
+	}
+}
+
+// maxFile bounds what is read of a lockfile or a manifest.
+const maxFile = 64 << 20
+
+// readFile returns a regular file's content without a byte-order mark, or nil.
+func readFile(path string) []byte {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	if strings.HasPrefix(string(data[:min(len(data), 3)]), "\uFEFF") {
+		return data[3:]
+	}
+	return data
+}
+
+// isPlain reports whether a name or a version is a relative path of ordinary characters.
+func isPlain(text string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@/._-+~!"
+	return strings.Trim(text, allowed) == "" && !strings.Contains(text, "..") && text != "." && filepath.IsLocal(text)
+}

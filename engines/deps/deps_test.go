@@ -1,0 +1,197 @@
+package deps
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pillion/editors/testenv"
+)
+
+const (
+	goMod = `module github.com/acme/shop
+
+require (
+	github.com/gin-gonic/gin v1.9.1
+	github.com/BurntSushi/toml v1.3.2
+	github.com/acme/billing v0.3.0
+	github.com/partner/sdk v1.0.0
+	git.example.com/team/auth v1.1.0
+	github.com/pkg/errors v0.9.1
+)
+
+replace github.com/pkg/errors => ../errors
+`
+	npmLock = `{"packages": {"": {"name": "acme-shop"},
+		"node_modules/old/node_modules/react": {"version": "16.0.0", "resolved": "https://registry.npmjs.org/react.tgz"},
+		"node_modules/react": {"version": "18.3.1", "resolved": "https://registry.npmjs.org/react.tgz"},
+		"node_modules/@tanstack/react-query": {"version": "5.1.0"},
+		"node_modules/@acme/ui": {"version": "2.0.0", "resolved": "https://npm.example.com/ui.tgz"},
+		"node_modules/core": {"link": true, "resolved": "packages/core"}}}`
+	uvLock = `package = [{name = "pydantic", version = "2.7.1", source = {registry = "https://pypi.org/simple"}},
+		{name = "PyYAML", version = "6.0.1", source = {registry = "https://pypi.org/simple"}},
+		{name = "acme-ledger", version = "1.0", source = {registry = "https://pypi.example.com/simple"}}]`
+	cargoLock = `package = [{name = "serde-json", version = "1.0.9", source = "registry+https://github.com/rust-lang/crates.io-index"},
+		{name = "acme-engine", version = "0.1.0"}]`
+	sitePackages = ".venv/lib/python3.12/site-packages/"
+)
+
+// isolate gives the test an empty home folder, and none of the user's settings.
+func isolate(t testing.TB) (home string) {
+	home = testenv.TempDir(t)
+	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PATH"} {
+		t.Setenv(name, home)
+	}
+	for _, name := range []string{"GOENV", "GONOPROXY", "GONOSUMDB", "CARGO_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("GOPRIVATE", "github.com/partner")
+	t.Setenv("GOMODCACHE", filepath.Join(home, "mod"))
+	return home
+}
+
+func TestLockfiles(t *testing.T) {
+	isolate(t)
+	// A private package is written with a leading "-".
+	for name, c := range map[string]struct{ text, want string }{
+		"go.mod": {goMod, "github.com/gin-gonic/gin v1.9.1, github.com/BurntSushi/toml v1.3.2, -github.com/acme/billing v0.3.0, " +
+			"-github.com/partner/sdk v1.0.0, -git.example.com/team/auth v1.1.0, -github.com/pkg/errors "},
+		"package-lock.json":   {npmLock, "-acme-shop , -core , react 18.3.1, -@acme/ui 2.0.0, @tanstack/react-query 5.1.0, react 16.0.0"},
+		"npm-shrinkwrap.json": {"\uFEFF" + `{"dependencies": {"a": {"version": "1.0.0"}, "../../b": {"version": "1.0.0"}}}`, "a 1.0.0"},
+		"pnpm-lock.yaml": {"importers:\n  .: {}\npackages:\r\n\r\n  '@corp/x@1.0.0':\r\n  /vite@5.0.0(a@1):\r\n" +
+			"  b@2.0.0:\n    resolution: {tarball: https://example.com/b.tgz}\nsnapshots:\n  vite@5.0.0: {}\n",
+			"-@corp/x 1.0.0, vite 5.0.0, -b 2.0.0"},
+		"yarn.lock": {"# v1\n\"@a/b@^1\", \"@a/b@^1.1\":\n  version \"1.2.0\"\n  resolved \"https://registry.yarnpkg.com/b.tgz\"\n" +
+			"  dependencies:\n    version \"^9\"\n\"c@npm:^2\":\n  version: 2.0.0\n  resolution: \"c@npm:2.0.0\"\n" +
+			"\"d@workspace:.\":\n  version: 0.0.0\n  resolution: \"d@workspace:.\"\n", "@a/b 1.2.0, c 2.0.0, -d 0.0.0"},
+		"bun.lock": {`"hono": ["hono@4.0.0", "", {}],` + "\n" + `"e": ["e@1.0.0", "https://example.com/", {}],`, "hono 4.0.0, -e 1.0.0"},
+		"uv.lock":  {uvLock, "pydantic 2.7.1, PyYAML 6.0.1, -acme-ledger 1.0"},
+		"poetry.lock": {"[[package]]\nname = 'a'\nversion = '1'\n[[package]]\nname = 'b'\nversion = '2'\n[package.source]\ntype = 'git'\n",
+			"a 1, -b 2"},
+		"Pipfile.lock": {`{"_meta": {"sources": [{"name": "pypi", "url": "https://pypi.org/simple"}, {"name": "own", "url": "https://x"}]},
+			"default": {"a": {"version": "==1"}}, "develop": {"b": {"version": "==2", "index": "own"}}}`, "a 1, -b 2"},
+		"requirements.txt": {"# c==3\nDjango[argon2]==5.0 ; python_version > '3' \\\n  --hash=sha256:1\nb>=1\nown @ git+https://x\n",
+			"Django 5.0, -own "},
+		"Cargo.lock": {cargoLock, "serde-json 1.0.9, -acme-engine 0.1.0"},
+	} {
+		root := testenv.TempDir(t)
+		testenv.WriteFiles(t, root, map[string]string{name: c.text, ".npmrc": "@corp:registry = https://npm.example.com\n"})
+		var got []string
+		for _, pkg := range Load(root, "src/deep/file").Packages {
+			got = append(got, map[bool]string{false: "-"}[pkg.Public]+pkg.String())
+		}
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q, want %s", name, got, c.want)
+		}
+	}
+}
+
+// shop makes a project with a lockfile of each ecosystem.
+func shop(t testing.TB) (root string) {
+	root = testenv.TempDir(t)
+	testenv.WriteFiles(t, root, map[string]string{
+		"go.mod": goMod, "web/package-lock.json": npmLock, "uv.lock": uvLock, "Cargo.lock": cargoLock,
+		sitePackages + "PyYAML-6.0.1.dist-info/RECORD": "yaml/__init__.py,,\n../../../bin/x,,\nescape/x,,\n",
+		sitePackages + "yaml/__init__.py":              "",
+	})
+	return root
+}
+
+func TestQuery(t *testing.T) {
+	isolate(t)
+	root := shop(t)
+	for _, c := range []struct {
+		text   string
+		origin Origin
+		want   string
+	}{
+		{text: "./api/cart.go:12:5: c.Bnd undefined (type *gin.Context has no field or method Bnd)",
+			want: "c.Bnd undefined (type *gin.Context has no field or method Bnd) github.com/gin-gonic/gin v1.9.1"},
+		{text: "not enough arguments", origin: Origin{Path: "a.go", Source: "import t \"github.com/BurntSushi/toml\"\nt.Decode(s)\n", First: 2},
+			want: "not enough arguments github.com/BurntSushi/toml v1.3.2"},
+		{text: "could not import github.com/acme/billing/tax, github.com/acme/other or git.example.com/x (no required module)",
+			want: "could not import, or (no required module)"},
+		{text: "Error: Invalid hook call\n    at f (" + root + "/web/node_modules/.pnpm/react@18.3.1/node_modules/react/index.js:1:2)",
+			want: "Error: Invalid hook call react 18.3.1"},
+		{text: "TS2769: No overload matches this call.",
+			origin: Origin{Path: "web/a.tsx", Source: "import {\n  useQuery } from '@tanstack/react-query'\nuseQuery(1)\n", First: 3},
+			want:   "TS2769: No overload matches this call @tanstack/react-query 5.1.0"},
+		{text: "src/a.ts(3,9): Cannot find module '@acme/new' or 'core' in the core of Node.js, see package.json",
+			want: "Cannot find module or in the core of Node.js, see package.json"},
+		{text: "Traceback (most recent call last):\n  File \"/srv/site-packages/pydantic/main.py\", line 3\n    raise ValueError(x)\n" +
+			"  File \"/srv/site-packages/yaml/scanner.py\", line 9\nyaml.ScannerError: bad token in \"/home/ann b/c.yml\", line 4",
+			want: "yaml.ScannerError: bad token in PyYAML 6.0.1"},
+		{text: "ModuleNotFoundError: No module named 'acme_ledger.books'", want: "ModuleNotFoundError: No module named"},
+		{text: "error[E0277]: `acme_engine::Cart` is not `serde_json::Value`\n --> src/main.rs:4:5",
+			want: "error[E0277]: `Cart` is not `serde_json::Value` serde-json 1.0.9"},
+		{text: "2026-01-02T03:04:05Z request 123e4567-e89b-12d3-a456-426614174000 req_8f3Kd92LmZx01Qa at 0xc000123456 of ann@example.com " +
+			`to https://wiki.example.com/x 10.0.0.7:5432 db.example.com:5432 C:\Users\ann\x failed with 0x80070005 for application/json`,
+			want: "request at of to failed with 0x80070005 for application/json"},
+	} {
+		if got := Load(root, c.origin.Path).Query(c.text, c.origin); got != c.want {
+			t.Errorf("%s\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestFolders(t *testing.T) {
+	home := isolate(t)
+	root := shop(t)
+	testenv.WriteFiles(t, home, map[string]string{
+		"mod/github.com/!burnt!sushi/toml@v1.3.2/a.go": "", "mod/github.com/gin-gonic/gin@v1.0.0/a.go": "",
+		".cargo/registry/src/index-1/serde-json-1.0.9/lib.rs": "", "diary/package.json": `{"name": "@acme/ui", "version": "2.0.0"}`,
+	})
+	testenv.WriteFiles(t, root, map[string]string{
+		"web/node_modules/react/package.json": `{"name": "react", "version": "18.3.1"}`, "web/node_modules/@acme/keep": "",
+	})
+	for _, link := range []string{"web/node_modules/@acme/ui", sitePackages + "escape"} {
+		if err := os.Symlink(filepath.Join(home, "diary"), filepath.Join(root, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	want := []string{
+		filepath.Join(home, "mod/github.com/!burnt!sushi/toml@v1.3.2"), filepath.Join(home, ".cargo/registry/src/index-1/serde-json-1.0.9"),
+		filepath.Join(root, "web/node_modules/react"), filepath.Join(root, sitePackages, "yaml"),
+	}
+	slices.Sort(want)
+	if got := Load(root, "").Folders(); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func FuzzLockfiles(f *testing.F) {
+	for _, seed := range []string{goMod, npmLock, uvLock, cargoLock, "packages:\n  a@1:\n", "a@^1:\n  version \"1\"\n", "a==1\n-i x"} {
+		f.Add(seed)
+	}
+	isolate(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		root := t.TempDir()
+		for _, lockfile := range lockfiles {
+			testenv.WriteFiles(t, root, map[string]string{lockfile.name: text})
+		}
+		for _, pkg := range Load(root, "").Packages {
+			if !filepath.IsLocal(pkg.Name) || strings.ContainsAny(pkg.Name+pkg.Version, " \n\"") {
+				t.Errorf("%+v", pkg)
+			}
+		}
+	})
+}
+
+// Whatever stands around it, a private package's name stays out of the query.
+func FuzzQuery(f *testing.F) {
+	f.Add("Error: no", "at x (/a/b.js:1:2)", "import a from 'react'")
+	f.Add("C:\\", "a:(", "use a::b;")
+	isolate(f)
+	project := Load(shop(f), "")
+	f.Fuzz(func(t *testing.T, before, after, source string) {
+		if strings.Contains(strings.ToLower(before+after), "acme") {
+			t.Skip()
+		}
+		query := project.Query(before+" @acme/ui acme_engine "+after, Origin{Path: "a.ts", Source: source, First: 1})
+		if strings.Contains(query, "acme") || strings.Contains(query, "\n") {
+			t.Errorf("the query is %q", query)
+		}
+	})
+}
