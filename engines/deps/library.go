@@ -64,8 +64,8 @@ var libraryWording = sync.OnceValue(func() libraryPatterns {
 	}
 })
 
-// Library returns the package that an error or a piece of code belongs to. It
-// may be a private one. The surest sign counts: a package's file in a stack
+// Library returns the public package that an error or a piece of code belongs
+// to. The surest sign counts: a package's file in a stack
 // trace, then its name in the text, then a name that the file imports from it.
 func (p *Project) Library(text string, origin Origin) (Package, bool) {
 	text = strings.ReplaceAll(text[:min(len(text), maxText)], `\`, "/")
@@ -87,7 +87,7 @@ func (p *Project) Library(text string, origin Origin) (Package, bool) {
 			continue
 		}
 		tried[name] = true
-		if pkg, ok := p.provider(name, origin.ecosystem()); ok {
+		if pkg, ok := p.provider(name, origin.ecosystem()); ok && pkg.Public {
 			return pkg, true
 		}
 	}

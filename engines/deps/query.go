@@ -28,7 +28,7 @@ func (p *Project) Query(text string, origin Origin) string {
 // WithLibrary adds to a query the public library that a text belongs to, unless the query gives its version.
 func (p *Project) WithLibrary(query, text string, origin Origin) string {
 	library, found := p.Library(text, origin)
-	if !found || !library.Public || strings.Contains(query, strings.TrimPrefix(library.Version, "v")) {
+	if !found || strings.Contains(query, strings.TrimPrefix(library.Version, "v")) {
 		return query
 	}
 	return strings.TrimSpace(query + " " + library.String())
