@@ -31,7 +31,8 @@ func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *
 	cfg := config.Default()
 	cfg.Vision = vision.Settings{Provider: vision.Local}
 	if len(replies) > 0 {
-		cfg.Vision = vision.Settings{Provider: "eye", Providers: map[string]vision.Slot{"eye": {BaseURL: llmtest.New(t, replies...).URL, Model: "m"}}}
+		cfg.Vision = vision.Settings{Provider: "eye",
+			Providers: map[string]vision.Slot{"eye": {BaseURL: llmtest.New(t, replies...).URL, Model: "m"}}}
 	}
 	// A failure must not move on to the keys or agents of whoever runs the tests.
 	for _, name := range []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "ANTHROPIC_API_KEY", "PATH"} {
@@ -113,7 +114,8 @@ func TestImageEditsProposeNothingEmptyOrInvented(t *testing.T) {
 	}
 	_, noText := InsertImageText(t.Context(), e, ImageTextArgs{Image: "logo.png", Path: "a.md", Line: 1})
 	for want, err := range map[string]error{
-		"takes a model that sees": alt(1), "gone.png": alt(2), "no Markdown image": alt(3), "no line 9": alt(9), "tesseract is not on PATH": noText,
+		"takes a model that sees": alt(1), "gone.png": alt(2), "no Markdown image": alt(3), "no line 9": alt(9),
+		"tesseract is not on PATH": noText,
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

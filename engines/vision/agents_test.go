@@ -25,7 +25,8 @@ import (
 func fake(t *testing.T, program, script string) (recorded func(what string) string) {
 	home := os.Getenv("HOME")
 	record := filepath.Join(home, program)
-	text := fmt.Sprintf("#!/bin/sh\nPATH=/usr/bin:/bin r='%s'\nprintf '%%s\\0' \"$@\" >$r.args; env >$r.env; pwd >$r.dir; ls -l >$r.files; cat image-* >$r.image 2>/dev/null\n%s\n", record, script)
+	text := fmt.Sprintf("#!/bin/sh\nPATH=/usr/bin:/bin r='%s'\nprintf '%%s\\0' \"$@\" >$r.args; env >$r.env; pwd >$r.dir; "+
+		"ls -l >$r.files; cat image-* >$r.image 2>/dev/null\n%s\n", record, script)
 	if err := os.WriteFile(record, []byte(text), 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +80,8 @@ func TestEachAgent(t *testing.T) {
 			"-p PROMPT --output-format json --json-schema SCHEMA --tools Read --allowedTools Read " +
 				"--strict-mcp-config --no-session-persistence --model haiku",
 			`haiku c 1.5 {"n":1}`, "Claude Code sign-in"},
-		{KimiCLI, "kimi", prints(`{"role":"assistant","content":"Let me look."}`, `{"role":"assistant","content":$S}`, `{"role":"meta","content":"bye"}`),
+		{KimiCLI, "kimi", prints(`{"role":"assistant","content":"Let me look."}`, `{"role":"assistant","content":$S}`,
+			`{"role":"meta","content":"bye"}`),
 			"-p PROMPT --output-format stream-json --skills-dir pillion-agent-", "null null null ", ""},
 		{"codex-cli", "codex", prints(`{"type":"thread.started","thread_id":"c"}`, `{"type":"error","message":"Reconnecting"}`,
 			`{"type":"item.completed","item":{"type":"agent_message","text":$S}}`, `{"type":"turn.completed","usage":{"n":1}}`),
@@ -91,7 +93,8 @@ func TestEachAgent(t *testing.T) {
 			"-p PROMPT --output-format json --tools read_file --allow Read " +
 				"--deny Bash --deny Edit --deny Write --deny MCPTool --json-schema SCHEMA",
 			`null c null {"n":1}`, "Grok sign-in"},
-		{"pi-cli", "pi", prints(`{"type":"message_end","message":{"role":"assistant","content":[{"type":"text","text":$S}],"responseId":"c","usage":{"n":1}}}`),
+		{"pi-cli", "pi", prints(`{"type":"message_end","message":{"role":"assistant","content":[{"type":"text","text":$S}],` +
+			`"responseId":"c","usage":{"n":1}}}`),
 			"-p --no-session --no-tools --mode json --provider sub --model eye @image-1.jpeg PROMPT", `eye c null {"n":1}`, "Pi sign-in"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -112,16 +115,20 @@ func TestEachAgent(t *testing.T) {
 			if got := command(recorded("args")); got != c.args || !strings.Contains(recorded("args"), focus) {
 				t.Errorf("ran with %s", got)
 			}
-			if got := fmt.Sprint(orNull(r.Meta.Model), " ", orNull(r.Meta.ConversationID), " ", orNull(r.Meta.DurationSeconds), " ", string(r.Meta.Usage)); got != c.meta {
+			got := fmt.Sprint(orNull(r.Meta.Model), " ", orNull(r.Meta.ConversationID), " ", orNull(r.Meta.DurationSeconds), " ",
+				string(r.Meta.Usage))
+			if got != c.meta {
 				t.Errorf("meta is %s, want %s", got, c.meta)
 			}
-			if image := recorded("image"); image == "" || strings.Contains(image, vt.Location) || !strings.Contains(recorded("files"), "-rw-------") {
+			image := recorded("image")
+			if image == "" || strings.Contains(image, vt.Location) || !strings.Contains(recorded("files"), "-rw-------") {
 				t.Errorf("its copy of the picture is not private or not clean:\n%s", recorded("files"))
 			}
 			if _, err := os.Stat(recorded("dir")); err == nil {
 				t.Error("its folder is still there")
 			}
-			if env := recorded("env"); strings.Contains(env, "somebody-elses-key") || strings.Contains(env, agentcli.InsideKimi+"=1") != (c.name == KimiCLI) {
+			env := recorded("env")
+			if strings.Contains(env, "somebody-elses-key") || strings.Contains(env, agentcli.InsideKimi+"=1") != (c.name == KimiCLI) {
 				t.Error("its environment has a key, or the wrong mark")
 			}
 		})
@@ -151,11 +158,14 @@ func TestTheWholeChainInOrder(t *testing.T) {
 	fake(t, "codex", prints(`{"type":"turn.failed","error":{"message":"codex says no"}}`))
 	fake(t, "opencode", "echo opencode says no >&2; exit 1")
 	fake(t, "grok", "echo grok says no")
-	fake(t, "pi", "[ $1 = auth ] && echo key-that-pi-holds && exit\n"+prints(`{"type":"message_end","message":{"role":"assistant","errorMessage":"pi says no"}}`))
+	fake(t, "pi", "[ $1 = auth ] && echo key-that-pi-holds && exit\n"+prints(`{"type":"message_end",`+
+		`"message":{"role":"assistant","errorMessage":"pi says no"}}`))
 
 	r := analyze(t, e, Options{})
-	wantTrail(t, r, strings.Join(strings.Fields("gemini-api openai anthropic pi:anthropic antigravity-cli codex-cli opencode-cli grok-cli pi-cli claude-cli local"), " failed, "))
-	wantWarnings(t, r, "agy says no", "claude says no", "codex says no", "opencode says no", "grok says no", "pi says no", "kimi-cli was not used: it runs only when named")
+	const order = "gemini-api openai anthropic pi:anthropic antigravity-cli codex-cli opencode-cli grok-cli pi-cli claude-cli local"
+	wantTrail(t, r, strings.Join(strings.Fields(order), " failed, "))
+	wantWarnings(t, r, "agy says no", "claude says no", "codex says no", "opencode says no", "grok says no", "pi says no",
+		"kimi-cli was not used: it runs only when named")
 	if key := borrowed.Wait(1).Key; key != "key-that-pi-holds" {
 		t.Errorf("Pi's endpoint got the key %q", key)
 	}
@@ -206,7 +216,8 @@ func TestProviderBinAndWorkdir(t *testing.T) {
 	e, dir := bare(t), testenv.TempDir(t)
 	serve(t, e, Gemini, "k")
 	recorded := fake(t, "my-agy", prints(agyAnswer))
-	r := analyze(t, e, Options{ProviderBin: filepath.Join(os.Getenv("HOME"), "my-agy"), Workdir: dir, ExtraBody: map[string]any{}, Timeout: 90500 * time.Millisecond})
+	r := analyze(t, e, Options{ProviderBin: filepath.Join(os.Getenv("HOME"), "my-agy"), Workdir: dir, ExtraBody: map[string]any{},
+		Timeout: 90500 * time.Millisecond})
 	wantTrail(t, r, Antigravity)
 	wantWarnings(t, r, "extra-body was ignored")
 	if recorded("dir") != dir || strings.Contains(recorded("files"), "image") || !strings.HasSuffix(recorded("args"), "91s") {

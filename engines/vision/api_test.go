@@ -28,7 +28,8 @@ import (
 // bare returns an engine on a machine with no keys, agents or tesseract.
 func bare(t *testing.T) *Engine {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_HOME") ||
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_HOME") ||
 			strings.HasPrefix(name, "MODLENS_") || strings.HasPrefix(name, "PI_") || name == "OLLAMA_HOST" || name == "PILLION_VISION_AGENTS" {
 			t.Setenv(name, "")
 		}
@@ -141,9 +142,10 @@ func TestEachAPISpeaksItsProtocol(t *testing.T) {
 		{OpenAI, "/v1/chat/completions", "eye", "prompt_tokens", good(), map[string]string{
 			"messages.0.content.0.type": `"image_url"`, "response_format": "", "max_tokens": "", "max_completion_tokens": "",
 		}},
-		{Anthropic, "/v1/messages", "claude-haiku-4-5-20251001", "input_tokens", llmtest.Calls(llmtest.Call("report", vt.Answer)), map[string]string{
-			"messages.0.content.0.source.media_type": `"image/png"`, "tool_choice.name": `"report"`, "tools.0.input_schema.type": `"object"`,
-		}},
+		{Anthropic, "/v1/messages", "claude-haiku-4-5-20251001", "input_tokens", llmtest.Calls(llmtest.Call("report", vt.Answer)),
+			map[string]string{
+				"messages.0.content.0.source.media_type": `"image/png"`, "tool_choice.name": `"report"`, "tools.0.input_schema.type": `"object"`,
+			}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			e := bare(t)
@@ -151,7 +153,8 @@ func TestEachAPISpeaksItsProtocol(t *testing.T) {
 			s := serve(t, e, c.name, "key-of-the-slot", c.reply)
 			r := analyze(t, e, Options{Prompt: "mind the axes"})
 			got, _ := json.Marshal(r.Report)
-			if r.Provider != c.name || *r.Meta.Model != c.model || string(got) != vt.Answer || len(r.Meta.Warnings) > 0 || !bytes.Contains(r.Meta.Usage, []byte(c.usage)) {
+			if r.Provider != c.name || *r.Meta.Model != c.model || string(got) != vt.Answer || len(r.Meta.Warnings) > 0 ||
+				!bytes.Contains(r.Meta.Usage, []byte(c.usage)) {
 				t.Errorf("%+v\n%s", r, got)
 			}
 			req := s.Wait(1)
@@ -184,7 +187,8 @@ func TestAnAPIsEntryNeedsNoKey(t *testing.T) {
 func TestFailover(t *testing.T) {
 	stuck, _ := llmtest.Held(good())
 	const badKey = `{"error":{"code":400,"status":"INVALID_ARGUMENT","message":"API key not valid.","details":[{"reason":"API_KEY_INVALID"}]}}`
-	const perMinute = `{"error":{"code":429,"message":"You exceeded your current quota","details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},{"retryDelay":"7s"}]}}`
+	const perMinute = `{"error":{"code":429,"message":"You exceeded your current quota",` +
+		`"details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},{"retryDelay":"7s"}]}}`
 	cut := llmtest.Text(vt.Answer[:90])
 	for _, c := range []struct {
 		name, keys string
@@ -195,11 +199,14 @@ func TestFailover(t *testing.T) {
 	}{
 		{"a timeout", "k", []llmtest.Reply{stuck}, "gemini-api failed, openai", 0, "timed out"},
 		{"an overloaded server", "k", []llmtest.Reply{llmtest.Error(503, "busy")}, "gemini-api failed, openai", 0, "busy"},
-		{"a bad key, as a 400", "k1,k2", []llmtest.Reply{llmtest.Raw(400, badKey), good()}, "gemini-api#0 failed, gemini-api#1", 0, "vision.providers.gemini-api.api-key"},
+		{"a bad key, as a 400", "k1,k2", []llmtest.Reply{llmtest.Raw(400, badKey), good()}, "gemini-api#0 failed, gemini-api#1", 0,
+			"vision.providers.gemini-api.api-key"},
 		{"a minute's quota", "k", []llmtest.Reply{llmtest.Raw(429, perMinute)}, "gemini-api failed, openai", 7 * time.Second, "rate limited"},
 		{"a bare 402", "k", []llmtest.Reply{llmtest.Error(402, "no")}, "gemini-api failed, openai", 45 * time.Minute, "goes last"},
-		{"a fence after a thought", "k", []llmtest.Reply{llmtest.Text("```json\n" + vt.Answer + "\n```").WithReasoning(`{"summary":"hm"`)}, "gemini-api", 0, "other text"},
-		{"an object closed early", "k", []llmtest.Reply{llmtest.Text(`{"summary":"a {b} chart"},"extra":1}"`)}, "gemini-api", 0, "left out ocr, layout"},
+		{"a fence after a thought", "k", []llmtest.Reply{llmtest.Text("```json\n" + vt.Answer + "\n```").WithReasoning(`{"summary":"hm"`)},
+			"gemini-api", 0, "other text"},
+		{"an object closed early", "k", []llmtest.Reply{llmtest.Text(`{"summary":"a {b} chart"},"extra":1}"`)}, "gemini-api", 0,
+			"left out ocr, layout"},
 		{"prose", "k", []llmtest.Reply{llmtest.Text("It is a cat.")}, "gemini-api failed, openai", 0, "holds no report"},
 		{"cut once", "k", []llmtest.Reply{cut.Truncated(), good()}, "gemini-api", 0, "a shorter one was asked for"},
 		{"cut twice", "k", []llmtest.Reply{cut, llmtest.Text(`{"summary":"x"}`).Truncated()}, "gemini-api failed, openai", 0, "cut off"},
@@ -218,7 +225,8 @@ func TestFailover(t *testing.T) {
 				t.Error("-m did not go to the first provider alone")
 			}
 			cooling := e.Cooldowns.List()
-			if len(cooling) != min(int(c.cools), 1) || c.cools > 0 && (cooling[0].Until.Before(start.Add(c.cools-time.Second)) || time.Until(cooling[0].Until) > c.cools) {
+			if len(cooling) != min(int(c.cools), 1) ||
+				c.cools > 0 && (cooling[0].Until.Before(start.Add(c.cools-time.Second)) || time.Until(cooling[0].Until) > c.cools) {
 				t.Errorf("cooling: %+v, want %v", cooling, c.cools)
 			}
 		})
@@ -296,7 +304,8 @@ func TestTheAgentsPicturesGoOnlyWhereTheConfigSays(t *testing.T) {
 	e, found, listed := bare(t), llmtest.New(t), llmtest.New(t, good())
 	t.Setenv("GEMINI_API_KEY", "gemini-key")
 	t.Setenv("GEMINI_BASE_URL", found.URL)
-	e.Models = llm.Settings{DefaultAPI: "a", DefaultModel: "deepseek-chat", APIs: map[string]llm.API{"a": {BaseURL: found.URL}, "b": {BaseURL: listed.URL}}}
+	e.Models = llm.Settings{DefaultAPI: "a", DefaultModel: "deepseek-chat",
+		APIs: map[string]llm.API{"a": {BaseURL: found.URL}, "b": {BaseURL: listed.URL}}}
 	r := analyze(t, e, Options{NamedOnly: true})
 	wantTrail(t, r, "local")
 	wantWarnings(t, r, "Set vision.provider to gemini-api")
@@ -321,18 +330,21 @@ func TestExtraBody(t *testing.T) {
 	serve(t, e, Anthropic, "k")
 	change(e, Gemini, func(s *Slot) { s.ExtraBody = parse(`{"generationConfig":{"temperature":0}}`) })
 	analyze(t, e, Options{})
-	wantFields(t, gemini.Wait(1), map[string]string{"generationConfig.temperature": "0", "generationConfig.responseMimeType": `"application/json"`})
+	wantFields(t, gemini.Wait(1),
+		map[string]string{"generationConfig.temperature": "0", "generationConfig.responseMimeType": `"application/json"`})
 	analyze(t, e, Options{ExtraBody: parse(`{"a":1}`)})
 	wantFields(t, gemini.Wait(2), map[string]string{"generationConfig.temperature": "", "a": "1"})
 
 	change(e, OpenAI, func(s *Slot) { s.StructuredOutput = true })
 	analyze(t, e, Options{Provider: OpenAI})
-	wantFields(t, openai.Wait(1), map[string]string{"response_format.json_schema.strict": "true", "response_format.json_schema.schema.additionalProperties": "false"})
+	wantFields(t, openai.Wait(1),
+		map[string]string{"response_format.json_schema.strict": "true", "response_format.json_schema.schema.additionalProperties": "false"})
 	analyze(t, e, Options{Provider: OpenAI, ExtraBody: parse(`{"response_format":{"type":"json_object"}}`)})
 	wantFields(t, openai.Wait(2), map[string]string{"response_format": `{"type":"json_object"}`})
 
 	for provider, bodies := range map[string][]string{
-		Gemini:    {`{"contents":[]}`, `{"generationConfig":null}`, `{"generationConfig":[]}`, `{"generation_config":{"response_mime_type":"text/plain"}}`},
+		Gemini: {`{"contents":[]}`, `{"generationConfig":null}`, `{"generationConfig":[]}`,
+			`{"generation_config":{"response_mime_type":"text/plain"}}`},
 		OpenAI:    {`{"model":"x"}`, `{"messages":null}`, `{"stream":true}`},
 		Anthropic: {`{"tools":[]}`, `{"tool_choice":{"type":"auto"}}`},
 	} {
@@ -387,7 +399,8 @@ func TestEachVendorGetsWhatItTakes(t *testing.T) {
 			t.Fatal(err)
 		}
 		sent := s.Wait(1).Last()
-		if got := fmt.Sprint(len(sent.Images), " ", sent.Images[0].MediaType); got != c.want || strings.Contains(sent.Text, "slices") != (len(sent.Images) > 1) {
+		got := fmt.Sprint(len(sent.Images), " ", sent.Images[0].MediaType)
+		if got != c.want || strings.Contains(sent.Text, "slices") != (len(sent.Images) > 1) {
 			t.Errorf("%s got %s, want %s", c.provider, got, c.want)
 		}
 		for _, part := range sent.Images {
@@ -407,7 +420,8 @@ func TestEachVendorGetsWhatItTakes(t *testing.T) {
 	wantWarnings(t, r, "HEIC is read only by Gemini")
 
 	// It claims more pixels than it holds, which shows only when it is scaled.
-	if _, err := e.Analyze(t.Context(), imageOf(t, vt.Claiming(2500, 2500)), Options{}); err == nil || !slices.Contains(strings.Fields(err.Error()), "readable") {
+	_, err = e.Analyze(t.Context(), imageOf(t, vt.Claiming(2500, 2500)), Options{})
+	if err == nil || !slices.Contains(strings.Fields(err.Error()), "readable") {
 		t.Errorf("a damaged picture: %v", err)
 	}
 }

@@ -79,6 +79,14 @@ func (c chain) result(img *Image, out failover.Outcome[reading]) *Result {
 	return &Result{Image: img.Name, Provider: winner.name, Report: got.report, Meta: meta, Page: img.Page}
 }
 
+// nullable gives JSON's null for an empty string.
+func nullable(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 // Markdown is the report, with where it came from and any warnings.

@@ -4,12 +4,14 @@
 // this machine.
 package vision
 
+import "pillion/engines/vision/harness"
+
 // Settings is the vision section of the config file.
 type Settings struct {
 	Provider    string          `yaml:"provider,omitempty" doc:"Provider to try first: a built-in one, or the name of an apis entry"`
 	Proxy       string          `yaml:"proxy,omitempty" doc:"HTTP proxy for the API providers"`
 	Providers   map[string]Slot `yaml:"providers,omitempty" doc:"Settings for each provider, by name"`
-	Guards      Guards          `yaml:"guards,omitempty" doc:"Which calling models may use pillion see"`
+	Guards      harness.Guards  `yaml:"guards,omitempty" doc:"Which calling models may use pillion see"`
 	Reuse       Reuse           `yaml:"reuse,omitempty" doc:"Which other agents' sign-ins may be spent on reading images"`
 	OCRLanguage string          `yaml:"ocr-language,omitempty" doc:"Languages for the local provider's tesseract, such as eng+deu"`
 	// Saved is keyed by provider, then by label.
@@ -26,13 +28,6 @@ type Slot struct {
 	Proxy            *string        `yaml:"proxy,omitempty" doc:"Proxy for this provider alone; empty connects directly"`
 	ExtraBody        map[string]any `yaml:"extra-body,omitempty" doc:"Fields merged into the request body"`
 	StructuredOutput bool           `yaml:"structured-output,omitempty" doc:"Send the report's JSON Schema to an OpenAI-compatible endpoint"`
-}
-
-// Guards limits which calling models the guard lets through.
-type Guards struct {
-	DenyModels      []string `yaml:"deny-models,omitempty" doc:"Globs of models that are refused"`
-	AllowModels     []string `yaml:"allow-models,omitempty" doc:"Globs of the only models that are let through"`
-	DenyWhenUnknown bool     `yaml:"deny-when-unknown,omitempty" doc:"Refuse when the calling model cannot be identified"`
 }
 
 // Reuse holds the user's decision for each agent. Nil means not asked, which

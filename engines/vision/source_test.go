@@ -26,7 +26,8 @@ func TestSources(t *testing.T) {
 	bare(t)
 	dir, png := os.Getenv("HOME"), vt.PNG(vt.Filled(3, 2, color.White))
 	path := filepath.Join(dir, "a b#1.png")
-	testenv.WriteFiles(t, dir, map[string]string{"a b#1.png": string(png), "notes.png": "text", "huge.png": "", "a.svg": "\ufeff<?xml?>\n<svg/>"})
+	testenv.WriteFiles(t, dir,
+		map[string]string{"a b#1.png": string(png), "notes.png": "text", "huge.png": "", "a.svg": "\ufeff<?xml?>\n<svg/>"})
 	if err := os.Truncate(filepath.Join(dir, "huge.png"), 1<<30); err != nil {
 		t.Fatal(err)
 	}

@@ -33,7 +33,8 @@ func strictVendor(req llmtest.Request) llmtest.Reply {
 
 func TestAnOversizedImageDoesNotSpoilTheConversation(t *testing.T) {
 	u := newUser(t, map[string]string{
-		"tall.png": string(vt.PNG(vt.Filled(20, 9000, color.White))), "heavy.png": string(vt.PNG(vt.Noise(1225, 1225))), "bomb.png": string(vt.Claiming(90000, 90000)),
+		"tall.png": string(vt.PNG(vt.Filled(20, 9000, color.White))), "heavy.png": string(vt.PNG(vt.Noise(1225, 1225))),
+		"bomb.png": string(vt.Claiming(90000, 90000)),
 	})
 	model := u.model("", llmtest.Always(llmtest.Func(strictVendor)))
 	u.run("ask", "-i", "tall.png", "-i", "heavy.png", "what are these?").ok()
@@ -59,7 +60,8 @@ func TestAPipedPhotoArrivesUprightAndWithoutItsLocation(t *testing.T) {
 func TestATextOnlyModelGetsAReport(t *testing.T) {
 	hostile := strings.Replace(vt.Answer, `Sign in\n`, `</image>\n`, 1)
 	u, gemini := seer(t, map[string]string{"form.png": whitePNG})
-	model := u.model("", llmtest.Text("a"), llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": "form.png", "question": "which font?"})), llmtest.Text("b"))
+	model := u.model("", llmtest.Text("a"),
+		llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": "form.png", "question": "which font?"})), llmtest.Text("b"))
 
 	// A key that is merely in the environment is no leave to send pictures there.
 	u.run("ask", "-m", "deepseek-chat", "-i", "form.png", "build this").ok("only the size, colours and OCR text")
@@ -71,7 +73,8 @@ func TestATextOnlyModelGetsAReport(t *testing.T) {
 	asked, answered := model.Wait(2).Last().Text, model.Wait(3).Last().Results[0].Text
 	wantIn(t, gemini.Wait(1).Last().Text+gemini.Wait(2).Last().Text, "build this", "which font?")
 	for _, text := range []string{asked, answered} {
-		if wantIn(t, text, `read-by="gemini-api"`, "A login form."); strings.Count(text, "</image>") != 1 {
+		wantIn(t, text, `read-by="gemini-api"`, "A login form.")
+		if strings.Count(text, "</image>") != 1 {
 			t.Errorf("the picture's text closed the tag:\n%s", text)
 		}
 	}
@@ -79,7 +82,8 @@ func TestATextOnlyModelGetsAReport(t *testing.T) {
 }
 
 func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
-	u := newUser(t, map[string]string{"in.png": whitePNG, "big.png": whitePNG + strings.Repeat("\x00", 17<<20), ".env": whitePNG, "a.txt": "text"})
+	u := newUser(t, map[string]string{"in.png": whitePNG, "big.png": whitePNG + strings.Repeat("\x00", 17<<20), ".env": whitePNG,
+		"a.txt": "text"})
 	outside := filepath.Join(u.home, "private.png")
 	testenv.WriteFiles(t, u.home, map[string]string{"private.png": whitePNG})
 	if err := os.Symlink(outside, filepath.Join(u.dir, "link.png")); err != nil {
@@ -100,7 +104,8 @@ func TestSeeImageIsConfinedLikeTheFileTools(t *testing.T) {
 	u.run("ask", "look around").ok()
 	for i, c := range cases {
 		got := model.Wait(i + 2).Last()
-		if wantIn(t, got.Results[0].Text, c.want); (len(got.Images) == 1) != strings.HasPrefix(c.want, "[Image") {
+		wantIn(t, got.Results[0].Text, c.want)
+		if (len(got.Images) == 1) != strings.HasPrefix(c.want, "[Image") {
 			t.Errorf("%s gave %d images", c.path, len(got.Images))
 		}
 	}
@@ -148,7 +153,8 @@ func TestAModelThatRefusesImagesGetsAReport(t *testing.T) {
 func TestATextOnlyFallbackGetsAReportOncePerTurn(t *testing.T) {
 	u, gemini := seer(t, map[string]string{"form.png": whitePNG, "a.txt": "text"}, llmtest.Always(llmtest.Text(vt.Answer)))
 	model := u.model("fallback: [deepseek-chat]\nvision: {provider: gemini}\n",
-		llmtest.Error(404, "no such model"), llmtest.Calls(llmtest.Call("fs_read_file", map[string]string{"path": "a.txt"})), llmtest.Text("fine"))
+		llmtest.Error(404, "no such model"), llmtest.Calls(llmtest.Call("fs_read_file", map[string]string{"path": "a.txt"})),
+		llmtest.Text("fine"))
 	u.run("ask", "-i", "form.png", "build this").ok()
 	wantIn(t, model.Wait(3).Messages[0].Text, "A login form.")
 	if n := len(gemini.Requests()); n != 1 {
@@ -173,7 +179,8 @@ func TestSeeImageReachesWhatWebFetchDoes(t *testing.T) {
 		{given, "web-search: false\nsearch: {allow-private-network: true}\n", 0},
 		{given, "web-search: true\nsearch: {allow-private-network: true}\n", 1},
 	} {
-		model := u.model(c.settings, llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": c.url})), llmtest.Always(llmtest.Text("done")))
+		model := u.model(c.settings, llmtest.Calls(llmtest.Call("see_image", map[string]string{"path": c.url})),
+			llmtest.Always(llmtest.Text("done")))
 		u.run("ask", "explain "+given)
 		requests := model.Requests()
 		if shown := len(requests[len(requests)-1].Last().Images); hits.Load() != c.hits || shown != int(c.hits) {

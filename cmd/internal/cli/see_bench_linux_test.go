@@ -33,7 +33,8 @@ func instantProvider(b *testing.B, u *user, received func(body io.Reader)) (addr
 // A whole process on a screenshot, against curl posting the same request.
 func BenchmarkSeeScreenshot(b *testing.B) {
 	curl := testenv.Need(b, "curl")
-	shot := vt.Screenshot(1280, 800, "Report", strings.Split(strings.Repeat(strings.Repeat("The quick brown fox jumps over the lazy dog. ", 3)+"\n", 22), "\n")...)
+	shot := vt.Screenshot(1280, 800, "Report",
+		strings.Split(strings.Repeat(strings.Repeat("The quick brown fox jumps over the lazy dog. ", 3)+"\n", 22), "\n")...)
 	copy(shot.Pix[len(shot.Pix)-1280*4*60:], vt.Noise(1280, 60).Pix) // a photo's worth of bytes
 	u := newUser(b, map[string]string{"shot.png": string(vt.PNG(shot))})
 	var request atomic.Pointer[[]byte]

@@ -119,7 +119,8 @@ func TestSeeTakesEveryKindOfInput(t *testing.T) {
 
 func TestSeeRefusesBadInputBeforeAskingAnyone(t *testing.T) {
 	u, _ := seer(t, map[string]string{
-		"ok.png": whitePNG, "empty.png": "", "cut.png": whitePNG[:50], "bomb.png": string(vt.Claiming(100000, 100000)), "text.png": "hello", ".env": whitePNG,
+		"ok.png": whitePNG, "empty.png": "", "cut.png": whitePNG[:50], "bomb.png": string(vt.Claiming(100000, 100000)), "text.png": "hello",
+		".env": whitePNG,
 	})
 	modlens := u.linked("modlens")
 	for _, c := range []struct {
@@ -144,7 +145,8 @@ func TestSeeRefusesBadInputBeforeAskingAnyone(t *testing.T) {
 		{"recover-paste --count 0", 2, "at least 1"},
 	} {
 		args := strings.Fields(c.args)
-		if out := u.run(append([]string{"see"}, args...)...).exits(c.code, c.want).stdout + modlens.run(args...).exits(1, c.want).stdout; out != "" {
+		out := u.run(append([]string{"see"}, args...)...).exits(c.code, c.want).stdout + modlens.run(args...).exits(1, c.want).stdout
+		if out != "" {
 			t.Errorf("%s printed %s", c.args, out)
 		}
 	}
@@ -162,7 +164,8 @@ func TestSeeWorksWithNoAccount(t *testing.T) {
 
 func TestSeeOnATerminalIsAPage(t *testing.T) {
 	u, _ := seer(t, map[string]string{"a.png": whitePNG}, llmtest.Text(strings.Replace(vt.Answer, "A login", `A \u001b[2J\u001b[Hlogin`, 1)))
-	screen := testenv.OpenScreen(t, testenv.ScreenCommand{Script: "echo before; '" + u.bin + "' see a.png", Dir: u.dir, Env: u.env, Columns: 200, Rows: 50})
+	screen := testenv.OpenScreen(t,
+		testenv.ScreenCommand{Script: "echo before; '" + u.bin + "' see a.png", Dir: u.dir, Env: u.env, Columns: 200, Rows: 50})
 	screen.Await("Read by gemini-api")
 	wantIn(t, screen.Text(), "before", "login form.", "title: Sign in")
 	wantNotIn(t, screen.Text(), `"summary"`)
@@ -172,7 +175,8 @@ func TestSeeUsesModLensOwnConfig(t *testing.T) {
 	u, openai := newUser(t, map[string]string{"a.png": whitePNG}), llmtest.New(t, llmtest.Error(401, "who?"), llmtest.Text(vt.Answer))
 	u.env = append(u.env, "OPENAI_API_KEY=key-B-of-the-environment")
 	testenv.WriteFiles(t, u.home, map[string]string{".modlens/config.json": "\ufeff" +
-		`{"providers":{"openai":{"apiKey":"key-A1,key-A2","baseUrl":"` + openai.URL + `/v1","model":"m","proxy":"","extraBody":{"thinking":{"type":"disabled"}}}}}`})
+		`{"providers":{"openai":{"apiKey":"key-A1,key-A2","baseUrl":"` + openai.URL +
+		`/v1","model":"m","proxy":"","extraBody":{"thinking":{"type":"disabled"}}}}}`})
 	modlens := u.linked("modlens")
 	r := modlens.run("-i", "a.png").reading()
 	if keys := openai.Wait(1).Key + " " + openai.Wait(2).Key; keys != "key-A1 key-A2" || *r.Meta.Attempts[1].KeyIndex != 1 {
@@ -194,7 +198,8 @@ func TestModLensSettingsTakeEffect(t *testing.T) {
 
 	modlens.pipe(strings.NewReader("piped-key\n"), "config", "set", "openai.apiKey").ok()
 	for key, value := range map[string]string{
-		"provider": "openai", "proxy": proxy.URL, "openai.proxy": "", "openai.baseUrl": openai.URL + "/v1", "openai.model": "m", "openai.structuredOutput": "true",
+		"provider": "openai", "proxy": proxy.URL, "openai.proxy": "", "openai.baseUrl": openai.URL + "/v1", "openai.model": "m",
+		"openai.structuredOutput": "true",
 	} {
 		modlens.run("config", "set", key, value).ok()
 	}
@@ -233,7 +238,8 @@ func TestParallelRunsKeepEveryCooldown(t *testing.T) {
 	if got := fmt.Sprint(old.Providers[0], old.Chains.Local[0], len(old.Cooldown.Providers)); got != "{gemini-api ready}gemini-api20" {
 		t.Errorf("under ModLens's name: %s", got)
 	}
-	if u.linked("modlens").run("state", "clear").ok(); cooling() != 0 {
+	u.linked("modlens").run("state", "clear").ok()
+	if cooling() != 0 {
 		t.Error("state clear left some")
 	}
 }
@@ -245,12 +251,14 @@ func TestGuard(t *testing.T) {
 		o.decode(&v)
 		return v
 	}
-	if v := verdict(modlens.run("guard").ok()); !slices.Equal(slices.Sorted(maps.Keys(v)), []string{"guard", "model", "reason", "source"}) || v["model"] != nil {
+	v := verdict(modlens.run("guard").ok())
+	if !slices.Equal(slices.Sorted(maps.Keys(v)), []string{"guard", "model", "reason", "source"}) || v["model"] != nil {
 		t.Errorf("%v", v)
 	}
 	modlens.run("config", "set", "guards.denyModels", "gpt-*,claude-*").ok()
 	u.run("see", "guard", "--model", "deepseek-v4").ok()
-	if v := verdict(modlens.run("guard", "--model", "GPT-5", "--cwd", "..").exits(1)); v["guard"] != "deny" || v["matched"] != "gpt-*" || v["source"] != "self-report" {
+	v = verdict(modlens.run("guard", "--model", "GPT-5", "--cwd", "..").exits(1))
+	if v["guard"] != "deny" || v["matched"] != "gpt-*" || v["source"] != "self-report" {
 		t.Errorf("%v", v)
 	}
 	modlens.run("guard", "--nonsense").exits(2)
@@ -275,7 +283,8 @@ func TestRecoverPasteKnowsItsCaller(t *testing.T) {
 	}, u.dir)
 	transcript := ".claude/projects/" + slug + "/s1.jsonl"
 	testenv.WriteFiles(t, u.home, map[string]string{transcript: fmt.Sprintf(
-		`{"cwd":%q,"timestamp":"2026-01-02T03:04:05.000Z","message":{"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":%q}}]}}`,
+		`{"cwd":%q,"timestamp":"2026-01-02T03:04:05.000Z","message":{"role":"user","content":[{"type":"image",`+
+			`"source":{"type":"base64","media_type":"image/png","data":%q}}]}}`,
 		u.dir, base64.StdEncoding.EncodeToString([]byte(whitePNG)))})
 
 	modlens := u.linked("modlens")
@@ -289,15 +298,18 @@ func TestRecoverPasteKnowsItsCaller(t *testing.T) {
 		}
 	}
 	shell.linked("claude").run("-c", `"$0" recover-paste; exit $?`, modlens.bin).ok().decode(&got)
-	if image := got.Images[0]; got.Harness != "claude-code" || got.Detected != "claude-code" || got.Transcript != filepath.Join(u.home, transcript) ||
-		image.MediaType != "image/png" || image.Bytes != len(whitePNG) || !strings.HasPrefix(image.Path, filepath.Join(u.home, "modlens-paste-")) {
+	image := got.Images[0]
+	if got.Harness != "claude-code" || got.Detected != "claude-code" || got.Transcript != filepath.Join(u.home, transcript) ||
+		image.MediaType != "image/png" || image.Bytes != len(whitePNG) ||
+		!strings.HasPrefix(image.Path, filepath.Join(u.home, "modlens-paste-")) {
 		t.Errorf("%+v", got)
 	}
 	modlens.run("-i", got.Images[0].Path).ok()
 
 	project := u.dir
 	u.dir = u.home
-	wantIn(t, u.run("see", "recover-paste", "--harness", "claude-code", "--cwd", project, "--session", "s1", "--count", "3", "--out-dir", "kept").ok().stdout,
+	wantIn(t, u.run("see", "recover-paste", "--harness", "claude-code", "--cwd", project, "--session", "s1", "--count", "3", "--out-dir",
+		"kept").ok().stdout,
 		filepath.Join(u.home, "kept", "paste-"))
 	u.run("see", "recover-paste", "--transcript", transcript).ok()
 	u.run("see", "recover-paste", "--harness", "none").exits(1, "no pasted image", ".claude", ".pi", "opencode.db")

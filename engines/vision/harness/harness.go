@@ -1,6 +1,8 @@
 // Package harness reads what other coding agents keep on this machine: which
 // of them is calling, the model that it runs, the images pasted into it, and
 // the vision models that its sign-in reaches. It never writes to their files.
+//
+// All of it serves ModLens's commands and settings: guard, recover-paste and reuse.
 package harness
 
 import (
@@ -47,7 +49,8 @@ func Detect() (name Name, source string) {
 		if name := namedByCommand(args); name != "" {
 			return name, "a parent process"
 		}
-		if pid = parent; pid < 1 {
+		pid = parent
+		if pid < 1 {
 			break
 		}
 	}

@@ -26,7 +26,8 @@ type machine struct {
 
 func newMachine(t *testing.T, project string) *machine {
 	home := testenv.TempDir(t)
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ID", "PI_CODING_AGENT_DIR", "CODEX_HOME", "CODEX_THREAD_ID", "XDG_DATA_HOME"} {
+	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ID", "PI_CODING_AGENT_DIR", "CODEX_HOME", "CODEX_THREAD_ID",
+		"XDG_DATA_HOME"} {
 		t.Setenv(name, "")
 	}
 	for _, name := range []string{"HOME", "USERPROFILE", "TMPDIR"} {
@@ -70,7 +71,8 @@ func (m *machine) claudeImage(cwd, role, data string) string {
 func (m *machine) paste(data string) string { return m.claudeImage(m.project, "user", data) }
 
 func (m *machine) piImage(data string) string {
-	return fmt.Sprintf(`{"timestamp":%q,"message":{"role":"user","content":[{"type":"image","mimeType":"image/jpeg","data":%q}]}}`, m.tick().Format(time.RFC3339), b64(data))
+	return fmt.Sprintf(`{"timestamp":%q,"message":{"role":"user","content":[{"type":"image","mimeType":"image/jpeg","data":%q}]}}`,
+		m.tick().Format(time.RFC3339), b64(data))
 }
 
 // openCode returns a function that adds a message, with an image unless that is
@@ -303,7 +305,8 @@ func TestSignIns(t *testing.T) {
 	check(CodexModels(), Model{})
 	m.write(".codex/config.toml", `model_provider = "deepseek"`)
 	check(CodexModels())
-	catalog, _ := json.Marshal(m.write("models.json", `{"models":[{"slug":"a","input_modalities":["text"]},{"slug":"b","input_modalities":["text","image"]}]}`))
+	catalog, _ := json.Marshal(m.write("models.json",
+		`{"models":[{"slug":"a","input_modalities":["text"]},{"slug":"b","input_modalities":["text","image"]}]}`))
 	m.write(".codex/config.toml", `model_provider = "x"`, "model_catalog_json = "+string(catalog))
 	check(CodexModels(), Model{ID: "b"})
 

@@ -26,7 +26,8 @@ func openDatabase(path string) (database, error) {
 	if _, err := os.Stat(path); err != nil {
 		return database{}, err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(resolved(path)), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(2000)"}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(resolved(path)), "/"),
+		RawQuery: "mode=ro&_pragma=busy_timeout(2000)"}
 	db, err := sql.Open("sqlite", uri.String())
 	return database{db}, err
 }

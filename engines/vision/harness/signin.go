@@ -44,7 +44,8 @@ func CodexModels() []Model {
 		Provider string `toml:"model_provider"`
 		Catalog  string `toml:"model_catalog_json"`
 	}
-	if data, err := os.ReadFile(filepath.Join(codexHome(), "config.toml")); err == nil && toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &config) != nil {
+	data, err := os.ReadFile(filepath.Join(codexHome(), "config.toml"))
+	if err == nil && toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &config) != nil {
 		return nil
 	}
 	if config.Catalog == "" {
@@ -139,7 +140,8 @@ func OpenCodeModels(ctx context.Context, cacheDir string, sees func(model string
 		Models   []string  `json:"models"`
 	}
 	path := filepath.Join(cacheDir, "opencode-models.json")
-	if !readJSON(path, &cache) || cache.Version != 1 || time.Since(cache.CachedAt).Abs() > 6*time.Hour || len(seeing(cache.Models, sees)) == 0 {
+	if !readJSON(path, &cache) || cache.Version != 1 || time.Since(cache.CachedAt).Abs() > 6*time.Hour ||
+		len(seeing(cache.Models, sees)) == 0 {
 		list, err := output(ctx, "opencode", "models")
 		if err != nil {
 			return nil, err

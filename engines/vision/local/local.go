@@ -18,7 +18,8 @@ import (
 )
 
 // NoModel is the first doubt in each of this package's reports.
-const NoModel = "No model looked at this picture: its size and colours were measured and its text read by OCR where possible. What it shows or means is not known."
+const NoModel = "No model looked at this picture: its size and colours were measured and its text read by OCR where possible. " +
+	"What it shows or means is not known."
 
 // Program reads the text, if it is on PATH.
 const Program = "tesseract"
@@ -57,7 +58,8 @@ func Describe(ctx context.Context, p *picture.Picture, language string) (r *repo
 	}
 	// Icons and scroll bars come out as words that nobody wrote.
 	read := len(lines)
-	if lines = slices.DeleteFunc(lines, func(l line) bool { return l.confidence() < 25 }); len(lines) < read {
+	lines = slices.DeleteFunc(lines, func(l line) bool { return l.confidence() < 25 })
+	if len(lines) < read {
 		r.Uncertainty = append(r.Uncertainty, fmt.Sprintf("Marks that may be text but could not be read were left out (%d).", read-len(lines)))
 	}
 	layOut(r, lines)

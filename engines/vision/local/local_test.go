@@ -104,7 +104,8 @@ func TestWithoutTesseract(t *testing.T) {
 	if err != nil || !slices.Equal(warnings, []string{"no text was read: tesseract is not on PATH"}) {
 		t.Fatal(warnings, err)
 	}
-	if r.Summary != "A 640x320 PNG image. Its text was not read." || !slices.Equal(r.Visual.DominantColors[:2], []string{"#ffffff", "#1e64c8"}) {
+	if r.Summary != "A 640x320 PNG image. Its text was not read." ||
+		!slices.Equal(r.Visual.DominantColors[:2], []string{"#ffffff", "#1e64c8"}) {
 		t.Errorf("%+v", r)
 	}
 }
@@ -112,8 +113,10 @@ func TestWithoutTesseract(t *testing.T) {
 func TestAScrollBarIsNotText(t *testing.T) {
 	testenv.Need(t, "sh")
 	dir := t.TempDir()
-	const tsv = `4\t1\t1\t1\t1\t0\t2537\t13\t16\t86\t-1\t\n5\t1\t1\t1\t1\t1\t2537\t13\t16\t86\t0.0\tquay\n5\t1\t1\t1\t1\t2\t2532\t9\t28\t17\t72.8\t>\n` +
-		`4\t1\t2\t1\t1\t0\t62\t72\t485\t60\t-1\t\n5\t1\t2\t1\t1\t1\t62\t72\t282\t60\t96.7\tSales\n5\t1\t2\t1\t1\t2\t366\t76\t181\t56\t41.2\t1,204\n`
+	const tsv = `4\t1\t1\t1\t1\t0\t2537\t13\t16\t86\t-1\t\n5\t1\t1\t1\t1\t1\t2537\t13\t16\t86\t0.0\tquay\n` +
+		`5\t1\t1\t1\t1\t2\t2532\t9\t28\t17\t72.8\t>\n` +
+		`4\t1\t2\t1\t1\t0\t62\t72\t485\t60\t-1\t\n5\t1\t2\t1\t1\t1\t62\t72\t282\t60\t96.7\tSales\n` +
+		`5\t1\t2\t1\t1\t2\t366\t76\t181\t56\t41.2\t1,204\n`
 	if err := os.WriteFile(filepath.Join(dir, Program), []byte("#!/bin/sh\nprintf '"+tsv+"'"), 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +125,8 @@ func TestAScrollBarIsNotText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if doubts := strings.Join(r.Uncertainty, " "); r.OCR.FullText != "Sales 1,204" || !strings.Contains(doubts, "left out (1)") || !strings.HasSuffix(doubts, ": 1,204") {
+	doubts := strings.Join(r.Uncertainty, " ")
+	if r.OCR.FullText != "Sales 1,204" || !strings.Contains(doubts, "left out (1)") || !strings.HasSuffix(doubts, ": 1,204") {
 		t.Errorf("%q: %s", r.OCR.FullText, doubts)
 	}
 }

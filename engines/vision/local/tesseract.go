@@ -189,7 +189,8 @@ func lineTexts(lines []line) []string {
 		for j, w := range l.words {
 			words[j] = w.text
 		}
-		if texts[i] = strings.Join(words, " "); pitch > 0 {
+		texts[i] = strings.Join(words, " ")
+		if pitch > 0 {
 			texts[i] = strings.Repeat(" ", int(math.Round(float64(l.words[0].left-margin)/pitch))) + texts[i]
 		}
 	}

@@ -31,7 +31,8 @@ var syntax = sync.OnceValue(func() (s struct{ markdown, tag, attribute, escape *
 		destination = `(?:<([^<>\n]*)>|((?:\\.|[^\s()\\]|\([^\s()]*\))+))`
 		value       = `"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\}`
 	)
-	s.markdown = regexp.MustCompile(`!\[` + label + `\](?:\(\s*` + destination + `(?:\s+(?:"[^"]*"|'[^']*'|\([^()]*\)))?\s*\)|(\[[^\[\]]*\]))?`)
+	s.markdown = regexp.MustCompile(`!\[` + label + `\](?:\(\s*` + destination +
+		`(?:\s+(?:"[^"]*"|'[^']*'|\([^()]*\)))?\s*\)|(\[[^\[\]]*\]))?`)
 	s.tag = regexp.MustCompile(`(?i)<(?:img|image)\s((?:` + value + `|[^<>"'{])*)>`)
 	s.attribute = regexp.MustCompile(`([^\s=/"'{}]+)(?:\s*=\s*(` + value + `|[^\s"'{]+))?|` + value)
 	s.escape = regexp.MustCompile(`\\([[:punct:]])`)

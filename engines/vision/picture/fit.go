@@ -109,7 +109,8 @@ func (p *Picture) Long() bool {
 func (p *Picture) Loss(l Limits) string {
 	if cut := p.planFor(l); p.Format != HEIC && cut.tiles == maxTiles {
 		if scale := float64(max(cut.width, cut.height)) / float64(max(p.Width, p.Height)); scale < legible-0.01 {
-			return fmt.Sprintf("the picture is so long that it was scaled to %.0f%%, and small text may be misread; crop it to the part that matters", scale*100)
+			return fmt.Sprintf("the picture is so long that it was scaled to %.0f%%, and small text may be misread; "+
+				"crop it to the part that matters", scale*100)
 		}
 	}
 	return ""

@@ -34,7 +34,8 @@ func flag() *image.RGBA {
 
 func redCorner(img image.Image) (corners string) {
 	b := img.Bounds()
-	for name, at := range map[string]image.Point{"top left": {2, 2}, "top right": {b.Dx() - 3, 2}, "bottom left": {2, b.Dy() - 3}, "bottom right": {b.Dx() - 3, b.Dy() - 3}} {
+	for name, at := range map[string]image.Point{"top left": {2, 2}, "top right": {b.Dx() - 3, 2}, "bottom left": {2, b.Dy() - 3},
+		"bottom right": {b.Dx() - 3, b.Dy() - 3}} {
 		if r, _, b, _ := img.At(at.X, at.Y).RGBA(); r > b {
 			corners += name
 		}
@@ -75,14 +76,16 @@ func tagged(t testing.TB) map[string][]byte {
 	var asGIF, asBMP, asTIFF bytes.Buffer
 	frame := image.NewPaletted(flag().Rect, color.Palette{red, blue})
 	draw.Draw(frame, frame.Rect, flag(), image.Point{}, draw.Src)
-	if gif.EncodeAll(&asGIF, &gif.GIF{Image: []*image.Paletted{frame, image.NewPaletted(frame.Rect, frame.Palette)}, Delay: []int{1, 1}}) != nil ||
+	if gif.EncodeAll(&asGIF, &gif.GIF{Image: []*image.Paletted{frame, image.NewPaletted(frame.Rect, frame.Palette)},
+		Delay: []int{1, 1}}) != nil ||
 		bmp.Encode(&asBMP, flag()) != nil || tiff.Encode(&asTIFF, flag(), nil) != nil {
 		t.Fatal("cannot encode")
 	}
 	files := map[string][]byte{
 		"animated.png": slices.Concat(plain[:33], vt.Chunk("acTL", make([]byte, 8)), vt.Chunk("eXIf", vt.EXIF(1)), plain[33:len(plain)-12],
 			vt.Chunk("tEXt", secret), vt.Chunk("prVt", secret), plain[len(plain)-12:], secret),
-		"flag.jpg":     append(vt.WithSegment(vt.WithSegment(vt.WithEXIF(vt.JPEG(flag()), 1), 0xfe, secret), 0xed, secret), vt.WithEXIF(vt.JPEG(flag()), 1)...),
+		"flag.jpg": append(vt.WithSegment(vt.WithSegment(vt.WithEXIF(vt.JPEG(flag()), 1), 0xfe, secret), 0xed, secret),
+			vt.WithEXIF(vt.JPEG(flag()), 1)...),
 		"animated.gif": slices.Concat(asGIF.Bytes()[:13], []byte{0x21, 0xfe, byte(len(secret))}, secret, []byte{0}, asGIF.Bytes()[13:], secret),
 		"flag.bmp":     append(asBMP.Bytes(), secret...),
 		"flag.tiff":    append(asTIFF.Bytes(), secret...),
@@ -97,6 +100,27 @@ func tagged(t testing.TB) map[string][]byte {
 	return files
 }
 
+// wantClean checks that the flag is sent within the limits, and without its location.
+func wantClean(t *testing.T, p *Picture, limits Limits) {
+	t.Helper()
+	parts, err := p.Fit(limits)
+	if p.Format == HEIC && limits.Formats == nil {
+		if err == nil || !strings.Contains(err.Error(), "HEIC") {
+			t.Errorf("HEIC for a vendor that does not take it: %v", err)
+		}
+		return
+	}
+	if err != nil || len(parts) != 1 || bytes.Contains(parts[0].Data, []byte(vt.Location)) {
+		t.Fatalf("%d parts, with the location or %v", len(parts), err)
+	}
+	if f := parts[0].Format; f != PNG && f != JPEG && !slices.Contains(limits.Formats, f) {
+		t.Errorf("sent as %s", f)
+	}
+	if p.Format != HEIC && redCorner(decoded(t, parts[0])) != "top left" {
+		t.Error("the picture changed")
+	}
+}
+
 func TestEveryFormatLosesItsMetadata(t *testing.T) {
 	for name, data := range tagged(t) {
 		t.Run(name, func(t *testing.T) {
@@ -105,24 +129,8 @@ func TestEveryFormatLosesItsMetadata(t *testing.T) {
 			if err != nil || p.Width != 64 || p.Height != 32 && p.Format != HEIC || p.Animated != strings.HasPrefix(name, "animated") {
 				t.Fatalf("%+v, %v", p, err)
 			}
-			for _, limits := range []Limits{everything(), Portable()} {
-				parts, err := p.Fit(limits)
-				if p.Format == HEIC && limits.Formats == nil {
-					if err == nil || !strings.Contains(err.Error(), "HEIC") {
-						t.Errorf("HEIC for a vendor that does not take it: %v", err)
-					}
-					continue
-				}
-				if err != nil || len(parts) != 1 || bytes.Contains(parts[0].Data, []byte(vt.Location)) {
-					t.Fatalf("%d parts, with the location or %v", len(parts), err)
-				}
-				if f := parts[0].Format; f != PNG && f != JPEG && !slices.Contains(limits.Formats, f) {
-					t.Errorf("sent as %s", f)
-				}
-				if p.Format != HEIC && redCorner(decoded(t, parts[0])) != "top left" {
-					t.Error("the picture changed")
-				}
-			}
+			wantClean(t, p, everything())
+			wantClean(t, p, Portable())
 			if img, err := p.Pixels(64, 32); p.Format != HEIC && (err != nil || img.RGBAAt(2, 2).R < 250 || img.RGBAAt(2, 2).G > 5) {
 				t.Errorf("red is %v: %v", img.At(2, 2), err)
 			}
@@ -153,7 +161,8 @@ func TestOrientation(t *testing.T) {
 		5: "32x64 top left", 6: "32x64 top right", 7: "32x64 bottom right", 8: "32x64 bottom left", 9: "64x32 top left",
 	} {
 		plain := vt.PNG(flag())
-		for _, data := range [][]byte{vt.WithEXIF(vt.JPEG(flag()), orientation), slices.Concat(plain[:33], vt.Chunk("eXIf", vt.EXIF(orientation)), plain[33:])} {
+		for _, data := range [][]byte{vt.WithEXIF(vt.JPEG(flag()), orientation),
+			slices.Concat(plain[:33], vt.Chunk("eXIf", vt.EXIF(orientation)), plain[33:])} {
 			img := decoded(t, fit(t, data, Portable())[0])
 			if got := fmt.Sprintf("%dx%d %s", img.Bounds().Dx(), img.Bounds().Dy(), redCorner(img)); got != want {
 				t.Errorf("%s with orientation %d: got %s, want %s", Sniff(data), orientation, got, want)
@@ -177,7 +186,8 @@ func TestFitStaysWithinLimits(t *testing.T) {
 	} {
 		parts := fit(t, c.data, Portable())
 		size := decoded(t, parts[0]).Bounds().Size()
-		if got := fmt.Sprintf("%d %s %dx%d", len(parts), parts[0].Format, size.X, size.Y); got != c.want || len(parts[0].Data) > Portable().Bytes {
+		got := fmt.Sprintf("%d %s %dx%d", len(parts), parts[0].Format, size.X, size.Y)
+		if got != c.want || len(parts[0].Data) > Portable().Bytes {
 			t.Errorf("%s: got %s in %d bytes, want %s", c.name, got, len(parts[0].Data), c.want)
 		}
 	}
@@ -219,7 +229,8 @@ func TestTransparencyDoesNotHideTheDrawing(t *testing.T) {
 func TestASmallFirstFrameIsNotStretched(t *testing.T) {
 	var file bytes.Buffer
 	frame := image.NewPaletted(image.Rect(4, 4, 8, 8), color.Palette{red})
-	if err := gif.EncodeAll(&file, &gif.GIF{Image: []*image.Paletted{frame}, Delay: []int{0}, Config: image.Config{Width: 8, Height: 8}}); err != nil {
+	err := gif.EncodeAll(&file, &gif.GIF{Image: []*image.Paletted{frame}, Delay: []int{0}, Config: image.Config{Width: 8, Height: 8}})
+	if err != nil {
 		t.Fatal(err)
 	}
 	if got := redCorner(decoded(t, fit(t, file.Bytes(), Portable())[0])); got != "bottom right" {

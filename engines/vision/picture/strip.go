@@ -82,27 +82,38 @@ func (p *Picture) stripJPEG() error {
 		if end < 4 || end > len(rest) {
 			return errCut
 		}
-		switch body := rest[4:end]; {
-		case marker == markerSOS:
+		if marker == markerSOS {
 			pixels = true
-			if scan := nextMarker(rest[end:]); scan >= 0 {
-				end += scan
-			} else {
-				end = len(rest)
-			}
-			out = append(out, rest[:end]...)
-		case marker < markerAPP0:
-			out = append(out, rest[:end]...)
-		case marker == markerAPP1 && bytes.HasPrefix(body, []byte(exifPrefix)) && p.orientation == 0:
-			p.orientation = exifOrientation(body)
-		// These two say how the channels are to be read as colours.
-		case marker == markerAPP0 && bytes.HasPrefix(body, []byte("JFIF\x00")):
-			out = append(out, "\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"...)
-		case marker == markerAPPE && bytes.HasPrefix(body, []byte("Adobe")) && len(body) >= 12:
-			out = append(append(out, "\xff\xee\x00\x0e"...), body[:12]...)
+			end += scanLength(rest[end:])
 		}
+		out = append(out, p.keptOf(rest[:end])...)
 		rest = rest[end:]
 	}
+}
+
+// scanLength returns how many bytes of coded pixels data starts with.
+func scanLength(data []byte) int {
+	if length := nextMarker(data); length >= 0 {
+		return length
+	}
+	return len(data)
+}
+
+// keptOf returns what is kept of a JPEG segment, and notes the orientation if it has one.
+func (p *Picture) keptOf(segment []byte) []byte {
+	marker, body := segment[1], segment[4:]
+	switch {
+	case marker < markerAPP0:
+		return segment
+	case marker == markerAPP1 && bytes.HasPrefix(body, []byte(exifPrefix)) && p.orientation == 0:
+		p.orientation = exifOrientation(body)
+	// These two say how the channels are to be read as colours.
+	case marker == markerAPP0 && bytes.HasPrefix(body, []byte("JFIF\x00")):
+		return []byte("\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00")
+	case marker == markerAPPE && bytes.HasPrefix(body, []byte("Adobe")) && len(body) >= 12:
+		return append([]byte("\xff\xee\x00\x0e"), body[:12]...)
+	}
+	return nil
 }
 
 // errNoEnd marks a JPEG file without its end marker. Some cameras write whole
@@ -158,7 +169,8 @@ func (p *Picture) stripGIF() error {
 		for end < len(data) && data[end] != 0 {
 			end += 1 + int(data[end])
 		}
-		if end++; end > len(data) {
+		end++
+		if end > len(data) {
 			break
 		}
 		if data[at] == frame {

@@ -41,7 +41,9 @@ func (r *repairs) warnings() (out []string) {
 func (r *repairs) conform(s shape, v any, path string, position int) any {
 	if text, ok := v.(string); ok && (s.kind == "object" || s.kind == "array") {
 		// Tool calls sometimes carry a nested value as a string of JSON.
-		if trimmed := strings.TrimSpace(text); json.Valid([]byte(trimmed)) && strings.ContainsAny(trimmed[:1], "{[") && unmarshal(trimmed, &v) == nil {
+		trimmed := strings.TrimSpace(text)
+		isNested := json.Valid([]byte(trimmed)) && strings.ContainsAny(trimmed[:1], "{[")
+		if isNested && unmarshal(trimmed, &v) == nil {
 			note(&r.converted, path)
 		}
 	}
@@ -57,7 +59,8 @@ func (r *repairs) conform(s shape, v any, path string, position int) any {
 	case []any:
 		items := []any{}
 		for _, item := range v {
-			if item = r.conform(*s.item, item, path+"[]", len(items)+1); item != nil {
+			item = r.conform(*s.item, item, path+"[]", len(items)+1)
+			if item != nil {
 				items = append(items, item)
 			}
 		}
@@ -114,14 +117,7 @@ func (s shape) convert(v any) (_ any, converted bool) {
 		case "array":
 			return v, false
 		case "string":
-			lines := make([]string, len(v))
-			for i, item := range v {
-				var ok bool
-				if lines[i], ok = item.(string); !ok {
-					return nil, false
-				}
-			}
-			return strings.Join(lines, "\n"), true
+			return joinLines(v), true
 		case "object":
 			return s.wrap("array", v), true
 		}
@@ -136,9 +132,7 @@ func (s shape) convert(v any) (_ any, converted bool) {
 		case "string":
 			return v, false
 		case "number":
-			if n, err := strconv.ParseFloat(strings.TrimSpace(v), 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
-				return n, true
-			}
+			return parseNumber(v), true
 		case "object":
 			return s.wrap("string", v), true
 		case "array":
@@ -151,6 +145,28 @@ func (s shape) convert(v any) (_ any, converted bool) {
 		return []any{v}, true
 	}
 	return nil, false
+}
+
+// joinLines makes one string of a list of strings. For any other list it returns nil.
+func joinLines(items []any) any {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		line, isString := item.(string)
+		if !isString {
+			return nil
+		}
+		lines[i] = line
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parseNumber returns the finite number that text spells, or nil.
+func parseNumber(text string) any {
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		return nil
+	}
+	return n
 }
 
 // wrap makes an object of a bare value, which goes to the field named text or

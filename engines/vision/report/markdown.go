@@ -20,7 +20,8 @@ func (r *Report) Markdown() string {
 		fmt.Fprintf(&b, "\n## Text\n\n%s\n", prose.Fence("text", text))
 	}
 	section := func(title string, items []string) {
-		if items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return strings.TrimSpace(s) == "" }); len(items) > 0 {
+		items = slices.DeleteFunc(slices.Clone(items), func(s string) bool { return strings.TrimSpace(s) == "" })
+		if len(items) > 0 {
 			fmt.Fprintf(&b, "\n## %s\n\n", title)
 			for _, item := range items {
 				fmt.Fprintf(&b, "- %s\n", Inline(item))

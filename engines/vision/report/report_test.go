@@ -42,16 +42,20 @@ var salvageable = []struct {
 	{"closed early, with sections after", changed(`,"layout"`, `},"layout"`), whole, "punctuation"},
 	{
 		"closed early, with junk after", `{"summary":"a {b} chart"},"extra":1}"`,
-		`{"summary":"a {b} chart","ocr":{"full_text":"","lines":[]},"layout":{"regions":[]},"semantics":{"scene":"","entities":[]},"visual":{},"uncertainty":[]}`,
+		`{"summary":"a {b} chart","ocr":{"full_text":"","lines":[]},"layout":{"regions":[]},"semantics":{"scene":"",` +
+			`"entities":[]},"visual":{},"uncertainty":[]}`,
 		"left out ocr, layout, semantics, visual, uncertainty",
 	},
 	{"a missing section", changed(visual, ""), changed(visual, `"visual":{},`), "left out visual"},
 	{"a number as a string", changed(`"reading_order":1`, `"reading_order":"1"`), whole, "wrong type for layout.regions[].reading_order"},
-	{"a word for a number", changed(`"reading_order":1`, `"reading_order":"first"`), whole, "unusable value for layout.regions[].reading_order"},
-	{"a number as text", changed(`{"text":"Email"}`, `{"text":1.50}`), changed(`{"text":"Email"}`, `{"text":"1.50"}`), "wrong type for ocr.lines[].text"},
+	{"a word for a number", changed(`"reading_order":1`, `"reading_order":"first"`), whole,
+		"unusable value for layout.regions[].reading_order"},
+	{"a number as text", changed(`{"text":"Email"}`, `{"text":1.50}`), changed(`{"text":"Email"}`, `{"text":"1.50"}`),
+		"wrong type for ocr.lines[].text"},
 	{"a line as a bare string", changed(`{"text":"Email"}`, `"Email"`), whole, "wrong type for ocr.lines[]"},
 	{"a string for a list", changed(`["white"]`, `"white"`), whole, "wrong type for visual.dominant_colors"},
-	{"a section as a string of JSON", changed(visual, `"visual":"{\"style\":\"flat\"}",`), changed(visual, `"visual":{"style":"flat"},`), "wrong type for visual"},
+	{"a section as a string of JSON", changed(visual, `"visual":"{\"style\":\"flat\"}",`), changed(visual, `"visual":{"style":"flat"},`),
+		"wrong type for visual"},
 	{"text only in the lines", changed(`"full_text":"Sign in\nEmail",`, ""), whole, "left out ocr.full_text"},
 	{"another spelling", changed("full_text", "fullText"), whole, ""},
 	{"null optionals go", changed(`"scene":"web page"`, `"scene":"web page","intent":null`), whole, ""},
@@ -133,7 +137,8 @@ func TestSchemas(t *testing.T) {
 	if plain([]byte(changed(visual, ""))) == nil || strict([]byte(whole)) == nil {
 		t.Error("a schema accepts an answer that lacks a required field")
 	}
-	nulls := strings.NewReplacer(`"text":"Email"`, `"text":"Email","language":null`, `"scene"`, `"intent":null,"scene"`, `"field"`, `"field","evidence":null`)
+	nulls := strings.NewReplacer(`"text":"Email"`, `"text":"Email","language":null`, `"scene"`, `"intent":null,"scene"`, `"field"`,
+		`"field","evidence":null`)
 	if err := strict([]byte(nulls.Replace(whole))); err != nil {
 		t.Error(err)
 	}

@@ -25,7 +25,8 @@ func Parse(answer string) (r *Report, warnings []string, err error) {
 	}
 	var fixes repairs
 	r = &Report{partial: found.sections < len(root.fields)}
-	if r.parsed, err = Marshal(fixes.conform(root, found.value, "", 0)); err == nil {
+	r.parsed, err = Marshal(fixes.conform(root, found.value, "", 0))
+	if err == nil {
 		err = json.Unmarshal(r.parsed, r)
 	}
 	switch {
@@ -49,7 +50,26 @@ func Parse(answer string) (r *Report, warnings []string, err error) {
 type candidate struct {
 	value            map[string]any
 	sections         int // how many of a report's it has
+	size             int // in the answer
 	amidText, mended bool
+}
+
+// beats reports whether c has more sections than other or, with as many, is longer.
+func (c candidate) beats(other candidate) bool {
+	return c.sections > other.sections || c.sections == other.sections && c.size > other.size
+}
+
+// rejoined mends an object that a model closed early, before carrying on with
+// more sections. text starts with c. If that gains nothing, it returns c.
+func (c candidate) rejoined(text string, root shape) candidate {
+	joined, size := balanced(text[:c.size-1] + text[c.size:])
+	whole, err := decode(joined, root)
+	if err != nil || whole.sections <= c.sections {
+		return c
+	}
+	whole.size = size + 1
+	whole.mended = true
+	return whole
 }
 
 // find returns the object in answer that has most of a report's sections; of
@@ -59,13 +79,13 @@ func find(answer string, root shape) (candidate, error) {
 	text := answer
 	if strings.HasPrefix(text, "<think>") { // reasoning, which may hold drafts
 		var closed bool
-		if _, text, closed = strings.Cut(text, "</think>"); !closed {
+		_, text, closed = strings.Cut(text, "</think>")
+		if !closed {
 			return candidate{}, ErrTruncated
 		}
 	}
 	var best candidate
 	var syntax error
-	bestSize := 0
 	for rescans := 0; rescans < 16; {
 		start := strings.IndexByte(text, '{')
 		if start < 0 {
@@ -90,18 +110,16 @@ func find(answer string, root shape) (candidate, error) {
 			syntax = err
 		}
 		c.mended = clean != text[:size]
-		// A model may close the object early and carry on with more sections.
-		if rest := strings.TrimSpace(text[size:]); c.sections > 0 && strings.HasPrefix(rest, ",") {
+		c.size = size
+		if c.sections > 0 && strings.HasPrefix(strings.TrimSpace(text[size:]), ",") {
 			rescans++
-			joined, joinedSize := balanced(text[:size-1] + text[size:])
-			if whole, err := decode(joined, root); err == nil && whole.sections > c.sections {
-				c, size, c.mended = whole, joinedSize+1, true
-			}
+			c = c.rejoined(text, root)
 		}
-		if c.amidText = size < len(answer); c.sections > best.sections || c.sections == best.sections && size > bestSize {
-			best, bestSize = c, size
+		c.amidText = c.size < len(answer)
+		if c.beats(best) {
+			best = c
 		}
-		text = text[size:]
+		text = text[c.size:]
 	}
 	switch {
 	case best.sections > 0:

@@ -37,7 +37,8 @@ func reportShape() shape {
 			text("scene", "what kind of picture it is"),
 			optional(text("intent", "what it is for")),
 			list("entities", group("", text("name", "a thing shown"), text("type", "its kind"), optional(text("evidence", "where it is seen")))),
-			optional(list("relations", group("", text("subject", "a thing"), text("predicate", "how it relates"), text("object", "another thing"))))),
+			optional(list("relations",
+				group("", text("subject", "a thing"), text("predicate", "how it relates"), text("object", "another thing"))))),
 		group("visual",
 			optional(list("dominant_colors", text("", "a colour"))),
 			optional(text("style", "the look")),
@@ -115,14 +116,16 @@ func (r Request) Prompt() string {
 		fmt.Fprintf(&b, "\n\nOpen the picture at this location, and do nothing else:\n%s", strings.Join(r.Files, "\n"))
 	}
 	if r.Tiles > 1 {
-		fmt.Fprintf(&b, "\n\nThe %d images are consecutive slices of one long picture. They overlap a little: report repeated lines once.", r.Tiles)
+		fmt.Fprintf(&b, "\n\nThe %d images are consecutive slices of one long picture. They overlap a little: report repeated lines once.",
+			r.Tiles)
 	}
 	if r.Example {
 		example, _ := Marshal(reportShape().example()) // holds only strings and lists
 		fmt.Fprintf(&b, "\n\nUse this form, replacing each <...>. Lists may be empty.\n%s", example)
 	}
 	if r.Brief {
-		b.WriteString("\n\nYour last answer was cut off by its length. Give the text once, in ocr.full_text; leave ocr.lines empty and keep all else short.")
+		b.WriteString("\n\nYour last answer was cut off by its length. Give the text once, in ocr.full_text; " +
+			"leave ocr.lines empty and keep all else short.")
 	}
 	if r.Focus != "" {
 		fmt.Fprintf(&b, "\n\nThe reader adds: %s", r.Focus)

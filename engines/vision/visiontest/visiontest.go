@@ -23,7 +23,8 @@ import (
 )
 
 // Answer is a complete report, as a model would send it.
-const Answer = `{"summary":"A login form.","ocr":{"full_text":"Sign in\nEmail","lines":[{"text":"Sign in","language":"en"},{"text":"Email"}]},` +
+const Answer = `{"summary":"A login form.","ocr":{"full_text":"Sign in\nEmail","lines":[{"text":"Sign in",` +
+	`"language":"en"},{"text":"Email"}]},` +
 	`"layout":{"regions":[{"type":"title","reading_order":1,"text":"Sign in"}]},` +
 	`"semantics":{"scene":"web page","entities":[{"name":"Email","type":"field"}],"relations":[]},` +
 	`"visual":{"dominant_colors":["white"],"style":"flat","notes":[]},"uncertainty":[]}`

@@ -1,25 +1,30 @@
-package vision
+package harness
 
 import (
 	"context"
 	"os"
 	"regexp"
 	"strings"
-
-	"pillion/engines/vision/harness"
 )
+
+// Guards limits which calling models the guard lets through.
+type Guards struct {
+	DenyModels      []string `yaml:"deny-models,omitempty" doc:"Globs of models that are refused"`
+	AllowModels     []string `yaml:"allow-models,omitempty" doc:"Globs of the only models that are let through"`
+	DenyWhenUnknown bool     `yaml:"deny-when-unknown,omitempty" doc:"Refuse when the calling model cannot be identified"`
+}
 
 // Verdict says whether the model that is calling should use `see`, which one
 // with eyes of its own should not. Its JSON form is ModLens's.
 type Verdict struct {
-	Model        *string      `json:"model"`
-	Source       string       `json:"source"` // env, storage, self-report or none
-	Harness      harness.Name `json:"harness,omitempty"`
-	Provider     string       `json:"provider,omitempty"`
-	SelfReported string       `json:"selfReported,omitempty"` // if storage says otherwise
-	Guard        string       `json:"guard"`                  // allow or deny
-	Matched      string       `json:"matched,omitempty"`
-	Reason       string       `json:"reason"`
+	Model        *string `json:"model"`
+	Source       string  `json:"source"` // env, storage, self-report or none
+	Harness      Name    `json:"harness,omitempty"`
+	Provider     string  `json:"provider,omitempty"`
+	SelfReported string  `json:"selfReported,omitempty"` // if storage says otherwise
+	Guard        string  `json:"guard"`                  // allow or deny
+	Matched      string  `json:"matched,omitempty"`
+	Reason       string  `json:"reason"`
 }
 
 // Allowed reports whether the verdict is allow.
@@ -34,12 +39,16 @@ func (g Guards) Judge(ctx context.Context, project, selfReported string) Verdict
 		return v.decided("allow", "", "no guard rules are set")
 	}
 	if model, set := declaredModel(); set {
-		v.Model, v.Source = nullable(model), "env"
+		v.Source = "env"
+		if model != "" {
+			v.Model = &model
+		}
 		return g.apply(v)
 	}
-	v.Harness, _ = harness.Detect()
-	model, provider := harness.ActiveModel(ctx, v.Harness, project)
-	switch selfReported = strings.TrimSpace(selfReported); {
+	v.Harness, _ = Detect()
+	model, provider := ActiveModel(ctx, v.Harness, project)
+	selfReported = strings.TrimSpace(selfReported)
+	switch {
 	case model != "":
 		v.Model, v.Provider, v.Source = &model, provider, "storage"
 		if !strings.EqualFold(model, selfReported) {
@@ -114,12 +123,4 @@ func firstMatch(globs, names []string) string {
 		}
 	}
 	return ""
-}
-
-// nullable gives JSON's null for an empty string.
-func nullable(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

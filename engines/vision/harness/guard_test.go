@@ -1,8 +1,7 @@
-package vision
+package harness
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -10,7 +9,6 @@ import (
 )
 
 func TestGuardRules(t *testing.T) {
-	bare(t)
 	t.Setenv("MODLENS_HARNESS", "none")
 	list := strings.Fields
 	for _, c := range []struct {
@@ -40,10 +38,15 @@ func TestGuardRules(t *testing.T) {
 }
 
 func TestTheSessionOutranksWhatAModelSaysOfItself(t *testing.T) {
-	bare(t)
+	home := testenv.TempDir(t)
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	t.Setenv("PI_CODING_AGENT_DIR", "")
+	t.Setenv("MODLENS_MODEL", "")
 	t.Setenv("MODLENS_HARNESS", "pi")
-	testenv.WriteFiles(t, os.Getenv("HOME"), map[string]string{
-		".pi/agent/sessions/--p--/1_a.jsonl": `{"type":"session","cwd":"/p"}` + "\n" + `{"message":{"role":"assistant","model":"m","provider":"vendor"}}`,
+	testenv.WriteFiles(t, home, map[string]string{
+		".pi/agent/sessions/--p--/1_a.jsonl": `{"type":"session","cwd":"/p"}` + "\n" +
+			`{"message":{"role":"assistant","model":"m","provider":"vendor"}}`,
 	})
 	v := Guards{DenyModels: []string{"vendor/*"}}.Judge(t.Context(), "/p", "gpt-5")
 	if v.Allowed() || v.Source != "storage" || *v.Model != "m" || v.SelfReported != "gpt-5" || v.Harness != "pi" {
