@@ -37,22 +37,23 @@ func (d *document) trimArticle(root *node) {
 			linkLists++
 		}
 	}
-	root.walk(func(n *node) bool {
-		if n == root || n.isText() {
-			return true
-		}
-		switch {
-		case n.tag == atom.Table:
-			return false
-		case n.isHeading():
-			n.dropped = n.linked*10 > n.text*9 && n.jumps == 0 || n.text > 0 && n.text <= len(d.title) && n.text*2 > textWeight(d.title) && strings.Contains(d.title, n.plain())
-		case n.tag == atom.Figure:
-			n.dropped = !n.holds(atom.Table) && !n.holds(atom.Blockquote)
-		case n.tag == atom.Blockquote, linkLists > 2 && n.parent == root && n.isParagraph():
-			return false
-		case n.isBlock() && n.tag != atom.Li:
-			n.dropped = n.prose == 0 && n.linked*10 > n.text*7 && !strings.Contains(n.plain(), "://")
-		}
-		return true
-	})
+	isOwnList := func(n *node) bool { return linkLists > 2 && n.parent == root && n.isParagraph() }
+	enter := func(n *node) bool {
+		return n == root || n.tag != atom.Table && n.tag != atom.Blockquote && !isOwnList(n)
+	}
+	root.drop(func(n *node) bool { return n != root && enter(n) && d.isTrimming(n) }, enter)
+}
+
+// isTrimming reports whether an element in an article is its headline, a picture or a link to another story.
+func (d *document) isTrimming(n *node) bool {
+	switch {
+	case n.isHeading():
+		isTeaser := n.linked*10 > n.text*9 && n.jumps == 0
+		return isTeaser || n.text*2 > textWeight(d.title) && d.titleContains(n)
+	case n.tag == atom.Figure:
+		return !n.holds(atom.Table) && !n.holds(atom.Blockquote)
+	case n.isBlock() && n.tag != atom.Li:
+		return n.prose == 0 && n.linked*10 > n.text*7 && !strings.Contains(n.plain(), "://")
+	}
+	return false
 }

@@ -104,7 +104,8 @@ func (e *entry) update(h http.Header) bool {
 	}
 	revalidate := false
 	for directive := range strings.SplitSeq(strings.ToLower(strings.Join(e.Header["Cache-Control"], ",")), ",") {
-		switch name, value, _ := strings.Cut(strings.TrimSpace(directive), "="); name {
+		name, value, _ := strings.Cut(strings.TrimSpace(directive), "=")
+		switch name {
 		case "no-store":
 			return false
 		case "no-cache":
@@ -113,7 +114,8 @@ func (e *entry) update(h http.Header) bool {
 			life = seconds(value)
 		}
 	}
-	if life -= seconds(h.Get("Age")); revalidate {
+	life -= seconds(h.Get("Age"))
+	if revalidate {
 		life = 0
 	}
 	e.Expires = now.Add(life)
@@ -176,7 +178,8 @@ func (c *cache) evict() {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for i, file := range files {
-		if total += file.Size(); total > cacheBytes || i >= cacheEntries {
+		total += file.Size()
+		if total > cacheBytes || i >= cacheEntries {
 			os.Remove(filepath.Join(c.dir, file.Name()))
 		}
 	}

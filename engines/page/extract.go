@@ -22,23 +22,24 @@ import (
 func (d *document) content(address *url.URL) *node {
 	d.dropUnseen()
 	core := d.core()
-	holdsCore, inBody := map[*node]bool{}, false
+	inBody := false
 	for n := core; n != nil; n = n.parent {
-		holdsCore[n] = true
+		n.holdsCore = true
 		d.thread = d.thread || n.has(hintComments)
 		inBody = inBody || n.has(hintBody)
 	}
-	d.reprieve(core)
+	d.keepSoleProse(core)
 	landmark := d.landmark(core)
 	// Many sites call every page an article, also their indexes and API listings.
 	story := inBody || d.story && core.prose >= 5*minProse && landmark.jumps < 12
-	if story && !d.thread && landmark.pres == 0 && landmark.codes < 3 && !looksLikeManual(address) {
-		d.dropFurniture(holdsCore, isArticleFurniture)
+	technical := landmark.pres > 0 || landmark.codes >= 3 || looksLikeManual(address)
+	if story && !d.thread && !technical {
+		d.dropFurniture(isArticleFurniture)
 		root := widenArticle(core)
 		d.trimArticle(root)
 		return root
 	}
-	d.dropFurniture(holdsCore, d.isReferenceFurniture)
+	d.dropFurniture(d.isReferenceFurniture)
 	root := d.widenReference(core, landmark)
 	trimPreamble(root)
 	trimSignposts(root)
@@ -47,20 +48,21 @@ func (d *document) content(address *url.URL) *node {
 
 // dropFurniture drops the elements that match, and the titles that they leave
 // behind. It spares the core, code, and words within a sentence.
-func (d *document) dropFurniture(holdsCore map[*node]bool, isFurniture func(*node) bool) {
-	d.root.walk(func(n *node) bool {
-		if holdsCore[n.parent] && isIndex(n) {
-			return false
-		}
-		n.dropped = !holdsCore[n] && n.pres+n.mains == 0 && isFurniture(n) && !isPhrase(n) && !isQuoted(n)
+func (d *document) dropFurniture(isFurniture func(*node) bool) {
+	isChapterIndex := func(n *node) bool { return n.parent != nil && n.parent.holdsCore && isIndex(n) }
+	unwanted := func(n *node) bool {
+		spared := n.holdsCore || n.pres+n.mains > 0 || !n.has(hintFurniture)
+		return !spared && isFurniture(n) && !isPhrase(n) && !isQuoted(n) && !isChapterIndex(n)
+	}
+	enter := func(n *node) bool {
 		// In a table of data, "date" and "author" name columns.
-		return n.tag != atom.Pre && (n.tag != atom.Table || holdsCore[n] || n.linked*10 > n.text*9)
-	})
-	d.root.walk(func(n *node) bool {
-		n.dropped = !holdsCore[n] && isOrphanedLabel(n)
-		return true
-	})
-	d.root.measure(false)
+		isData := n.tag == atom.Table && !n.holdsCore && n.linked*10 <= n.text*9
+		return n.tag != atom.Pre && !isData && !isChapterIndex(n)
+	}
+	if d.root.drop(unwanted, enter) {
+		d.root.drop(func(n *node) bool { return !n.holdsCore && isOrphanedLabel(n) }, always)
+		d.root.measure(false)
+	}
 }
 
 // dropUnseen drops what a reader would not see. A hidden part stays if it has
@@ -68,19 +70,26 @@ func (d *document) dropFurniture(holdsCore map[*node]bool, isFurniture func(*nod
 // script was to reveal.
 func (d *document) dropUnseen() {
 	total := d.root.prose
-	d.root.walk(func(n *node) bool {
+	unseen := func(n *node) bool {
+		mostProse := n.prose*2 > total
 		switch {
 		case n.has(hintControl):
-			// The button that unfolds a section is that section's heading.
-			unfolds := n.tag == atom.Button && n.parent.isHeading() && n.text == n.parent.text ||
-				n.tag == atom.Button && slices.ContainsFunc(n.kids, (*node).isHeading)
-			n.dropped = n.prose*2 <= total && !unfolds
+			return !mostProse && !unfoldsSection(n)
 		case n.has(hintHidden | hintNoscript):
-			n.dropped = n.pres == 0 && (n.prose*2 <= total || n.prose < 4*minProse) && !n.holdsMath()
+			toBeRevealed := mostProse && n.prose >= 4*minProse
+			return n.pres == 0 && !toBeRevealed && !n.holdsMath()
 		}
-		return true
-	})
-	d.root.measure(false)
+		return false
+	}
+	if d.root.drop(unseen, always) {
+		d.root.measure(false)
+	}
+}
+
+// unfoldsSection reports whether n is a button that is also a section's heading.
+func unfoldsSection(n *node) bool {
+	fillsHeading := n.parent.isHeading() && n.text == n.parent.text
+	return n.tag == atom.Button && (fillsHeading || slices.ContainsFunc(n.kids, (*node).isHeading))
 }
 
 func (n *node) holdsMath() bool { return len(n.kids) > 0 && n.kids[0].tag == atom.Math }
@@ -117,7 +126,8 @@ func (d *document) core() *node {
 		}
 		return (float64(own) + below/2) * doubt
 	}
-	if visit(d.root, 1); bestScore == 0 {
+	visit(d.root, 1)
+	if bestScore == 0 {
 		// A page of links has no prose, and begins at its title.
 		return cmp.Or(d.root.find(func(n *node) bool { return n.has(hintMain) }), d.root.find(d.isTitle), d.root)
 	}
@@ -128,16 +138,16 @@ func (d *document) core() *node {
 	return best
 }
 
-// reprieve clears the names within a core that has no prose but theirs. Where
-// everything is a "comment" or a "widget", those are what the page is for.
-func (d *document) reprieve(core *node) {
+// keepSoleProse clears the furniture hints within a core that has no other prose.
+// Where everything is a "comment" or a "widget", those are what the page is for.
+func (d *document) keepSoleProse(core *node) {
 	plain := core.prose
 	core.walk(func(n *node) bool {
 		if n != core && n.has(hintFurniture) {
 			plain -= n.prose
 			return false
 		}
-		return true
+		return n.prose > 0 && !n.isParagraph()
 	})
 	if plain >= 4*minProse || plain*5 >= core.prose {
 		return
@@ -182,7 +192,7 @@ func (d *document) landmark(core *node) *node {
 		if n.has(hintMain) && n.text > core.text && (best == d.root || n.text > best.text) {
 			best = n
 		}
-		return true
+		return n.mains > 0
 	})
 	return best
 }
@@ -209,9 +219,10 @@ func isQuoted(n *node) bool {
 				only = kid
 			}
 		}
-		if n = only; n == nil {
+		if only == nil {
 			break
 		}
+		n = only
 	}
 	return false
 }

@@ -67,7 +67,8 @@ func Focus(text, query string, size int) (string, bool) {
 // line ends, else between words. A code block is never cut.
 func split(text string) []passage {
 	var passages []passage
-	start, at, heading, fence := 0, 0, "", ""
+	start, at, heading := 0, 0, ""
+	var code fenceTracker
 	cut := func(end int) {
 		if end > start {
 			passages = append(passages, passage{text: text[start:end], heading: heading})
@@ -77,13 +78,8 @@ func split(text string) []passage {
 	blank := false
 	for line := range strings.Lines(text) {
 		end := at + len(line)
-		switch ticks := line[:len(line)-len(strings.TrimLeft(line, "`"))]; {
-		case fence != "":
-			if len(ticks) >= len(fence) && strings.TrimSpace(line) == ticks {
-				fence = ""
-			}
-		case len(ticks) >= 3 && !strings.Contains(line[len(ticks):], "`"):
-			fence = ticks
+		switch {
+		case code.inCode(line):
 		case line[0] == '#' && strings.HasPrefix(strings.TrimLeft(line, "#"), " ") && len(line) < 300:
 			cut(at)
 			heading = line
@@ -98,7 +94,8 @@ func split(text string) []passage {
 				cut(next + strings.IndexAny(text[next:next+100], " ,") + 1)
 			}
 		}
-		at, blank = end, strings.TrimSpace(line) == ""
+		at = end
+		blank = strings.TrimSpace(line) == ""
 	}
 	cut(len(text))
 	return passages
@@ -130,7 +127,8 @@ func rank(passages []passage, query string) {
 	holders := make([]float64, len(index))
 	total := 0.0
 	for i, p := range passages {
-		counts[i], total = count(p.text), total+float64(len(p.text))
+		counts[i] = count(p.text)
+		total += float64(len(p.text))
 		for term, n := range counts[i] {
 			holders[term] += min(n, 1)
 		}
@@ -140,7 +138,8 @@ func rank(passages []passage, query string) {
 		p := &passages[i]
 		length := 0.5 + 0.5*float64(len(p.text))*all/total
 		for term, inHeading := range count(p.heading) {
-			rarity, n := math.Log(1+(all-holders[term]+0.5)/(holders[term]+0.5)), counts[i][term]
+			rarity := math.Log(1 + (all-holders[term]+0.5)/(holders[term]+0.5))
+			n := counts[i][term]
 			p.score += rarity * (n*2.2/(n+1.2*length) + min(inHeading, 1))
 		}
 	}

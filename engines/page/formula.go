@@ -22,7 +22,7 @@ func (r *renderer) math(n *node) {
 // typeset returns the TeX of an element that holds one formula and nothing
 // else, for a script to typeset. Escaped as text, it would be hard to read.
 func typeset(n *node) (tex string, ok bool) {
-	if len(n.kids) != 1 || !n.kids[0].isText() || n.attr("class") == "" {
+	if len(n.kids) != 1 || !n.kids[0].isText || n.attr("class") == "" {
 		return "", false
 	}
 	text := strings.TrimSpace(n.kids[0].src.Data)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
@@ -28,55 +29,62 @@ const (
 
 func (n *node) has(h hint) bool { return n.hint&h != 0 }
 
+// hintOf reads an element's role from its tag and attributes.
 func hintOf(n *node, inCode bool) hint {
+	if n.tag == atom.Html || n.tag == atom.Body {
+		return 0
+	}
 	h := tagHint(n.tag)
 	for _, a := range n.src.Attr {
-		switch a.Key {
-		case "hidden":
-			h |= hintHidden
-		case "aria-hidden":
-			if a.Val == "true" {
-				h |= hintHidden
-			}
-		case "style":
-			style := strings.ReplaceAll(strings.ToLower(a.Val), " ", "")
-			if strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
-				h |= hintHidden
-			}
-		case "rel":
-			if (a.Val == "prev" || a.Val == "next") && n.parent.tag != atom.P {
-				h |= hintChrome
-			}
-		case "role":
-			h |= roleHint(a.Val)
-		case "itemprop":
-			h |= propertyHint(a.Val)
-		case "class":
-			for name := range strings.FieldsSeq(a.Val) {
-				h |= classHint(name, inCode)
-			}
-		case "id":
-			// A section's id repeats its heading, which may be about anything.
-			if !inCode && isLayout(n) {
-				h |= nameHint(a.Val)
-			}
-		}
+		h |= attributeHint(n, a, inCode)
 	}
-	// A tab or a folded section is one click away.
-	if role := n.attr("role"); role == "tabpanel" || role == "region" && n.attr("aria-labelledby") != "" || n.attr("hidden") == "until-found" {
+	if h&hintHidden != 0 && isFolded(n) {
 		h &^= hintHidden
 	}
 	// A heading that can be linked to is the text's own, whatever its classes style.
 	if n.isHeading() && n.attr("id") != "" {
 		h &^= hintChrome | hintTrimming
 	}
-	if n.tag == atom.Html || n.tag == atom.Body {
-		return 0
-	}
 	if n.tag == atom.Pre || n.tag == atom.Code {
 		return h & hintHidden
 	}
 	return h
+}
+
+func attributeHint(n *node, a html.Attribute, inCode bool) hint {
+	switch {
+	case hides(a):
+		return hintHidden
+	case a.Key == "rel" && (a.Val == "prev" || a.Val == "next") && n.parent.tag != atom.P:
+		return hintChrome
+	case a.Key == "role":
+		return roleHint(a.Val)
+	case a.Key == "itemprop":
+		return propertyHint(a.Val)
+	case a.Key == "id" && !inCode && isLayout(n): // a section's id repeats its heading, which may be about anything
+		return nameHint(a.Val)
+	case a.Key == "class":
+		var h hint
+		for name := range strings.FieldsSeq(a.Val) {
+			h |= classHint(name, inCode)
+		}
+		return h
+	}
+	return 0
+}
+
+func hides(a html.Attribute) bool {
+	if a.Key == "style" {
+		style := strings.ReplaceAll(strings.ToLower(a.Val), " ", "")
+		return strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden")
+	}
+	return a.Key == "hidden" || a.Key == "aria-hidden" && a.Val == "true"
+}
+
+// isFolded reports whether a hidden element is a tab or a folded section, which is one click away.
+func isFolded(n *node) bool {
+	role := n.attr("role")
+	return role == "tabpanel" || role == "region" && n.attr("aria-labelledby") != "" || n.attr("hidden") == "until-found"
 }
 
 // isLayout reports whether an element's id is likely to name its role.
@@ -91,7 +99,8 @@ func isLayout(n *node) bool {
 	for child := n.src.FirstChild; child != nil && seen < 6; child, seen = child.NextSibling, seen+1 {
 		if headingLevel(child.DataAtom) > 0 {
 			class := n.attr("class")
-			return n.tag != atom.Section && !strings.Contains(class, "sect") || id == "comments" && class != "" && !strings.Contains(class, "sect")
+			readersComments := id == "comments" && class != ""
+			return !strings.Contains(class, "sect") && (n.tag != atom.Section || readersComments)
 		}
 	}
 	return true

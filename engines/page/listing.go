@@ -25,7 +25,12 @@ func isListing(src *html.Node, inCode bool) bool {
 // has several lines, and its parent holds nothing else.
 func standsAsBlock(code *html.Node) bool {
 	for _, next := range []*html.Node{code.PrevSibling, code.NextSibling} {
-		if next != nil && (next.Type != html.TextNode || textWeight(next.Data) > 0 || next.PrevSibling != nil && next.NextSibling != nil) {
+		if next == nil {
+			continue
+		}
+		isBlank := next.Type == html.TextNode && textWeight(next.Data) == 0
+		isOutermost := next.PrevSibling == nil || next.NextSibling == nil
+		if !isBlank || !isOutermost {
 			return false
 		}
 	}
@@ -87,49 +92,68 @@ func (r *renderer) listing(pre *node) {
 // listingText is the text of a code element as a browser lays it out.
 // Highlighters end lines with a line feed, a <br>, or an element for each.
 func listingText(code *node) string {
-	var out []byte
-	owed := false // an element has ended its line
-	midLine := func() bool { return len(out) > 0 && out[len(out)-1] != '\n' }
-	var visit func(n *node)
-	visit = func(n *node) {
-		text := ""
-		switch {
-		case n.dropped, n.parent == code && code.src.DataAtom == atom.Div && !isRow(n.src):
-			return
-		case n.isText():
-			text = n.src.Data
-		case n.tag == atom.Br:
-			text = "\n"
-		}
-		if text != "" {
-			if owed && text[0] != '\n' {
-				out = append(out, '\n')
-			}
-			out, owed = append(out, text...), false
-			return
-		}
-		line := n != code && (n.isBlock() && n.tag != atom.Td || hasClass(n, "line") || hasClass(n, "code-line"))
-		if line && (owed || midLine()) {
-			out, owed = append(out, '\n'), false
-		}
-		start := len(out)
-		for i, kid := range n.kids {
-			if i == 0 && len(n.kids) == 2 && n.kids[1].isBlock() && isLineNumber(kid) {
-				continue
-			}
-			visit(kid)
-		}
-		if line {
-			owed = owed || midLine() || len(out) == start
-		}
+	if len(code.kids) == 1 && code.kids[0].isText {
+		return code.kids[0].src.Data
 	}
-	visit(code)
-	return string(out)
+	l := lineJoiner{code: code}
+	l.visit(code)
+	return string(l.out)
+}
+
+// lineJoiner collects the text of a code element.
+type lineJoiner struct {
+	code      *node
+	out       []byte
+	lineEnded bool // an element has ended its line, and no line feed has been written for it
+}
+
+func (l *lineJoiner) midLine() bool { return len(l.out) > 0 && l.out[len(l.out)-1] != '\n' }
+
+func (l *lineJoiner) write(text string) {
+	if text == "" {
+		return
+	}
+	if l.lineEnded && text[0] != '\n' {
+		l.out = append(l.out, '\n')
+	}
+	l.out = append(l.out, text...)
+	l.lineEnded = false
+}
+
+func (l *lineJoiner) visit(n *node) {
+	betweenRows := n.parent == l.code && l.code.src.DataAtom == atom.Div && !isRow(n.src)
+	switch {
+	case n.dropped, betweenRows:
+	case n.isText:
+		l.write(n.src.Data)
+	case n.tag == atom.Br:
+		l.write("\n")
+	default:
+		l.element(n)
+	}
+}
+
+func (l *lineJoiner) element(n *node) {
+	isLine := n != l.code && (n.isBlock() && n.tag != atom.Td || hasClass(n, "line") || hasClass(n, "code-line"))
+	if isLine && (l.lineEnded || l.midLine()) {
+		l.write("\n")
+	}
+	start := len(l.out)
+	kids := n.kids
+	if len(kids) == 2 && kids[1].isBlock() && isLineNumber(kids[0]) {
+		kids = kids[1:]
+	}
+	for _, kid := range kids {
+		l.visit(kid)
+	}
+	if isLine && (l.midLine() || len(l.out) == start) {
+		l.lineEnded = true
+	}
 }
 
 // isLineNumber reports whether an element holds a small number and nothing else.
 func isLineNumber(n *node) bool {
-	return !n.isBlock() && len(n.kids) == 1 && n.kids[0].isText() && n.text <= 5 && strings.Trim(n.kids[0].src.Data, "0123456789") == ""
+	return !n.isBlock() && len(n.kids) == 1 && n.kids[0].isText && n.text <= 5 && strings.Trim(n.kids[0].src.Data, "0123456789") == ""
 }
 
 func hasClass(n *node, want string) bool {
@@ -143,7 +167,7 @@ func hasClass(n *node, want string) bool {
 
 // languageOf finds the language that a listing, its <code> or its wrappers name.
 func languageOf(pre *node) string {
-	var places []*node
+	places := make([]*node, 0, 5)
 	for _, kid := range pre.kids {
 		if kid.tag == atom.Code {
 			places = append(places, kid)
@@ -154,6 +178,9 @@ func languageOf(pre *node) string {
 		places = append(places, n)
 	}
 	for _, n := range places {
+		if len(n.src.Attr) == 0 {
+			continue
+		}
 		for _, name := range languageNames(n) {
 			name = strings.ToLower(strings.TrimSuffix(name, ";"))
 			plain := name == "" || name == "none" || name == "default" || name == "text" || name == "plain" || name == "plaintext"

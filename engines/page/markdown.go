@@ -44,6 +44,7 @@ func FromFragment(ctx context.Context, fragment string, address *url.URL) (strin
 
 func (d *document) render(root *node, address *url.URL) *renderer {
 	r := &renderer{linker: newLinker(address)}
+	r.out = make([]byte, 0, 2*root.text)
 	if base, err := address.Parse(strings.TrimSpace(d.base)); err == nil {
 		r.base = base
 	}
@@ -81,29 +82,29 @@ func (r *renderer) children(n *node) {
 // and links that a style sheet spaces out. Within a paragraph they are not, nor
 // at punctuation, as in a signature.
 func setApart(left, right *node) bool {
-	styled := func(n *node) bool {
-		return !n.isText() && n.text > 1 && (n.linked == n.text || n.tag == atom.Label || n.attr("class") != "")
+	if left.parent.tag == atom.P || !isStyled(left) || !isStyled(right) {
+		return false
 	}
-	return styled(left) && styled(right) && left.parent.tag != atom.P &&
-		!strings.ContainsRune("._:/-=*&<([{@$#", left.edge(true)) && !strings.ContainsRune(".,;_:-=<>()]}", right.edge(false))
+	return !strings.ContainsRune("._:/-=*&<([{@$#", left.edge(true)) && !strings.ContainsRune(".,;_:-=<>()]}", right.edge(false))
+}
+
+func isStyled(n *node) bool {
+	return !n.isText && n.text > 1 && (n.linked == n.text || n.tag == atom.Label || n.attr("class") != "")
 }
 
 func (r *renderer) node(n *node) {
 	if n.dropped {
 		return
 	}
-	if n.isText() {
+	if n.isText {
 		r.text(n.src.Data)
 		return
 	}
 	inside := func() { r.children(n) }
 	switch n.tag {
 	case atom.Sup:
-		// Without a mark, 2<sup>32</sup> would read as 232.
-		if last := len(r.out) - 1; last >= 0 && !r.space && r.breaks == 0 && isDigit(r.out[last]) && n.linked == 0 && n.text > 0 && n.text < 9 {
-			if text := n.plain(); text != "" && !unicode.IsLetter(rune(text[len(text)-1])) || len(text) == 1 {
-				r.raw("^")
-			}
+		if r.isExponent(n) {
+			r.raw("^")
 		}
 		inside()
 	case atom.Br:
@@ -135,6 +136,16 @@ func (r *renderer) node(n *node) {
 		r.block(n)
 		r.lineBreak(2)
 	}
+}
+
+// isExponent reports whether a <sup> raises the number before it. Without a mark, 2<sup>32</sup> would read as 232.
+func (r *renderer) isExponent(sup *node) bool {
+	afterDigit := len(r.out) > 0 && !r.space && r.breaks == 0 && isDigit(r.out[len(r.out)-1])
+	if !afterDigit || sup.linked > 0 || sup.text == 0 || sup.text > 8 {
+		return false
+	}
+	text := sup.plain()
+	return len(text) == 1 || text != "" && !unicode.IsLetter(rune(text[len(text)-1])) // and not the "st" of 1st
 }
 
 func (r *renderer) block(n *node) {
@@ -197,7 +208,8 @@ func (r *renderer) inlineCode(n *node) {
 	if code == "" {
 		return
 	}
-	if write := func() { r.code(code) }; len(n.kids) == 1 && n.kids[0].tag == atom.A {
+	write := func() { r.code(code) }
+	if len(n.kids) == 1 && n.kids[0].tag == atom.A {
 		r.link(n.kids[0], write)
 	} else {
 		write()

@@ -27,9 +27,10 @@ type document struct {
 	thread   bool   // the page declares itself a question or a discussion
 	// streamed holds, by id, the parts that a server sent after the page for a
 	// script to move into their placeholders, as React's do.
-	streamed map[string]*html.Node
-	splices  int    // how many of them build is inside
-	spare    []node // allocated, and not yet used
+	streamed  map[string]*html.Node
+	splices   int    // how many of them build is inside
+	spare     []node // allocated, and not yet used
+	spareKids []*node
 }
 
 func parse(ctx context.Context, text []byte) (*document, error) {
@@ -140,7 +141,7 @@ func (d *document) newNode(src *html.Node, parent *node) *node {
 	d.spare = d.spare[1:]
 	n.src, n.tag, n.parent = src, src.DataAtom, parent
 	if src.Type == html.TextNode {
-		n.weight = textWeight(src.Data)
+		n.isText, n.text = true, textWeight(src.Data)
 	}
 	return n
 }
@@ -205,7 +206,10 @@ func (d *document) adopt(n *node, from *html.Node, inCode bool) {
 	for range from.ChildNodes() {
 		count++
 	}
-	n.kids = make([]*node, 0, count)
+	if len(d.spareKids) < count {
+		d.spareKids = make([]*node, max(count, 256))
+	}
+	n.kids, d.spareKids = d.spareKids[:0:count], d.spareKids[count:]
 	for child := range from.ChildNodes() {
 		if kid := d.build(child, n, inCode); kid != nil {
 			n.kids = append(n.kids, kid)

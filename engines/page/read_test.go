@@ -39,12 +39,13 @@ func TestReadsEachKindOfText(t *testing.T) {
 	code := "func a() {\n\tgo test ./...\n}\n"
 	padding := "<!--" + strings.Repeat(" ", 2000) + "-->"
 	for name, c := range map[string]struct{ contentType, body, want string }{
-		"a charset in the header":     {"text/html; charset=windows-1251", "\xEC\xE8\xF0", "мир"},
-		"Shift_JIS in a meta tag":     {"text/html", "<meta charset=Shift_JIS>\x94\x4C", "猫"},
-		"GBK in a meta tag":           {"text/html", `<meta http-equiv=Content-Type content="text/html; charset=gbk">` + "\xC3\xA8", "猫"},
-		"undeclared UTF-8, far down":  {"text/html", padding + "café", "café"},
-		"undeclared Latin-1":          {"text/html", padding + "caf\xE9", "café"},
-		"a meta tag far down":         {"text/html", padding + "<meta name=a content='charset=gbk'><meta charset=windows-1251>\xEC\xE8\xF0", "мир"},
+		"a charset in the header":    {"text/html; charset=windows-1251", "\xEC\xE8\xF0", "мир"},
+		"Shift_JIS in a meta tag":    {"text/html", "<meta charset=Shift_JIS>\x94\x4C", "猫"},
+		"GBK in a meta tag":          {"text/html", `<meta http-equiv=Content-Type content="text/html; charset=gbk">` + "\xC3\xA8", "猫"},
+		"undeclared UTF-8, far down": {"text/html", padding + "café", "café"},
+		"undeclared Latin-1":         {"text/html", padding + "caf\xE9", "café"},
+		"a meta tag far down": {"text/html", padding + "<meta name=a content='charset=gbk'>" +
+			"<meta charset=windows-1251>\xEC\xE8\xF0", "мир"},
 		"http-equiv far down":         {"text/html", padding + "<META HTTP-EQUIV=Content-Type CONTENT='text/html; CHARSET=gbk'>\xC3\xA8", "猫"},
 		"seven bits, far down":        {"text/html", padding + "<meta charset=iso-2022-jp>\x1b$BG-\x1b(B", "猫"},
 		"an XML declaration":          {"application/xhtml+xml", `<?xml version="1.0" encoding="koi8-r"?>` + "\xCD\xC9\xD2", "мир"},
@@ -77,13 +78,13 @@ func TestRefusals(t *testing.T) {
 		"a picture":                      {reply("image/png", "\x89PNG\r\n\x1a\n\x00\x00"), "binary (image/png)"},
 		"an archive that is called HTML": {reply("text/html", "PK\x03\x04\x00\x00"), "binary (application/zip)"},
 		"a damaged PDF":                  {reply("application/pdf", "%PDF-1.4\nnonsense"), "PDF is damaged"},
-		"a redirect loop":                {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }, "redirects"},
+		"a redirect loop":                {http.RedirectHandler("/", http.StatusFound).ServeHTTP, "redirects"},
 		"a loop of refreshes": {func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintf(w, "<html><meta http-equiv=refresh content='0;%sx'>", r.URL)
 		}, "redirects"},
 		"an empty file":        {reply("text/plain", "\n"), "has no text"},
 		"HTML with no text":    {reply("text/html", "<title>T</title><img src=a>"), "has no text"},
-		"a redirect to a file": {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "file:///x", http.StatusFound) }, "not an http"},
+		"a redirect to a file": {http.RedirectHandler("file:///x", http.StatusFound).ServeHTTP, "not an http"},
 		"an encoding that was not asked for": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "br")
 			fmt.Fprint(w, "abc")

@@ -93,11 +93,18 @@ func (d *document) widenIndex(part, landmark *node) *node {
 
 // isTitle reports whether n is the heading that names the page.
 func (d *document) isTitle(n *node) bool {
-	return n.isHeading() && n.text > 0 && n.linked < n.text && (n.tag == atom.H1 || n.text <= len(d.title) && strings.Contains(d.title, n.plain()))
+	return n.isHeading() && n.text > 0 && n.linked < n.text && (n.tag == atom.H1 || d.titleContains(n))
+}
+
+func (d *document) titleContains(n *node) bool {
+	return n.text <= len(d.title) && strings.Contains(d.title, n.plain())
 }
 
 // trimPreamble drops the trail of links and labels above a page's top heading.
 func trimPreamble(root *node) {
+	if root.titles == 0 {
+		return
+	}
 	var before []*node
 	var all counts
 	for n := root.find(isTopHeading); n != nil && n != root; n = n.parent {
@@ -117,6 +124,9 @@ func trimPreamble(root *node) {
 var signposts = []string{
 	"Edit this page", "Edit page", "Edit on Git", "Was this page ", "Was this helpful",
 	"Is this page ", "Did this page ", "Last updated", "Last modified",
+	"Was this article ", "Was this information ", "Did you find this ", "Last edited", "Last reviewed", "This page was last ",
+	"Improve this page", "Help improve ", "Suggest an edit", "Suggest edits", "Report an issue", "Send feedback", "View page source",
+	"Thanks for your feedback", "Thank you for your feedback", "Built with Sphinx", "Created using Sphinx", "Powered by ",
 	"On this page", "Back to top", "Copyright ©", "Copyright 19", "Copyright 20", "©",
 }
 
@@ -126,21 +136,30 @@ func trimSignposts(root *node) {
 	left := root.text // from here to the end
 	root.walk(func(n *node) bool {
 		short := n.text <= 3*minProse && n.pres+n.titles+n.codes == 0
-		if n == root || !short && !n.isText() && !n.isParagraph() {
+		if n == root || !short && !n.isText && !n.isParagraph() {
 			return true
 		}
-		if left -= n.text; short && left*4 < root.text && n.isBlock() && !n.isHeading() && n.tag != atom.Tr {
-			text := n.plain()
-			n.dropped = isPager(n) || slices.ContainsFunc(signposts, func(start string) bool { return strings.HasPrefix(text, start) })
+		left -= n.text
+		nearEnd := left*4 < root.text
+		if short && nearEnd && n.isBlock() && !n.isHeading() && n.tag != atom.Tr {
+			n.dropped = isPager(n) || isSignpost(n.plain())
 		}
 		return false
 	})
 }
 
+func isSignpost(text string) bool {
+	isCopyright := strings.Contains(text, "© 19") || strings.Contains(text, "© 20") || strings.Contains(text, "All rights reserved")
+	return isCopyright || slices.ContainsFunc(signposts, func(start string) bool { return strings.HasPrefix(text, start) })
+}
+
 // isPager reports whether n is links that are labelled as the way back or on.
 func isPager(n *node) bool {
-	label := n.find(func(m *node) bool { return m.isText() && strings.ContainsFunc(m.src.Data, isAlphanumeric) })
-	if label == nil || n.linked < n.text || label.text*2 > n.text {
+	if n.linked < n.text {
+		return false
+	}
+	label := n.find(func(m *node) bool { return m.isText && strings.ContainsFunc(m.src.Data, isAlphanumeric) })
+	if label == nil || label.text*2 > n.text {
 		return false
 	}
 	word := strings.TrimFunc(label.src.Data, func(c rune) bool { return !isAlphanumeric(c) })

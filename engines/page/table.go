@@ -68,7 +68,8 @@ func (r *renderer) cellText(cell *node) string {
 	}
 	outer := r.writer
 	r.writer = writer{flat: 1, cell: true}
-	if r.children(cell); len(r.out) == 0 {
+	r.children(cell)
+	if len(r.out) == 0 {
 		r.text(iconLabel(cell.src))
 	}
 	text := string(r.out)
@@ -103,30 +104,8 @@ func gridOf(table *node) (grid [][]*node, caption *node) {
 		if n.tag != atom.Tr {
 			return true
 		}
-		var row []*node
-		for _, cell := range n.kids {
-			if cell.tag != atom.Td && cell.tag != atom.Th {
-				continue
-			}
-			for len(row) < maxColumns && covered[len(row)] > len(grid) {
-				row = append(row, nil)
-			}
-			if len(row) == maxColumns || isColumnOfPage(cell) {
-				data = false
-				return false
-			}
-			for i := range min(spanOf(cell, "colspan"), maxColumns-len(row)) {
-				covered[len(row)] = len(grid) + spanOf(cell, "rowspan")
-				if i == 0 && !cell.dropped {
-					row = append(row, cell)
-				} else {
-					row = append(row, nil)
-				}
-			}
-		}
-		for len(row) > 0 && row[len(row)-1] == nil {
-			row = row[:len(row)-1]
-		}
+		row, fits := placeCells(n, len(grid), &covered)
+		data = data && fits
 		if len(row) > 0 {
 			grid = append(grid, row)
 		}
@@ -136,6 +115,34 @@ func gridOf(table *node) (grid [][]*node, caption *node) {
 		return nil, nil
 	}
 	return grid, caption
+}
+
+// placeCells places the cells of the row with an index, and records in covered how
+// far down they span. It reports false for a row that is too wide, or is a page's layout.
+func placeCells(tr *node, index int, covered *[maxColumns]int) (row []*node, fits bool) {
+	for _, cell := range tr.kids {
+		if cell.tag != atom.Td && cell.tag != atom.Th {
+			continue
+		}
+		for len(row) < maxColumns && covered[len(row)] > index {
+			row = append(row, nil)
+		}
+		if len(row) == maxColumns || isColumnOfPage(cell) {
+			return nil, false
+		}
+		first := len(row)
+		for range min(spanOf(cell, "colspan"), maxColumns-first) {
+			covered[len(row)] = index + spanOf(cell, "rowspan")
+			row = append(row, nil)
+		}
+		if !cell.dropped {
+			row[first] = cell
+		}
+	}
+	for len(row) > 0 && row[len(row)-1] == nil {
+		row = row[:len(row)-1]
+	}
+	return row, true
 }
 
 // isColumnOfPage reports whether a cell holds a part of a page, and not a value.

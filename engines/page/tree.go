@@ -13,13 +13,14 @@ import (
 // it. The parser bounds the depth of the tree, so walks may recurse.
 type node struct {
 	src    *html.Node
-	tag    atom.Atom // zero for text and for custom elements
 	parent *node
 	kids   []*node
+	tag    atom.Atom // zero for text and for custom elements
 
-	weight  int // of a run of text, by textWeight
-	hint    hint
-	dropped bool
+	hint      hint
+	dropped   bool
+	isText    bool
+	holdsCore bool // it is the core, or an ancestor of it
 	counts
 }
 
@@ -29,11 +30,11 @@ type counts struct {
 	text   int
 	linked int // the part of text that is inside links
 	prose  int // the part of text that reads as paragraphs or code
-	pres   int
-	codes  int
-	titles int // top headings
-	mains  int // main landmarks
-	jumps  int // links within the page
+	pres   int32
+	codes  int32
+	titles int32 // top headings
+	mains  int32 // main landmarks
+	jumps  int32 // links within the page
 }
 
 func (c *counts) add(o counts) {
@@ -46,8 +47,6 @@ func (c *counts) add(o counts) {
 	c.mains += o.mains
 	c.jumps += o.jumps
 }
-
-func (n *node) isText() bool { return n.src.Type == html.TextNode }
 
 func (n *node) attr(key string) string { return attr(n.src, key) }
 
@@ -71,15 +70,38 @@ func (n *node) walk(visit func(*node) bool) {
 	}
 }
 
+// drop walks n's subtree and drops each element that unwanted picks, but does not
+// enter those that enter refuses. It reports whether it dropped any. The counts are left as they were.
+func (n *node) drop(unwanted, enter func(*node) bool) (changed bool) {
+	if n.dropped || n.isText {
+		return false
+	}
+	n.dropped = unwanted(n)
+	if n.dropped || !enter(n) {
+		return n.dropped
+	}
+	for _, kid := range n.kids {
+		changed = kid.drop(unwanted, enter) || changed
+	}
+	return changed
+}
+
+func always(*node) bool { return true }
+
 // find returns the first of n's descendants that matches, or nil.
-func (n *node) find(match func(*node) bool) (found *node) {
-	n.walk(func(m *node) bool {
-		if found == nil && m != n && match(m) {
-			found = m
+func (n *node) find(match func(*node) bool) *node {
+	for _, kid := range n.kids {
+		if kid.dropped {
+			continue
 		}
-		return found == nil
-	})
-	return found
+		if match(kid) {
+			return kid
+		}
+		if found := kid.find(match); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // within reports whether n is ancestor, or beneath it.
@@ -98,7 +120,7 @@ func (n *node) holds(tag atom.Atom) bool {
 func (n *node) plain() string {
 	var b strings.Builder
 	n.walk(func(n *node) bool {
-		if n.isText() {
+		if n.isText {
 			b.WriteString(n.src.Data)
 		} else if n.tag == atom.Br || n.isBlock() {
 			b.WriteByte(' ')
@@ -110,7 +132,7 @@ func (n *node) plain() string {
 
 // edge is the first or the last character of the subtree's text, or zero.
 func (n *node) edge(last bool) rune {
-	if n.isText() {
+	if n.isText {
 		c, _ := utf8.DecodeRuneInString(n.src.Data)
 		if last {
 			c, _ = utf8.DecodeLastRuneInString(n.src.Data)
@@ -129,6 +151,7 @@ func (n *node) edge(last bool) rune {
 	return 0
 }
 
+// oneLine collapses white space.
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 func (n *node) isHeading() bool { return headingLevel(n.tag) > 0 }
@@ -171,16 +194,15 @@ const minProse = 50
 // measure fills in the counts of n's subtree. It returns the text that flows
 // on into the parent's paragraph, and the linked part of that.
 func (n *node) measure(inLink bool) (run, runLinked int) {
-	n.counts = counts{}
-	if n.dropped {
-		return 0, 0
-	}
-	if n.isText() {
-		n.text = n.weight
+	if n.isText && !n.dropped {
 		if inLink {
 			n.linked = n.text
 		}
 		return n.text, n.linked
+	}
+	n.counts = counts{}
+	if n.dropped {
+		return 0, 0
 	}
 	inLink = inLink || n.tag == atom.A && n.attr("href") != ""
 	for _, kid := range n.kids {
@@ -188,9 +210,19 @@ func (n *node) measure(inLink bool) (run, runLinked int) {
 		run, runLinked = run+text, runLinked+linked
 		n.add(kid.counts)
 	}
+	n.countSelf(run, runLinked)
+	if n.isBlock() {
+		return 0, 0
+	}
+	return run, runLinked
+}
+
+// countSelf adds what the element itself is to the counts of its children.
+// run is the text that stands directly in it, and runLinked the linked part of that.
+func (n *node) countSelf(run, runLinked int) {
 	switch {
 	case n.tag == atom.Pre:
-		n.counts = counts{text: n.text, prose: n.text, pres: min(n.text, 1)}
+		n.counts = counts{text: n.text, prose: n.text, pres: int32(min(n.text, 1))}
 	case n.tag == atom.Code:
 		n.codes++
 	case isTopHeading(n):
@@ -203,8 +235,4 @@ func (n *node) measure(inLink bool) (run, runLinked int) {
 	if n.has(hintMain) {
 		n.mains++
 	}
-	if n.isBlock() {
-		return 0, 0
-	}
-	return run, runLinked
 }

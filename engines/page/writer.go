@@ -50,8 +50,8 @@ func (w *writer) lineBreak(n int) {
 	w.breaks = max(w.breaks, n)
 }
 
-// begin pays what is owed before text. It reports whether the text will be the
-// first thing on its line.
+// begin writes the breaks, markers and openers that wait for text.
+// It reports whether the text will be the first thing on its line.
 func (w *writer) begin() (first bool) {
 	if w.breaks > 0 {
 		w.endLine()
@@ -82,7 +82,8 @@ func (w *writer) endLine() {
 	for i := len(w.spans) - 1; i >= 0; i-- {
 		if s := &w.spans[i]; s.written {
 			w.out = append(w.out, s.close...)
-			if s.written = false; s.open == "[" {
+			s.written = false
+			if s.open == "[" {
 				s.open = ""
 			}
 		}
@@ -132,8 +133,9 @@ func (w *writer) inSpan(open, close string, body func()) {
 	}
 	s := span{open: open, close: close}
 	// "**a****b**" is not two strong words, so carry on with the first.
-	if end := len(w.out) - len(close); open == close && w.midLine && !w.space && w.breaks == 0 && end > 0 &&
-		string(w.out[end:]) == close && w.out[end-1] != '*' && w.out[end-1] != '\\' {
+	end := len(w.out) - len(close)
+	touches := w.midLine && !w.space && w.breaks == 0 && end > 0
+	if open == close && touches && string(w.out[end:]) == close && w.out[end-1] != '*' && w.out[end-1] != '\\' {
 		w.out, s.written = w.out[:end], true
 	}
 	w.spans = append(w.spans, s)
@@ -168,47 +170,78 @@ func (w *writer) text(s string) {
 		}
 		w.word(s[:end])
 		s = s[end:]
+		plain := plainWords(s)
+		w.out = append(w.out, s[:plain]...)
+		s = s[plain:]
 	}
+}
+
+// plainWords measures the whole words at the start of a text that can be copied
+// as they are: each follows one space, and has nothing that could need escaping.
+func plainWords(s string) (length int) {
+	for i := range len(s) {
+		c := s[i]
+		switch {
+		case c == ' ' && (i == 0 || s[i-1] != ' '):
+			length = i
+		case c <= ' ' || c >= utf8.RuneSelf || isMarkup(c):
+			return length
+		}
+	}
+	return length
+}
+
+func isMarkup(c byte) bool {
+	switch c {
+	case '`', '*', '_', '\\', '<', '[', ']', '|', '~', '&':
+		return true
+	}
+	return false
 }
 
 // word escapes only what a Markdown parser would act on: the text is read as
 // often as it is rendered, and snake_case should survive both.
 func (w *writer) word(s string) {
 	marker := -1
-	if w.begin() && !w.cell {
+	startsLine := w.begin()
+	if startsLine && !w.cell {
 		marker = blockMarker(s)
 	}
 	for i := range len(s) {
-		c, escape := s[i], i == marker
-		switch c {
-		case '`':
-			escape = true
-		case '*':
-			escape = escape || len(s) > 1 || len(w.spans) > 0
-		case '_':
-			before, _ := utf8.DecodeLastRuneInString(s[:i])
-			after, _ := utf8.DecodeRuneInString(s[i+1:])
-			escape = !isAlphanumeric(before) || !isAlphanumeric(after)
-		case '\\':
-			escape = i == len(s)-1 || !isWordByte(s[i+1])
-		case '<':
-			escape = i+1 < len(s) && (isWordByte(s[i+1]) || strings.IndexByte("/!?", s[i+1]) >= 0)
-		case '[':
-			escape = len(w.spans) > 0
-		case ']':
-			escape = len(w.spans) > 0 || i+1 < len(s) && (s[i+1] == '(' || s[i+1] == ':')
-		case '|':
-			escape = w.cell
-		case '~':
-			escape = i > 0 || strings.HasPrefix(s, "~~") // "~/bin" can close nothing
-		case '&':
-			escape = strings.Contains(s[i:min(i+32, len(s))], ";")
-		}
-		if escape {
+		if i == marker || isMarkup(s[i]) && w.needsEscape(s, i) {
 			w.out = append(w.out, '\\')
 		}
-		w.out = append(w.out, c)
+		w.out = append(w.out, s[i])
 	}
+}
+
+// needsEscape reports whether the mark at an index of a word would act as Markdown there.
+func (w *writer) needsEscape(word string, i int) bool {
+	inSpan := len(w.spans) > 0
+	before, _ := utf8.DecodeLastRuneInString(word[:i])
+	after, _ := utf8.DecodeRuneInString(word[i+1:])
+	beforeWord := i+1 < len(word) && isWordByte(word[i+1])
+	switch word[i] {
+	case '*':
+		return len(word) > 1 || inSpan
+	case '_':
+		return !isAlphanumeric(before) || !isAlphanumeric(after)
+	case '\\':
+		return !beforeWord
+	case '<':
+		return beforeWord || strings.ContainsRune("/!?", after)
+	case '[':
+		return inSpan
+	case ']':
+		return inSpan || after == '(' || after == ':'
+	case '|':
+		return w.cell
+	case '~':
+		return i > 0 || after == '~' // "~/bin" can close nothing
+	case '&':
+		return strings.Contains(word[i:min(i+32, len(word))], ";")
+	}
+	return true
 }
 
 // blockMarker finds the byte that would make a line's first word start a
@@ -237,8 +270,10 @@ func (w *writer) code(s string) { w.raw(prose.Code(s)) }
 // from the margin after it.
 func (w *writer) fence(language, code string) {
 	// A label above the block that only names its language is now on the fence.
-	if label := "\n\n" + language; language != "" && len(w.out) > len(label) && strings.EqualFold(string(w.out[len(w.out)-len(label):]), label) {
-		w.out = w.out[:len(w.out)-len(label)]
+	label := "\n\n" + language
+	labelStart := len(w.out) - len(label)
+	if language != "" && labelStart > 0 && strings.EqualFold(string(w.out[labelStart:]), label) {
+		w.out = w.out[:labelStart]
 	}
 	frames := w.frames
 	w.frames, w.breaks = nil, 2

@@ -40,7 +40,8 @@ func Read(ctx context.Context, r page.Reader, address string) (*page.Page, error
 	if err != nil {
 		return nil, err
 	}
-	p.Notes = append(p.Notes, "this is the site's own page, which may show only a part, because its source could not be read: "+sourceErr.Error())
+	const note = "this is the site's own page, which may show only a part, because its source could not be read: "
+	p.Notes = append(p.Notes, note+sourceErr.Error())
 	return p, nil
 }
 

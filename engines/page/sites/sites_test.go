@@ -24,12 +24,13 @@ var replies = map[string]string{
 		`"created_at":"2026-01-02T03:04:05Z"}`,
 	"api.github.com/repos/o/r/issues/1/comments":   "[" + strings.Repeat(`{"body":"+1"},`, postsPerPage-1) + `{"body":"+1"}]`,
 	"api.github.com/repos/o/r/issues/1/comments 2": `[{"body":"Fixed.","user":null,"created_at":"2026-01-03T00:00:00Z"}]`,
-	"api.github.com/repos/o/r/issues/2":            `{"title":"Fix it","state":"closed","body":null,"pull_request":{"merged_at":"2026-02-03T00:00:00Z"}}`,
-	"api.github.com/repos/o/r/issues/2/comments":   `[{"body":"Thanks.","created_at":"2026-02-03T00:00:00Z"}]`,
-	"api.github.com/repos/o/r/pulls/2/comments":    `[{"body":"Why?","path":"a.go","diff_hunk":"@@\n+b","created_at":"2026-02-01T00:00:00Z"}]`,
-	"api.github.com/repos/o/r/pulls/2/reviews":     `[{"body":"","state":"APPROVED","submitted_at":"2026-02-02T00:00:00Z"}]`,
-	"github.com/o/r/issues/3":                      "<html><p>The page itself.",
-	"github.com/o/r/issues":                        "<html><p>The list.",
+	"api.github.com/repos/o/r/issues/2": `{"title":"Fix it","state":"closed","body":null,` +
+		`"pull_request":{"merged_at":"2026-02-03T00:00:00Z"}}`,
+	"api.github.com/repos/o/r/issues/2/comments": `[{"body":"Thanks.","created_at":"2026-02-03T00:00:00Z"}]`,
+	"api.github.com/repos/o/r/pulls/2/comments":  `[{"body":"Why?","path":"a.go","diff_hunk":"@@\n+b","created_at":"2026-02-01T00:00:00Z"}]`,
+	"api.github.com/repos/o/r/pulls/2/reviews":   `[{"body":"","state":"APPROVED","submitted_at":"2026-02-02T00:00:00Z"}]`,
+	"github.com/o/r/issues/3":                    "<html><p>The page itself.",
+	"github.com/o/r/issues":                      "<html><p>The list.",
 
 	"api.stackexchange.com/2.3/answers/8":   `{"items":[{"question_id":7}]}`,
 	"api.stackexchange.com/2.3/questions/7": `{"items":[{"title":"Why &quot;nil&quot;?","body":"<p>Asked.</p>","score":3}]}`,
@@ -77,16 +78,17 @@ func TestSourceForms(t *testing.T) {
 		"github.com/o/r/blob/main/a%20b.go#L3C1-L9C2": {"lines 3 to 4 of 4|three\nfour|"},
 		"github.com/o/r/blob/main/a%20b.go#L5":        {"it ends at line 4"},
 		"github.com/o/r/blob/main/docs/use.md#use":    {"[more](http://github.com/o/r/blob/main/more.md)"},
-		"github.com/o/r/issues/1":                     {`# Crash on \*start\*`, "Issue, closed. Opened by ann, 2026-01-02.\n\nIt\ncrashes.", "Fixed."},
-		"www.github.com/o/r/pull/2":                   {"Pull request, merged", "on `a.go`", "+b", "Why?", ": approved", "Thanks."},
-		"github.com/o/r/issues/3":                     {"The page itself.", "may show only a part", "403"},
-		"github.com/o/r/issues":                       {"|The list.|[]"},
-		"superuser.com/questions/7/why-nil":           answers,
-		"superuser.com/a/8":                           answers,
-		"indexed.example":                             {"Tool|", "[Start](http://indexed.example/start.md)", "llms.txt"},
-		"indexed.example/docs/":                       {"[API](http://indexed.example/docs/api.md)"},
-		"indexed.example/#page":                       {"|The front page.|"},
-		"spa.example":                                 {"|The front page.|"},
+		"github.com/o/r/issues/1": {`# Crash on \*start\*`,
+			"Issue, closed. Opened by ann, 2026-01-02.\n\nIt\ncrashes.", "Fixed."},
+		"www.github.com/o/r/pull/2":         {"Pull request, merged", "on `a.go`", "+b", "Why?", ": approved", "Thanks."},
+		"github.com/o/r/issues/3":           {"The page itself.", "may show only a part", "403"},
+		"github.com/o/r/issues":             {"|The list.|[]"},
+		"superuser.com/questions/7/why-nil": answers,
+		"superuser.com/a/8":                 answers,
+		"indexed.example":                   {"Tool|", "[Start](http://indexed.example/start.md)", "llms.txt"},
+		"indexed.example/docs/":             {"[API](http://indexed.example/docs/api.md)"},
+		"indexed.example/#page":             {"|The front page.|"},
+		"spa.example":                       {"|The front page.|"},
 	} {
 		t.Run(address, func(t *testing.T) {
 			p, err := Read(t.Context(), reader(t), "http://"+address)
@@ -96,10 +98,11 @@ func TestSourceForms(t *testing.T) {
 			}
 			rest := got
 			for _, part := range want {
-				var found bool
-				if _, rest, found = strings.Cut(rest, part); !found {
+				_, after, found := strings.Cut(rest, part)
+				if !found {
 					t.Fatalf("no %q in its place in:\n%s", part, got)
 				}
+				rest = after
 			}
 		})
 	}
