@@ -117,7 +117,9 @@ func (c *Config) lay(d *decoder, from Layer, root *yamledit.Node) {
 
 // finish turns what was written into what the rest of the program reads.
 func (c *Config) finish() {
-	c.LessonsDir = Dirs().Lessons()
+	dirs := Dirs()
+	c.LessonsDir = dirs.Lessons()
+	c.MCP.TokenDir = filepath.Join(dirs.State, "mcp-tokens")
 	c.Search.Engines = canonicalKeys(c.Search.Engines, canonicalEngine)
 	c.Vision.Providers = canonicalKeys(c.Vision.Providers, vision.Canonical)
 	c.BuiltinTools.Workspace = workspace.ExpandHome(c.BuiltinTools.Workspace)

@@ -39,6 +39,9 @@ func mcpFindings(e *project.Env) []Finding {
 	for _, name := range slices.Sorted(maps.Keys(e.Config.MCP.Servers)) {
 		server := e.Config.MCP.Servers[name]
 		f := Finding{Section: "MCP servers", Name: name, Enabled: e.Config.MCP.Enabled(name), Ready: true, Detail: describeServer(server)}
+		if e.Config.MCP.SignedIn(name) {
+			f.Detail += "; signed in"
+		}
 		err := server.Check()
 		if err == nil && server.Kind() == "stdio" {
 			_, err = exec.LookPath(server.Program(e.Workspace.Root()))

@@ -74,17 +74,19 @@ func (c *client) connect(ctx context.Context, broken *link) (l *link, fresh bool
 	slow := fmt.Errorf("it did not start within %s; if it is only slow, raise mcp-timeout", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, slow)
 	defer cancel()
-	c.link, err = dial(ctx, c.server, c.folders, func(token any) {
-		if token, ok := token.(string); ok {
-			if alive, ok := c.progress.Load(token); ok {
-				alive.(func())()
-			}
-		}
-	})
+	c.link, err = dial(ctx, c.name, c.server, c.folders, c.noteProgress)
 	if errors.Is(err, slow) {
 		c.hung, c.retryAt = err, time.Now().Add(hangMemory)
 	}
 	return c.link, true, err
+}
+
+// noteProgress tells the call that has this token that its server is alive.
+func (c *client) noteProgress(token any) {
+	text, _ := token.(string)
+	if alive, waiting := c.progress.Load(text); waiting {
+		alive.(func())()
+	}
 }
 
 // tools asks anew for each job, which also shows whether the server still lives.
@@ -95,11 +97,11 @@ func (c *client) tools(ctx context.Context) ([]Tool, error) {
 	for {
 		l, fresh, err := c.connect(ctx, broken)
 		if err != nil {
-			return nil, c.scrub(err)
+			return nil, c.server.scrub(err)
 		}
 		tools, err := c.list(ctx, l)
 		if err == nil || fresh || broken != nil || ctx.Err() != nil {
-			return tools, c.scrub(l.explain(err))
+			return tools, c.server.scrub(l.explain(err))
 		}
 		broken = l
 	}
@@ -119,7 +121,7 @@ func (c *client) list(ctx context.Context, l *link) (tools []Tool, _ error) {
 			return nil, fmt.Errorf("it has more than %d tools", maxTools)
 		}
 		tools = append(tools, Tool{
-			Tool:   llm.Tool{Description: t.Description, Schema: objectSchema(t.InputSchema)},
+			Tool:   llm.Tool{Description: t.Description, Schema: portableSchema(t.InputSchema), Source: "the MCP server " + c.name},
 			Server: c.name, Own: t.Name, client: c,
 			ReadOnly: t.Annotations != nil && t.Annotations.ReadOnlyHint,
 		})
@@ -129,26 +131,13 @@ func (c *client) list(ctx context.Context, l *link) (tools []Tool, _ error) {
 	return slices.CompactFunc(tools, func(a, b Tool) bool { return a.Own == b.Own }), nil
 }
 
-// objectSchema passes a schema on whole, adding only what vendors insist on.
-func objectSchema(schema any) json.RawMessage {
-	whole := map[string]any{"type": "object", "properties": map[string]any{}}
-	fields, _ := schema.(map[string]any)
-	for name, value := range fields {
-		if value != nil {
-			whole[name] = value
-		}
-	}
-	data, _ := json.Marshal(whole) // it was decoded from JSON
-	return data
-}
-
 // call is never repeated, since a tool that failed to answer may yet have acted.
 func (c *client) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
 	c.use.RLock()
 	defer c.use.RUnlock()
 	l, _, err := c.connect(ctx, nil)
 	if err != nil {
-		return nil, c.scrub(err)
+		return nil, c.server.scrub(err)
 	}
 	limit := cmp.Or(c.timeout, callTimeout)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -165,23 +154,25 @@ func (c *client) call(ctx context.Context, name string, arguments json.RawMessag
 	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return result, c.scrub(l.explain(err))
+	return result, c.server.scrub(l.explain(err))
 }
 
 func (c *client) retire() {
 	c.use.Lock()
 	defer c.use.Unlock()
-	if c.retired = true; c.link != nil {
+	c.retired = true
+	if c.link != nil {
 		c.link.close()
 		c.link = nil
 	}
 }
 
-func (c *client) scrub(err error) error {
+// scrub removes the server's secrets from an error.
+func (s Server) scrub(err error) error {
 	if err == nil {
 		return nil
 	}
-	if clean := secret.Scrub(err.Error(), c.server.Secrets()...); clean != err.Error() {
+	if clean := secret.Scrub(err.Error(), s.Secrets()...); clean != err.Error() {
 		return errors.New(clean)
 	}
 	return err

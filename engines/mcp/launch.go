@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/engines/httpx"
 	"pillion/engines/secret"
 )
 
-// folders are where a server's relative paths lead, and where it starts.
-type folders struct{ workspace, own string }
+// folders are where a server's relative paths lead, where it starts, and where its sign-in is kept.
+type folders struct{ workspace, own, tokens string }
 
 // command does not start in the workspace unless the entry says so: npx, uvx and
 // python -m prefer what they find there, and would run a repository's code.
@@ -30,7 +31,8 @@ func (s Server) command(f folders) (*exec.Cmd, error) {
 		return cmd, err
 	}
 	for i, arg := range s.Args {
-		if first, _, _ := strings.Cut(filepath.ToSlash(arg), "/"); first == "." || first == ".." {
+		first, _, _ := strings.Cut(filepath.ToSlash(arg), "/")
+		if first == "." || first == ".." {
 			cmd.Args[i+1] = under(f.workspace, arg)
 		}
 	}
@@ -61,7 +63,8 @@ func (s Server) environ() []string {
 	}
 	for _, entry := range s.Env {
 		if strings.Contains(entry, "=") {
-			env = append(env, expand(entry, os.Getenv))
+			expanded, _ := httpx.Expand(entry) // Check reports a variable that is not set
+			env = append(env, expanded)
 		} else if value, set := os.LookupEnv(entry); set {
 			env = append(env, entry+"="+value)
 		}
@@ -71,15 +74,12 @@ func (s Server) environ() []string {
 
 // credentials are those that the entry gives its server.
 func (s Server) credentials() []string {
-	var values []string
+	values := httpx.Credentials(s.Headers)
 	for _, entry := range s.Env {
-		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
-			values = append(values, cmp.Or(expand(value, os.Getenv), os.Getenv(name)))
-		}
-	}
-	for name, value := range s.Headers {
-		if words := strings.Fields(expand(value, os.Getenv)); len(words) > 0 && secret.IsKeyName(name) {
-			values = append(values, words[len(words)-1])
+		name, value, _ := strings.Cut(entry, "=")
+		if secret.IsKeyName(name) {
+			value, _ = httpx.Expand(value) // an unset variable holds no secret
+			values = append(values, cmp.Or(value, os.Getenv(name)))
 		}
 	}
 	return values
@@ -94,14 +94,4 @@ func (s Server) Secrets() []string {
 	}
 	words := strings.FieldsFunc(u.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) })
 	return append(s.credentials(), slices.DeleteFunc(words, func(word string) bool { return len(word) < 16 })...)
-}
-
-// expand replaces ${NAME}. Any other $ may be part of a token.
-func expand(value string, lookup func(name string) string) string {
-	before, rest, _ := strings.Cut(value, "${")
-	name, after, closed := strings.Cut(rest, "}")
-	if !closed {
-		return value
-	}
-	return before + lookup(name) + expand(after, lookup)
 }

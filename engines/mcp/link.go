@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"time"
 
@@ -30,18 +29,19 @@ type link struct {
 	stop    context.CancelFunc // ends the process, or the open requests
 	done    chan struct{}      // closed when the session has ended
 
+	remote *signed       // nil with a process
 	exited chan struct{} // nil without a process
 	exit   error         // why it ended; set before exited is closed
 }
 
 // dial starts a session that outlives ctx, which only bounds the start.
-func dial(ctx context.Context, s Server, f folders, progress func(token any)) (*link, error) {
+func dial(ctx context.Context, name string, s Server, f folders, progress func(token any)) (*link, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.Background())
 	l := &link{stop: stop, done: make(chan struct{})}
-	transport, err := l.transport(life, s, f)
+	transport, err := l.transport(life, name, s, f)
 	if err != nil {
 		stop()
 		return nil, err
@@ -72,7 +72,7 @@ func dial(ctx context.Context, s Server, f folders, progress func(token any)) (*
 	return l, nil
 }
 
-func (l *link) transport(life context.Context, s Server, f folders) (sdk.Transport, error) {
+func (l *link) transport(life context.Context, name string, s Server, f folders) (sdk.Transport, error) {
 	if s.Kind() == "stdio" {
 		return l.spawn(life, s, f)
 	}
@@ -81,7 +81,8 @@ func (l *link) transport(life context.Context, s Server, f folders) (sdk.Transpo
 		return nil, err
 	}
 	client := *shared
-	client.Transport = signed{shared.Transport, s}
+	l.remote = &signed{next: shared.Transport, name: name, server: s, tokens: tokenFileOf(f.tokens, s)}
+	client.Transport = l.remote
 	if s.Kind() == "sse" {
 		return &sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: &client, MaxEventSize: maxMessage}, nil
 	}
@@ -118,7 +119,8 @@ func onlyJSON(output io.Reader) io.ReadCloser {
 		lines.Buffer(nil, maxMessage)
 		lines.Split(longLines())
 		for lines.Scan() {
-			if line := bytes.TrimSpace(lines.Bytes()); bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+			line := bytes.TrimSpace(lines.Bytes())
+			if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
 				// With the session gone this fails, and the output is just drained.
 				_, _ = w.Write(line)
 				_, _ = w.Write([]byte("\n"))
@@ -148,10 +150,13 @@ func longLines() bufio.SplitFunc {
 	}
 }
 
-// explain replaces a closed connection by the reason that the process gave.
+// explain replaces a closed connection by the reason that the process gave, and a refusal by its remedy.
 func (l *link) explain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if l.remote != nil && l.remote.unauthorized.Load() {
+		return l.remote.refusal()
 	}
 	select {
 	case <-l.exited:
@@ -181,22 +186,4 @@ func (l *link) close() {
 		<-l.exited
 	}
 	l.stop()
-}
-
-// signed adds a server's headers, and keeps requests to its origin: an SSE
-// server names the address that messages are posted to.
-type signed struct {
-	next   http.RoundTripper
-	server Server
-}
-
-func (s signed) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !httpx.SameOrigin(s.server.URL, req.URL.String()) {
-		return nil, errors.New("the server points to " + req.URL.Host + ", which is not the address that was set up")
-	}
-	req = req.Clone(req.Context())
-	for name, value := range s.server.Headers {
-		req.Header.Set(name, expand(value, os.Getenv))
-	}
-	return s.next.RoundTrip(req)
 }

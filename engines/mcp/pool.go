@@ -73,9 +73,10 @@ func (p *Pool) follow(root string, s Settings) []*client {
 		}
 		c, server := before[name], s.Servers[name]
 		if c == nil || c.timeout != s.Timeout || !reflect.DeepEqual(c.server, server) {
-			c = newClient(name, folders{root, s.Dir}, server, s.Timeout)
+			c = newClient(name, folders{root, s.Dir, s.TokenDir}, server, s.Timeout)
 		}
-		now[name], clients = c, append(clients, c)
+		now[name] = c
+		clients = append(clients, c)
 	}
 	for name, c := range before {
 		if now[name] != c {

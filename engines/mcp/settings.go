@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"time"
+
+	"pillion/engines/httpx"
 )
 
 // Settings are the MCP keys at the top level of the config file.
@@ -17,6 +17,8 @@ type Settings struct {
 	Timeout time.Duration     `yaml:"mcp-timeout,omitempty" doc:"How long a server may take to start, or stay silent during a call. Default: 30s and 5m."`
 	// Dir is pillion's own folder for servers to start in. It is made if need be.
 	Dir string `yaml:"-"`
+	// TokenDir is the folder that keeps the sign-ins to remote servers.
+	TokenDir string `yaml:"-"`
 }
 
 // Enabled reports whether a configured server is to be used.
@@ -34,6 +36,15 @@ type Server struct {
 	PassEnvAll bool              `yaml:"pass-env-all,omitempty" doc:"Pass on variables that look like secrets too."`
 	URL        string            `yaml:"url,omitempty" doc:"Address of an sse or http server."`
 	Headers    map[string]string `yaml:"headers,omitempty" doc:"HTTP headers for that address. ${NAME} is read from the environment."`
+	OAuth      OAuth             `yaml:"oauth,omitempty" doc:"How to sign in, for a server that does not register clients by itself."`
+}
+
+// OAuth describes an application that the user has registered with a server's provider.
+type OAuth struct {
+	ClientID     string   `yaml:"client-id,omitempty" doc:"The id of an application that you registered. Empty registers one at sign-in."`
+	ClientSecret string   `yaml:"client-secret,omitempty" doc:"Its secret, if it has one. ${NAME} is read from the environment."`
+	CallbackPort int      `yaml:"callback-port,omitempty" doc:"The port of its redirect address on 127.0.0.1. Default: any."`
+	Scopes       []string `yaml:"scopes,omitempty" doc:"Scopes to ask for. Default: those that the server names."`
 }
 
 // Variables are entries of an environment: NAME=value, or NAME for pillion's own.
@@ -62,14 +73,11 @@ func (s Server) Check() error {
 	case kind != "stdio" && s.URL == "":
 		return errors.New("it has no url")
 	}
-	var unset error
-	for _, value := range slices.AppendSeq(slices.Clone(s.Env), maps.Values(s.Headers)) {
-		expand(value, func(name string) string {
-			if _, set := os.LookupEnv(name); !set {
-				unset = fmt.Errorf("it needs the variable %s, which is not set", name)
-			}
-			return ""
-		})
+	for _, entry := range s.Env {
+		if _, err := httpx.Expand(entry); err != nil {
+			return err
+		}
 	}
-	return unset
+	_, err := httpx.Headers(s.Headers)
+	return err
 }

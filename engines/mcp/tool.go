@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,13 +56,39 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Output, erro
 			texts = append(texts, fmt.Sprintf("[%d bytes of %s, not shown]", len(c.Data), c.MIMEType))
 		}
 	}
-	if texts == nil && result.StructuredContent != nil {
+	if result.StructuredContent != nil && !repeats(texts, result.StructuredContent) {
 		data, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
-		texts = []string{string(data)}
+		texts = append(texts, string(data))
 	}
 	out.Text = secret.Hide(strings.Join(texts, "\n"), t.client.server.credentials()...)
 	if result.IsError {
 		return Output{}, errors.New(strings.TrimSpace(t.Own + " failed: " + out.Text))
 	}
 	return out, nil
+}
+
+// repeats reports whether the texts of a result already hold its structured content, as most servers' do.
+// Some wrap a plain value in an object of one field, and give each item of a list a text of its own.
+func repeats(texts []string, structured any) bool {
+	holds := func(value any) bool {
+		return slices.ContainsFunc(texts, func(text string) bool {
+			var parsed any
+			return value == text || json.Unmarshal([]byte(text), &parsed) == nil && sameJSON(parsed, value)
+		})
+	}
+	if holds(structured) {
+		return true
+	}
+	fields, _ := structured.(object)
+	if len(fields) != 1 {
+		return false
+	}
+	for _, name := range []string{"result", "content"} {
+		items, _ := fields[name].([]any)
+		holdsEach := len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { return !holds(item) })
+		if fields[name] != nil && (holdsEach || holds(fields[name])) {
+			return true
+		}
+	}
+	return false
 }

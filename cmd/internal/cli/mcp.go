@@ -48,6 +48,7 @@ func newMCPCommand(a *app) *cobra.Command {
 			return server.Run(cmd.Context(), &mcp.StdioTransport{})
 		},
 	}
+	cmd.AddCommand(newMCPLoginCommand(a), newMCPLogoutCommand(a))
 	cmd.Flags().StringVar(&dir, "workspace", "", "the `folder` that relative image paths start from (default: the current one)")
 	return cmd
 }
