@@ -113,7 +113,7 @@ if [ "$1" = --list-types ]; then echo image/png; else cat '`+u.dir+`/shot.png'; 
 func TestModsProviders(t *testing.T) {
 	for api, c := range map[string]struct{ variable, path string }{
 		"openai": {"OPENAI_API_KEY", "/chat/completions"}, "anthropic": {"ANTHROPIC_API_KEY", "/messages"},
-		"google": {"GOOGLE_API_KEY", ":streamGenerateContent"}, "azure": {"AZURE_OPENAI_KEY", "/chat/completions"},
+		"google": {"GOOGLE_API_KEY", ":streamGenerateContent"}, "azure": {"AZURE_OPENAI_KEY", "/responses"},
 		"deepseek": {"DEEPSEEK_API_KEY", "/chat/completions"}, "openrouter": {"OPENROUTER_API_KEY", "/chat/completions"},
 		"glm": {"ZAI_API_KEY", "/chat/completions"}, "qwen": {"DASHSCOPE_API_KEY", "/chat/completions"},
 		"kimi": {"MOONSHOT_API_KEY", "/chat/completions"}, "minimax": {"MINIMAX_API_KEY", "/chat/completions"},
