@@ -79,23 +79,37 @@ func TestPolicy(t *testing.T) {
 		engines []scripted
 		want    string
 	}{
-		"the first answer ends it":                       {Policy{}, []scripted{engine("a", answers), engine("b", answers)}, "a@0 -> a"},
-		"a bad request is not repeated":                  {Policy{Retries: 3}, []scripted{engine("a", fails(BadRequest, 0)), engine("b", fails(Unreachable, 0))}, "a@0 b@0 -> "},
-		"keys rotate when they are blamed":               {Policy{}, []scripted{engine("a", fails(Auth, 0), fails(Quota, 0), fails(Rate, 0), answers).keys("1", "2", "3", "4")}, "a1@0 a2@0 a3@0 a4@0 -> a"},
-		"and not when the server is":                     {Policy{}, []scripted{engine("a", fails(Overloaded, 0)).keys("1", "2"), engine("b", answers)}, "a1@0 b@0 -> b"},
-		"a refused key is not retried":                   {Policy{Retries: 1}, []scripted{engine("a", fails(Auth, 0), fails(Rate, 3*s), answers).keys("1", "2")}, "a1@0 a2@0 a2@3 -> a"},
+		"the first answer ends it": {Policy{}, []scripted{engine("a", answers), engine("b", answers)}, "a@0 -> a"},
+		"a bad request is not repeated": {Policy{Retries: 3},
+			[]scripted{engine("a", fails(BadRequest, 0)), engine("b", fails(Unreachable, 0))}, "a@0 b@0 -> "},
+		"keys rotate when they are blamed": {Policy{}, []scripted{engine("a", fails(Auth, 0), fails(Quota, 0), fails(Rate, 0),
+			answers).keys("1", "2", "3", "4")}, "a1@0 a2@0 a3@0 a4@0 -> a"},
+		"and not when the server is": {Policy{},
+			[]scripted{engine("a", fails(Overloaded, 0)).keys("1", "2"), engine("b", answers)}, "a1@0 b@0 -> b"},
+		"a refused key is not retried": {Policy{Retries: 1},
+			[]scripted{engine("a", fails(Auth, 0), fails(Rate, 3*s), answers).keys("1", "2")}, "a1@0 a2@0 a2@3 -> a"},
 		"Retry-After is obeyed, and retries are bounded": {Policy{Retries: 2}, []scripted{engine("a", fails(Rate, 7*s))}, "a@0 a@7 a@14 -> "},
 		"too long a wait is not made":                    {Policy{Retries: 2}, []scripted{engine("a", fails(Rate, 61*s))}, "a@0 -> "},
-		"a short wait holds up the next":                 {Policy{Retries: 5, Patience: 3 * s}, []scripted{engine("a", fails(Rate, 2*s)), engine("b", answers)}, "a@0 a@2 b@2 -> b"},
-		"a long one comes after it":                      {Policy{Retries: 1, Patience: 3 * s}, []scripted{engine("a", fails(Rate, 30*s), answers), engine("b", fails(Auth, 0))}, "a@0 b@0 a@30 -> a"},
-		"the sooner retry goes first":                    {Policy{Retries: 1}, []scripted{engine("a", fails(Rate, 30*s)), engine("b", fails(Rate, 5*s), answers)}, "a@0 b@0 b@5 -> b"},
-		"a stall is retried once, last":                  {Policy{Retries: 5, Patience: time.Minute}, []scripted{engine("a", fails(Stalled, 0)), engine("b", fails(Auth, 0))}, "a@0 b@0 a@0 -> "},
-		"a deadline moves on":                            {Policy{Retries: 5}, []scripted{engine("a", hangs).timeout(4 * s), engine("b", fails(Auth, 0))}, "a@0 b@4 -> "},
-		"a final error ends it":                          {Policy{}, []scripted{engine("a", step{err: &Error{Final: true}}), engine("b", answers)}, "a@0 -> "},
-		"a slow engine is hedged":                        {Policy{}, []scripted{engine("a", hangs).hedgeAfter(5 * s), engine("b", answers)}, "a@0 b@5 -> b"},
-		"and may still win":                              {Policy{}, []scripted{engine("a", step{takes: 6 * s}).hedgeAfter(5 * s), engine("b", hangs), engine("c", answers)}, "a@0 b@5 -> a"},
-		"a failed hedge starts the next":                 {Policy{}, []scripted{engine("a", hangs).hedgeAfter(5 * s), engine("b", fails(Auth, 0)), engine("c", answers)}, "a@0 b@5 c@5 -> c"},
-		"no hedge for one that has none":                 {Policy{}, []scripted{engine("a", step{takes: time.Minute}), engine("b", answers).hedgeAfter(s)}, "a@0 -> a"},
+		"a short wait holds up the next": {Policy{Retries: 5, Patience: 3 * s},
+			[]scripted{engine("a", fails(Rate, 2*s)), engine("b", answers)}, "a@0 a@2 b@2 -> b"},
+		"a long one comes after it": {Policy{Retries: 1, Patience: 3 * s},
+			[]scripted{engine("a", fails(Rate, 30*s), answers), engine("b", fails(Auth, 0))}, "a@0 b@0 a@30 -> a"},
+		"the sooner retry goes first": {Policy{Retries: 1},
+			[]scripted{engine("a", fails(Rate, 30*s)), engine("b", fails(Rate, 5*s), answers)}, "a@0 b@0 b@5 -> b"},
+		"a stall is retried once, last": {Policy{Retries: 5, Patience: time.Minute},
+			[]scripted{engine("a", fails(Stalled, 0)), engine("b", fails(Auth, 0))}, "a@0 b@0 a@0 -> "},
+		"a deadline moves on": {Policy{Retries: 5},
+			[]scripted{engine("a", hangs).timeout(4 * s), engine("b", fails(Auth, 0))}, "a@0 b@4 -> "},
+		"a final error ends it": {Policy{},
+			[]scripted{engine("a", step{err: &Error{Final: true}}), engine("b", answers)}, "a@0 -> "},
+		"a slow engine is hedged": {Policy{}, []scripted{engine("a", hangs).hedgeAfter(5 * s), engine("b", answers)},
+			"a@0 b@5 -> b"},
+		"and may still win": {Policy{},
+			[]scripted{engine("a", step{takes: 6 * s}).hedgeAfter(5 * s), engine("b", hangs), engine("c", answers)}, "a@0 b@5 -> a"},
+		"a failed hedge starts the next": {Policy{},
+			[]scripted{engine("a", hangs).hedgeAfter(5 * s), engine("b", fails(Auth, 0)), engine("c", answers)}, "a@0 b@5 c@5 -> c"},
+		"no hedge for one that has none": {Policy{},
+			[]scripted{engine("a", step{takes: time.Minute}), engine("b", answers).hedgeAfter(s)}, "a@0 -> a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -128,7 +142,8 @@ func TestCancellingEndsAWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
-		if got, _, err := play(ctx, Policy{Retries: 1}, engine("a", fails(Rate, 30*time.Second))); got != "a@0 -> " || !errors.Is(err, context.Canceled) {
+		if got, _, err := play(ctx, Policy{Retries: 1}, engine("a", fails(Rate, 30*time.Second))); got != "a@0 -> " ||
+			!errors.Is(err, context.Canceled) {
 			t.Errorf("%q, %v", got, err)
 		}
 	})
@@ -164,7 +179,8 @@ func TestCoolingDemotesAndNeverRemoves(t *testing.T) {
 
 func TestAttemptsNameTheKeyButDoNotShowIt(t *testing.T) {
 	leak := step{err: &Error{Kind: Auth, Status: 401, Message: "no such key: first-secret", Hint: "Check it."}}
-	_, out, err := play(t.Context(), Policy{}, engine("a", leak, fails(Quota, 0)).keys("first-secret", "other"), engine("b", fails(TooLong, 0)))
+	_, out, err := play(t.Context(), Policy{}, engine("a", leak, fails(Quota, 0)).keys("first-secret", "other"),
+		engine("b", fails(TooLong, 0)))
 	want := "a (key 1): key refused (HTTP 401): no such key: [redacted]\nCheck it.\na (key 2): out of quota\nb: too long"
 	if diff := cmp.Diff(want, err.Error()); diff != "" || KindOf(err) != TooLong {
 		t.Errorf("kind %s\n%s", KindOf(err), diff)
@@ -180,15 +196,16 @@ func TestDeadlineCoversAStalledBody(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer server.Close()
-	_, err := Run(t.Context(), Policy{}, []Engine[int]{{Name: "a", Timeout: 50 * time.Millisecond, Do: func(ctx context.Context, _ string) (int, error) {
-		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, server.URL, nil)
-		resp, err := server.Client().Do(req)
-		if err != nil {
-			return 0, err
-		}
-		defer resp.Body.Close()
-		return resp.Body.Read(make([]byte, 1))
-	}}})
+	_, err := Run(t.Context(), Policy{},
+		[]Engine[int]{{Name: "a", Timeout: 50 * time.Millisecond, Do: func(ctx context.Context, _ string) (int, error) {
+			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, server.URL, nil)
+			resp, err := server.Client().Do(req)
+			if err != nil {
+				return 0, err
+			}
+			defer resp.Body.Close()
+			return resp.Body.Read(make([]byte, 1))
+		}}})
 	if KindOf(err) != Timeout || err.Error() != "a: timed out after 50ms" {
 		t.Errorf("got %v", err)
 	}

@@ -26,7 +26,8 @@ func TestClassify(t *testing.T) {
 		{429, "", `{"error":{"code":"insufficient_quota","message":"You exceeded your current quota"}}`, Quota, 0},
 		{429, "", `Quota exceeded. Resets in 94h19m9s.`, Quota, 94*time.Hour + 19*time.Minute + 9*time.Second},
 		{429, "", `quota: resets in 2d3h`, Quota, 51 * time.Hour},
-		{429, "", `{"error":{"message":"You exceeded your current quota","details":[{"quotaId":"RequestsPerMinute"},{"retryDelay": "7s"}]}}`, Rate, 7 * time.Second},
+		{429, "", `{"error":{"message":"You exceeded your current quota","details":[{"quotaId":"RequestsPerMinute"},` +
+			`{"retryDelay": "7s"}]}}`, Rate, 7 * time.Second},
 		{429, "", `{"error":{"message":"quota","details":[{"quotaId":"RequestsPerDayPerModel"},{"retryDelay":"7s"}]}}`, Quota, quotaCooldown},
 		{429, "", `Please try again in 1.5s.`, Rate, 1500 * time.Millisecond},
 		{429, "", `Please try again in 20ms.`, Rate, 20 * time.Millisecond},

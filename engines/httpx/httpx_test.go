@@ -102,7 +102,8 @@ func TestGuardChecksEveryHopAndPinsTheAddress(t *testing.T) {
 func TestGuardBehindAProxy(t *testing.T) {
 	guard, dialled := stubbed(t)
 	guard.Proxy = "proxy.example:3128"
-	for host, allowed := range map[string]bool{"public.example": true, "only-the-proxy-knows.example": true, "docs.example": false, "wiki": false, "0x7f.1": false} {
+	for host, allowed := range map[string]bool{"public.example": true, "only-the-proxy-knows.example": true, "docs.example": false,
+		"wiki": false, "0x7f.1": false} {
 		if err := get(guard.Client())("http://" + host); (err == nil) != allowed {
 			t.Errorf("%s: %v", host, err)
 		}
@@ -149,7 +150,8 @@ func TestReadBody(t *testing.T) {
 		declared int64
 		want     error
 	}{{"1234", -1, nil}, {"12345", -1, ErrTooLarge}, {"", 5, ErrTooLarge}} {
-		if _, err := ReadBody(&http.Response{ContentLength: c.declared, Body: io.NopCloser(strings.NewReader(c.body))}, 4); !errors.Is(err, c.want) {
+		if _, err := ReadBody(&http.Response{ContentLength: c.declared, Body: io.NopCloser(strings.NewReader(c.body))}, 4); !errors.Is(err,
+			c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

@@ -27,7 +27,9 @@ func canned(b *testing.B, protocol llm.Protocol, reply llmtest.Reply) *watcher {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(resp.Body)
 	// A real chunk carries about this much that is of no use to us.
-	body = bytes.ReplaceAll(body, []byte(`data: {`), []byte(`data: {"id":"chatcmpl-0123456789abcdefghijklmnopqrs","object":"chat.completion.chunk","created":1773345615,"model":"a-model-2026-01-01","system_fingerprint":"fp_0123456789",`))
+	body = bytes.ReplaceAll(body, []byte(`data: {`),
+		[]byte(`data: {"id":"chatcmpl-0123456789abcdefghijklmnopqrs","object":"chat.completion.chunk","created":1773345615,`+
+			`"model":"a-model-2026-01-01","system_fingerprint":"fp_0123456789",`))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		_, _ = w.Write(body)

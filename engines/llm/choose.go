@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/engines/httpx"
 	"pillion/engines/llm/catalog"
 )
 
@@ -67,7 +68,7 @@ func (s Settings) ready() []*Provider {
 			configured = append(configured, p)
 		case listed:
 			keyless = append(keyless, p)
-		case p.KeySource != "":
+		case p.KeySource != "", p.Name == "openai" && httpx.Loopback(p.BaseURL): // the usual way to name a local server
 			vendors = append(vendors, p)
 		case p.URLSource != "default" && p.Type != "ollama":
 			addressed = append(addressed, p)

@@ -174,7 +174,8 @@ func TestKeyDoesNotFollowARedirect(t *testing.T) {
 
 func TestProxy(t *testing.T) {
 	proxy := llmtest.New(t, llmtest.Text("by proxy"))
-	config := llm.Settings{DefaultAPI: "far", DefaultModel: "m", HTTPProxy: proxy.URL, APIs: map[string]llm.API{"far": {BaseURL: "http://models.invalid/v1"}}}
+	config := llm.Settings{DefaultAPI: "far", DefaultModel: "m", HTTPProxy: proxy.URL,
+		APIs: map[string]llm.API{"far": {BaseURL: "http://models.invalid/v1"}}}
 	equal(t, "text", connect(t, config).must(ask("hi")).Message.Text, "by proxy")
 
 	config.APIs["far"] = llm.API{BaseURL: llmtest.New(t, llmtest.Text("direct")).URL, Proxy: "direct"}
@@ -188,7 +189,8 @@ func TestConnectionIsKeptBetweenClients(t *testing.T) {
 	}))
 	defer server.Close()
 	var reused []bool
-	ctx := httptrace.WithClientTrace(context.Background(), &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused = append(reused, c.Reused) }})
+	ctx := httptrace.WithClientTrace(context.Background(),
+		&httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused = append(reused, c.Reused) }})
 	for range 2 {
 		config := llm.Settings{DefaultModel: "m", APIs: map[string]llm.API{"a": {BaseURL: server.URL}}}
 		if _, err := connect(t, config).Stream(ctx, ask("hi"), llm.Events{}); err != nil {
@@ -201,7 +203,8 @@ func TestConnectionIsKeptBetweenClients(t *testing.T) {
 func TestKeptConnectionThatWasClosedCostsNoRetry(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); requests.Add(1) == 2 {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if requests.Add(1) == 2 {
 			panic(http.ErrAbortHandler)
 		}
 		fmt.Fprint(w, `{"choices":[{"finish_reason":"stop"}]}`)

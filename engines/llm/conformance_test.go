@@ -29,11 +29,13 @@ var conformance = map[string]func(*testing.T, *llmtest.Server, llm.Protocol){
 		equal(t, "reasoning", []string{reply.Reasoning, client.reasoning}, []string{"hm", "hm"})
 		equal(t, "usage", reply.Usage, llm.Usage{Input: 31, Output: 7})
 		sent := s.Wait(1)
-		equal(t, "request", []any{sent.Protocol, sent.Key, sent.System, sent.Messages}, []any{p, llmtest.Key, "Be brief.", ask("hi <there>").Messages})
+		equal(t, "request", []any{sent.Protocol, sent.Key, sent.System, sent.Messages},
+			[]any{p, llmtest.Key, "Be brief.", ask("hi <there>").Messages})
 		equal(t, "tools, with their whole schema", sent.Tools, []llm.Tool{weather})
 	},
 	"parallel calls over three rounds": func(t *testing.T, s *llmtest.Server, p llm.Protocol) {
-		s.Add(llmtest.Text("Looking.").WithReasoning("two cities").WithCalls(oslo, lima), llmtest.Calls(llmtest.Call("weather", "{}")), llmtest.Text("Sunny."))
+		s.Add(llmtest.Text("Looking.").WithReasoning("two cities").WithCalls(oslo, lima), llmtest.Calls(llmtest.Call("weather", "{}")),
+			llmtest.Text("Sunny."))
 		client, req := connect(t, settings(s, p)), ask("weather?")
 		first := client.must(req)
 		equal(t, "calls", llmtest.Parsed(first.Message.Calls), llmtest.Parsed([]llm.Call{oslo, lima}))
@@ -58,7 +60,8 @@ var conformance = map[string]func(*testing.T, *llmtest.Server, llm.Protocol){
 			if old := before.Field(history); !strings.HasPrefix(after.Field(history), strings.TrimSuffix(old, "]")) {
 				t.Errorf("round %d changed the history:\n%s\n%s", n+1, old, after.Field(history))
 			}
-			equal(t, "the rest", strings.Replace(after.Body, after.Field(history), "", 1), strings.Replace(before.Body, before.Field(history), "", 1))
+			equal(t, "the rest", strings.Replace(after.Body, after.Field(history), "", 1),
+				strings.Replace(before.Body, before.Field(history), "", 1))
 		}
 	},
 	"images, in a prompt and after results": func(t *testing.T, s *llmtest.Server, p llm.Protocol) {
@@ -86,11 +89,13 @@ var conformance = map[string]func(*testing.T, *llmtest.Server, llm.Protocol){
 	"a whole reply to a schema": func(t *testing.T, s *llmtest.Server, p llm.Protocol) {
 		s.Add(llmtest.Text(`{"city":`, `"Oslo"}`).WithReasoning("hm").WithCalls(oslo, lima).WithUsage(31, 7))
 		provider, _ := settings(s, p).Provider(llmtest.API)
-		reply, err := provider.Endpoint(llmtest.Model).Complete(t.Context(), "k", llm.Request{Messages: ask("where?").Messages, Schema: weather.Schema})
+		reply, err := provider.Endpoint(llmtest.Model).Complete(t.Context(), "k",
+			llm.Request{Messages: ask("where?").Messages, Schema: weather.Schema})
 		if err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "reply", []any{reply.Message.Text, reply.Reasoning, len(reply.Message.Calls), s.Wait(1).Stream}, []any{`{"city":"Oslo"}`, "hm", 2, false})
+		equal(t, "reply", []any{reply.Message.Text, reply.Reasoning, len(reply.Message.Calls), s.Wait(1).Stream},
+			[]any{`{"city":"Oslo"}`, "hm", 2, false})
 		mentions(t, string(reply.RawUsage), "31")
 		mentions(t, s.Wait(1).Body, string(weather.Schema))
 	},
@@ -108,7 +113,8 @@ var conformance = map[string]func(*testing.T, *llmtest.Server, llm.Protocol){
 		s.Add(held)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		if _, err := connect(t, settings(s, p)).Stream(ctx, ask("hi"), llm.Events{Delta: func(llm.Delta) { cancel() }}); !errors.Is(err, context.Canceled) {
+		if _, err := connect(t, settings(s, p)).Stream(ctx, ask("hi"), llm.Events{Delta: func(llm.Delta) { cancel() }}); !errors.Is(err,
+			context.Canceled) {
 			t.Fatalf("got %v", err)
 		}
 	},
@@ -164,7 +170,8 @@ var conformance = map[string]func(*testing.T, *llmtest.Server, llm.Protocol){
 			hasState := func(r llmtest.Request) bool {
 				return strings.Contains(r.Body, "private thought") || strings.Contains(r.Body, llmtest.Signature)
 			}
-			equal(t, "has the state, at home and at "+string(next), []bool{hasState(s.Wait(len(s.Requests()))), hasState(other.Wait(1))}, []bool{true, false})
+			equal(t, "has the state, at home and at "+string(next), []bool{hasState(s.Wait(len(s.Requests()))), hasState(other.Wait(1))},
+				[]bool{true, false})
 			equal(t, "results", len(other.Wait(1).Last().Results), 2)
 		}
 	},

@@ -21,10 +21,12 @@ func TestCallsAsServersReallySendThem(t *testing.T) {
 			`{"index":0,"function":{"name":"p"}}`, `{"index":0,"function":{"arguments":"{\"a\":"}}`, `{"index":0,"function":{"arguments":"1}"}}`,
 		}, `p{"a":1}`},
 		"all at index 0": {[]string{
-			`{"index":0,"id":"1","function":{"name":"p","arguments":"{\"a\":1}"}}`, `{"index":0,"id":"2","function":{"name":"q","arguments":"{\"b\":"}}`, `{"index":0,"function":{"arguments":"2}"}}`,
+			`{"index":0,"id":"1","function":{"name":"p","arguments":"{\"a\":1}"}}`,
+			`{"index":0,"id":"2","function":{"name":"q","arguments":"{\"b\":"}}`, `{"index":0,"function":{"arguments":"2}"}}`,
 		}, `p{"a":1} q{"b":2}`},
 		"no index and no id": {[]string{
-			`{"function":{"name":"p","arguments":"{\"a\":1}"}}`, `{"function":{"name":"q","arguments":"{}"}},{"function":{"name":"q","arguments":"{\"b\":2}"}}`,
+			`{"function":{"name":"p","arguments":"{\"a\":1}"}}`,
+			`{"function":{"name":"q","arguments":"{}"}},{"function":{"name":"q","arguments":"{\"b\":2}"}}`,
 		}, `p{"a":1} q{} q{"b":2}`},
 		"one id for two calls": {[]string{
 			`{"index":0,"id":"x","function":{"name":"p","arguments":"{}"}}`, `{"index":1,"id":"x","function":{"name":"p","arguments":"{}"}}`,
@@ -34,14 +36,16 @@ func TestCallsAsServersReallySendThem(t *testing.T) {
 			`{"index":0,"function":{"arguments":":1}"}}`, `{"index":1,"function":{"arguments":":2}"}}`,
 		}, `p{"a":1} q{"b":2}`},
 		"name and id in every piece": {[]string{
-			`{"id":"1","function":{"name":"p","arguments":"{\"a\":"}}`, `{"id":"1","function":{"name":"p","arguments":"{\"b\":1}}"}}`, `{"id":"1","function":{"name":"p","arguments":""}}`,
+			`{"id":"1","function":{"name":"p","arguments":"{\"a\":"}}`, `{"id":"1","function":{"name":"p","arguments":"{\"b\":1}}"}}`,
+			`{"id":"1","function":{"name":"p","arguments":""}}`,
 		}, `p{"a":{"b":1}}`},
 		"name in every piece, id in the first": {[]string{
 			`{"id":"1","function":{"name":"p","arguments":"{\"a\":1}"}}`, `{"function":{"name":"p","arguments":""}}`,
 		}, `p{"a":1}`},
-		"a new id in every piece": {[]string{`{"id":"1","function":{"name":"p","arguments":"{"}}`, `{"id":"2","function":{"arguments":"}"}}`}, `p{}`},
-		"arguments as an object":  {[]string{`{"id":"1","function":{"name":"p","arguments":{"a":1}}}`}, `p{"a":1}`},
-		"no arguments":            {[]string{`{"id":"1","function":{"name":"p","arguments":null}}`}, `p{}`},
+		"a new id in every piece": {[]string{`{"id":"1","function":{"name":"p","arguments":"{"}}`,
+			`{"id":"2","function":{"arguments":"}"}}`}, `p{}`},
+		"arguments as an object": {[]string{`{"id":"1","function":{"name":"p","arguments":{"a":1}}}`}, `p{"a":1}`},
+		"no arguments":           {[]string{`{"id":"1","function":{"name":"p","arguments":null}}`}, `p{}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var list []string
@@ -117,14 +121,17 @@ func TestEndingsThatAreNotAnswers(t *testing.T) {
 		reply    llmtest.Reply
 		kind     failover.Kind
 	}{
-		"ended before":   {llm.Chat, sse(`{"choices":[{"delta":{"content":"half"}}]}`, "[DONE]"), failover.Network},
-		"broke off":      {llm.Chat, sse(`{"choices":[{"delta":{"content":"a"}}]}`, `{"choi`, `{"choices":[{"finish_reason":"stop"}]}`), failover.Network},
+		"ended before": {llm.Chat, sse(`{"choices":[{"delta":{"content":"half"}}]}`, "[DONE]"), failover.Network},
+		"broke off": {llm.Chat, sse(`{"choices":[{"delta":{"content":"a"}}]}`, `{"choi`, `{"choices":[{"finish_reason":"stop"}]}`),
+			failover.Network},
 		"content_filter": {llm.Chat, deltas("content_filter", `{"content":"half"}`), failover.BadRequest},
 		"insufficient_s": {llm.Chat, deltas("insufficient_system_resource"), failover.Overloaded},
 		"balance":        {llm.Chat, llmtest.Raw(200, `{"base_resp":{"status_code":1008,"status_msg":"insufficient balance"}}`), failover.Quota},
 		"rate limit":     {llm.Chat, llmtest.Raw(200, `{"base_resp":{"status_code":1002,"status_msg":"rate limit"}}`), failover.Rate},
-		"slow down":      {llm.Responses, sse(`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"slow down"}}}`), failover.Rate},
-		"context window": {llm.Responses, sse(`{"type":"error","code":"context_length_exceeded","message":"over the context window"}`), failover.TooLong},
+		"slow down": {llm.Responses,
+			sse(`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"slow down"}}}`), failover.Rate},
+		"context window": {llm.Responses, sse(`{"type":"error","code":"context_length_exceeded","message":"over the context window"}`),
+			failover.TooLong},
 		"refusal":        {llm.Anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`), failover.BadRequest},
 		"SAFETY":         {llm.Gemini, sse(`{"promptFeedback":{"blockReason":"SAFETY"}}`), failover.BadRequest},
 		"RECITATION":     {llm.Gemini, sse(`{"candidates":[{"finishReason":"RECITATION"}]}`), failover.BadRequest},
@@ -145,7 +152,8 @@ func TestResponseThatUsedTheWholeLimitWasCut(t *testing.T) {
 }
 
 func TestJSONAnswerLosesItsFence(t *testing.T) {
-	for text, want := range map[string]string{"```json\n{\"a\": 1}\n```\n": `{"a": 1}`, "```\n{}\n```": "{}", "[\"```\"]": "", "```json\n{a}\n```": ""} {
+	for text, want := range map[string]string{"```json\n{\"a\": 1}\n```\n": `{"a": 1}`, "```\n{}\n```": "{}", "[\"```\"]": "",
+		"```json\n{a}\n```": ""} {
 		client, req := connect(t, settings(llmtest.New(t, llmtest.Text(text)), llm.Anthropic)), ask("hi")
 		req.JSON = true
 		reply, err := client.try(req)

@@ -16,11 +16,13 @@ func FuzzDecode(f *testing.F) {
 	for i, events := range [][]string{
 		{
 			`{"choices":[{"delta":{"content":"<think>a</think>b","reasoning_details":[{"type":"reasoning.text","text":"c","index":0}]}}]}`,
-			`{"choices":[{"delta":{"content":[{"thinking":[{"text":"d"}]}],"tool_calls":[{"id":"1","function":{"name":"p","arguments":"{}"}}]},"finish_reason":"stop"}],"usage":{"prompt_tokens":1}}`,
+			`{"choices":[{"delta":{"content":[{"thinking":[{"text":"d"}]}],"tool_calls":[{"id":"1","function":{"name":"p",` +
+				`"arguments":"{}"}}]},"finish_reason":"stop"}],"usage":{"prompt_tokens":1}}`,
 		},
 		{
 			`{"type":"response.output_text.delta","delta":"a"}`,
-			`{"type":"response.completed","response":{"output":[{"type":"reasoning","encrypted_content":"x"},{"type":"function_call","call_id":"1","name":"p","arguments":"{}"}]}}`,
+			`{"type":"response.completed","response":{"output":[{"type":"reasoning","encrypted_content":"x"},{"type":"function_call",` +
+				`"call_id":"1","name":"p","arguments":"{}"}]}}`,
 		},
 		{
 			`{"type":"content_block_start","index":0,"content_block":{"type":"thinking"}}`,

@@ -32,7 +32,8 @@ var protocols = []llm.Protocol{llm.Chat, llm.Responses, llm.Anthropic, llm.Gemin
 var weather = llm.Tool{
 	Name:        "weather",
 	Description: "Looks up the weather.",
-	Schema:      json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"},"unit":{"const":"C"}},"additionalProperties":false}`),
+	Schema: json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"},"unit":{"const":"C"}},` +
+		`"additionalProperties":false}`),
 }
 
 func ask(text string) llm.Request {
@@ -51,7 +52,8 @@ func answered(t testing.TB, req llm.Request, reply llm.Reply) llm.Request {
 		results.Text = "Go on."
 	}
 	data, err := json.Marshal(append(req.Messages, reply.Message, results))
-	if req.Messages = nil; err != nil || json.Unmarshal(data, &req.Messages) != nil {
+	req.Messages = nil
+	if err != nil || json.Unmarshal(data, &req.Messages) != nil {
 		t.Fatalf("the history does not survive JSON: %v", err)
 	}
 	return req

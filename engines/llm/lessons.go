@@ -68,7 +68,7 @@ func (e *Endpoint) learn(change func(*lessons)) {
 // soon restarted with other flags or weights, and a refusal from it costs nothing.
 func (e *Endpoint) lasting(l lessons) lessons {
 	l.suspectTools, l.refusedImages = nil, false
-	if e.selfHosted() {
+	if e.selfHosted() || l.LlamaCpp {
 		l.Refused = l.Refused.without(tools, largeWindow, schemaMode, thinkingOn)
 		l.Described, l.Window, l.Blind = nil, 0, false
 	}

@@ -37,7 +37,8 @@ func TestRunawayRepliesAreStoppedEarly(t *testing.T) {
 		{"calls", Chat, "", event(`{"choices":[{"delta":{"tool_calls":[{"index":#,"function":{"name":"f"}}]}}]}`), "1000 tool calls"},
 		{"one event", Chat, `data: {"id":"`, words, "16 MiB"},
 		{"one document", Chat, `{"id":"`, words, "16 MiB"},
-		{"a block", Anthropic, event(`{"type":"content_block_start","content_block":{"type":"tool_use"}}`), event(`{"type":"content_block_delta","delta":{"partial_json":"…"}}`), "16 MiB"},
+		{"a block", Anthropic, event(`{"type":"content_block_start","content_block":{"type":"tool_use"}}`),
+			event(`{"type":"content_block_delta","delta":{"partial_json":"…"}}`), "16 MiB"},
 		{"items", Responses, "", event(`{"type":"response.output_item.done","item":{"arguments":"…"}}`), "16 MiB"},
 		{"whole calls", Gemini, "", event(`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f"}}]}}]}`), "1000 tool calls"},
 	} {

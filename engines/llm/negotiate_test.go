@@ -29,7 +29,8 @@ func TestModelThatRefusesToolsStillAnswers(t *testing.T) {
 		t.Run(message, func(t *testing.T) {
 			s := llmtest.New(t, llmtest.Error(status, message), llmtest.Text("plain"), llmtest.Text("again"))
 			client := connect(t, s.Settings())
-			req := answered(t, ask("hi"), llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: "weather", Arguments: "{}"}}}})
+			req := answered(t, ask("hi"),
+				llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: "weather", Arguments: "{}"}}}})
 			client.must(req)
 			client.must(req)
 			equal(t, "tools", []any{client.Model().Tools, s.Wait(3).ToolNames(), len(client.warnings)}, []any{false, []string(nil), 1})
@@ -70,7 +71,8 @@ func TestStaleSignatureIsDroppedOnce(t *testing.T) {
 		"`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.",
 	} {
 		refusal := llmtest.Error(400, message)
-		s := llmtest.New(t, llmtest.Calls(oslo).WithReasoning("hm"), refusal, insists(t, map[string]string{"messages.1.content.0.type": `"tool_use"`}), refusal, refusal)
+		s := llmtest.New(t, llmtest.Calls(oslo).WithReasoning("hm"), refusal,
+			insists(t, map[string]string{"messages.1.content.0.type": `"tool_use"`}), refusal, refusal)
 		client := connect(t, settings(s, llm.Anthropic))
 		req := answered(t, ask("hi"), client.must(ask("hi")))
 		client.must(req)
@@ -80,7 +82,8 @@ func TestStaleSignatureIsDroppedOnce(t *testing.T) {
 }
 
 func TestRefusalToStopThinkingLeavesThinkingAlone(t *testing.T) {
-	s := llmtest.New(t, llmtest.Error(400, "reasoning_effort does not support 'none'"), llmtest.Text("ok"), insists(t, map[string]string{"reasoning_effort": `"medium"`}))
+	s := llmtest.New(t, llmtest.Error(400, "reasoning_effort does not support 'none'"), llmtest.Text("ok"),
+		insists(t, map[string]string{"reasoning_effort": `"medium"`}))
 	config := withModel(s.Settings(), "gpt-5.4", llm.Model{Profile: "openai"})
 	config.LessonsDir = t.TempDir()
 	for _, config.Think = range []bool{false, true} {
@@ -89,7 +92,8 @@ func TestRefusalToStopThinkingLeavesThinkingAlone(t *testing.T) {
 }
 
 func TestServerThatAsksForResponses(t *testing.T) {
-	refusal := llmtest.Error(400, "Function tools with reasoning_effort are not supported for gpt-5.4 in /v1/chat/completions. Please use /v1/responses instead.")
+	refusal := llmtest.Error(400, "Function tools with reasoning_effort are not supported for gpt-5.4 in /v1/chat/completions. "+
+		"Please use /v1/responses instead.")
 	call, done := llmtest.Calls(oslo).WithReasoning("hm"), llmtest.Text("ok")
 	for name, c := range map[string]struct {
 		endpoint string

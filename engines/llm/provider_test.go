@@ -73,21 +73,24 @@ apis:
 `
 	const both = "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k"
 	for name, c := range map[string]struct{ config, env, api, model, project, want string }{
-		"a key alone":                  {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k3.1-pro chat-completions"},
-		"the first key":                {env: both, want: "openai/gpt-6.2-sol responses"},
-		"a model finds its vendor":     {env: both, model: "claude-opus-9", want: "anthropic/claude-opus-9 anthropic"},
-		"api/model":                    {env: both, model: "anthropic/x", want: "anthropic/x anthropic"},
-		"a router's vendor/model":      {env: "OPENROUTER_API_KEY=k", model: "anthropic/x", want: "openrouter/anthropic/x chat-completions"},
-		"a chosen router keeps it":     {config: "default-api: openrouter", env: both, model: "anthropic/x", want: "openrouter/anthropic/x chat-completions"},
-		"an entry before a stray key":  {config: `apis: {mine: {base-url: "http://h/v1", models: {m: {}}}}`, env: both, want: "mine/m chat-completions"},
-		"an alias":                     {config: mods, env: both, want: "openai/gpt-4o responses"},
-		"an unlisted model":            {config: mods, env: both, model: "new", want: "openai/new responses"},
-		"another API's alias":          {config: mods, env: both, model: "sonnet", want: "anthropic/claude-x anthropic"},
-		"another API, its own model":   {config: mods, env: both, api: "anthropic", want: "anthropic/claude-x anthropic"},
-		"a project's model":            {config: mods, env: both, project: "gpt-4o-mini", want: "openai/gpt-4o-mini responses"},
-		"a project cannot change API":  {env: both, project: "anthropic/claude-x", want: "openai/anthropic/claude-x responses"},
-		"a flag beats the project's":   {config: mods, env: both, project: "x", model: "y", want: "openai/y responses"},
-		"chat at OpenAI when asked to": {config: "apis: {openai: {models: {m: {endpoint: chat-completions}}}}", env: both, want: "openai/m chat-completions"},
+		"a key alone":              {env: "MOONSHOT_API_KEY=k", want: "kimi/kimi-k3.1-pro chat-completions"},
+		"the first key":            {env: both, want: "openai/gpt-6.2-sol responses"},
+		"a model finds its vendor": {env: both, model: "claude-opus-9", want: "anthropic/claude-opus-9 anthropic"},
+		"api/model":                {env: both, model: "anthropic/x", want: "anthropic/x anthropic"},
+		"a router's vendor/model":  {env: "OPENROUTER_API_KEY=k", model: "anthropic/x", want: "openrouter/anthropic/x chat-completions"},
+		"a chosen router keeps it": {config: "default-api: openrouter", env: both, model: "anthropic/x",
+			want: "openrouter/anthropic/x chat-completions"},
+		"an entry before a stray key": {config: `apis: {mine: {base-url: "http://h/v1", models: {m: {}}}}`, env: both,
+			want: "mine/m chat-completions"},
+		"an alias":                    {config: mods, env: both, want: "openai/gpt-4o responses"},
+		"an unlisted model":           {config: mods, env: both, model: "new", want: "openai/new responses"},
+		"another API's alias":         {config: mods, env: both, model: "sonnet", want: "anthropic/claude-x anthropic"},
+		"another API, its own model":  {config: mods, env: both, api: "anthropic", want: "anthropic/claude-x anthropic"},
+		"a project's model":           {config: mods, env: both, project: "gpt-4o-mini", want: "openai/gpt-4o-mini responses"},
+		"a project cannot change API": {env: both, project: "anthropic/claude-x", want: "openai/anthropic/claude-x responses"},
+		"a flag beats the project's":  {config: mods, env: both, project: "x", model: "y", want: "openai/y responses"},
+		"chat at OpenAI when asked to": {config: "apis: {openai: {models: {m: {endpoint: chat-completions}}}}", env: both,
+			want: "openai/m chat-completions"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := parse(t, c.config, c.env)
@@ -121,7 +124,8 @@ func TestKeyGoesOnlyWhereItWasSetUp(t *testing.T) {
 		"a gateway's key stays with it":       {`{base-url: "` + vendor + `"}`, "OPENAI_API_KEY=B OPENAI_BASE_URL=" + gateway, vendor + " []"},
 		"an unset variable has no stand-in":   {`{api-key-env: MINE}`, "OPENAI_API_KEY=B", vendor + " []"},
 		"no key in the clear":                 {`{base-url: "http://api.openai.com/v1"}`, "OPENAI_API_KEY=B", "http://api.openai.com/v1 []"},
-		"a pairing that is written down":      {`{base-url: "` + gateway + `", api-key-env: OPENAI_API_KEY}`, "OPENAI_API_KEY=B,C", gateway + " [B C]"},
+		"a pairing that is written down": {`{base-url: "` + gateway + `", api-key-env: OPENAI_API_KEY}`, "OPENAI_API_KEY=B,C",
+			gateway + " [B C]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, err := parse(t, "apis: {openai: "+c.entry+"}", c.env).Provider("openai")
@@ -134,7 +138,8 @@ func TestKeyGoesOnlyWhereItWasSetUp(t *testing.T) {
 }
 
 func TestVendorsInternationalSiteIsItsOwn(t *testing.T) {
-	for env, want := range map[string]string{"MOONSHOT_API_KEY=B": "kimi [B]", "MOONSHOT_API_KEY=B MOONSHOT_BASE_URL=https://gateway.example": "kimi []"} {
+	for env, want := range map[string]string{"MOONSHOT_API_KEY=B": "kimi [B]",
+		"MOONSHOT_API_KEY=B MOONSHOT_BASE_URL=https://gateway.example": "kimi []"} {
 		t.Run(env, func(t *testing.T) {
 			p, err := parse(t, `apis: {mine: {base-url: "https://api.moonshot.ai/v1"}}`, env).Provider("mine")
 			if err != nil {
@@ -153,7 +158,8 @@ func TestRefusedKeyIsTracedToItsSource(t *testing.T) {
 		"user: u":                    {"", "apis.mine.api-key-env"},
 	} {
 		s := llmtest.New(t, llmtest.Func(func(r llmtest.Request) llmtest.Reply { return llmtest.Error(401, "bad key <"+r.Key+">") }))
-		config := parse(t, fmt.Sprintf("default-model: m\napis: {mine: {base-url: %q, %s}}", s.URL, entry), "OPENAI_API_KEY=stray-key GATEWAY=key-from-a-variable")
+		config := parse(t, fmt.Sprintf("default-model: m\napis: {mine: {base-url: %q, %s}}", s.URL, entry),
+			"OPENAI_API_KEY=stray-key GATEWAY=key-from-a-variable")
 		config.DefaultAPI = "mine"
 		_, err := connect(t, config).try(ask("hi"))
 		failsWith(t, err, failover.Auth, "bad key", want[1])
@@ -180,16 +186,17 @@ func TestKeyCommand(t *testing.T) {
 func TestAddresses(t *testing.T) {
 	const gemini = "/v1beta/models/m:streamGenerateContent?alt=sse"
 	for entry, want := range map[string]string{
-		`base-url: "%s/v1/chat/completions"`:                                          "/v1/chat/completions",
-		`base-url: "%s/v1/?team=a"`:                                                   "/v1/chat/completions?team=a",
-		`base-url: "%s/zen/v1/messages", api-type: anthropic`:                         "/zen/v1/messages",
-		`base-url: "%s/anthropic", api-type: anthropic`:                               "/anthropic/v1/messages",
-		`base-url: "%s/v1beta", api-type: google`:                                     gemini,
-		`base-url: "%s/v1beta/models/{model}", api-type: google`:                      gemini,
-		`base-url: "%s/p/{model}:streamGenerateContent?alt=sse", api-type: google`:    "/p/m:streamGenerateContent?alt=sse",
-		`base-url: "%s/api", api-type: ollama`:                                        "/api/chat",
-		`base-url: "%s/openai/v1/", api-type: azure`:                                  "/openai/v1/responses",
-		`base-url: "%s", api-type: azure, version: 2024-10-21`:                        "/openai/deployments/m/chat/completions?api-version=2024-10-21",
+		`base-url: "%s/v1/chat/completions"`:                                       "/v1/chat/completions",
+		`base-url: "%s/v1/?team=a"`:                                                "/v1/chat/completions?team=a",
+		`base-url: "%s/zen/v1/messages", api-type: anthropic`:                      "/zen/v1/messages",
+		`base-url: "%s/anthropic", api-type: anthropic`:                            "/anthropic/v1/messages",
+		`base-url: "%s/v1beta", api-type: google`:                                  gemini,
+		`base-url: "%s/v1beta/models/{model}", api-type: google`:                   gemini,
+		`base-url: "%s/p/{model}:streamGenerateContent?alt=sse", api-type: google`: "/p/m:streamGenerateContent?alt=sse",
+		`base-url: "%s/api", api-type: ollama`:                                     "/api/chat",
+		`base-url: "%s/openai/v1/", api-type: azure`:                               "/openai/v1/responses",
+		`base-url: "%s", api-type: azure, ` +
+			`version: 2024-10-21`: "/openai/deployments/m/chat/completions?api-version=2024-10-21",
 		`base-url: "%s", api-type: azure-ad, models: {m: {endpoint: responses}}`:      "/openai/v1/responses",
 		`base-url: "%s/openai/deployments/d/chat/completions?v=1", api-type: "azure"`: "/openai/deployments/d/chat/completions?v=1",
 	} {
@@ -238,9 +245,10 @@ func serve(t *testing.T, bodies map[string]string) string {
 func TestLocalServersAreFound(t *testing.T) {
 	const both = `{"models":[{"name":"m.gguf"}],"data":[{"id":"m.gguf"}]}`
 	var (
-		website  = serve(t, map[string]string{"/api/tags": `["news"]`, "/v1/models": "<html>"})
-		empty    = serve(t, map[string]string{"/api/tags": `{"models":[]}`})
-		ollama   = serve(t, map[string]string{"/api/tags": `{"models":[{"name":"nomic-embed-text"},{"name":"big-coder:cloud"},{"name":"llama3:latest"},{"name":"qwen-coder:7b"}]}`})
+		website = serve(t, map[string]string{"/api/tags": `["news"]`, "/v1/models": "<html>"})
+		empty   = serve(t, map[string]string{"/api/tags": `{"models":[]}`})
+		ollama  = serve(t, map[string]string{"/api/tags": `{"models":[{"name":"nomic-embed-text"},{"name":"big-coder:cloud"},` +
+			`{"name":"llama3:latest"},{"name":"qwen-coder:7b"}]}`})
 		llamaCpp = serve(t, map[string]string{"/api/tags": both, "/v1/models": both})
 	)
 	for name, c := range map[string]struct{ servers, env, model, want string }{
@@ -261,7 +269,8 @@ func TestLocalServersAreFound(t *testing.T) {
 	failsWith(t, err, failover.Other, "ollama pull")
 
 	t.Setenv("PILLION_LOCAL_SERVERS", "")
-	for host, want := range map[string]string{"": "http://127.0.0.1:11434", "0.0.0.0": "http://127.0.0.1:11434", "box:1": "http://box:1", "https://box": "https://box"} {
+	for host, want := range map[string]string{"": "http://127.0.0.1:11434", "0.0.0.0": "http://127.0.0.1:11434", "box:1": "http://box:1",
+		"https://box": "https://box"} {
 		t.Setenv("OLLAMA_HOST", host)
 		equal(t, "OLLAMA_HOST="+host, llm.LocalServers(), []string{want, "http://127.0.0.1:8080"})
 	}
@@ -271,8 +280,9 @@ func TestListModels(t *testing.T) {
 	address := serve(t, map[string]string{
 		"/v1/models":        `{"data":[{"id":"a"},{"id":"text-embedding-3"}]}`,
 		"/openai/v1/models": `{"data":[{"id":"a"}]}`,
-		"/v1beta/models":    `{"models":[{"name":"models/a","supportedGenerationMethods":["generateContent"]},{"name":"models/b","supportedGenerationMethods":["predict"]}]}`,
-		"/api/tags":         `{"models":[{"name":"a"}]}`,
+		"/v1beta/models": `{"models":[{"name":"models/a","supportedGenerationMethods":["generateContent"]},{"name":"models/b",` +
+			`"supportedGenerationMethods":["predict"]}]}`,
+		"/api/tags": `{"models":[{"name":"a"}]}`,
 	})
 	for kind, path := range map[string]string{"openai": "/v1", "anthropic": "", "google": "", "ollama": "", "azure": ""} {
 		p, _ := llm.Settings{APIs: map[string]llm.API{"x": {Type: kind, BaseURL: address + path}}}.Provider("x")
@@ -283,7 +293,8 @@ func TestListModels(t *testing.T) {
 
 func TestPull(t *testing.T) {
 	const progress = `{"status":"pulling","completed":1,"total":2}` + "\n"
-	for rest, want := range map[string]string{`{"status":"success"}`: "<nil>", `{"error":"no such model"}`: "no such model", "": "before it was complete"} {
+	for rest, want := range map[string]string{`{"status":"success"}`: "<nil>", `{"error":"no such model"}`: "no such model",
+		"": "before it was complete"} {
 		t.Setenv("OLLAMA_HOST", serve(t, map[string]string{"/api/pull": progress + rest}))
 		p, _ := llm.Settings{}.Provider("ollama")
 		var seen []llm.PullProgress

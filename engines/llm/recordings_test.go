@@ -37,7 +37,8 @@ func TestRecordedReplies(t *testing.T) {
 			equal(t, "streamed text", client.screen, r.Text)
 			equal(t, "reasoning", reply.Reasoning, r.Reasoning)
 			equal(t, "calls", llmtest.Parsed(reply.Message.Calls), r.Calls)
-			if reply.Usage.Cached = 0; r.Usage != nil {
+			reply.Usage.Cached = 0
+			if r.Usage != nil {
 				equal(t, "usage", reply.Usage, *r.Usage)
 			}
 

@@ -40,10 +40,13 @@ func TestSecondTurn(t *testing.T) {
 		"deepseek, no call":    {llm.Chat, "deepseek", llmtest.Text("Done."), map[string]string{"messages.2.reasoning_content": `""`}},
 		"kimi":                 {llm.Chat, "kimi", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`}},
 		"kimi, no thought":     {llm.Chat, "kimi", deltas("tool_calls", call), map[string]string{"messages.2.reasoning_content": `" "`}},
-		"glm":                  {llm.Chat, "glm", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`, "thinking.clear_thinking": "false"}},
-		"qwen":                 {llm.Chat, "qwen", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`, "parallel_tool_calls": "true"}},
-		"an unknown gateway":   {llm.Chat, "", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`}},
-		"openai":               {llm.Chat, "openai", deltas("tool_calls", call), map[string]string{"messages.2.reasoning_content": "", "messages.3.tool_call_id": `"c1"`}},
+		"glm": {llm.Chat, "glm", thoughtThenCall,
+			map[string]string{"messages.2.reasoning_content": `"let me look"`, "thinking.clear_thinking": "false"}},
+		"qwen": {llm.Chat, "qwen", thoughtThenCall,
+			map[string]string{"messages.2.reasoning_content": `"let me look"`, "parallel_tool_calls": "true"}},
+		"an unknown gateway": {llm.Chat, "", thoughtThenCall, map[string]string{"messages.2.reasoning_content": `"let me look"`}},
+		"openai": {llm.Chat, "openai", deltas("tool_calls", call),
+			map[string]string{"messages.2.reasoning_content": "", "messages.3.tool_call_id": `"c1"`}},
 		"groq": {
 			llm.Chat, "", deltas("tool_calls", `{"reasoning":"hm"}`, call),
 			map[string]string{"messages.2.reasoning": "", "messages.2.reasoning_content": ""},
@@ -56,23 +59,29 @@ func TestSecondTurn(t *testing.T) {
 			llm.Chat, "openrouter", deltas("tool_calls",
 				`{"reasoning":"a","reasoning_details":[{"type":"reasoning.text","text":"a","signature":"","index":0}]}`,
 				`{"reasoning":"b","reasoning_details":[{"type":"reasoning.text","text":"b","index":0}]}`,
-				`{"reasoning_details":[{"type":"reasoning.text","signature":"c2ln","index":0},{"type":"reasoning.encrypted","data":"ZW5j","index":0}]}`, call),
-			map[string]string{"messages.2.reasoning_details": `[{"index":0,"signature":"c2ln","text":"ab","type":"reasoning.text"},{"data":"ZW5j","index":0,"type":"reasoning.encrypted"}]`},
+				`{"reasoning_details":[{"type":"reasoning.text","signature":"c2ln","index":0},{"type":"reasoning.encrypted",`+
+					`"data":"ZW5j","index":0}]}`, call),
+			map[string]string{"messages.2.reasoning_details": `[{"index":0,"signature":"c2ln","text":"ab","type":"reasoning.text"},` +
+				`{"data":"ZW5j","index":0,"type":"reasoning.encrypted"}]`},
 		},
 		"gemini as openai": {
-			llm.Chat, "", deltas("stop", `{"tool_calls":[{"id":"c1","function":{"name":"weather","arguments":"{}"},"extra_content":{"google":{"thought_signature":"c2ln"}}}]}`),
+			llm.Chat, "", deltas("stop",
+				`{"tool_calls":[{"id":"c1","function":{"name":"weather","arguments":"{}"},"extra_content":{"google":{"thought_signature":"c2ln"}}}]}`),
 			map[string]string{"messages.2.tool_calls.0.extra_content.google.thought_signature": `"c2ln"`},
 		},
 		"responses": {
 			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[` + reasoningItem + `,` + callItem + `]}}`),
-			map[string]string{"input.1": reasoningItem, "input.2": callItem, "input.3.call_id": `"c1"`, "store": "false", "include": `["reasoning.encrypted_content"]`, "previous_response_id": ""},
+			map[string]string{"input.1": reasoningItem, "input.2": callItem, "input.3.call_id": `"c1"`, "store": "false",
+				"include": `["reasoning.encrypted_content"]`, "previous_response_id": ""},
 		},
 		"responses, reasoning with a status": {
-			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","status":"completed","encrypted_content":"c2ln"},` + callItem + `]}}`),
+			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","status":"completed",` +
+				`"encrypted_content":"c2ln"},` + callItem + `]}}`),
 			map[string]string{"input.1": `{"encrypted_content":"c2ln","type":"reasoning"}`},
 		},
 		"responses, reasoning that was not encrypted": {
-			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","summary":[]},` + callItem + `]}}`),
+			llm.Responses, "", sse(`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1",` +
+				`"summary":[]},` + callItem + `]}}`),
 			map[string]string{"input.1.type": `"function_call"`, "input.1.id": ""},
 		},
 		"responses, reasoning with nothing after it": {
@@ -89,8 +98,10 @@ func TestSecondTurn(t *testing.T) {
 				`{"type":"content_block_start","index":4,"content_block":{"type":"tool_use","id":"c2","name":"weather","input":{}}}`,
 				`{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`),
 			map[string]string{
-				"messages.1.content.0": `{"signature":"c2ln","thinking":"","type":"thinking"}`, "messages.1.content.1": `{"type":"redacted_thinking","data":"ZW5j"}`,
-				"messages.1.content.2.id": `"c1"`, "messages.2.content.1.tool_use_id": `"c2"`, "thinking.type": `"enabled"`, "cache_control.type": `"ephemeral"`,
+				"messages.1.content.0":    `{"signature":"c2ln","thinking":"","type":"thinking"}`,
+				"messages.1.content.1":    `{"type":"redacted_thinking","data":"ZW5j"}`,
+				"messages.1.content.2.id": `"c1"`, "messages.2.content.1.tool_use_id": `"c2"`, "thinking.type": `"enabled"`,
+				"cache_control.type": `"ephemeral"`,
 			},
 		},
 		"anthropic, a turn that began without thinking": {llm.Anthropic, "", llmtest.Calls(oslo), map[string]string{"thinking": ""}},
@@ -99,8 +110,10 @@ func TestSecondTurn(t *testing.T) {
 				`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"One "},{"text":"moment."},`+signedCall+`]}}]}`,
 				`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"weather","args":{}}}]},"finishReason":"STOP"}]}`),
 			map[string]string{
-				"contents.1.parts.0": `{"text":"One moment."}`, "contents.1.parts.1": signedCall, "contents.1.parts.2.thoughtSignature": "", "contents.3": "",
-				"contents.2.parts.1": `{"functionResponse":{"name":"weather","response":{"output":"sunny"}}}`, "tools.0.functionDeclarations.0.parameters": "",
+				"contents.1.parts.0": `{"text":"One moment."}`, "contents.1.parts.1": signedCall, "contents.1.parts.2.thoughtSignature": "",
+				"contents.3":         "",
+				"contents.2.parts.1": `{"functionResponse":{"name":"weather","response":{"output":"sunny"}}}`,
+				"tools.0.functionDeclarations.0.parameters": "",
 			},
 		},
 		"gemini, a call with no signature": {
@@ -109,7 +122,8 @@ func TestSecondTurn(t *testing.T) {
 		},
 		"ollama": {
 			llm.Ollama, "", llmtest.Calls(oslo).WithReasoning("hm"),
-			map[string]string{"messages.2.thinking": `"hm"`, "messages.2.tool_calls.0.function.arguments": `{"city":"Oslo"}`, "messages.3.tool_name": `"weather"`},
+			map[string]string{"messages.2.thinking": `"hm"`, "messages.2.tool_calls.0.function.arguments": `{"city":"Oslo"}`,
+				"messages.3.tool_name": `"weather"`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,7 +140,8 @@ func TestForeignCallIDsAreMadeAcceptable(t *testing.T) {
 	s := llmtest.New(t, llmtest.Text("ok"))
 	req := ask("hi")
 	for _, id := range []string{"functions.weather:0", "functions.weather:0", "call_0", "call_0"} {
-		req = answered(t, req, llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: id, Name: "weather", Arguments: "{}"}}}})
+		req = answered(t, req, llm.Reply{Message: llm.Message{Role: llm.Assistant,
+			Calls: []llm.Call{{ID: id, Name: "weather", Arguments: "{}"}}}})
 	}
 	connect(t, settings(s, llm.Anthropic)).must(req)
 	seen := map[string]bool{"functions.weather:0": true}

@@ -116,7 +116,8 @@ func readSSE(r io.Reader, event func([]byte) error) error {
 	return nil
 }
 
-var lenient = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+var lenient = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true),
+	jsontext.AllowInvalidUTF8(true))
 
 // decode is json.Unmarshal in one pass instead of two, for what runs on every chunk.
 func decode(data []byte, v any) error { return jsonv2.Unmarshal(data, v, lenient) }

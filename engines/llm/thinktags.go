@@ -49,13 +49,16 @@ func (t *thinkTags) write(piece string) {
 		}
 	}
 	if t.state == insideTag {
-		if i := strings.Index(t.held, t.end); i >= 0 {
-			t.out.addReasoning(t.take(i))
+		end := strings.Index(t.held, t.end)
+		bracket := strings.LastIndexByte(t.held, '<')
+		switch {
+		case end >= 0:
+			t.out.addReasoning(t.take(end))
 			t.take(len(t.end))
 			t.state = afterTag
-		} else if i = strings.LastIndexByte(t.held, '<'); i >= 0 && strings.HasPrefix(t.end, t.held[i:]) {
-			t.out.addReasoning(t.take(i))
-		} else {
+		case bracket >= 0 && strings.HasPrefix(t.end, t.held[bracket:]):
+			t.out.addReasoning(t.take(bracket))
+		default:
 			t.out.addReasoning(t.take(len(t.held)))
 		}
 	}

@@ -154,7 +154,7 @@ func (e *Endpoint) takesSchema(learned lessons) bool {
 	if learned.Refused.has(schemaMode) {
 		return false
 	}
-	return e.Protocol != Chat || e.Options.Profile == "openai" || e.selfHosted()
+	return e.Protocol != Chat || e.Options.Profile == "openai" || e.selfHosted() || learned.LlamaCpp
 }
 
 // SeesImages judges a model by its name. Known is false for a name that is

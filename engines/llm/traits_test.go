@@ -88,6 +88,8 @@ func TestChoices(t *testing.T) {
 func TestKeyOutranksAnAddressAlone(t *testing.T) {
 	p, _, _ := parse(t, "", "ANTHROPIC_BASE_URL=http://gateway.invalid GEMINI_API_KEY=k").Default()
 	equal(t, "API", p.Name, "google")
+	p, _, _ = parse(t, "", "OPENAI_BASE_URL=http://localhost:1/v1").Default()
+	equal(t, "API, with a local server named", p.Name, "openai")
 }
 
 func TestVendorsHeadersGoOnlyWhereItsKeyWould(t *testing.T) {

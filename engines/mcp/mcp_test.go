@@ -19,7 +19,8 @@ import (
 	"pillion/editors/testenv"
 )
 
-const awkwardSchema = `{"$defs":{"n":{"type":"integer"}},"properties":{"description":{"$ref":"#/$defs/n"},"title":{"const":"x"}},"type":"object"}`
+const awkwardSchema = `{"$defs":{"n":{"type":"integer"}},"properties":{"description":{"$ref":"#/$defs/n"},` +
+	`"title":{"const":"x"}},"type":"object"}`
 
 func testServer() *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
@@ -53,9 +54,10 @@ func testServer() *sdk.Server {
 			return nil
 		},
 	} {
-		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(awkwardSchema)}, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			return run(ctx, r), nil
-		})
+		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(awkwardSchema)},
+			func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+				return run(ctx, r), nil
+			})
 	}
 	return server
 }
@@ -227,7 +229,8 @@ func TestBrokenServersCostOnlyThemselves(t *testing.T) {
 	}
 	for name, problem := range map[string]string{
 		"good": "7 <nil>", "keyless": "variable NO_SUCH_TOKEN", "keyed": "/s/[redacted]/mcp", "lost": "nowhere",
-		"endless": "limit of 64 MiB", "words": "in args", "dies": "the token [redacted] has expired", "absent": "not found", "empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
+		"endless": "limit of 64 MiB", "words": "in args", "dies": "the token [redacted] has expired", "absent": "not found",
+		"empty": "no command", "odd": `"ws"`, "refuses": "Not Found",
 	} {
 		want(t, problems[name], problem)
 	}
@@ -255,7 +258,8 @@ func TestSecretsReachAServerOnlyByName(t *testing.T) {
 	t.Setenv("PLAIN", "plain")
 	b, all := newBench(t), self("serve")
 	all.PassEnvAll = true
-	for expected, s := range map[string]Server{"<||plain>": self("serve"), "<|given|set>": self("serve", "GIVEN_TOKEN", "PLAIN=set"), "<|given!|plain>": self("serve", "GIVEN_TOKEN=${GIVEN_TOKEN}!"), "<stray|given|plain>": all} {
+	for expected, s := range map[string]Server{"<||plain>": self("serve"), "<|given|set>": self("serve", "GIVEN_TOKEN", "PLAIN=set"),
+		"<|given!|plain>": self("serve", "GIVEN_TOKEN=${GIVEN_TOKEN}!"), "<stray|given|plain>": all} {
 		want(t, "<"+call(t, b.tools(one(s))["s_env"], `{}`)+">", expected)
 	}
 }

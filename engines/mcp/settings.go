@@ -14,7 +14,7 @@ import (
 type Settings struct {
 	Servers map[string]Server `yaml:"mcp-servers,omitempty" doc:"MCP servers by name. Their tools are offered to the agent as NAME_TOOL."`
 	Disable []string          `yaml:"mcp-disable,omitempty" doc:"Names of servers to leave off, or * for all."`
-	Timeout time.Duration     `yaml:"mcp-timeout,omitempty" doc:"How long a server may take to start, or stay silent during a call. Default: 30s and 5m."`
+	Timeout time.Duration     `yaml:"mcp-timeout,omitempty" doc:"Longest start of a server, and silence in a call. Default: 30s and 5m."`
 	// Dir is pillion's own folder for servers to start in. It is made if need be.
 	Dir string `yaml:"-"`
 	// TokenDir is the folder that keeps the sign-ins to remote servers.

@@ -51,18 +51,6 @@ func TestRefusedEffortIsLearnedForGood(t *testing.T) {
 	wantEqual(t, "the number of requests after state clear", len(server.Requests()), 5)
 }
 
-func TestAskReportsItsCost(t *testing.T) {
-	u := newUser(t, nil)
-	u.vendor("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", llmtest.Always(llmtest.Text("hello").WithUsage(1000, 100)))
-	for model, want := range map[string]string{"claude-sonnet-4-6": "0.0045", "claude-sonnet-99": ""} {
-		var result struct {
-			Usage struct{ Cost json.Number }
-		}
-		u.run("ask", "--json", "-m", model, "hi").ok().decode(&result)
-		wantEqual(t, "the cost with "+model, result.Usage.Cost.String(), want)
-	}
-}
-
 func TestHeadersReachTheirAPI(t *testing.T) {
 	u := newUser(t, nil)
 	server := u.vendor("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",

@@ -65,7 +65,8 @@ func renderChat(r Reply) (s script) {
 	var calls []object
 	for i, c := range r.calls {
 		calls = append(calls, object{"id": c.ID, "type": "function", "function": object{"name": c.Name, "arguments": c.Arguments}})
-		s.calls = append(s.calls, delta(object{"tool_calls": []object{{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Name}}}}))
+		s.calls = append(s.calls, delta(object{"tool_calls": []object{{"index": i, "id": c.ID, "type": "function",
+			"function": object{"name": c.Name}}}}))
 		for _, half := range halves(c.Arguments) {
 			s.calls = append(s.calls, delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": half}}}}))
 		}
@@ -81,11 +82,13 @@ func renderResponses(r Reply) (s script) {
 	var items []object
 	if r.reasoning != "" {
 		s.head = []object{{"type": "response.reasoning_summary_text.delta", "delta": r.reasoning}}
-		items = append(items, object{"type": "reasoning", "id": "rs_1", "encrypted_content": Signature, "summary": []object{{"type": "summary_text", "text": r.reasoning}}})
+		items = append(items, object{"type": "reasoning", "id": "rs_1", "encrypted_content": Signature,
+			"summary": []object{{"type": "summary_text", "text": r.reasoning}}})
 	}
 	s.text = func(chunk string) object { return object{"type": "response.output_text.delta", "delta": chunk} }
 	if len(r.chunks) > 0 {
-		items = append(items, object{"type": "message", "id": "msg_1", "role": "assistant", "content": []object{{"type": "output_text", "text": r.fullText()}}})
+		items = append(items, object{"type": "message", "id": "msg_1", "role": "assistant",
+			"content": []object{{"type": "output_text", "text": r.fullText()}}})
 	}
 	for _, c := range r.calls {
 		item := object{"type": "function_call", "id": "fc_" + c.ID, "call_id": c.ID, "name": c.Name, "arguments": c.Arguments}
@@ -125,8 +128,10 @@ func renderAnthropic(r Reply) (s script) {
 		}
 	}
 	reason := r.ending("end_turn", "tool_use", "max_tokens")
-	s.end = []object{{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": object{"output_tokens": r.usage.Output}}, {"type": "message_stop"}}
-	s.whole = object{"type": "message", "content": blocks, "stop_reason": reason, "usage": object{"input_tokens": r.usage.Input, "output_tokens": r.usage.Output}}
+	s.end = []object{{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": object{"output_tokens": r.usage.Output}},
+		{"type": "message_stop"}}
+	s.whole = object{"type": "message", "content": blocks, "stop_reason": reason,
+		"usage": object{"input_tokens": r.usage.Input, "output_tokens": r.usage.Output}}
 	return s
 }
 
@@ -160,7 +165,8 @@ func renderGemini(r Reply) (s script) {
 
 func renderOllama(r Reply) (s script) {
 	final := func(message object) object {
-		return object{"message": message, "done": true, "done_reason": r.ending("stop", "stop", "length"), "prompt_eval_count": r.usage.Input, "eval_count": r.usage.Output}
+		return object{"message": message, "done": true, "done_reason": r.ending("stop", "stop", "length"),
+			"prompt_eval_count": r.usage.Input, "eval_count": r.usage.Output}
 	}
 	s.head = []object{{"message": object{"role": "assistant", "thinking": r.reasoning}}}
 	s.text = func(chunk string) object { return object{"message": object{"role": "assistant", "content": chunk}} }

@@ -78,10 +78,16 @@ func HeldAfter(n int, reply Reply) (held Reply, release func()) {
 }
 
 // WithCalls adds tool calls after the text.
-func (r Reply) WithCalls(calls ...llm.Call) Reply { r.calls = calls; return r }
+func (r Reply) WithCalls(calls ...llm.Call) Reply {
+	r.calls = calls
+	return r
+}
 
 // WithReasoning adds reasoning before the text, signed where the protocol signs it.
-func (r Reply) WithReasoning(text string) Reply { r.reasoning = text; return r }
+func (r Reply) WithReasoning(text string) Reply {
+	r.reasoning = text
+	return r
+}
 
 // WithUsage sets the token counts, which are 10 and 5 by default.
 func (r Reply) WithUsage(input, output int) Reply {
@@ -99,10 +105,16 @@ func (r Reply) WithHeader(name, value string) Reply {
 }
 
 // Truncated ends the reply as the output limit would.
-func (r Reply) Truncated() Reply { r.truncated = true; return r }
+func (r Reply) Truncated() Reply {
+	r.truncated = true
+	return r
+}
 
 // Cut closes the stream without the event that ends it.
-func (r Reply) Cut() Reply { r.cut = true; return r }
+func (r Reply) Cut() Reply {
+	r.cut = true
+	return r
+}
 
 func (r Reply) write(s *Server, w http.ResponseWriter, hr *http.Request, req Request) {
 	wait := func(at int) bool {
@@ -163,10 +175,12 @@ func (r Reply) write(s *Server, w http.ResponseWriter, hr *http.Request, req Req
 	if !wait(len(r.chunks)) {
 		return
 	}
-	if send(script.calls...); r.cut {
+	send(script.calls...)
+	if r.cut {
 		return
 	}
-	if send(script.end...); req.Protocol == llm.Chat {
+	send(script.end...)
+	if req.Protocol == llm.Chat {
 		fmt.Fprint(w, "data: [DONE]\n\n")
 	}
 }

@@ -148,7 +148,8 @@ func parse(hr *http.Request, data []byte) (Request, error) {
 	}
 	for _, t := range body.Tools {
 		t = *cmp.Or(t.Function, &t)
-		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description, Schema: append(append(t.Parameters, t.InputSchema...), t.ParametersJSONSchema...)})
+		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description,
+			Schema: append(append(t.Parameters, t.InputSchema...), t.ParametersJSONSchema...)})
 	}
 	for _, turn := range append(append(body.Messages, body.Input...), body.Contents...) {
 		r.read(turn, turn.Role)
@@ -226,7 +227,8 @@ func (r *Request) checkPairs() error {
 			return fmt.Errorf("%d tool calls are followed by %d results", len(open), len(m.Results))
 		}
 		for i, call := range open {
-			if m.Results[i].Name = call.Name; m.Results[i].CallID != call.ID {
+			m.Results[i].Name = call.Name
+			if m.Results[i].CallID != call.ID {
 				return fmt.Errorf("the call %q is answered as %q", call.ID, m.Results[i].CallID)
 			}
 			if !json.Valid([]byte(call.Arguments)) {

@@ -94,7 +94,8 @@ func (s *Server) Config() string { return s.ConfigFor(llm.Chat) }
 // ConfigFor is Config for any protocol.
 func (s *Server) ConfigFor(protocol llm.Protocol) string {
 	api := s.Entry(protocol)
-	return fmt.Sprintf("default-api: %s\ndefault-model: %s\nmax-retries: 0\napis:\n  %[1]s:\n    api-type: %[3]s\n    base-url: %s\n    api-key: %s\n    models:\n      %[2]s: {endpoint: %[6]q}\n",
+	return fmt.Sprintf("default-api: %s\ndefault-model: %s\nmax-retries: 0\napis:\n  %[1]s:\n    api-type: %[3]s\n    "+
+		"base-url: %s\n    api-key: %s\n    models:\n      %[2]s: {endpoint: %[6]q}\n",
 		API, Model, api.Type, api.BaseURL, Key, api.Models[Model].Endpoint)
 }
 
@@ -145,8 +146,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	reply := Error(http.StatusBadRequest, "llmtest: the script has no reply left")
 	if len(s.script) == 0 {
 		s.t.Errorf("llmtest: no reply is scripted for request %d, which ends with %.300q", req.number, req.Last().Text)
-	} else if reply = s.script[0]; !reply.always {
-		s.script = s.script[1:]
+	} else {
+		reply = s.script[0]
+		if !reply.always {
+			s.script = s.script[1:]
+		}
 	}
 	s.mu.Unlock()
 	reply.write(s, w, r, req)
