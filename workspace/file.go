@@ -47,16 +47,6 @@ func NewContent[Bytes string | []byte](data Bytes, mode fs.FileMode) Content {
 // Bytes returns the content as it is stored on disk.
 func (c Content) Bytes() []byte { return c.Encoding.Encode(c.Text) }
 
-// WriteTo writes what Bytes returns, in the usual case without a copy.
-func (c Content) WriteTo(w io.Writer) (int64, error) {
-	data := text.View(c.Text)
-	if c.Encoding != text.Plain && !c.Binary() {
-		data = c.Bytes()
-	}
-	n, err := w.Write(data)
-	return int64(n), err
-}
-
 // Binary reports whether the content is not text.
 func (c Content) Binary() bool { return c.Encoding == text.Binary }
 
@@ -164,7 +154,7 @@ func ReadDisk(root *os.Root, rel string) (Content, error) {
 	if data.Len() > MaxFileSize {
 		return Content{}, fmt.Errorf("%s %w", rel, ErrTooLarge)
 	}
-	c := NewContent(text.Adopt(data.Bytes()), info.Mode())
+	c := NewContent(data.Bytes(), info.Mode())
 	if err := c.CheckLimits(rel); err != nil {
 		return Content{}, err
 	}

@@ -32,23 +32,27 @@ func Diff(a, b []Line) []LineRange {
 	case c.A == c.AEnd || c.B == c.BEnd:
 		return slide(a, b, []LineRange{c})
 	}
-	ids := make(map[string]rune, c.AEnd-c.A)
-	number := func(lines []Line) []rune {
-		out := make([]rune, len(lines))
-		for i, l := range lines {
-			id, ok := ids[l.Text]
-			if !ok {
-				id = rune(len(ids))
-				ids[l.Text] = id
-			}
-			out[i] = id
-		}
-		return out
-	}
-	d := differ{a: number(a[c.A:c.AEnd]), b: number(b[c.B:c.BEnd]), offset: c.A}
-	d.uses = make([]use, len(ids))
+	numbering := make(lineNumbering, c.AEnd-c.A)
+	d := differ{a: number[rune](numbering, a[c.A:c.AEnd]), b: number[rune](numbering, b[c.B:c.BEnd]), offset: c.A}
+	d.uses = make([]use, len(numbering))
 	d.compare(LineRange{0, len(d.a), 0, len(d.b)}, 0)
 	return slide(a, b, d.changes)
+}
+
+// lineNumbering gives each distinct line a number, from 0.
+type lineNumbering map[string]int
+
+func number[ID int | rune](numbering lineNumbering, lines []Line) []ID {
+	ids := make([]ID, len(lines))
+	for i, l := range lines {
+		id, ok := numbering[l.Text]
+		if !ok {
+			id = len(numbering)
+			numbering[l.Text] = id
+		}
+		ids[i] = ID(id)
+	}
+	return ids
 }
 
 // differ first pairs the lines that occur once on each side, which follows the
@@ -151,32 +155,18 @@ func (d *differ) anchors(c LineRange) (run [][2]int, related bool) {
 func slide(a, b []Line, changes []LineRange) []LineRange {
 	var out []LineRange
 	for i, c := range changes {
-		if c.A == c.AEnd || c.B == c.BEnd {
-			lines, from, to := a, c.A, c.AEnd
-			if c.A == c.AEnd {
-				lines, from, to = b, c.B, c.BEnd
-			}
-			above, below := c.A, len(a)-c.AEnd
-			if len(out) > 0 {
-				above -= out[len(out)-1].AEnd
-			}
-			if i+1 < len(changes) {
-				below = changes[i+1].A - c.AEnd
-			}
-			by := 0
-			for by < below && lines[from+by].Text == lines[to+by].Text {
-				by++
-			}
-			for try := by; ; try-- {
-				if to+try < len(lines) && blank(lines[to+try-1].Text) {
-					by = try
-					break
-				}
-				if try == -above || lines[from+try-1].Text != lines[to+try-1].Text {
-					break
-				}
-			}
-			c = c.Shifted(by)
+		above, below := c.A, len(a)-c.AEnd
+		if len(out) > 0 {
+			above -= out[len(out)-1].AEnd
+		}
+		if i+1 < len(changes) {
+			below = changes[i+1].A - c.AEnd
+		}
+		switch {
+		case c.A == c.AEnd:
+			c = c.Shifted(bestShift(b, c.B, c.BEnd, above, below))
+		case c.B == c.BEnd:
+			c = c.Shifted(bestShift(a, c.A, c.AEnd, above, below))
 		}
 		if n := len(out) - 1; n >= 0 && out[n].AEnd == c.A {
 			out[n].AEnd, out[n].BEnd = c.AEnd, c.BEnd
@@ -185,6 +175,25 @@ func slide(a, b []Line, changes []LineRange) []LineRange {
 		}
 	}
 	return out
+}
+
+// bestShift returns by how many lines slide moves the run lines[from:to], which
+// has room for some lines above and below it.
+func bestShift(lines []Line, from, to, above, below int) int {
+	lowest := 0
+	for lowest < below && lines[from+lowest].Text == lines[to+lowest].Text {
+		lowest++
+	}
+	for shift := lowest; ; shift-- {
+		endsWithBlank := to+shift < len(lines) && blank(lines[to+shift-1].Text)
+		if endsWithBlank {
+			return shift
+		}
+		canRise := shift > -above && lines[from+shift-1].Text == lines[to+shift-1].Text
+		if !canRise {
+			return lowest
+		}
+	}
 }
 
 // Edit replaces the bytes [Start, End) of a text with New.

@@ -167,3 +167,15 @@ func EndLike(example, s string) string {
 	}
 	return s
 }
+
+// shared returns how many bytes a and b have in common at their start, and then at their end.
+func shared(a, b string) (head, tail int) {
+	most := min(len(a), len(b))
+	for head < most && a[head] == b[head] {
+		head++
+	}
+	for head+tail < most && a[len(a)-tail-1] == b[len(b)-tail-1] {
+		tail++
+	}
+	return head, tail
+}

@@ -66,7 +66,8 @@ func (f *Finder) Find(quoted, replacement []string, from int) ([]Match, error) {
 	if len(candidates)*len(quoted) > maxComparisons {
 		return nil, errRepetitive
 	}
-	if f.spent += len(candidates) * len(quoted); f.spent > maxTotalComparisons {
+	f.spent += len(candidates) * len(quoted)
+	if f.spent > maxTotalComparisons {
 		return nil, errExhausted
 	}
 	var matches []Match
@@ -110,10 +111,11 @@ func (m *Match) climb(replacement []string, limit int) int {
 	case limit < stepIndent || !equal(looseKey):
 		return stepNone
 	}
-	var uniform bool
-	if m.indent, uniform = findReindent(m.found, m.quoted, replacement); !uniform {
+	indent, uniform := findReindent(m.found, m.quoted, replacement)
+	if !uniform {
 		return stepNone
 	}
+	m.indent = indent
 	if equal(func(s string) string { return strings.Trim(s, " \t") }) {
 		return stepIndent
 	}

@@ -93,17 +93,19 @@ func Adapter(then, now []Line) func([]Line) []Line {
 //
 // Only an edit to a site's own lines loses it; one on the line beside it does
 // not. Where lines were typed at the very point of an empty site, it comes
-// after them.
+// after them. A site that could be in more than one place is lost too: see landmarks.
 func Track(then []Line, sites []Site, now []Line) []Place {
 	if places := TrackExactly(then, sites, now); places != nil {
 		return places
 	}
 	edits := alignment(Diff(then, now))
+	marks := newLandmarks(then, now, edits)
 	places := make([]Place, len(sites))
 	var suspects []int
 	var switches []Site
 	for i, s := range sites {
 		places[i] = edits.place(s.Line, s.end(), now)
+		places[i].Lost = places[i].Lost || !marks.confirm(s.Line, s.end(), places[i])
 		if places[i].Lost || len(s.Have) == 0 && edits.added(s, now) {
 			suspects, switches = append(suspects, i), append(switches, s)
 		}
@@ -113,7 +115,9 @@ func Track(then []Line, sites []Site, now []Line) []Place {
 	}
 
 	// See which of them are explained by their other wording.
-	edits = Diff(Switch(then, switches), now)
+	then = Switch(then, switches)
+	edits = Diff(then, now)
+	marks = newLandmarks(then, now, edits)
 	shift := 0
 	for _, i := range suspects {
 		s := sites[i]
@@ -122,7 +126,8 @@ func Track(then []Line, sites []Site, now []Line) []Place {
 		// Lines count only next to an unchanged neighbour, and their absence
 		// only between two: a line that was reworded has not been removed.
 		above, below := edits.touches(from), edits.touches(to)
-		if p := edits.place(from, to, now); !p.Lost && (!above || !below) {
+		p := edits.place(from, to, now)
+		if !p.Lost && (!above || !below) && marks.confirm(from, to, p) {
 			places[i] = Place{Line: p.Line, End: p.End, Switched: true}
 		}
 	}
@@ -226,7 +231,8 @@ func (a alignment) added(s Site, now []Line) bool {
 		}
 	}
 	for _, l := range s.Other {
-		if count[l.Text]--; count[l.Text] < 0 {
+		count[l.Text]--
+		if count[l.Text] < 0 {
 			return false
 		}
 	}

@@ -52,7 +52,8 @@ func (f *Finder) nearest(quoted []string) (start int, ok bool) {
 		if at := f.index[key]; len(at) <= 50 && strings.ContainsFunc(key, isWord) {
 			for _, line := range at {
 				s := max(line-i, 0)
-				if votes[s] += len(key); votes[s] > best {
+				votes[s] += len(key)
+				if votes[s] > best {
 					start, best = s, votes[s]
 				}
 			}

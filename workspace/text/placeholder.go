@@ -35,7 +35,8 @@ func Placeholder(old, edited string) (line string, found bool) {
 			continue
 		}
 		for _, l := range b[c.B:c.BEnd] {
-			if line = strings.TrimSpace(l.Text); placeholder().MatchString(line) && !strings.Contains(old, line) {
+			line = strings.TrimSpace(l.Text)
+			if placeholder().MatchString(line) && !strings.Contains(old, line) {
 				return line, true
 			}
 		}
@@ -46,7 +47,7 @@ func Placeholder(old, edited string) (line string, found bool) {
 // Numbered reports whether edited has lines of old as a model was shown them,
 // with their number and a tab in front.
 func Numbered(old, edited string) bool {
-	head, tail := Shared(old, edited)
+	head, tail := shared(old, edited)
 	from := strings.LastIndexByte(edited[:head], '\n') + 1
 	lines := sync.OnceValue(func() []string { return strings.Split(old, "\n") })
 	for line := range strings.Lines(edited[from:]) {
@@ -54,7 +55,8 @@ func Numbered(old, edited string) bool {
 		if n, _ := strconv.Atoi(number); n > 0 && !blank(rest) && n <= len(lines()) && lines()[n-1] == rest {
 			return true
 		}
-		if from += len(line); from >= len(edited)-tail {
+		from += len(line)
+		if from >= len(edited)-tail {
 			break
 		}
 	}

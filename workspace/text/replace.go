@@ -74,10 +74,12 @@ func locate(s, old, replacement string) ([]Edit, error) {
 		return edits, err
 	}
 	f := NewFinder(strings.Split(s, "\n"))
-	if edits, err = f.wholeLines(old, replacement); edits != nil || err != nil {
+	edits, err = f.wholeLines(old, replacement)
+	if edits != nil || err != nil {
 		return edits, err
 	}
-	if edits, err = partLines(s, old, replacement); edits != nil || err != nil {
+	edits, err = partLines(s, old, replacement)
+	if edits != nil || err != nil {
 		return edits, err
 	}
 	return nil, f.NotFound(strings.Split(strings.TrimSuffix(old, "\n"), "\n"))

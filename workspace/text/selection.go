@@ -60,10 +60,10 @@ func margin(lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	shared := indentOf(lines[0])
+	common := indentOf(lines[0])
 	for _, line := range lines {
-		head, _ := Shared(shared, line)
-		shared = shared[:head]
+		head, _ := shared(common, line)
+		common = common[:head]
 	}
-	return shared
+	return common
 }
