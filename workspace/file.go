@@ -47,6 +47,12 @@ func NewContent[Bytes string | []byte](data Bytes, mode fs.FileMode) Content {
 // Bytes returns the content as it is stored on disk.
 func (c Content) Bytes() []byte { return c.Encoding.Encode(c.Text) }
 
+// SameBytes reports whether two contents are the same but for their modes.
+func (c Content) SameBytes(other Content) bool {
+	other.Mode = c.Mode
+	return c == other
+}
+
 // Binary reports whether the content is not text.
 func (c Content) Binary() bool { return c.Encoding == text.Binary }
 

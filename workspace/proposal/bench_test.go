@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"pillion/workspace"
 )
 
 // source returns a text of distinct lines, and the same with evenly spread changes.
@@ -14,7 +16,8 @@ func source(lines, changes int) (before, after string) {
 	var a, b strings.Builder
 	for i := range lines {
 		line := fmt.Sprintf("\tvalue%d := compute(input, %d)\n", i, i)
-		if a.WriteString(line); i%(lines/changes) == 1 {
+		a.WriteString(line)
+		if i%(lines/changes) == 1 {
 			line = "\t// changed\n" + strings.ToUpper(line)
 		}
 		b.WriteString(line)
@@ -61,6 +64,6 @@ func BenchmarkLocate(b *testing.B) {
 	f := newRig(b, files{"f": before}).propose(files{"f": after}).Files[0]
 	typed := strings.Replace(before, "value5250 ", "typed ", 1)
 	for b.Loop() {
-		f.Locate(typed)
+		f.layOver(workspace.File{Path: "f", Content: workspace.NewContent(typed, 0)})
 	}
 }

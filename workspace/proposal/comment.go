@@ -37,7 +37,8 @@ func (c *Comment) find(lines []text.Line) (removal text.Site, ok bool) {
 		case slices.EqualFunc(have, want, alike):
 			removal, ok = text.Site{Line: i, Have: have}, true
 		case trails && len(want) == 1:
-			removal, ok = text.Site{Line: i, Have: have, Other: []text.Line{{Text: strings.TrimRight(code, " \t"), End: have[0].End}}}, true
+			bare := text.Line{Text: strings.TrimRight(code, " \t"), End: have[0].End}
+			removal, ok = text.Site{Line: i, Have: have, Other: []text.Line{bare}}, true
 		}
 	}
 	if ok && len(removal.Have) == len(lines) && removal.Other == nil {
@@ -56,7 +57,7 @@ func (c *Comment) without(lines []text.Line) []text.Line {
 
 // sitesAround compares before and after as if neither had the comment, and
 // adds its removal as a site of its own. It returns after without the comment.
-func sitesAround(c *Comment, removal text.Site, before, after []text.Line) ([]site, []text.Line) {
+func (c *Comment) sitesAround(removal text.Site, before, after []text.Line, diff func(a, b []text.Line) []text.LineRange) ([]site, []text.Line) {
 	bare := text.Switch(before, []text.Site{removal})
 	// If the model removed the comment, an equal one elsewhere is another request.
 	if kept, ok := c.find(after); ok && c.count(after) >= c.count(before) {
@@ -68,16 +69,18 @@ func sitesAround(c *Comment, removal text.Site, before, after []text.Line) ([]si
 	var above, below []site
 	own := []site{{Hunk: commentSite}}
 	shift := 0 // from bare to after, at the comment
-	for _, ch := range text.DiffToMerge(bare, after) {
+	for _, ch := range diff(bare, after) {
 		switch {
 		case ch.AEnd <= at && (ch.A < at || rest > 0):
-			above, shift = append(above, site{LineRange: ch}), ch.BEnd-ch.AEnd
+			above = append(above, site{LineRange: ch})
+			shift = ch.BEnd - ch.AEnd
 		case ch.A >= at+rest:
 			ch.A, ch.AEnd = ch.A+grow, ch.AEnd+grow
 			below = append(below, site{LineRange: ch})
 		case rest > 0: // the line of code changes, and takes its comment along
 			ch.AEnd += grow
-			above, own = append(above, site{LineRange: ch}), nil
+			above = append(above, site{LineRange: ch})
+			own = nil
 		default: // lines change on both sides of the comment
 			above = append(above, site{LineRange: text.LineRange{A: ch.A, AEnd: at, B: ch.B, BEnd: ch.BEnd}})
 			below = append(below, site{LineRange: text.LineRange{A: at + grow, AEnd: ch.AEnd + grow, B: ch.BEnd, BEnd: ch.BEnd}})

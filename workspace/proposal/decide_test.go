@@ -299,7 +299,8 @@ func (failing) Apply(context.Context, []FileOp) error { return errors.New("refus
 func TestFailedApplyLeavesTheProposalAsItWas(t *testing.T) {
 	r := newRig(t, files{"f": "a\n"})
 	p := r.propose(files{"f": "b\n"})
-	if r.applier = (failing{}); r.accept(p) == nil {
+	r.applier = failing{}
+	if r.accept(p) == nil {
 		t.Fatal("no error")
 	}
 	r.write("f", "c\n")
@@ -314,7 +315,8 @@ func TestLocate(t *testing.T) {
 		{Number: 2, Path: "f", State: Pending, Line: 7, End: 7},
 		{Number: 3, Path: "f", State: Pending, Conflict: true, Line: 10, End: 12},
 	}
-	if got := p.Files[0].Locate(lines("12aBcdefghi!")); !slices.Equal(got, want) {
+	r.write("f", lines("12aBcdefghi!"))
+	if got := r.status(p).Hunks; !slices.Equal(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
@@ -330,7 +332,7 @@ func randomFile(rng *rand.Rand) (string, func(string) string) {
 		}
 		return s
 	}
-	// Some files have a long start and end that no edit touches; see text.Frame.
+	// Some files have a long start and end that no edit touches.
 	var head, tail string
 	if rng.IntN(3) == 0 {
 		head, tail = some(30+rng.IntN(20)), some(30+rng.IntN(20))
@@ -393,7 +395,8 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 			before = edit(before)
 			r.write("f", before)
 		}
-		if r.applier = (Disk{}); round%3 == 0 && p.Files[0].Hunks[0].Kind == Edit {
+		r.applier = Disk{}
+		if round%3 == 0 && p.Files[0].Hunks[0].Kind == Edit {
 			r.applier = editor{r}
 		}
 		bytes := func() string {
@@ -426,7 +429,7 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 }
 
 func partlyTyped(ws *workspace.Workspace, p *Proposal, number int) bool {
-	v := p.Files[0].look(ws)
+	v := p.Files[0].locate(ws)
 	for i, s := range v.file.sites {
 		if s.Hunk == number-1 && v.applied(i) {
 			return true

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pillion/editors/testenv"
+	"pillion/workspace/proposal/txn"
 )
 
 // again returns a command that runs the current test in a process of its own,
@@ -104,7 +105,7 @@ func survivesKills(t *testing.T, disk string, kills int, afterKill func()) {
 		}
 	}
 	t.Logf("killed at: %v", stages)
-	if stages[begun]+stages[committed] == 0 {
+	if stages[txn.Begun]+stages[txn.Committed] == 0 {
 		t.Error("no kill fell inside a write")
 	}
 }

@@ -3,19 +3,20 @@ package proposal
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"pillion/workspace"
+	"pillion/workspace/atomicfile"
+	"pillion/workspace/proposal/txn"
 )
 
 const lockWait = 30 * time.Second
+
+var errLocked = errors.New("another pillion is still applying a proposal here; try again")
 
 func (s *Store) lockOf(key string) *flock.Flock {
 	return flock.New(filepath.Join(s.dir, "locks", key))
@@ -25,7 +26,7 @@ func (s *Store) lockOf(key string) *flock.Flock {
 func (s *Store) ifFree(key string, work func() error) error {
 	lock := s.lockOf(key)
 	defer lock.Close()
-	err := inFolder(lock.Path(), func() error {
+	err := atomicfile.InFolder(lock.Path(), func() error {
 		_, err := lock.TryLock()
 		return err
 	})
@@ -35,52 +36,56 @@ func (s *Store) ifFree(key string, work func() error) error {
 	return work()
 }
 
-// update runs change on a fresh copy of a proposal, with its workspace locked.
-func (s *Store) update(ctx context.Context, ws *workspace.Workspace, find finder, revision int, change func(*Proposal) error) (*Proposal, error) {
-	key := rootKey(ws.Root())
+// lock waits for the lock of a root, and settles what a killed process left undone there.
+func (s *Store) lock(ctx context.Context, root string) (unlock func(), err error) {
+	key := rootKey(root)
 	lock := s.lockOf(key)
-	waiting, cancel := context.WithTimeoutCause(ctx, lockWait, errors.New("another pillion is still applying a proposal here; try again"))
+	unlock = func() { _ = lock.Close() }
+	waiting, cancel := context.WithTimeoutCause(ctx, lockWait, errLocked)
 	defer cancel()
-	err := inFolder(lock.Path(), func() error {
+	err = atomicfile.InFolder(lock.Path(), func() error {
 		_, err := lock.TryLockContext(waiting, 2*time.Millisecond)
 		return err
 	})
 	if err != nil {
 		return nil, cmp.Or(context.Cause(waiting), err)
 	}
-	defer lock.Close()
-	if err := s.recover(key); err != nil {
+	if err := txn.Recover(s.journal(key)); err != nil {
+		unlock()
 		return nil, err
 	}
-	p, err := find()
-	switch {
-	case err != nil:
+	return unlock, nil
+}
+
+// update runs change on a fresh copy of a proposal, with its workspace locked.
+func (s *Store) update(ctx context.Context, ws *workspace.Workspace, find finder, revision int, change func(*Proposal) error) (*Proposal, error) {
+	unlock, err := s.lock(ctx, ws.Root())
+	if err != nil {
 		return nil, err
-	case p.Root != ws.Root():
-		return nil, fmt.Errorf("proposal %s belongs to the workspace %s", p.ID, p.Root)
-	case revision != 0 && revision != p.Revision:
-		return nil, fmt.Errorf("proposal %s %w (this was revision %d, and it is at %d)", p.ID, ErrStale, revision, p.Revision)
+	}
+	defer unlock()
+	p, err := find()
+	if err != nil {
+		return nil, err
+	}
+	// A proposal from a folder below needs that folder's lock too. Everybody takes
+	// the outer lock first, so no two can wait for each other.
+	if p.home() != ws.Root() {
+		unlockHome, err := s.lock(ctx, p.home())
+		if err != nil {
+			return nil, err
+		}
+		defer unlockHome()
+		p, err = s.named(ws, p.ID)()
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := p.Validate(Choice{Revision: revision}); err != nil {
+		return nil, err
 	}
 	if err := change(p); err != nil {
 		return nil, err
 	}
 	return p, nil
-}
-
-// finder loads the proposal that a step is about, once the lock is held.
-type finder func() (*Proposal, error)
-
-// named finds a proposal by id, or without one the only pending proposal.
-func (s *Store) named(ws *workspace.Workspace, id string) finder {
-	return func() (*Proposal, error) {
-		if id == "" {
-			return s.Only(ws)
-		}
-		if _, err := hex.DecodeString(id); err == nil && len(id) == idLength {
-			if p, err := load(s.recordPath(id, ws.Root())); !errors.Is(err, fs.ErrNotExist) {
-				return p, err
-			}
-		}
-		return s.Get(id)
-	}
 }

@@ -24,16 +24,12 @@ type DiffHunk struct {
 	FileLine  int    // the first line of that file's part
 	Line, End int    // [Line, End); Line is the "@@" or "# hunk" line
 	Text      string // those lines
-}
+	// Old and New are the lines from the hunk's first change to its last, before
+	// and after it, without endings. Both are empty if it shows no lines.
+	Old, New []string
 
-// At returns the hunk that a line of the diff belongs to. A file's heading
-// belongs to its first hunk.
-func (d Diff) At(line int) (DiffHunk, bool) {
-	i := slices.IndexFunc(d.Hunks, func(h DiffHunk) bool { return line < h.End })
-	if i < 0 || line < d.Hunks[i].FileLine {
-		return DiffHunk{}, false
-	}
-	return d.Hunks[i], true
+	start   int // the index in Before of the first of Old
+	context int // how many unchanged lines Text has above them
 }
 
 // Diff returns the given hunks, or all, for review.
@@ -52,13 +48,10 @@ type printer struct {
 
 func (p *Proposal) print(numbers []int, exact bool) Diff {
 	w := &printer{exact: exact}
-	chosen := map[int]bool{}
-	for _, n := range numbers {
-		chosen[n] = true
-	}
+	chosen := newHunkSet(numbers)
 	for i := range p.Files {
 		first, line := len(w.hunks), w.lines
-		w.file(&p.Files[i], func(h Hunk) bool { return len(numbers) == 0 || chosen[h.Number] })
+		w.file(&p.Files[i], func(h Hunk) bool { return chosen == nil || chosen[h.Number] })
 		for k := first; k < len(w.hunks); k++ {
 			w.hunks[k].File, w.hunks[k].FileLine = i, line
 		}
@@ -71,18 +64,19 @@ func (w *printer) write(s string) {
 	w.lines += strings.Count(s, "\n")
 }
 
-func (w *printer) hunk(number int, s string) {
-	line := w.lines
-	w.write(s)
-	w.hunks = append(w.hunks, DiffHunk{Number: number, Line: line, End: w.lines, Text: s})
+// hunk writes h, and notes where it stands.
+func (w *printer) hunk(h DiffHunk) {
+	h.Line = w.lines
+	w.write(h.Text)
+	h.End = w.lines
+	w.hunks = append(w.hunks, h)
 }
 
 // filePart is one file's part of a diff while it is put together.
 type filePart struct {
 	from, to string
-	heading  string   // git's extended header lines, and any binary patch
-	sections []string // "@@" and its lines
-	numbers  []int    // the hunk of each section
+	heading  string     // git's extended header lines, and any binary patch
+	sections []DiffHunk // "@@" and its lines
 }
 
 func (w *printer) file(f *File, wanted func(Hunk) bool) {
@@ -111,7 +105,11 @@ func (w *printer) file(f *File, wanted func(Hunk) bool) {
 	if len(edits) > 0 {
 		w.edits(part, f, edits)
 	}
+	w.finish(part, f)
+}
 
+// finish writes a file's heading and its sections.
+func (w *printer) finish(part *filePart, f *File) {
 	a, b := quote("a/"+part.from), quote("b/"+part.to)
 	start := "diff --git " + a + " " + b + "\n"
 	switch {
@@ -128,14 +126,15 @@ func (w *printer) file(f *File, wanted func(Hunk) bool) {
 		return
 	}
 	w.write(start + part.heading + "--- " + label(a) + "\n+++ " + label(b) + "\n")
-	for i, section := range part.sections {
-		w.hunk(part.numbers[i], section)
+	for _, section := range part.sections {
+		w.hunk(section)
 	}
 }
 
 // note stands for a hunk that has no lines to show. git passes over it.
 func (w *printer) note(h Hunk, format string, args ...any) {
-	w.hunk(h.Number, fmt.Sprintf("# hunk %d: %s\n", h.Number, fmt.Sprintf(format, args...)))
+	line := fmt.Sprintf("# hunk %d: %s\n", h.Number, fmt.Sprintf(format, args...))
+	w.hunk(DiffHunk{Number: h.Number, Text: line, Old: []string{}, New: []string{}})
 }
 
 // edits adds the hunks of f that have the given indexes.
@@ -148,10 +147,11 @@ func (w *printer) edits(part *filePart, f *File, hunks []int) {
 		w.whole(part, f.Hunks[hunks[0]], f.Before, after)
 		return
 	}
+	var numbers []int
 	for _, i := range hunks {
-		part.numbers = append(part.numbers, f.Hunks[i].Number)
+		numbers = append(numbers, f.Hunks[i].Number)
 	}
-	part.sections = w.unified(before, groups, part.numbers, w.exact && f.Before.Encoding == text.UTF8BOM)
+	part.sections = w.unified(before, groups, numbers, w.exact && f.Before.Encoding == text.UTF8BOM)
 }
 
 // whole adds all that differs between two contents as one hunk.
@@ -169,17 +169,16 @@ func (w *printer) whole(part *filePart, h Hunk, before, after workspace.Content)
 	changes := text.Diff(a, b)
 	first, last := changes[0], changes[len(changes)-1]
 	site := text.Site{Line: first.A, Have: a[first.A:last.AEnd], Other: b[first.B:last.BEnd]}
-	part.numbers = []int{h.Number}
-	part.sections = w.unified(a, [][]text.Site{{site}}, part.numbers, false)
+	part.sections = w.unified(a, [][]text.Site{{site}}, []int{h.Number}, false)
 }
 
 // groups returns the sites of each of the given hunks, placed in Before.
 func (f *File) groups(hunks []int) [][]text.Site {
-	v := view{file: f, before: text.Split(f.Before.Text), after: text.Split(f.After.Text)}
+	l := locatedFile{file: f, before: text.Split(f.Before.Text), after: text.Split(f.After.Text)}
 	groups := make([][]text.Site, len(hunks))
 	for i, s := range f.sites {
 		if k, ok := slices.BinarySearch(hunks, s.Hunk); ok {
-			groups[k] = append(groups[k], v.wordings(i, s.A, false))
+			groups[k] = append(groups[k], l.wordings(i, s.A, false))
 		}
 	}
 	return slices.DeleteFunc(groups, func(g []text.Site) bool { return g == nil })

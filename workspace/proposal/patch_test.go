@@ -96,12 +96,12 @@ diff --git a/u b/u
 	if diff := cmp.Diff(want, d.Text); diff != "" {
 		t.Fatal(diff)
 	}
-	got := ""
-	for line := range strings.Count(want, "\n") + 1 {
-		h, _ := d.At(line)
-		got += fmt.Sprint(h.Number)
+	var got []string
+	for _, h := range d.Hunks {
+		got = append(got, fmt.Sprint(h.FileLine, h.Line, h.End, h.Old, h.New))
 	}
-	if want := "1111111122223333444555555550"; got != want {
-		t.Errorf("hunks by line: %s, want %s", got, want)
+	wantHunks := []string{"0 3 8 [1] [one]", "0 8 12 [5] [five]", "12 12 16 [] []", "16 16 19 [] []", "19 22 27 [a] [b]"}
+	if diff := cmp.Diff(wantHunks, got); diff != "" {
+		t.Error(diff)
 	}
 }

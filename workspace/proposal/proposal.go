@@ -1,14 +1,6 @@
-// Package proposal stores finished drafts and is the only way by which they
-// reach the user's files.
-//
-// A proposal records, for each file, the content before and after and the
-// sites at which they differ. Accepting and undoing both find those sites in
-// the text as it is now and switch them. The state of a hunk is read from that
-// text too; the record decides only where the text cannot.
 package proposal
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +18,10 @@ type Proposal struct {
 	Meta
 	Created time.Time `json:"created"`
 	Files   []File    `json:"files"` // by path
+
+	madeIn string // the root under which it is stored, if that is a folder below Root
+	// The files around the proposal as its Check and its Diagnostics found them, if known.
+	checkTree, diagnosticsTree *treeStamp
 }
 
 // Meta is what a proposal's author says about it.
@@ -101,7 +97,7 @@ type File struct {
 type Hunk struct {
 	Number int  `json:"number"` // from 1, across the proposal
 	Kind   Kind `json:"kind"`
-	// Recorded is the last decision. Store.Status and File.Locate give the state now.
+	// Recorded is the last decision. Store.Status gives the state now.
 	Recorded   State     `json:"state"`
 	AcceptedAt time.Time `json:"acceptedAt,omitzero"`
 	Added      int       `json:"added"` // lines
@@ -133,6 +129,8 @@ type snapshot struct {
 // the empty last one that any text has.
 const noLines = "none"
 
+func (s snapshot) exists() bool { return s.ending != "" }
+
 func (s snapshot) lines() []text.Line {
 	if s.ending == noLines {
 		return []text.Line{}
@@ -142,133 +140,12 @@ func (s snapshot) lines() []text.Line {
 	return lines
 }
 
-// hunkGap is the number of unchanged lines that separates two hunks.
-const hunkGap = 3
-
-// newFiles turns a draft into files with numbered hunks, or nil if it changes nothing.
-func newFiles(d *workspace.Draft, comment *Comment) []File {
-	changes := d.Changes()
-	commented := ""
-	if comment != nil {
-		// The comment goes even if the model changed only other files.
-		if f, err := d.Workspace().Read(comment.Path); err == nil {
-			commented = f.Path
-			if !slices.ContainsFunc(changes, func(c workspace.Change) bool { return c.Path == f.Path || c.From == f.Path }) {
-				changes = append(changes, workspace.Change{Path: f.Path, Before: f.Content, After: f.Content})
-			}
-		}
-	}
-	var files []File
-	for _, c := range changes {
-		f := File{Path: c.Path, From: c.From, Kind: Edit, Before: c.Before, After: c.After}
-		if f.origin() == commented {
-			f.divide(comment)
-		} else {
-			f.divide(nil)
-		}
-		if len(f.Hunks) > 0 || len(f.sites) > 0 {
-			files = append(files, f)
-		}
-	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	number := 0
-	for _, f := range files {
-		for i := range f.Hunks {
-			number++
-			f.Hunks[i].Number, f.Hunks[i].Recorded = number, Pending
-		}
-	}
-	if number == 0 {
-		return nil
-	}
-	return files
-}
-
 // origin is the file's path before the proposal.
 func (f *File) origin() string {
 	if f.From != "" {
 		return f.From
 	}
 	return f.Path
-}
-
-// divide sets the file's kind, hunks and sites.
-func (f *File) divide(comment *Comment) {
-	whole := Hunk{Kind: Replace, Added: lineCount(f.After), Removed: lineCount(f.Before)}
-	switch {
-	case !f.Before.Exists:
-		f.Kind, whole.Kind = Create, Create
-		f.Hunks = []Hunk{whole}
-		return
-	case !f.After.Exists:
-		f.Kind, whole.Kind = Delete, Delete
-		f.Hunks = []Hunk{whole}
-		return
-	case f.From != "":
-		f.Kind, f.Hunks = Move, []Hunk{{Kind: Move}}
-	}
-	if f.Before.Mode != f.After.Mode {
-		f.Hunks = append(f.Hunks, Hunk{Kind: Mode})
-	}
-	if !f.findSites(comment) && !sameBytes(f.Before, f.After) {
-		f.Hunks = append(f.Hunks, whole)
-	}
-	end := -hunkGap
-	for i, s := range f.sites {
-		if s.Hunk == commentSite {
-			continue
-		}
-		if s.A-end >= hunkGap {
-			f.Hunks = append(f.Hunks, Hunk{Kind: Edit})
-		}
-		h := &f.Hunks[len(f.Hunks)-1]
-		h.Added, h.Removed = h.Added+s.BEnd-s.B, h.Removed+s.AEnd-s.A
-		f.sites[i].Hunk, end = len(f.Hunks)-1, s.AEnd
-	}
-}
-
-// findSites reports whether switching lines can turn Before into After.
-func (f *File) findSites(comment *Comment) bool {
-	if f.Before.Binary() || f.Before.Encoding != f.After.Encoding {
-		return false
-	}
-	var frame text.Frame
-	if comment == nil {
-		frame = text.NewFrame(f.Before.Text, f.After.Text)
-	}
-	before, after := frame.Split(f.Before.Text), frame.Split(f.After.Text)
-	if removal, ok := comment.find(before); ok {
-		f.sites, after = sitesAround(comment, removal, before, after)
-	} else {
-		for _, c := range text.DiffToMerge(before, after) {
-			f.sites = append(f.sites, site{LineRange: c})
-		}
-	}
-	switches := make([]text.Site, len(f.sites))
-	for i, s := range f.sites {
-		switches[i] = text.Site{Line: s.A, Have: before[s.A:s.AEnd], Other: after[s.B:s.BEnd]}
-		f.sites[i].LineRange = s.Shifted(frame.Lines)
-	}
-	result := text.Join(text.Switch(before, switches))
-	if result != text.Join(after) || len(text.Split(result)) != len(after) {
-		f.sites = nil
-		return false
-	}
-	if comment != nil {
-		f.After.Text = result
-	}
-	return true
-}
-
-func lineCount(c workspace.Content) int {
-	if c.Binary() || c.Text == "" {
-		return 0
-	}
-	return strings.Count(strings.TrimSuffix(text.LF(c.Text), "\n"), "\n") + 1
-}
-
-func sameBytes(a, b workspace.Content) bool {
-	return a.Exists == b.Exists && a.Text == b.Text && a.Encoding == b.Encoding
 }
 
 // Hunks returns the number of hunks, which are numbered from 1 to it.
@@ -280,17 +157,8 @@ func (p *Proposal) Hunks() int {
 	return n
 }
 
-// chosen returns the given hunk numbers as a set, or nil for none.
-func (p *Proposal) chosen(numbers []int) (map[int]bool, error) {
-	if len(numbers) == 0 {
-		return nil, nil
-	}
-	set, count := map[int]bool{}, p.Hunks()
-	for _, n := range numbers {
-		if n < 1 || n > count {
-			return nil, fmt.Errorf("proposal %s has no hunk %d: its hunks are 1 to %d", p.ID, n, count)
-		}
-		set[n] = true
-	}
-	return set, nil
+func (p *Proposal) anyRecorded(state State) bool {
+	return slices.ContainsFunc(p.Files, func(f File) bool {
+		return slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Recorded == state })
+	})
 }

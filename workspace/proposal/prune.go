@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pillion/workspace"
+	"pillion/workspace/atomicfile"
 )
 
 // KeepFor is how long a proposal with no pending hunk is kept after its last decision.
@@ -34,30 +35,24 @@ func (s *Store) Prune(now time.Time) error {
 		info, err := e.Info()
 		switch {
 		case err != nil:
-		case strings.HasSuffix(file, ".tmp") && now.Sub(info.ModTime()) > day:
+		case strings.HasSuffix(file, atomicfile.TempExt) && now.Sub(info.ModTime()) > day:
 			errs = append(errs, os.Remove(file))
 		case strings.HasSuffix(file, recordExt) && now.Sub(info.ModTime()) > KeepFor:
-			_, key, _ := strings.Cut(strings.TrimSuffix(e.Name(), recordExt), "-")
-			errs = append(errs, s.ifFree(key, func() error { return s.removeIfSettled(file) }))
+			errs = append(errs, s.ifFree(keyOf(e.Name()), func() error { return s.removeIfSettled(file) }))
 		}
 	}
 	errs = append(errs, s.prunePictures(now))
 	return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) })...)
 }
 
-// removeIfSettled keeps a record that is unreadable, or that is
+// removeIfSettled removes a record, unless it is unreadable, or is
 // pending by its own account or by that of its files.
 func (s *Store) removeIfSettled(file string) error {
 	p, _ := load(file)
-	if p == nil {
+	if p == nil || p.anyRecorded(Pending) {
 		return nil
 	}
-	for _, f := range p.Files {
-		if slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Recorded == Pending }) {
-			return nil
-		}
-	}
-	if ws, err := workspace.Open(p.Root, workspace.Options{}); err == nil && s.Status(ws, p).State == Pending {
+	if ws, err := workspace.Open(p.Root, workspace.Options{}); err == nil && Summarize(hunksOf(p.locate(ws, s.dirtyElsewhere()))) == Pending {
 		return nil
 	}
 	return os.Remove(file)

@@ -16,6 +16,7 @@ import (
 
 	"pillion/editors/testenv"
 	"pillion/workspace"
+	"pillion/workspace/text"
 )
 
 type files = map[string]string
@@ -179,7 +180,7 @@ type editor struct{ *rig }
 func (e editor) Apply(_ context.Context, changes []FileOp) error {
 	for _, c := range changes {
 		s := c.Before
-		for _, edit := range slices.Backward(c.Edits()) {
+		for _, edit := range slices.Backward(text.Edits(c.Before, c.After)) {
 			s = s[:edit.Start] + edit.New + s[edit.End:]
 		}
 		if s != c.After || c.DiskOnly || c.Kind == Move || c.Kind == Delete {
@@ -205,3 +206,5 @@ func wantError[E error](t testing.TB, err error) E {
 func replace(d *workspace.Draft, path, old, replacement string) error {
 	return d.Edit(path, func(s string) (string, error) { return strings.Replace(s, old, replacement, 1), nil })
 }
+
+func content(data string) workspace.Content { return workspace.NewContent(data, workspace.DefaultMode) }

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"pillion/workspace"
+	"pillion/workspace/atomicfile"
 )
 
 // dirtyDir holds, for each running sidecar, a list of its dirty paths and a
@@ -46,8 +47,7 @@ func (s *Store) PublishDirty(ctx context.Context, buffers *workspace.Buffers, re
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.buffers = nil
-		// Whatever stays is void, and the next reader removes it.
-		_, _, _ = os.Remove(s.dirtyPath(".json")), p.lock.Close(), os.Remove(p.lock.Path())
+		removeList(s.dirtyPath(".json"), p.lock)
 	}()
 	for {
 		select {
@@ -61,6 +61,13 @@ func (s *Store) PublishDirty(ctx context.Context, buffers *workspace.Buffers, re
 	}
 }
 
+// removeList removes a list of dirty paths and its lock. Whatever stays is void, and the next reader removes it.
+func removeList(file string, lock *flock.Flock) {
+	_ = os.Remove(file)
+	_ = lock.Close()
+	_ = os.Remove(lock.Path())
+}
+
 // publish brings the list up to date, if there is one. It is void after a power
 // cut, so it is not flushed.
 func (s *Store) publish() error {
@@ -71,11 +78,11 @@ func (s *Store) publish() error {
 	if p.buffers == nil || slices.Equal(paths, p.listed) {
 		return nil
 	}
-	if err := inFolder(p.lock.Path(), p.lock.Lock); err != nil {
+	if err := atomicfile.InFolder(p.lock.Path(), p.lock.Lock); err != nil {
 		return err
 	}
 	data, _ := json.Marshal(dirtyList{formatVersion, paths}) // strings only
-	err := s.replace(s.dirtyPath(".json"), func(temp string) error { return os.WriteFile(temp, data, 0o600) })
+	err := atomicfile.WriteUnflushed(s.dirtyPath(".json"), data)
 	if err == nil {
 		p.listed = paths
 	}
@@ -94,7 +101,7 @@ func (s *Store) dirtyElsewhere() map[string]bool {
 		}
 		file, lock := filepath.Join(dir, e.Name()), flock.New(filepath.Join(dir, owner+".lock"))
 		if dead, _ := lock.TryRLock(); dead {
-			_, _, _ = os.Remove(file), lock.Close(), os.Remove(lock.Path())
+			removeList(file, lock)
 			continue
 		}
 		var list dirtyList

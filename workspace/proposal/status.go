@@ -1,21 +1,36 @@
 package proposal
 
-import (
-	"path/filepath"
-
-	"pillion/workspace"
-)
+import "pillion/workspace"
 
 // Status is a proposal as the files show it now.
 type Status struct {
 	// State is Pending while any hunk is, then Accepted if any hunk is.
 	State State        `json:"state"`
 	Hunks []HunkStatus `json:"hunks"` // hunk n is Hunks[n-1]
-	// CheckStale is set when accepting the pending hunks would no longer give
-	// the proposal's files the text that was checked.
+	// CheckStale is set when accepting would no longer give the files that were
+	// checked: the choice of hunks is another, or some file has changed since.
 	CheckStale bool `json:"checkStale,omitempty"`
-	// Diagnostics are the proposal's, with Stale set by the same rule.
-	Diagnostics *Diagnostics `json:"-"`
+	// Diagnostics are the proposal's, with Stale set by the same rule. In a struct
+	// that embeds both a Proposal and a Status, these are the ones that count.
+	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
+}
+
+// HunkStatus is a hunk as the files show it now.
+type HunkStatus struct {
+	Number int    `json:"number"`
+	File   int    `json:"-"`    // index in Proposal.Files
+	Path   string `json:"path"` // where the file is now
+	State  State  `json:"state"`
+	// Conflict is set when the hunk's lines have been edited or their place is in
+	// doubt, so that it can be neither accepted nor undone.
+	Conflict bool `json:"conflict,omitempty"`
+	// Unsaved is set when another process's editor has unsaved changes to the
+	// file. State is then the recorded one.
+	Unsaved bool `json:"unsaved,omitempty"`
+	// Line and End are the lines that it covers now: [Line, End), from 0. They
+	// are equal where lines are yet to be added, and zero for a whole file.
+	Line int `json:"-"`
+	End  int `json:"-"`
 }
 
 // Numbers returns the numbers of the hunks that are in a state.
@@ -43,43 +58,38 @@ func Summarize(hunks []HunkStatus) State {
 	return state
 }
 
-// Status reads the proposal's files and says where each hunk stands.
-func (s *Store) Status(ws *workspace.Workspace, p *Proposal) Status {
-	views := look(ws, p, s.dirtyElsewhere())
-	hunks := hunksOf(views)
-	status := Status{State: Summarize(hunks), Hunks: hunks}
+// Status reads the proposal's files and says where each hunk stands, and whether
+// the verdict holds for accepting the given hunks, or else all that are pending.
+//
+// For a pending proposal with a verdict it also looks at the size and time of
+// every file around it; of a large tree, a recent look is used again. So to
+// learn that a verdict has gone stale, call it from time to time.
+func (s *Store) Status(ws *workspace.Workspace, p *Proposal, hunks ...int) Status {
+	files := p.locate(ws, s.dirtyElsewhere())
+	status := Status{Hunks: hunksOf(files)}
+	status.State = Summarize(status.Hunks)
+	if !p.HasVerdict() {
+		return status
+	}
+	checkDiffers, diagnosticsDiffer := p.compareFiles(files, newHunkSet(hunks))
+	undecided := status.State == Pending || len(hunks) > 0
 	if p.Check != nil {
-		status.CheckStale = p.isStale(views, func(f *File) string { return f.checked })
+		status.CheckStale = checkDiffers || undecided && s.treeDiffers(p, ws.Buffers(), p.checkTree)
 	}
 	if p.Diagnostics != nil {
-		status.Diagnostics = p.Diagnostics.withStale(p.isStale(views, func(f *File) string { return f.diagnosed }))
+		status.Diagnostics = p.Diagnostics.clone()
+		status.Diagnostics.Stale = diagnosticsDiffer || undecided && s.treeDiffers(p, ws.Buffers(), p.diagnosticsTree)
 	}
 	return status
 }
 
-// look lays each file of p over the workspace. The disk says nothing about a
-// file in dirty, whose text is in some other editor.
-func look(ws *workspace.Workspace, p *Proposal, dirty map[string]bool) []*view {
-	views := make([]*view, len(p.Files))
-	for i := range p.Files {
-		f := &p.Files[i]
-		v := f.look(ws)
-		v.unsaved = !v.now.Open && dirty[filepath.Join(ws.Root(), v.now.Path)]
-		for k := range v.hunks {
-			h := &v.hunks[k]
-			if h.File = i; v.unsaved {
-				h.State, h.Conflict, h.Unsaved = f.Hunks[k].Recorded, false, true
-			}
-		}
-		views[i] = v
-	}
-	return views
-}
+// HasVerdict reports whether p has a check or diagnostics, which can go stale.
+func (p *Proposal) HasVerdict() bool { return p.Check != nil || p.Diagnostics != nil }
 
-func hunksOf(views []*view) []HunkStatus {
+func hunksOf(files []*locatedFile) []HunkStatus {
 	var hunks []HunkStatus
-	for _, v := range views {
-		hunks = append(hunks, v.hunks...)
+	for _, l := range files {
+		hunks = append(hunks, l.hunks...)
 	}
 	return hunks
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"pillion/workspace"
+	"pillion/workspace/atomicfile"
+	"pillion/workspace/proposal/txn"
 )
 
 func TestFindingProposals(t *testing.T) {
@@ -34,7 +36,7 @@ func TestFindingProposals(t *testing.T) {
 	if p, err := r.store.Get(first.ID[:7]); err != nil || p.ID != first.ID {
 		t.Errorf("by prefix: %v", err)
 	}
-	if err := r.accept(second, 3); err == nil || !strings.Contains(err.Error(), "1 to 2") {
+	if err := r.accept(second, 3); err == nil || !strings.Contains(err.Error(), "it has 2 hunks") {
 		t.Errorf("a hunk that is not there: %v", err)
 	}
 	if err := openRig(t, t.TempDir(), r.store.dir).accept(first); err == nil || !strings.Contains(err.Error(), r.dir) {
@@ -170,7 +172,7 @@ func TestUnsavedAcceptSeenFromAnotherProcess(t *testing.T) {
 func TestDirtyPathsOfADeadSidecarAreVoid(t *testing.T) {
 	r := newRig(t, files{"f": "1\n"})
 	list := filepath.Join(r.store.dir, dirtyDir, "dead.json")
-	r.must(r.store.write(list, fmt.Sprintf(`{"format":1,"paths":[%q]}`, filepath.Join(r.dir, "f"))))
+	r.must(atomicfile.Write(list, []byte(fmt.Sprintf(`{"format":1,"paths":[%q]}`, filepath.Join(r.dir, "f")))))
 	r.must(r.accept(r.propose(files{"f": "2\n"})))
 	if left, _ := os.ReadDir(filepath.Dir(list)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
@@ -286,8 +288,8 @@ func TestUnreadableRecordsAreNamedAndKept(t *testing.T) {
 	data, err := os.ReadFile(file)
 	r.must(err)
 	for want, content := range map[error][]byte{
-		errDamaged: append(slices.Clone(data[:len(data)-2]), "z\n"...),
-		errNewer:   bytes.Replace(data, []byte("proposal 1"), []byte("proposal 2"), 1),
+		errDamaged:   append(slices.Clone(data[:len(data)-2]), "z\n"...),
+		txn.ErrNewer: bytes.Replace(data, []byte("proposal 1"), []byte("proposal 2"), 1),
 	} {
 		r.must(os.WriteFile(file, content, 0o600))
 		r.must(r.store.Prune(time.Now().Add(2 * KeepFor)))
@@ -331,7 +333,8 @@ func interrupted(t *testing.T) *rig {
 	r.must(os.Mkdir(filepath.Join(r.dir, "sub"), 0o755))
 	data, err := os.ReadFile("testdata/format1.committed")
 	r.must(err)
-	r.must(r.store.write(r.store.journalPath(rootKey(r.dir), committed), strings.Replace(string(data), `"/project"`, fmt.Sprintf("%q", r.dir), 1)))
+	data = bytes.Replace(data, []byte(`"/project"`), fmt.Appendf(nil, "%q", r.dir), 1)
+	r.must(atomicfile.Write(string(r.store.journal(rootKey(r.dir)))+txn.Committed, data))
 	return r
 }
 
@@ -354,16 +357,16 @@ func FuzzRecord(f *testing.F) {
 	_, body, _ := bytes.Cut(data, []byte("\n"))
 	f.Add(body, "typed\nONE\n2\n")
 	f.Fuzz(func(t *testing.T, body []byte, now string) {
-		p, err := decodeBody(string(body))
+		p, err := decodeBody(body)
 		if err != nil {
 			return
 		}
-		if again, err := decode(strings.Join(encode(p), "")); err != nil || again.Patch() != p.Patch() || again.Diff().Text != p.Diff().Text {
+		if again, err := decode(encode(p)); err != nil || again.Patch() != p.Patch() || again.Diff().Text != p.Diff().Text {
 			t.Fatalf("stored again, it differs: %v", err)
 		}
 		for i := range p.Files {
-			v := p.Files[i].view(workspace.File{Content: workspace.NewContent([]byte(now), 0)})
-			v.record(v.merge(func(int) bool { return true }, i%2 == 0, true))
+			v := p.Files[i].layOver(workspace.File{Content: workspace.NewContent([]byte(now), 0)})
+			v.record(v.merge(v.toAccept(nil), i%2 == 0, true))
 		}
 	})
 }

@@ -10,9 +10,15 @@ import (
 
 const contextLines = 3
 
-// unified returns an "@@" section for each group. Two sections never share a
-// line of context, which git would refuse.
-func (w *printer) unified(lines []text.Line, groups [][]text.Site, numbers []int, bom bool) []string {
+// section is the lines of one "@@" part of a diff, each with its ending.
+type section struct {
+	top                     int // the index of the first, in the old text
+	above, old, next, below []string
+}
+
+// unified returns an "@@" section for each group of sites in lines. Two sections
+// never share a line of context, which git would refuse.
+func (w *printer) unified(lines []text.Line, groups [][]text.Site, numbers []int, bom bool) []DiffHunk {
 	// spell returns lines that start at index from and reach the end if last is set.
 	spell := func(part []text.Line, from int, last bool) []string {
 		if !last {
@@ -27,7 +33,7 @@ func (w *printer) unified(lines []text.Line, groups [][]text.Site, numbers []int
 		}
 		return slices.Collect(strings.Lines(s))
 	}
-	var sections []string
+	var hunks []DiffHunk
 	used, shift := 0, 0
 	for g, sites := range groups {
 		final := sites[len(sites)-1]
@@ -48,26 +54,54 @@ func (w *printer) unified(lines []text.Line, groups [][]text.Site, numbers []int
 		for i := range sites {
 			sites[i].Line -= from
 		}
-		old, next := spell(lines[from:to], from, atEnd), spell(text.Switch(lines[from:to], sites), from, atEnd)
-		above, below := spell(lines[top:from], top, false), spell(lines[to:bottom], -1, bottom == len(lines))
-
-		var b strings.Builder
-		shared := len(above) + len(below)
-		fmt.Fprintf(&b, "@@ -%s +%s @@ hunk %d\n", span(top, shared+len(old)), span(top+shift, shared+len(next)), numbers[g])
-		shift += len(next) - len(old)
-		mark(&b, ' ', above)
-		at := 0
-		for _, c := range text.Diff(text.AsLines(old), text.AsLines(next)) {
-			mark(&b, ' ', old[at:c.A])
-			mark(&b, '-', old[c.A:c.AEnd])
-			mark(&b, '+', next[c.B:c.BEnd])
-			at = c.AEnd
+		s := section{
+			top:   top,
+			above: spell(lines[top:from], top, false),
+			old:   spell(lines[from:to], from, atEnd),
+			next:  spell(text.Switch(lines[from:to], sites), from, atEnd),
+			below: spell(lines[to:bottom], -1, bottom == len(lines)),
 		}
-		mark(&b, ' ', old[at:])
-		mark(&b, ' ', below)
-		sections = append(sections, b.String())
+		hunks = append(hunks, s.print(numbers[g], shift))
+		shift += len(s.next) - len(s.old)
 	}
-	return sections
+	return hunks
+}
+
+// print writes the section as a hunk. Those above it have added shift lines.
+func (s section) print(number, shift int) DiffHunk {
+	var b strings.Builder
+	shared := len(s.above) + len(s.below)
+	fmt.Fprintf(&b, "@@ -%s +%s @@ hunk %d\n", span(s.top, shared+len(s.old)), span(s.top+shift, shared+len(s.next)), number)
+	mark(&b, ' ', s.above)
+	changes := text.Diff(text.AsLines(s.old), text.AsLines(s.next))
+	at := 0
+	for _, c := range changes {
+		mark(&b, ' ', s.old[at:c.A])
+		mark(&b, '-', s.old[c.A:c.AEnd])
+		mark(&b, '+', s.next[c.B:c.BEnd])
+		at = c.AEnd
+	}
+	mark(&b, ' ', s.old[at:])
+	mark(&b, ' ', s.below)
+
+	var first, last text.LineRange
+	if len(changes) > 0 {
+		first, last = changes[0], changes[len(changes)-1]
+	}
+	context := len(s.above) + first.A
+	return DiffHunk{
+		Number: number, Text: b.String(),
+		Old: withoutEndings(s.old[first.A:last.AEnd]), New: withoutEndings(s.next[first.B:last.BEnd]),
+		start: s.top + context, context: context,
+	}
+}
+
+func withoutEndings(lines []string) []string {
+	bare := make([]string, len(lines))
+	for i, l := range lines {
+		bare[i] = strings.TrimSuffix(l, "\n")
+	}
+	return bare
 }
 
 func mark(b *strings.Builder, sign byte, lines []string) {

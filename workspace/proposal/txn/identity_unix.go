@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package proposal
+package txn
 
 import (
 	"maps"
@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// standsIn gives fresh the owner of old, and reports whether renaming it over
+// canReplaceByRename gives fresh the owner of old, and reports whether renaming it over
 // old would then change nothing but the content: no hard link would be left
 // behind, and no owner, ACL or extended attribute.
-func standsIn(fresh, old *os.File) bool {
+func canReplaceByRename(fresh, old *os.File) bool {
 	var st unix.Stat_t
 	return unix.Fstat(int(old.Fd()), &st) == nil && fresh.Chown(int(st.Uid), int(st.Gid)) == nil &&
 		st.Nlink == 1 && maps.Equal(attributes(fresh), attributes(old))
