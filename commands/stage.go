@@ -75,11 +75,12 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 	}
 	c := shadow.Command{
 		Script: args.Command, Argv: args.Argv, Dir: args.Dir,
-		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, ForModel: args.FromProject, Harvest: true,
+		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, Harvest: true,
 	}
 	var withheld []string
-	if !args.FromProject {
-		c.Env, withheld = shell.Environ(text)
+	options := shadow.Options{Purpose: "stage", Env: shell.Unattended(), Network: true, User: !args.FromProject}
+	if options.User {
+		options.Env, withheld = shell.Environ(text)
 	}
 	if args.Prompt != "" {
 		c.Env = append(c.Env, "PILLION_PROMPT="+args.Prompt)
@@ -92,7 +93,7 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 		e.Progress("Running " + text)
 	}
 	d := e.Workspace.NewDraft()
-	o, err := shell.Run(ctx, e.NewShadow(), d, c, limits)
+	o, err := shell.RunOnce(ctx, e.NewShadow(), options, d, c, limits)
 	if args.Ended != nil {
 		args.Ended()
 	}

@@ -18,14 +18,21 @@ func examineShadow(e *project.Env) []Finding {
 	mechanism := Finding{Section: section, Name: "mechanism", Ready: true, Enabled: true}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	switch report, err := shell.Probe(ctx, s); {
+	var how shadow.Mechanism
+	var why error
+	session, err := s.Open(ctx, shadow.Options{Purpose: "check", Env: shell.Unattended()})
+	if err == nil {
+		defer session.Close()
+		how, why = session.Mechanism()
+	}
+	switch {
 	case err != nil:
 		mechanism.Ready, mechanism.Broken, mechanism.Detail = false, true, err.Error()
 		mechanism.Fix = "set shadow to auto, and see that " + e.Dirs.Cache + " is writable"
-	case report.Mechanism == shadow.Overlay:
+	case how == shadow.Overlay:
 		mechanism.Detail = "overlay, mounted at the workspace's own path"
-	case report.Why != nil:
-		mechanism.Detail = fmt.Sprintf("mirror in %s (%v)", e.Dirs.Cache, report.Why)
+	case why != nil:
+		mechanism.Detail = fmt.Sprintf("mirror in %s (%v)", e.Dirs.Cache, why)
 	default:
 		mechanism.Detail = "mirror in " + e.Dirs.Cache
 	}

@@ -34,8 +34,9 @@ func (e *Env) RunCheck(ctx context.Context, d *workspace.Draft) (*proposal.Check
 
 	e.Progress("Checking: " + command)
 	// It runs code that a model wrote, and a model reads why it failed.
-	c := shadow.Command{Script: command, Strict: true, ForModel: true}
-	o, err := shell.Run(ctx, e.NewShadow(), d, c, shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 4 * checkOutput})
+	c := shadow.Command{Script: command, Strict: true}
+	limits := shell.Limits{Timeout: e.Config.CheckTimeout, MaxOutput: 4 * checkOutput}
+	o, err := shell.RunOnce(ctx, e.NewShadow(), shadow.Options{Purpose: "check", Env: shell.Unattended()}, d, c, limits)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"pillion/workspace/process"
 )
 
 const (
@@ -34,7 +36,7 @@ type Options struct {
 	Combine bool
 	// Terminal lets the command use our terminal, to ask for a passphrase for
 	// example. On Unix it then shares our process group, so its descendants are
-	// left to the terminal's signals and to AdoptOrphans.
+	// left to the terminal's signals.
 	Terminal bool
 	// KillAtOnce gives a command that is ended no time to stop by itself.
 	KillAtOnce bool
@@ -97,18 +99,18 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) (Result, error) {
 	cmd.WaitDelay = drain
 
 	began := time.Now()
-	g, err := start(cmd, o.Terminal)
+	g, err := process.Start(cmd, o.Terminal)
 	if err != nil {
 		return Result{}, err
 	}
-	defer g.close()
+	defer g.Close()
 	err = wait(ctx, cmd, g, o.KillAtOnce)
 
 	res := Result{
 		Stdout:    stdout.Bytes(),
 		Stderr:    stderr.Bytes(),
 		Truncated: stdout.Truncated() || stderr.Truncated(),
-		ExitCode:  exitCode(cmd.ProcessState),
+		ExitCode:  process.ExitCode(cmd.ProcessState),
 		Duration:  time.Since(began),
 	}
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
@@ -118,7 +120,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) (Result, error) {
 }
 
 // wait returns when cmd has exited, stopping it first if ctx ends.
-func wait(ctx context.Context, cmd *exec.Cmd, g *group, killAtOnce bool) error {
+func wait(ctx context.Context, cmd *exec.Cmd, g *process.Group, killAtOnce bool) error {
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	select {
@@ -130,14 +132,14 @@ func wait(ctx context.Context, cmd *exec.Cmd, g *group, killAtOnce bool) error {
 	case <-ctx.Done():
 	}
 	if killAtOnce {
-		g.kill()
+		g.Kill()
 	} else {
-		g.stop()
+		g.Stop()
 	}
 	select {
 	case <-exited:
 	case <-time.After(grace):
-		g.kill()
+		g.Kill()
 		<-exited
 	}
 	return context.Cause(ctx)

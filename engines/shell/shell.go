@@ -1,13 +1,11 @@
-// Package shell runs a command to its end, in a shadow of the workspace or on
-// the user's own files, and says what became of its work.
+// Package shell runs commands for a model or a user, in a shadow of the workspace
+// or on the user's own files, and says what became of their work.
 package shell
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"time"
 
 	"pillion/engines/proc"
@@ -25,10 +23,7 @@ type Limits struct {
 // Outcome is how a command ended. Failing and timing out are outcomes, not errors.
 type Outcome struct {
 	shadow.Report
-	Output   string
-	ExitCode int
-	TimedOut bool
-	Duration time.Duration
+	Output string
 }
 
 // Succeeded reports whether the command exited in time with status 0.
@@ -42,48 +37,48 @@ func (o Outcome) Status() string {
 	return fmt.Sprintf("exit %d", o.ExitCode)
 }
 
-// Run runs c in a view that holds d. A command that is ForModel gets pillion's
-// environment without keys, and any other only c.Env. c.Output, if set, also
+// Unattended returns the environment for commands that no person watches:
+// pillion's own without keys, and with no pager, editor, prompt or colours.
+func Unattended() []string {
+	return append(secret.Environ(),
+		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "AWS_PAGER=", "SYSTEMD_PAGER=cat",
+		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false", "GIT_MERGE_AUTOEDIT=no", "BROWSER=true",
+		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=never", "SUDO_ASKPASS=false",
+		"GCM_INTERACTIVE=never", "GH_PROMPT_DISABLED=1", "PIP_NO_INPUT=1", "DEBIAN_FRONTEND=noninteractive",
+		"COREPACK_ENABLE_DOWNLOAD_PROMPT=0", "npm_config_update_notifier=false",
+		"TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1",
+	)
+}
+
+// Run runs c to its end in a session that it syncs to d. c.Output, if set, also
 // receives the output as it comes.
-func Run(ctx context.Context, s *shadow.Shadow, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
-	var o Outcome
+func Run(ctx context.Context, s *shadow.Session, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
 	output := complete(&c, l)
-	report, err := s.Run(ctx, d, c, func(cmd *exec.Cmd) error {
-		if err := o.wait(ctx, cmd, c.Terminal, l); !o.TimedOut || c.ForModel {
-			return err
-		}
-		return nil // the user may want what it had done by then
-	})
-	o.Report, o.Output = report, string(output.Bytes())
-	if errors.Is(err, proc.ErrTimeout) {
-		err = nil
-	}
-	return o, err
+	report, err := s.Run(ctx, d, c)
+	return Outcome{Report: report, Output: string(output.Bytes())}, err
 }
 
-// Live runs a model's script on the user's own files.
-func Live(ctx context.Context, s *shadow.Shadow, script string, l Limits) (Outcome, error) {
-	var o Outcome
-	c := shadow.Command{Script: script, ForModel: true}
-	output := complete(&c, l)
-	cmd, flush, err := s.Live(ctx, c)
+// RunOnce is Run in a session of its own.
+func RunOnce(ctx context.Context, s *shadow.Shadow, o shadow.Options, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
+	session, err := s.Open(ctx, o)
 	if err != nil {
-		return o, err
+		return Outcome{}, err
 	}
-	if err = o.wait(ctx, cmd, false, l); o.TimedOut {
-		err = nil
-	}
-	flush()
-	o.Output = string(output.Bytes())
-	return o, err
+	defer session.Close()
+	return Run(ctx, session, d, c, l)
 }
 
-// complete gives c its environment and a place for its output.
-func complete(c *shadow.Command, l Limits) *proc.Capture {
-	if c.Scrub = Scrubber(); c.ForModel {
-		c.Env = append(secret.Environ(), c.Env...)
-	}
+// Live runs a model's command on the user's own files.
+func Live(ctx context.Context, s *shadow.Shadow, c shadow.Command, l Limits) (Outcome, error) {
+	c.Env = append(Unattended(), c.Env...)
+	output := complete(&c, l)
+	exit, err := s.Live(ctx, c)
+	return Outcome{Report: shadow.Report{Exit: exit}, Output: string(output.Bytes())}, err
+}
 
+// complete gives c its limits and a place for its output.
+func complete(c *shadow.Command, l Limits) *proc.Capture {
+	c.Scrub, c.Timeout = Scrubber(), l.Timeout
 	output := proc.NewCapture(l.MaxOutput)
 	if c.Output == nil {
 		c.Output = output
@@ -91,25 +86,4 @@ func complete(c *shadow.Command, l Limits) *proc.Capture {
 		c.Output = io.MultiWriter(output, c.Output)
 	}
 	return output
-}
-
-// wait fails only if the command did not come to its own end.
-func (o *Outcome) wait(ctx context.Context, cmd *exec.Cmd, terminal bool, l Limits) error {
-	if terminal {
-		defer proc.AdoptOrphans()()
-	}
-	res, err := proc.Run(ctx, cmd, proc.Options{Timeout: l.Timeout, Terminal: terminal})
-	o.ExitCode, o.Duration, o.TimedOut = res.ExitCode, res.Duration, errors.Is(err, proc.ErrTimeout)
-	if _, exited := errors.AsType[*proc.ExitError](err); exited {
-		return nil
-	}
-	return err
-}
-
-// Probe says which mechanism the workspace's commands get.
-func Probe(ctx context.Context, s *shadow.Shadow) (shadow.Report, error) {
-	return s.Probe(ctx, func(cmd *exec.Cmd) error {
-		_, err := proc.Run(ctx, cmd, proc.Options{})
-		return err
-	})
 }

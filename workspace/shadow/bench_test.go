@@ -12,9 +12,8 @@ import (
 	"pillion/editors/testenv"
 )
 
-// BenchmarkShadow times one command from start to harvest on a copy of Go's
-// source tree. x-find compares it with find(1) listing the tree once.
-func BenchmarkShadow(b *testing.B) {
+// goSources returns a fixture on a copy of Go's source tree, which has some 11,000 files.
+func goSources(b *testing.B, only Mechanism) *fixture {
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		b.Fatal(err)
@@ -23,36 +22,41 @@ func BenchmarkShadow(b *testing.B) {
 	if err := os.CopyFS(root, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))); err != nil {
 		b.Fatal(err)
 	}
-	for _, c := range []struct {
-		name      string
-		mechanism Mechanism
-		forModel  bool
-		first     bool // the process has not surveyed the tree yet
-	}{
-		{"overlay/stage", Overlay, false, true},
-		{"overlay/agent-first", Overlay, true, true},
-		{"overlay/agent-later", Overlay, true, false},
-		{"mirror/stage", Mirror, false, true},
-		{"mirror/agent-first", Mirror, true, true},
-		{"mirror/agent-later", Mirror, true, false},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			f := fixtureAt(b, c.mechanism, root)
+	return fixtureAt(b, only, root)
+}
+
+// BenchmarkShadow times the steps of a shadow. x-find compares each with find(1) listing the tree once.
+func BenchmarkShadow(b *testing.B) {
+	edit := Command{Script: "echo // >> fmt/print.go", Harvest: true}
+	for _, mechanism := range []Mechanism{Overlay, Mirror} {
+		b.Run(string(mechanism), func(b *testing.B) {
+			f := goSources(b, mechanism)
 			ws := f.draft.Workspace()
-			once := func() {
-				if f.draft = ws.NewDraft(); c.first {
-					f.shadow = New(ws, f.shadow.cache, c.mechanism)
-				}
-				r := f.runAnd(Command{Script: "echo // >> fmt/print.go", ForModel: c.forModel, Harvest: true}, func() {})
-				f.equal("changed", r.Changed, "[fmt/print.go]")
+			measure := func(name string, step func()) {
+				b.Run(name, func(b *testing.B) {
+					step()
+					testenv.Versus(b, "find", step, func() { f.must(exec.Command("find", f.root).Run()) })
+				})
 			}
-			once()
-			testenv.Versus(b, "find", once, func() { f.must(exec.Command("find", root).Run()) })
+			// Each of these starts as a new process would, without a survey of the tree.
+			measure("open-and-close", func() {
+				f.shadow = New(ws, f.shadow.cache, mechanism)
+				s := f.open(Options{})
+				_, err := s.Sync(b.Context(), f.draft)
+				f.must(err)
+				s.Close()
+			})
+			measure("stage", func() {
+				r, err := New(ws, f.shadow.cache, mechanism).Run(b.Context(), ws.NewDraft(), Options{User: true, Env: f.env}, edit)
+				f.must(err)
+				f.equal("changed", r.Changed, "[fmt/print.go]")
+			})
+			s := f.open(Options{})
+			measure("further-command", func() {
+				r, err := s.Run(b.Context(), f.draft, edit)
+				f.must(err)
+				f.equal("changed", r.Changed, "[fmt/print.go]")
+			})
 		})
 	}
-	b.Run("overlay/search", func(b *testing.B) {
-		f := fixtureAt(b, Overlay, root)
-		c := Command{Script: "grep -r needle . >/dev/null", ForModel: true, Unasked: true, Searched: []string{"."}}
-		testenv.Versus(b, "grep", func() { f.runAnd(c, func() {}) }, func() { f.sh(c.Script) })
-	})
 }

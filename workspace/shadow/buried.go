@@ -20,23 +20,23 @@ import (
 // since builds need them or finding them takes reading: secret files among
 // dependencies and caches, version control's settings, and private keys in
 // files of any name. Only installed packages are not read, being public.
-func (j *job) buried(ctx context.Context) (found []string, _ error) {
+func (s *Session) buried(ctx context.Context, c Command) (found []string, _ error) {
 	var mu sync.Mutex
-	for _, top := range j.Searched {
+	for _, top := range c.Searched {
 		err := descend(func(dir string) (folders []string, _ error) {
 			names := strings.Split(path.Join(top, dir), "/")
-			history, installed := slices.ContainsFunc(names, versionControl), slices.ContainsFunc(names, dependencies)
-			for _, e := range readDir(filepath.Join(j.ws.Root(), top, dir)) {
+			history, installed := slices.ContainsFunc(names, workspace.IsVersionControl), slices.ContainsFunc(names, dependencies)
+			for _, e := range readDir(filepath.Join(s.ws.Root(), top, dir)) {
 				name, rel := e.Name(), path.Join(top, dir, e.Name())
 				var secret bool
 				switch {
-				case history && (j.Git || name == "objects"):
+				case history && (c.Git || name == "objects"):
 				case e.IsDir():
 					folders = append(folders, join(dir, name))
 				case history:
 					secret = name == "config" || name == "config.worktree" || name == "hgrc"
 				default:
-					secret = j.ws.SecretName(rel) || !installed && j.holdsKey(rel, e)
+					secret = s.ws.SecretName(rel) || !installed && s.holdsKey(rel, e)
 				}
 				if secret {
 					mu.Lock()
@@ -54,14 +54,14 @@ func (j *job) buried(ctx context.Context) (found []string, _ error) {
 }
 
 // holdsKey reads no more than the start of a binary file.
-func (j *job) holdsKey(rel string, e fs.DirEntry) bool {
-	if laid, ok := j.layer[rel]; ok {
-		return strings.Contains(laid.Text, keyMark) && withheld(j.ws, rel)
+func (s *Session) holdsKey(rel string, e fs.DirEntry) bool {
+	if laid, ok := s.layer[rel]; ok {
+		return strings.Contains(laid.Text, keyMark) && withheld(s.ws, rel)
 	}
 	if !e.Type().IsRegular() {
 		return false
 	}
-	f, err := os.Open(filepath.Join(j.ws.Root(), rel))
+	f, err := os.Open(filepath.Join(s.ws.Root(), rel))
 	if err != nil {
 		return false
 	}
@@ -72,7 +72,7 @@ func (j *job) holdsKey(rel string, e fs.DirEntry) bool {
 	if _, err := io.CopyN(buffer, f, 8<<10); err == nil && bytes.IndexByte(buffer.Bytes(), 0) < 0 {
 		_, _ = io.CopyN(buffer, f, workspace.MaxFileSize)
 	}
-	return bytes.Contains(buffer.Bytes(), []byte(keyMark)) && withheld(j.ws, rel)
+	return bytes.Contains(buffer.Bytes(), []byte(keyMark)) && withheld(s.ws, rel)
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -81,6 +81,10 @@ const keyMark = "PRIVATE KEY"
 
 // withheld reports whether file tools refuse rel, for its name or its content.
 func withheld(ws *workspace.Workspace, rel string) bool {
+	if strings.HasPrefix(rel, "../") { // elsewhere in the repository
+		above, err := workspace.Open(filepath.Join(ws.Root(), path.Dir(rel)), workspace.Options{})
+		return err == nil && withheld(above, path.Base(rel))
+	}
 	_, err := ws.NewDraft().Read(rel)
 	return errors.Is(err, workspace.ErrSecret)
 }

@@ -1,79 +1,85 @@
 package shadow
 
 import (
-	"context"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"pillion/workspace"
 )
 
-// command builds the helper's invocation for v. flush ends the output.
-func (j *job) command(v view) (cmd *exec.Cmd, flush func(), err error) {
-	in := relocation{j.ws.Root(), v.root()}
-	p := plan{Dir: filepath.Join(v.root(), j.Dir), Failure: failureFile(v), Confine: j.guarded}
-	var argv []string
-	if j.Script != "" {
-		argv, p.Interpret = shell(in.script(j.Script), j.Strict)
-	} else {
-		argv = in.each(j.Argv)
-	}
-	p.Protected = protected(j.ws.Root())
-	p.Writable = append(writable(j.ws.Root(), j.Env, !j.ForModel), v.root())
+// Command is something to run in a view.
+type Command struct {
+	// Script is text for the shell. Without it, Argv is run as it is.
+	Script string
+	Argv   []string
+	// Strict makes Script fail with any of its lines or any part of a pipeline.
+	Strict bool
+	Dir    string   // relative to the root
+	Env    []string // besides the session's
+	// Network gives the command the machine's network in place of the session's own.
+	Network bool
 
-	cmd = &exec.Cmd{Stdin: j.Stdin, Env: append(in.each(j.environ()), "PWD="+p.Dir)}
-	// Cargo goes by times. What it built from a draft in a shared folder would pass
-	// for a build of the user's own, older files.
-	if shared := getenv(j.Env, "CARGO_TARGET_DIR"); filepath.IsAbs(shared) && !workspace.Within(j.ws.Root(), shared) && !workspace.Within(shared, j.ws.Root()) {
-		cmd.Env = append(cmd.Env, "CARGO_TARGET_DIR="+v.private(shared))
-	}
-	v.prepare(&p, cmd)
-	if err := p.invoke(cmd, argv); err != nil {
-		return nil, nil, err
-	}
-	if j.Terminal || j.Output == nil {
-		cmd.Stdout, cmd.Stderr = j.Output, j.Output
-		return cmd, func() {}, nil
-	}
-	scrub := j.Scrub
-	if j.ForModel {
-		scrub = j.redactor.lines
-	}
-	out := &lineWriter{w: j.Output, rewrite: func(lines string) string {
-		if lines = (relocation{v.root(), j.ws.Root()}).text(lines); scrub != nil {
-			return scrub(lines)
-		}
-		return lines
-	}}
-	cmd.Stdout, cmd.Stderr = out, out
-	return cmd, out.flush, nil
+	// Output receives both streams as whole lines, with the view's paths spelled as
+	// the workspace's. Unless the session is the user's own, it is plain text
+	// without secrets. Without Output, Start gives the process pipes and ignores Stdin.
+	Output io.Writer
+	Stdin  io.Reader
+	// Terminal says that Stdin and Output are one, which the command then gets itself.
+	Terminal bool
+	// Scrub, if set, rewrites any Output but a terminal's.
+	Scrub func(string) string
+
+	// Harvest has Run add what the command changes to the draft. For Start it says that
+	// Harvest will be called, so that a file which the user saves meanwhile can be merged.
+	Harvest bool
+
+	// The other fields are for Run.
+
+	Timeout time.Duration // zero means none
+	// Rebase, if set, may replace each change before it joins the draft, or refuse it.
+	Rebase func(workspace.Change) (workspace.Change, error)
+	// Searched lists the folders that a command reads through which nobody approved
+	// and no seal holds. It may re-encode what it finds, so all that file tools withhold
+	// is absent from them, and so are the settings of version control, unless it runs Git.
+	Searched []string
+	Git      bool
 }
 
-// Live returns the command that runs script on the user's own files, with its
-// output rewritten as for a Command that is ForModel. flush ends that output.
-func (s *Shadow) Live(ctx context.Context, c Command) (cmd *exec.Cmd, flush func(), err error) {
-	found, err := s.survey.run(ctx)
-	if err != nil {
-		return nil, nil, err
+// launch is a command as a view starts it.
+type launch struct {
+	Argv []string
+	// Interpret says that the only argument is a script for the built-in shell.
+	Interpret bool
+	Dir       string
+	Env       []string
+	Network   bool
+	Terminal  bool
+	streams   [3]*os.File
+}
+
+// launchAt spells c for a view that has the workspace at in.to.
+func (c Command) launchAt(in relocation, sessionEnv []string) launch {
+	l := launch{Dir: filepath.Join(in.to, c.Dir), Network: c.Network, Terminal: c.Terminal}
+	if c.Script == "" {
+		l.Argv = in.each(c.Argv)
+	} else {
+		l.Argv, l.Interpret = shell(in.script(c.Script), c.Strict)
 	}
-	redact := newRedactor(s.ws, found.secrets, c.Scrub)
-	redact.values() // read now, since the command may move the files
-	out := &lineWriter{w: c.Output, rewrite: redact.lines}
-	cmd = &exec.Cmd{Env: append(slices.Clip(c.Env), "PWD="+s.ws.Root()), Stdout: out, Stderr: out}
-	p := plan{Dir: s.ws.Root()}
-	var argv []string
-	argv, p.Interpret = shell(c.Script, c.Strict)
-	return cmd, out.flush, p.invoke(cmd, argv)
+	l.Env = lastOfEach(slices.Concat(in.each(sessionEnv), in.each(c.Env), []string{"PWD=" + l.Dir}))
+	return l
 }
 
 // shell returns the arguments that run script. Models and most people write for
 // bash; Windows has neither that nor sh, so there the helper interprets it.
 func shell(script string, strict bool) (argv []string, interpret bool) {
-	if strict { // not every sh has pipefail
-		script = "set -e; (set -o pipefail) 2>/dev/null && set -o pipefail; " + script
+	if strict {
+		script = strictly(script)
 	}
 	if runtime.GOOS == "windows" {
 		return []string{script}, true
@@ -84,18 +90,19 @@ func shell(script string, strict bool) (argv []string, interpret bool) {
 	return []string{"/bin/sh", "-c", script}, false
 }
 
-// environ adapts the command's environment so that it behaves in a view as its
-// text says.
-func (c Command) environ() []string {
-	env := slices.DeleteFunc(slices.Clone(c.Env), func(entry string) bool { return strings.HasPrefix(entry, "CDPATH=") })
-	env = append(env,
+// environ adapts an environment so that a command behaves in a view as its text says.
+func environ(env []string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, "CDPATH=") })
+	return append(env,
 		"GIT_OPTIONAL_LOCKS=0",              // git status would refresh the index
 		"GIT_DISCOVERY_ACROSS_FILESYSTEM=1", // .git may lie above an overlay
+		"PYTHONDONTWRITEBYTECODE=1",         // Python takes two edits of one size in one second for the same text
 	)
-	if c.Unasked {
-		env = append(env, "GOPROXY=off") // a go.mod can have even go version fetch a toolchain
-	}
-	return env
+}
+
+// lastOfEach keeps one entry for each variable.
+func lastOfEach(env []string) []string {
+	return (&exec.Cmd{Env: env}).Environ()
 }
 
 func getenv(env []string, name string) string {

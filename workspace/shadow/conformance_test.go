@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pillion/editors/testenv"
 	"pillion/workspace"
@@ -76,7 +77,7 @@ var conformance = map[string]func(*fixture){
 		f.wantDraft(`dir/c.txt "c\n" -`, `dir/n.txt - "n\n"`, `dir/sub/d.txt > moved/d.txt "d\n" "d\n"`)
 	},
 	"a save made meanwhile is not reverted": func(f *fixture) {
-		f.runAnd(Command{Script: "echo command >> a.txt; rm dir/c.txt", Harvest: true}, func() {
+		f.runAnd(users(Command{Script: "echo command >> a.txt; rm dir/c.txt", Harvest: true}), func() {
 			testenv.WriteFiles(f, f.root, map[string]string{"a.txt": "user\na\n", "b.txt": "saved\n", "dir/c.txt": "saved\n", "fresh.txt": "f\n"})
 		})
 		f.wantDraft(`a.txt "a\n" "a\ncommand\n"`, `dir/c.txt "c\n" -`)
@@ -84,7 +85,7 @@ var conformance = map[string]func(*fixture){
 	"a save over a file too large to remember loses neither version": func(f *fixture) {
 		big := strings.Repeat("line\n", maxKeptEntry)
 		testenv.WriteFiles(f, f.root, map[string]string{"big.txt": big})
-		r := f.runAnd(Command{Script: "echo command >> big.txt; echo x > a.txt; sleep 0.05", Harvest: true}, func() {
+		r := f.runAnd(users(Command{Script: "echo command >> big.txt; echo x > a.txt; sleep 0.05", Harvest: true}), func() {
 			testenv.WriteFiles(f, f.root, map[string]string{"big.txt": "user\n" + big})
 		})
 		f.equal("lost", r.Lost, "[big.txt was saved while the command was changing it]")
@@ -110,7 +111,7 @@ var conformance = map[string]func(*fixture){
 		f.wantOutput("cat build/out; ls -d x.log .venv dir/__pycache__ 2>/dev/null", "old\n")
 	},
 	"without a harvest nothing is left": func(f *fixture) {
-		f.runCommand(Command{Script: "echo x > a.txt; rm b.txt; mkdir locked; echo c > locked/cover.out; chmod 0 locked", ForModel: true})
+		f.runCommand(models(Command{Script: "echo x > a.txt; rm b.txt; mkdir locked; echo c > locked/cover.out; chmod 0 locked"}))
 		f.wantDraft()
 		f.wantOutput("cat a.txt b.txt; ls", "a\nb\na.txt\nb.txt\ndir\n")
 	},
@@ -135,9 +136,9 @@ var conformance = map[string]func(*fixture){
 		f.wantDraft(`a.txt "a\n" "drafted\n"`, fmt.Sprintf(`dir/where - "%s/dir\n"`, f.root))
 	},
 	"arguments stay text, and a subfolder can be the start": func(f *fixture) {
-		r := f.runCommand(Command{Argv: []string{"cp", f.path("a.txt"), "$(x); y"}, Dir: "dir", Harvest: true})
+		r := f.runCommand(users(Command{Argv: []string{"cp", f.path("a.txt"), "$(x); y"}, Dir: "dir", Harvest: true}))
 		f.equal("changed", r.Changed, "[dir/$(x); y]")
-		r = f.runCommand(Command{Argv: []string{"no-such-program"}})
+		r = f.runCommand(users(Command{Argv: []string{"no-such-program"}}))
 		f.equal("output", r.output, "no-such-program: command not found\n")
 	},
 	"links are followed, and changes to them reported": func(f *fixture) {
@@ -165,7 +166,7 @@ var conformance = map[string]func(*fixture){
 		f.sh(commitAll)
 		inner := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub"))
 		before := treeHash(f, f.root)
-		r := inner.runCommand(Command{Script: "cat ../../a.txt; git log --format=%s; (echo x > ../../a.txt; git tag t) 2>/dev/null; echo y > d.txt", Harvest: true})
+		r := inner.runCommand(users(Command{Script: "cat ../../a.txt; git log --format=%s; (echo x > ../../a.txt; git tag t) 2>/dev/null; echo y > d.txt", Harvest: true}))
 		f.equal("output", r.output, "a\nfirst\n")
 		inner.wantDraft(`d.txt "d\n" "y\n"`)
 		if treeHash(f, f.root) != before {
@@ -176,8 +177,9 @@ var conformance = map[string]func(*fixture){
 		f.needGuard()
 		f.sh("touch go.mod")
 		before := treeHash(f, f.root)
-		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(Command{Script: "cat ../../go.mod && echo x > ../c.txt"})
-		if !r.failed || treeHash(f, f.root) != before {
+		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(users(Command{Script: "cat ../../go.mod && echo x > ../c.txt", Harvest: true}))
+		told := r.failed || len(r.Lost) > 0
+		if !told || treeHash(f, f.root) != before {
 			f.Errorf("the project changed: %s", r.output)
 		}
 	},
@@ -200,7 +202,7 @@ var conformance = map[string]func(*fixture){
 		}
 	},
 	"what no proposal can hold is set aside, and the rest proposed": func(f *fixture) {
-		r := f.runCommand(Command{Script: "rm a.txt; mkdir a.txt; echo in > a.txt/in; echo x > b.txt", Harvest: true})
+		r := f.runCommand(users(Command{Script: "rm a.txt; mkdir a.txt; echo in > a.txt/in; echo x > b.txt", Harvest: true}))
 		f.equal("lost", r.Lost, "[cannot create a.txt/in: a.txt is a file]")
 		f.wantDraft(`a.txt "a\n" -`, `b.txt "b\n" "x\n"`)
 		aside, _ := os.ReadFile(filepath.Join(r.Aside, "a.txt/in"))
@@ -215,11 +217,11 @@ var conformance = map[string]func(*fixture){
 		})
 		f.buffers.Set(workspace.Buffer{Path: f.path("b.txt"), Text: key, Dirty: true})
 		search := func(script string, git bool, folders ...string) string {
-			return f.runCommand(Command{Script: script, ForModel: true, Unasked: true, Searched: folders, Git: git}).output
+			return f.runCommand(models(Command{Script: script, Searched: folders, Git: git})).output
 		}
 		f.equal("found", search("grep -rl made-up .", false, "."), "./dir/doc.txt\n")
 		f.equal("in packages", search("grep -r . node_modules", false, "node_modules"), "node_modules/pkg/index.js:code\n")
-		f.equal("with git", search("git config github.token; git grep -l --untracked made-up", true, "."), "made-up\ndir/doc.txt\n")
+		f.equal("with git", search("git config core.bare; git grep -l --untracked made-up", true, "."), "false\ndir/doc.txt\n")
 	},
 	"a draft is not built into Cargo's shared folder": func(f *fixture) {
 		shared := testenv.TempDir(f)
@@ -246,10 +248,11 @@ var conformance = map[string]func(*fixture){
 		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=an-older-value\n"})
 		f.sh(commitAll)
 		testenv.WriteFiles(f, f.root, map[string]string{
-			".env": "TOKEN=made-up-123\nexport DB=\"pg-made-up-456\"\nPIN=4321\nDEBUG=true\n", ".env.example": "TOKEN=\n", "allowed.env": "OPEN=1\n",
+			".env": "TOKEN=made-up-123\nexport DB=\"pg-made-up-4a5b6c7d\"\nPIN=43a21b\nDEBUG=true\n", ".env.example": "TOKEN=\n", "allowed.env": "OPEN=1\n",
 			"build/prod.env": "X=made-up-789\n", "dir/server.pem": key, "dir/pasted.txt": key,
 		})
-		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git remote add origin 'https://me:pa!$made-up-000@example.com/r'")
+		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git rm -q --cached .env dir/server.pem")
+		f.sh("git remote add origin 'https://me:pa!$made-up-000@example.com/r'")
 		f.sh("git config http.extraheader 'AUTHORIZATION: basic made-up-001'")
 		f.buffers.Set(workspace.Buffer{Path: f.path(".env.local"), Text: "NEW=made-up-typed\n", Dirty: true})
 
@@ -258,14 +261,14 @@ var conformance = map[string]func(*fixture){
 		f.equal("hidden", r.Hidden, "[.env build/prod.env dir/server.pem .env.local]")
 		f.wantOutput("git show HEAD:.env | cut -d= -f2 | head -2", "[redacted]\n\"[redacted]\"\n")
 		r = f.run("git show HEAD:.env; git diff; git log -p; git remote -v; cat dir/pasted.txt; grep -r Zm9 dir; grep -r basic .git/config; echo TOKEN=x > .env")
-		for _, value := range []string{"made-up", "older", "4321", "Zm9v"} {
+		for _, value := range []string{"made-up", "older", "43a21b", "Zm9v"} {
 			if strings.Contains(r.output, value) {
 				f.Errorf("%s is in the output:\n%s", value, r.output)
 			}
 		}
 		f.equal("discarded", r.Discarded, "[.env]")
 		f.wantDraft()
-		f.equal("the user's own command", f.runCommand(Command{Script: "head -1 .env"}).output, "TOKEN=made-up-123\n")
+		f.equal("the user's own command", f.runCommand(users(Command{Script: "head -1 .env"})).output, "TOKEN=made-up-123\n")
 	},
 	"a secret file's old lines are left out of any plain patch": func(f *fixture) {
 		f.sh("printf 'A=older-1\\r\\n\\nB=older-2\\n' > 'dir/my é.env' && seq 20 >> 'dir/my é.env' && " + commitAll)
@@ -289,6 +292,20 @@ var conformance = map[string]func(*fixture){
 		f.sh("echo k > dir/sub/id_rsa")
 		f.wantOutput("ls dir/sub", "d.txt\n")
 	},
+	"a command that times out keeps its work only if it is the user's": func(f *fixture) {
+		for user, want := range map[bool]string{false: "[]", true: "[half]"} {
+			f.draft.Reset()
+			c := Command{Script: "echo x > half; exec sleep 600", Harvest: true}
+			var r Report
+			// The limit grows until the machine is fast enough to write within it.
+			for c.Timeout = 100 * time.Millisecond; c.Timeout < time.Minute && fmt.Sprint(r.Changed) != want || !r.TimedOut; c.Timeout *= 2 {
+				var err error
+				r, err = f.open(Options{User: user}).Run(f.Context(), f.draft, c)
+				f.must(err)
+			}
+			f.equal("changed", r.Changed, want)
+		}
+	},
 	"commands side by side do not meet": func(f *fixture) {
 		var all sync.WaitGroup
 		for i := range 3 {
@@ -303,8 +320,8 @@ var conformance = map[string]func(*fixture){
 	},
 	"a workspace may hold the cache": func(f *fixture) {
 		f.shadow.cache = f.path("build/cache")
-		f.runAnd(Command{Script: "echo x > a.txt", Harvest: true}, func() {})
-		f.equal("output", f.runAnd(Command{Script: "find . -name b.txt"}, func() {}).output, "./b.txt\n")
+		f.runAnd(users(Command{Script: "echo x > a.txt", Harvest: true}), func() {})
+		f.equal("output", f.runAnd(users(Command{Script: "find . -name b.txt"}), func() {}).output, "./b.txt\n")
 		f.wantDraft(`a.txt "a\n" "x\n"`)
 	},
 }

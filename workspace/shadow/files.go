@@ -3,6 +3,7 @@ package shadow
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -32,6 +33,23 @@ func prune(dir string, age time.Duration) {
 			_ = removeAll(view)
 		}
 		_ = lock.Close()
+	}
+}
+
+// claim locks the first of the folders name-0, name-1 and so on that no other session is using.
+func claim(parent, name string) (dir string, lock *flock.Flock, err error) {
+	defer prune(parent, unusedAfter)
+	for n := 0; ; n++ {
+		dir = filepath.Join(parent, fmt.Sprintf("%s-%d", name, n))
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return "", nil, err
+		}
+		lock = flock.New(filepath.Join(dir, "lock"))
+		if free, err := lock.TryLock(); err != nil || free {
+			now := time.Now()
+			_ = os.Chtimes(dir, now, now)
+			return dir, lock, err
+		}
 	}
 }
 

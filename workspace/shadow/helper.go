@@ -8,14 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
+
+	"pillion/workspace/process"
 )
 
-// helperName is the argv[0] under which this executable is the helper. Mounts
-// and Landlock bind a process for good, so they are set up in a new one, which
-// then becomes the command.
+// helperName is the argv[0] under which this executable is the helper. Landlock
+// binds a process for good, so it is set up in a new one, which then becomes the command.
 const helperName = "pillion-shadow-helper"
 
 // Doing this before main serves every program that links the package, test
@@ -29,22 +31,17 @@ func init() {
 // plan is what the helper does before the command.
 type plan struct {
 	Dir string
-	// Failure names a file for the reason, should the plan fail.
-	Failure string
-	// Overlay, if set, is mounted first.
-	Overlay *overlayPlan
 	// Confine denies writes outside Writable and inside Protected. Where one
 	// lies in the other, the inner one decides.
 	Confine             bool
 	Writable, Protected []string
+	// Private, if set, is a folder in which only Readable and Writable can be read,
+	// and Offline denies other hosts and local daemons. Only macOS honours these.
+	Private  string
+	Readable []string
+	Offline  bool
 	// Interpret says that the only argument is a script for the built-in shell.
 	Interpret bool
-}
-
-type overlayPlan struct {
-	Root, Scratch string
-	Shared        string   // a second folder whose changes are thrown away
-	ReadOnly      []string // absolute
 }
 
 // invoke makes cmd a run of the helper.
@@ -58,6 +55,57 @@ func (p plan) invoke(cmd *exec.Cmd, argv []string) error {
 	return err
 }
 
+// helperChild is a command that was started through the helper.
+type helperChild struct {
+	cmd        *exec.Cmd
+	endOrphans func()
+
+	mu    sync.Mutex
+	group *process.Group // nil once the command has exited
+}
+
+func startHelper(p plan, l launch) (child, error) {
+	p.Dir, p.Interpret = l.Dir, l.Interpret
+	c := &helperChild{cmd: &exec.Cmd{Env: l.Env, Stdin: l.streams[0], Stdout: l.streams[1], Stderr: l.streams[2]}, endOrphans: func() {}}
+	err := p.invoke(c.cmd, l.Argv)
+	if err != nil {
+		return nil, err
+	}
+	if l.Terminal {
+		c.endOrphans = process.AdoptOrphans()
+	}
+	c.group, err = process.Start(c.cmd, l.Terminal)
+	if err != nil {
+		c.endOrphans()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *helperChild) stop() { c.signal((*process.Group).Stop) }
+func (c *helperChild) kill() { c.signal((*process.Group).Kill) }
+
+func (c *helperChild) signal(send func(*process.Group)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.group != nil {
+		send(c.group)
+	}
+}
+
+func (c *helperChild) wait() (Exit, error) {
+	err := c.cmd.Wait()
+	if c.cmd.ProcessState != nil {
+		err = nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	exit := Exit{ExitCode: process.ExitCode(c.cmd.ProcessState), LeftRunning: c.group.Close()}
+	c.group = nil
+	c.endOrphans()
+	return exit, err
+}
+
 // The exit statuses of the helper, which are those of env(1).
 const (
 	exitSetup    = 125
@@ -67,19 +115,12 @@ const (
 
 func helper(encoded string, argv []string) int {
 	var p plan
-	if err := json.Unmarshal([]byte(encoded), &p); err != nil {
+	err := json.Unmarshal([]byte(encoded), &p)
+	if err == nil {
+		err = enter(p)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, helperName+":", err)
-		return exitSetup
-	}
-	failure := os.Stderr
-	if p.Failure != "" {
-		// Opened now, while it is sure to be writable.
-		if f, err := os.Create(p.Failure); err == nil {
-			failure = f
-		}
-	}
-	if err := enter(p); err != nil {
-		fmt.Fprint(failure, err)
 		return exitSetup
 	}
 	if err := os.Chdir(p.Dir); err != nil {

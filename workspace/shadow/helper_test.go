@@ -1,9 +1,7 @@
 package shadow
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,18 +46,37 @@ func TestSeatbeltLetsTheInnerPathDecide(t *testing.T) {
 	}
 }
 
-func TestWhereCommandsMayWrite(t *testing.T) {
-	home, env := testenv.Environ(t)
-	testenv.WriteFiles(t, home, map[string]string{"work/go.sum": "", ".tool/state": "", "Documents/letter": "", ".cargo/bin/cargo": ""})
-	for settings, want := range map[bool]string{false: ".cache go/pkg", true: ".cache .cargo .tool go/pkg"} {
-		var got []string
-		for _, path := range writable(filepath.Join(home, "work"), env, settings) {
-			if rel, ok := strings.CutPrefix(path, home+string(os.PathSeparator)); ok {
-				got = append(got, filepath.ToSlash(rel))
-			}
-		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("with settings = %v: got %q, want %s", settings, got, want)
+func TestSeatbeltClosesTheHomeFolderAndTheNetwork(t *testing.T) {
+	args := seatbelt(plan{Private: "/Users/me", Readable: []string{"/Users/me/.cargo"}, Offline: true})
+	const rules = `(deny file-read-data (subpath (param "P0")))(allow file-read-data (subpath (param "P1")))(deny network-outbound)`
+	if args[2] != "P0=/Users/me" || args[4] != "P1=/Users/me/.cargo" || !strings.Contains(args[6], rules) {
+		t.Errorf("got %q", args)
+	}
+}
+
+func TestAStrictScriptFailsWithAnyLine(t *testing.T) {
+	testenv.Need(t, "bash")
+	for script, passes := range map[string]bool{
+		"false && true\necho ok":                        false,
+		"true && false\necho ok":                        false,
+		"! true\necho ok":                               false,
+		"if true; then false && true; echo ok; fi":      false,
+		"for i in 1 2; do false && true; true; done":    false,
+		"f() { false && true; true; }\nf":               false,
+		"(false; true) | cat":                           false,
+		"yes | (head -1; false) | cat":                  false,
+		"cat <<E && false && true\ntext\nE\ntrue":       false,
+		"yes | head -1":                                 true,
+		"yes | cat | head -1\necho ok":                  true,
+		"yes |& head -1":                                true,
+		"false || true\n! false\ntrue && true # end":    true,
+		"false && exit 1\nif false && true; then :; fi": true,
+		"cat <<E | grep -qx text\ntext\nE\ntrue":        true,
+		`test "$(yes | head -1)" = y`:                   true,
+	} {
+		argv, _ := shell(script, true)
+		if out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput(); (err == nil) != passes {
+			t.Errorf("%q: got %v %s, as\n%s", script, err, out, argv[2])
 		}
 	}
 }
@@ -82,10 +99,11 @@ func TestOutputIsRewrittenHoweverItIsCut(t *testing.T) {
 	const text = "one /w/app/x\ntwo\r/w/app"
 	for cut := range len(text) {
 		var out strings.Builder
-		w := &lineWriter{w: &out, rewrite: relocation{"/w/app", "/m"}.text}
+		w := &lineWriter{w: &out, relocation: relocation{"/w/app", "/m"}}
 		_, _ = w.Write([]byte(text[:cut]))
 		_, _ = w.Write([]byte(text[cut:]))
-		if w.flush(); out.String() != "one /m/x\ntwo\r/m" {
+		w.flush()
+		if out.String() != "one /m/x\ntwo\r/m" {
 			t.Errorf("cut at %d: %q", cut, out.String())
 		}
 	}

@@ -22,6 +22,16 @@ type entry struct{ Source, Copy stamp }
 
 const stampSize = 5 * 8
 
+// under reports whether the ledger has an entry inside the folder dir.
+func (l ledger) under(dir string) bool {
+	for rel := range l {
+		if strings.HasPrefix(rel, dir+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 func loadLedger(file string) ledger {
 	data, _ := os.ReadFile(file)
 	l := make(ledger, len(data)/(3*stampSize))

@@ -35,25 +35,19 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	t.Logf("%d passed, %d skipped", strings.Count(string(out), "--- PASS"), strings.Count(string(out), "--- SKIP"))
 }
 
-func TestFilesOfAnotherGroupCanBeChanged(t *testing.T) {
-	if err := overlayRefusal(t); err != nil {
-		t.Skip("no overlay on this system:", err)
-	}
+func TestFilesOfAnotherGroupCanBeChangedInAnOverlay(t *testing.T) {
 	groups, _ := os.Getgroups()
 	groups = slices.DeleteFunc(groups, func(g int) bool { return g == os.Getegid() })
-	want := Mirror
 	if os.Geteuid() == 0 {
-		groups, want = []int{otherGroup}, Overlay
+		groups = []int{otherGroup}
 	}
-	f := newFixture(t, "", map[string]string{"deep/down/a.txt": "a\n"})
-	f.equal("mechanism before", f.run("true").Mechanism, string(Overlay))
+	f := newFixture(t, Overlay, map[string]string{"deep/down/a.txt": "a\n", "shared/inner/b.txt": "b\n"})
 	if len(groups) == 0 || os.Chown(f.path("deep/down/a.txt"), -1, groups[0]) != nil {
 		t.Skip("the user has no second group")
 	}
-	f = fixtureAt(t, "", f.root)
-	r := f.runCommand(Command{Script: "echo x >> deep/down/a.txt", Harvest: true})
-	f.equal("mechanism", r.Mechanism, string(want))
-	f.wantDraft(`deep/down/a.txt "a\n" "a\nx\n"`)
+	f.must(os.Chown(f.path("shared"), -1, groups[0]))
+	f.run("echo x >> deep/down/a.txt; echo x >> shared/inner/b.txt")
+	f.wantDraft(`deep/down/a.txt "a\n" "a\nx\n"`, `shared/inner/b.txt "b\n" "b\nx\n"`)
 }
 
 func TestOwnersAreLookedAtAgainWhereAFolderHasChanged(t *testing.T) {
@@ -70,10 +64,10 @@ func TestOwnersAreLookedAtAgainWhereAFolderHasChanged(t *testing.T) {
 		survey()
 	}
 	survey()
-	f.equal("remembered", survey(), "{[] [deep/.git] }")
+	f.equal("remembered", survey(), "{[] [deep/.git] []}")
 	f.sh("touch deep/down/b.txt && chgrp 65533 deep/down/b.txt")
 	for range 2 {
-		f.equal("foreign", survey().foreign, "deep/down/b.txt")
+		f.equal("foreign", survey().foreign, "[deep/down/b.txt]")
 	}
 }
 
@@ -88,22 +82,30 @@ func TestTheCommandKeepsItsUserAndGainsNoRights(t *testing.T) {
 	}
 }
 
-// A command in a shadow may not mount, so a shadow inside it is one where
-// namespaces are refused.
 func TestMirrorStandsInWhereNamespacesAreRefused(t *testing.T) {
 	if os.Getenv("PILLION_TEST_NESTED") != "" {
 		f := newFixture(t, "", map[string]string{"a.txt": "a\n"})
-		if r := f.run("echo once >> a.txt"); r.Mechanism != Mirror || r.Why == nil {
-			t.Errorf("got %+v", r)
+		if mechanism, why := f.open(Options{}).Mechanism(); mechanism != Mirror || why == nil {
+			t.Errorf("got %s, %v", mechanism, why)
 		}
+		f.run("echo once >> a.txt")
 		f.wantDraft(`a.txt "a\n" "a\nonce\n"`)
 		return
 	}
-	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
-	f.needGuard()
-	f.env = append(f.env, "PILLION_TEST_NESTED=1")
-	if r := f.runCommand(Command{Argv: []string{"/proc/self/exe", "-test.run", "^" + t.Name() + "$"}}); r.failed || r.output == "" {
-		t.Error(r.output)
+	if err := overlayRefusal(t); err != nil {
+		t.Skip("no overlay on this system:", err)
+	}
+	// The limit belongs to the new namespace, and ends with it.
+	const script = `echo 0 > /proc/sys/user/max_user_namespaces && exec /proc/self/fd/3 -test.run "^$0$"`
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer self.Close()
+	cmd := exec.Command("unshare", "-Ur", "sh", "-c", script, t.Name())
+	cmd.Env, cmd.ExtraFiles = append(os.Environ(), "PILLION_TEST_NESTED=1"), []*os.File{self}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
 

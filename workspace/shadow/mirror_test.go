@@ -38,17 +38,17 @@ func TestWithoutAGuardNothingRealIsLinkedUnasked(t *testing.T) {
 	f := newFixture(t, Mirror, map[string]string{"a": "a", "node_modules/pkg/index.js": "p"})
 	f.sh(commitAll)
 	f.shadow.guarded = false
-	r := f.runCommand(Command{Script: "echo x > node_modules/pkg/index.js; git tag t; find . -type l", Harvest: true})
+	r := f.runCommand(users(Command{Script: "echo x > node_modules/pkg/index.js; git tag t; find . -type l", Harvest: true}))
 	f.equal("links", r.output, "")
 	f.equal("discarded", r.Discarded, "[.git/ node_modules/]")
-	r = f.runCommand(Command{Script: "find . -type l | sort", MayExpose: true})
+	r = f.runCommand(oneOff{Command{Script: "find . -type l | sort"}, Options{User: true, MayExpose: true}})
 	f.equal("links", r.output, "./.git\n./node_modules/pkg\n")
 }
 
 func TestMirrorKeepsNoSecretFile(t *testing.T) {
 	f := newFixture(t, Mirror, map[string]string{"deploy/.env": "TOKEN=made-up-123\n"})
 	for range 2 {
-		f.equal("output", f.runCommand(Command{Script: "cat deploy/.env", Harvest: true}).output, "TOKEN=made-up-123\n")
+		f.equal("output", f.runCommand(users(Command{Script: "cat deploy/.env", Harvest: true})).output, "TOKEN=made-up-123\n")
 		f.sh(`test -z "$(find "` + f.shadow.cache + `" -name .env)"`)
 	}
 }

@@ -3,12 +3,13 @@
 package shadow
 
 import (
-	"errors"
+	"context"
+	"fmt"
 	"io/fs"
 )
 
-const overlays = false
+func openOverlay(context.Context, *Session) (view, error) {
+	return nil, fmt.Errorf("%w, which need Linux", errNoNamespaces)
+}
 
-func openOverlay(*job) (view, error) { return nil, errors.New("overlays need Linux") }
-
-func unmappable(string, bool, []fs.DirEntry) string { return "" }
+func unmappable(string, bool, []fs.DirEntry) []string { return nil }

@@ -1,9 +1,7 @@
 package shadow
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -45,7 +43,7 @@ func continuesBefore(s string) bool {
 	return word != "" && word[0] != '-' && !colour().MatchString(s[max(0, len(s)-32):])
 }
 
-var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]$`) })
+var colour = pattern(`\x1b\[[0-9;]*[mK]$`)
 
 func continuesAfter(s string) bool {
 	s = strings.TrimPrefix(s, ".") // perhaps a full stop
@@ -94,7 +92,8 @@ func (r relocation) script(code string) string {
 		case *syntax.DblQuoted:
 			parts = node.Parts
 		case *syntax.Word:
-			if parts, how = node.Parts, bare; heredocs[node] {
+			parts, how = node.Parts, bare
+			if heredocs[node] {
 				how = r
 			}
 		}

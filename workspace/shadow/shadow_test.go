@@ -5,7 +5,6 @@ package shadow
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -101,10 +100,10 @@ type result struct {
 // run runs a model's script, and fails the test if the real files change.
 func (f *fixture) run(script string) result {
 	f.Helper()
-	return f.runCommand(Command{Script: script, ForModel: true, Harvest: true})
+	return f.runCommand(models(Command{Script: script, Harvest: true}))
 }
 
-func (f *fixture) runCommand(c Command) result {
+func (f *fixture) runCommand(c oneOff) result {
 	f.Helper()
 	before := treeHash(f, f.root)
 	r := f.runAnd(c, func() {})
@@ -115,23 +114,47 @@ func (f *fixture) runCommand(c Command) result {
 }
 
 // runAnd calls meanwhile once the command has done its work, before the harvest.
-func (f *fixture) runAnd(c Command, meanwhile func()) result {
+func (f *fixture) runAnd(c oneOff, meanwhile func()) result {
 	f.Helper()
 	var r result
 	var out bytes.Buffer
-	c.Env, c.Output = f.env, &out
-	report, err := f.shadow.Run(f.Context(), f.draft, c, func(cmd *exec.Cmd) error {
-		err := cmd.Run()
-		meanwhile()
-		if _, r.failed = errors.AsType[*exec.ExitError](err); r.failed {
-			return nil
-		}
-		return err
-	})
+	c.Output = &out
+	s := f.open(c.Options)
+	defer s.Close()
+	_, err := s.syncFor(f.Context(), f.draft, c.Command)
 	f.must(err)
-	r.Report, r.output = report, out.String()
+	p, err := s.Start(c.Command)
+	f.must(err)
+	exit, err := p.Wait()
+	f.must(err)
+	meanwhile()
+	if c.Harvest {
+		r.Report, err = s.Harvest(f.draft)
+		f.must(err)
+	}
+	r.Mechanism, _ = s.Mechanism()
+	r.Hidden, r.failed, r.output = s.Hidden(), exit.ExitCode != 0, out.String()
 	return r
 }
+
+// open returns a session that ends with the test.
+func (f *fixture) open(o Options) *Session {
+	f.Helper()
+	o.Env = f.env
+	s, err := f.shadow.Open(f.Context(), o)
+	f.must(err)
+	f.Cleanup(s.Close)
+	return s
+}
+
+// oneOff is a command with the options of its session.
+type oneOff struct {
+	Command
+	Options
+}
+
+func users(c Command) oneOff  { return oneOff{c, Options{User: true}} }
+func models(c Command) oneOff { return oneOff{Command: c} }
 
 func (f *fixture) wantOutput(script, want string) {
 	f.Helper()

@@ -21,10 +21,13 @@ func stampOf(info fs.FileInfo) stamp {
 	return s
 }
 
+// clockTick is the most by which a file's time lags behind the clock.
+const clockTick = 20 * time.Millisecond
+
 // settled reports whether any change after now will give another stamp. File
 // times advance in ticks, which on some file systems are whole seconds.
 func (s stamp) settled(now time.Time) bool {
-	tick := 20 * time.Millisecond
+	tick := clockTick
 	if s.Changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}

@@ -7,25 +7,27 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"pillion/workspace"
 )
 
-// findings is what a view must know about the tree before it starts.
+// findings is what a view must know about the repository before it starts.
 type findings struct {
-	secrets      []string // sorted
-	repositories []string // every .git
-	foreign      string   // a path that the user may change but an overlay cannot
+	secrets      []string // sorted, and relative to the workspace's root
+	repositories []string // every .git, relative to the top
+	foreign      []string // likewise, what the user may change but an overlay cannot
 }
 
-// surveyor looks through the tree, ignored folders included, because that is
+// surveyor looks through the repository, ignored folders included, because that is
 // where secrets are kept. It lists a folder again only when that has changed.
 type surveyor struct {
 	ws      *workspace.Workspace
+	top     string
 	secrets bool     // whether to look for them, or else at owners
-	folders sync.Map // relative path to *folder
+	folders sync.Map // path from the top to *folder
 	// visited, if set, is told of each folder, one at a time.
 	visited func(rel string, f *folder)
 }
@@ -48,16 +50,16 @@ func (s *surveyor) run(ctx context.Context) (findings, error) {
 		}
 		all.secrets = append(all.secrets, f.secrets...)
 		all.repositories = append(all.repositories, f.repositories...)
-		all.foreign = max(all.foreign, f.foreign)
+		all.foreign = append(all.foreign, f.foreign...)
 		return f.children, ctx.Err()
 	})
 	slices.Sort(all.secrets)
 	return all, err
 }
 
-// folder passes over what it cannot read, as the command will have to.
+// folder returns the findings of one folder. It passes over what it cannot read, as a command will have to.
 func (s *surveyor) folder(rel string) *folder {
-	dir := filepath.Join(s.ws.Root(), rel)
+	dir := filepath.Join(s.top, rel)
 	info, err := os.Lstat(dir)
 	if err != nil {
 		return &folder{}
@@ -71,18 +73,19 @@ func (s *surveyor) folder(rel string) *folder {
 		entries = nil
 	}
 	if !s.secrets {
-		if name := unmappable(dir, rel == ".", entries); name != "" {
-			f.foreign = join(rel, name)
+		for _, name := range unmappable(dir, rel == ".", entries) {
+			f.foreign = append(f.foreign, join(rel, name))
 		}
 	}
+	fromRoot := relative(s.ws.Root(), dir)
 	for _, e := range entries {
-		switch name, child := e.Name(), join(rel, e.Name()); {
-		case versionControl(name):
-			f.repositories = append(f.repositories, child)
+		switch name := e.Name(); {
+		case workspace.IsVersionControl(name):
+			f.repositories = append(f.repositories, join(rel, name))
 		case e.IsDir() && !dependencies(name):
-			f.children = append(f.children, child)
-		case s.secrets && !e.IsDir() && s.secret(child):
-			f.secrets = append(f.secrets, child)
+			f.children = append(f.children, join(rel, name))
+		case s.secrets && !e.IsDir() && s.secret(join(fromRoot, name), e):
+			f.secrets = append(f.secrets, join(fromRoot, name))
 		}
 	}
 	if f.stamp.settled(time.Now()) {
@@ -91,15 +94,26 @@ func (s *surveyor) folder(rel string) *folder {
 	return f
 }
 
-func (s *surveyor) secret(rel string) bool {
-	if path.Ext(rel) == ".pem" { // a certificate, or its key
-		return withheld(s.ws, rel)
+// secret reports whether a file is named like a secret, or is of a kind and size to hold a private key, and does.
+func (s *surveyor) secret(rel string, e fs.DirEntry) bool {
+	const largestKeyFile = 16 << 10
+	if s.ws.SecretName(rel) {
+		return true
 	}
-	return s.ws.SecretName(rel)
+	if !e.Type().IsRegular() || !slices.Contains([]string{".pem", ".json", ".asc", ""}, path.Ext(rel)) {
+		return false
+	}
+	if info, err := e.Info(); err != nil || info.Size() > largestKeyFile {
+		return false
+	}
+	data, _ := os.ReadFile(filepath.Join(s.ws.Root(), rel))
+	return strings.Contains(string(data), keyMark) && withheld(s.ws, rel)
 }
 
-func versionControl(name string) bool {
-	return name == ".git" || name == ".hg" || name == ".svn" || name == ".jj"
+// relative returns the path from one absolute folder to another, with forward slashes.
+func relative(from, to string) string {
+	rel, _ := filepath.Rel(from, to)
+	return filepath.ToSlash(rel)
 }
 
 // dependencies reports whether a folder of this name holds installed packages.

@@ -27,11 +27,6 @@ func canConfine() bool {
 func self() (string, error) { return "/proc/self/exe", nil }
 
 func enter(p plan) error {
-	if p.Overlay != nil {
-		if err := mountOverlay(p.Overlay); err != nil {
-			return err
-		}
-	}
 	if !p.Confine {
 		return nil
 	}

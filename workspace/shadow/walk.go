@@ -19,7 +19,8 @@ func descend(visit func(rel string) (folders []string, err error)) error {
 	down = func(rel string) error {
 		folders, err := visit(rel)
 		for _, folder := range folders {
-			if next := func() error { return down(folder) }; err == nil && !group.TryGo(next) {
+			next := func() error { return down(folder) }
+			if err == nil && !group.TryGo(next) {
 				err = next()
 			}
 		}

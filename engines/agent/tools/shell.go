@@ -81,11 +81,11 @@ func (s shellTool) shadowed(ctx context.Context, command string) (Result, error)
 		return Result{}, err
 	}
 	v := policy.Classify(command, scope)
-	c := shadow.Command{Script: command, ForModel: true, Unasked: v.ReadOnly, Harvest: !s.ReadOnly && !v.ReadOnly, MayExpose: true}
+	c := shadow.Command{Script: command, Harvest: !s.ReadOnly && !v.ReadOnly, Network: !v.ReadOnly}
 	if v.ReadOnly {
 		c.Searched, c.Git = v.Searched, v.Git
 	}
-	o, err := shell.Run(ctx, s.Shadow, s.draft, c, s.Limits)
+	o, err := shell.RunOnce(ctx, s.Shadow, shadow.Options{Purpose: "agent", Env: shell.Unattended(), MayExpose: true}, s.draft, c, s.Limits)
 	if err != nil {
 		return Result{}, err
 	}
@@ -105,8 +105,8 @@ func (s shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
 	note(len(o.Changed) > 0, "now among your edits: %s", shell.List(o.Changed, ", "))
 	note(len(o.Lost) > 0, "NOT kept: %s", shell.List(o.Lost, "; "))
 	note(len(o.Discarded) > 0, "thrown away with the copy, as ignored, secret or git's own: %s. Use live if that must last", shell.List(o.Discarded, ", "))
-	note(o.TimedOut && c.Harvest || s.ReadOnly && !c.Unasked, "any changes to files were thrown away")
-	note(!c.Unasked && o.Refused(c.Script), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
+	note(o.TimedOut && c.Harvest || s.ReadOnly && c.Network, "any changes to files were thrown away")
+	note(c.Network && o.Refused(c.Script), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
 	note(o.MovedFolder(), "in the copy, only mv can rename a folder")
 	note(len(missed) > 0, "withheld as secret: %s", shell.List(missed, ", "))
 	return notes
@@ -131,7 +131,7 @@ func (s shellTool) live(ctx context.Context, command string) (Result, error) {
 			notes = append(notes, rel+" has unsaved changes in the editor, which the command did not see")
 		}
 	}
-	o, err := shell.Live(ctx, s.Shadow, command, s.Limits)
+	o, err := shell.Live(ctx, s.Shadow, shadow.Command{Script: command}, s.Limits)
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package proc
+package process
 
 // AdoptOrphans does nothing here. Windows ends descendants with their job object.
 func AdoptOrphans() (end func()) { return func() {} }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package proc
+package process
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// group is a command and its descendants.
-type group struct {
+// Group is a command and its descendants.
+type Group struct {
 	target   int // as kill(2) takes it: negative for a process group
 	watchdog *exec.Cmd
 }
@@ -19,12 +19,15 @@ type group struct {
 // end of that pipe, so the kernel closes it however we die, SIGKILL included.
 const watch = `read -r target || exit; read -r _; kill -s KILL -- "$target"`
 
-func start(cmd *exec.Cmd, terminal bool) (*group, error) {
+// Start starts cmd. With terminal, the command shares our process group and so
+// our terminal, and its descendants are left to AdoptOrphans.
+func Start(cmd *exec.Cmd, terminal bool) (*Group, error) {
 	if cmd.Err != nil {
 		return nil, cmd.Err
 	}
-	g := &group{watchdog: exec.Command("/bin/sh", "-c", watch, "pillion-watchdog")}
-	g.watchdog.Env, g.watchdog.Dir = []string{}, "/"
+	g := &Group{watchdog: exec.Command("/bin/sh", "-c", watch, "pillion-watchdog")}
+	g.watchdog.Env = []string{}
+	g.watchdog.Dir = "/"
 	g.watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := g.watchdog.StdinPipe() // g.watchdog keeps it open until Wait
 	if err == nil {
@@ -41,29 +44,35 @@ func start(cmd *exec.Cmd, terminal bool) (*group, error) {
 	// prompt then fails at once, instead of stopping until its timeout.
 	cmd.SysProcAttr.Setsid = !terminal
 	if err := cmd.Start(); err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
-	if g.target = -cmd.Process.Pid; terminal {
+	g.target = -cmd.Process.Pid
+	if terminal {
 		g.target = cmd.Process.Pid
 	}
 	fmt.Fprintln(lifeline, g.target)
 	return g, nil
 }
 
-func (g *group) stop() { _ = syscall.Kill(g.target, syscall.SIGTERM) }
-func (g *group) kill() { _ = syscall.Kill(g.target, syscall.SIGKILL) }
+// Stop asks the processes to end.
+func (g *Group) Stop() { _ = syscall.Kill(g.target, syscall.SIGTERM) }
 
-// close ends whatever the command left running.
-func (g *group) close() {
+// Kill ends the processes.
+func (g *Group) Kill() { _ = syscall.Kill(g.target, syscall.SIGKILL) }
+
+// Close ends whatever the command left running, and reports whether there was any.
+func (g *Group) Close() (leftRunning bool) {
 	if g.target < 0 {
-		g.kill()
+		leftRunning = syscall.Kill(g.target, syscall.SIGKILL) == nil
 	}
 	_ = g.watchdog.Process.Kill()
 	_ = g.watchdog.Wait()
+	return leftRunning
 }
 
-func exitCode(state *os.ProcessState) int {
+// ExitCode returns a process's status, or 128 plus the number of the signal that ended it.
+func ExitCode(state *os.ProcessState) int {
 	if state == nil {
 		return -1
 	}

@@ -1,4 +1,4 @@
-package proc
+package process
 
 import (
 	"fmt"
@@ -9,16 +9,17 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// group is a command and its descendants: a job object, whose processes
+// Group is a command and its descendants: a job object, whose processes
 // Windows ends when our handle closes, however we die.
-type group struct{ job windows.Handle }
+type Group struct{ job windows.Handle }
 
-func start(cmd *exec.Cmd, _ bool) (*group, error) {
+// Start starts cmd.
+func Start(cmd *exec.Cmd, _ bool) (*Group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("creating a job object: %w", err)
 	}
-	g := &group{job}
+	g := &Group{job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -27,7 +28,7 @@ func start(cmd *exec.Cmd, _ bool) (*group, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	// Joining fails for a process that has already exited, which needs no job.
@@ -37,8 +38,17 @@ func start(cmd *exec.Cmd, _ bool) (*group, error) {
 	return g, nil
 }
 
-func (g *group) stop()  { g.kill() }
-func (g *group) kill()  { _ = windows.TerminateJobObject(g.job, 1) }
-func (g *group) close() { _ = windows.CloseHandle(g.job) }
+// Stop ends the processes, since Windows has no way to ask.
+func (g *Group) Stop() { g.Kill() }
 
-func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+// Kill ends the processes.
+func (g *Group) Kill() { _ = windows.TerminateJobObject(g.job, 1) }
+
+// Close ends whatever the command left running. It cannot tell whether there was any.
+func (g *Group) Close() (leftRunning bool) {
+	_ = windows.CloseHandle(g.job)
+	return false
+}
+
+// ExitCode returns a process's status.
+func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -1,4 +1,4 @@
-package proc
+package process
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// AdoptOrphans tracks what a Terminal command leaves running, which has no group
+// AdoptOrphans tracks what a command on the terminal leaves running, which has no group
 // of its own to be ended by. end kills every child that this process has gained
 // since, so the caller must start no others meanwhile. A daemon, which has left
 // the terminal's session, is spared.
@@ -22,7 +22,9 @@ func AdoptOrphans() (end func()) {
 		for killed := true; killed; { // each death hands us that process's children
 			killed = false
 			for _, pid := range children() {
-				if sid, _ := unix.Getsid(pid); sid == session && !slices.Contains(earlier, pid) && unix.Kill(pid, unix.SIGKILL) == nil {
+				sid, _ := unix.Getsid(pid)
+				orphan := sid == session && !slices.Contains(earlier, pid)
+				if orphan && unix.Kill(pid, unix.SIGKILL) == nil {
 					_, _ = unix.Wait4(pid, nil, 0, nil)
 					killed = true
 				}

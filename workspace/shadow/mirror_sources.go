@@ -45,24 +45,28 @@ func linkTo(target string) source {
 
 // sources returns all that the mirror should hold.
 func (m *mirror) sources(ctx context.Context) (map[string]source, error) {
-	s := sourcer{mirror: m, ignorer: m.ws.Ignorer(), found: make(map[string]source, len(m.ledger)*9/8), bulky: map[string]bool{}, pinned: map[string]bool{}}
+	s := sourcer{
+		mirror: m, ignorer: m.ws.Ignorer(),
+		found: make(map[string]source, len(m.ledger)*9/8), bulky: map[string]bool{}, pinned: map[string]bool{},
+	}
 	pin := func(dir string) {
-		for ; dir != "."; dir = path.Dir(dir) {
+		for ; dir != "." && dir != ".."; dir = path.Dir(dir) {
 			s.pinned[dir] = true
 		}
 	}
 	for rel := range m.layer {
 		pin(path.Dir(rel))
 	}
-	for _, dir := range m.Searched {
+	for _, dir := range m.searched {
 		pin(dir)
 	}
-	if err := walk(m.ws.Root(), func(rel string, info fs.FileInfo) error {
+	err := walk(m.ws.Root(), func(rel string, info fs.FileInfo) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		return s.visit(rel, info)
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	for rel, content := range m.layer {
@@ -93,7 +97,7 @@ func (s *sourcer) visit(rel string, info fs.FileInfo) error {
 		return nil
 	}
 	original := s.ws.Root() + string(filepath.Separator) + filepath.FromSlash(rel)
-	if info.IsDir() && !s.pinned[rel] && (original == s.cache || buildCache(original)) {
+	if info.IsDir() && !s.pinned[rel] && (original == s.shadow.cache || buildCache(original)) {
 		return fs.SkipDir
 	}
 	s.mu.Lock()
@@ -122,16 +126,17 @@ func (s *sourcer) visit(rel string, info fs.FileInfo) error {
 // in it that lead back into the workspace lead into the mirror.
 func (s *sourcer) visitFolder(rel string, inBulk bool) error {
 	name, original := path.Base(rel), filepath.Join(s.ws.Root(), rel)
+	linkable := inBulk && !s.pinned[rel]
 	switch {
-	case inBulk && (name == ".cache" || strings.HasPrefix(name, ".vite")) && !s.pinned[rel]:
+	case linkable && (name == ".cache" || strings.HasPrefix(name, ".vite")):
 		return fs.SkipDir
-	case s.links && versionControl(name), inBulk && !s.pinned[rel] && name != ".bin" && name[0] != '@':
+	case s.links && workspace.IsVersionControl(name), linkable && name != ".bin" && name[0] != '@':
 		s.found[rel] = linkTo(original)
 		return fs.SkipDir
-	case slices.Contains(s.Searched, rel): // a search does not follow links
+	case slices.Contains(s.searched, rel): // a search does not follow links
 	case inBulk || dependencies(name):
 		s.bulky[rel] = s.links
-	case !versionControl(name) && s.ignorer.Ignored(rel, true) && !s.ignorer.Ignored(path.Dir(rel), true) && large(original):
+	case s.largeAndIgnored(rel):
 		if !s.links && !s.pinned[rel] && name != "vendor" && name != "venv" {
 			return fs.SkipDir
 		}
@@ -139,6 +144,12 @@ func (s *sourcer) visitFolder(rel string, inBulk bool) error {
 	}
 	s.found[rel] = source{stamp: stamp{Mode: fs.ModeDir}}
 	return nil
+}
+
+// largeAndIgnored reports whether rel is an outermost ignored folder that is too large to copy.
+func (s *sourcer) largeAndIgnored(rel string) bool {
+	outermost := s.ignorer.Ignored(rel, true) && !s.ignorer.Ignored(path.Dir(rel), true)
+	return outermost && !workspace.IsVersionControl(path.Base(rel)) && large(filepath.Join(s.ws.Root(), rel))
 }
 
 // retarget returns a target that means in the mirror what the link's does in the workspace.

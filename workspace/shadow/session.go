@@ -1,0 +1,191 @@
+package shadow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+
+	"pillion/workspace"
+)
+
+// A view is the workspace as a session's commands see it.
+type view interface {
+	// root returns where a command finds the workspace.
+	root() string
+	// sync makes the view read as the disk does now, with want over it. It also
+	// restores the paths in spoiled.
+	sync(ctx context.Context, want layer, spoiled map[string]bool) error
+	// holds returns what the view had at rel after the last sync or harvest, if
+	// that need not be what the disk has.
+	holds(rel string) (workspace.Content, bool)
+	// harvested records that the view's content at rel is now known.
+	harvested(rel string, content workspace.Content)
+	// touched returns what commands may have changed. It does not look inside a
+	// folder for which skip holds.
+	touched(skip func(rel, dir string) bool) (touches, error)
+	start(launch) (child, error)
+	dial(ctx context.Context, port int) (net.Conn, error)
+	// doubt says why a command might work on the real files, or is empty.
+	doubt() string
+	close()
+}
+
+// layer is what a view has otherwise than the disk, by path from the workspace's
+// root. An entry that does not exist is absent from the view. A path starts with
+// "../" if it lies elsewhere in the repository.
+type layer map[string]workspace.Content
+
+// Session is a view that stays open. It is safe for concurrent use.
+type Session struct {
+	shadow    *Shadow
+	ws        *workspace.Workspace
+	options   Options
+	mechanism Mechanism
+	why       error
+	view      view
+	originals *originals
+
+	mu        sync.Mutex
+	closed    bool
+	lasting   bool // Start has started a process whose changes are harvested
+	processes map[*Process]bool
+	layer     layer           // as of the last sync
+	searched  []string        // see Command.Searched
+	spoiled   map[string]bool // changed by a command and not kept, so the next sync restores them
+	reported  map[string]bool // ignored paths that a harvest has named
+	secrets   secretFiles
+	scrub     func(string) string // of the last command
+	versions  map[string]stamp    // of each file, while the session is watched
+}
+
+// ErrClosed is the error for using a session that has been closed.
+var ErrClosed = errors.New("the shadow is closed")
+
+func newSession(s *Shadow, o Options) *Session {
+	o.Network = o.Network || o.User
+	return &Session{
+		shadow: s, ws: s.ws, options: o, originals: newOriginals(s.ws),
+		processes: map[*Process]bool{}, layer: layer{}, spoiled: map[string]bool{}, reported: map[string]bool{},
+	}
+}
+
+// Sealed reports whether commands can reach nothing but what Options and Command
+// grant them: no other file, process or socket of the user's, and no network.
+func (s *Session) Sealed() bool { return s.mechanism == Overlay && !s.options.User }
+
+// Mechanism says how the view is made and, for a mirror that nobody chose, why an overlay failed.
+func (s *Session) Mechanism() (m Mechanism, why error) { return s.mechanism, s.why }
+
+// Root returns where commands find the workspace. In a mirror that is not its own path.
+func (s *Session) Root() string { return s.view.root() }
+
+// Hidden lists the secret files that the last Sync left out, relative to the root.
+func (s *Session) Hidden() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.secrets.hidden)
+}
+
+// Doubt says why a command might use the real files in place of the view's. It
+// is empty if there is no reason to think so.
+func (s *Session) Doubt() string { return s.view.doubt() }
+
+// Sync makes the view read as d does: the disk as it is now, under the unsaved
+// buffers and d's edits. Harvest first, or it may undo what a command has changed.
+// Ignored files that commands made stay. The events are nil before Watch.
+func (s *Session) Sync(ctx context.Context, d *workspace.Draft) ([]FileEvent, error) {
+	return s.syncFor(ctx, d, Command{})
+}
+
+// syncFor is Sync without the further secrets that c might find by searching.
+func (s *Session) syncFor(ctx context.Context, d *workspace.Draft, c Command) ([]FileEvent, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, ErrClosed
+	}
+	files, err := d.Overlay()
+	if err != nil {
+		return nil, err
+	}
+	s.layer, s.searched = layer{}, c.Searched
+	for _, f := range files {
+		s.layer[f.Path] = f.Content
+	}
+	if !s.options.User {
+		if err := s.hideSecrets(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	events, err := s.fileEvents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.originals.restart()
+	if s.lasting {
+		s.originals.collect()
+	}
+	if err := s.view.sync(ctx, s.layer, s.spoiled); err != nil {
+		return nil, fmt.Errorf("updating the shadow: %w", err)
+	}
+	clear(s.spoiled)
+	return events, nil
+}
+
+// Run syncs the view to d, runs c to its end, and harvests or undoes what it
+// changed. Failing and timing out are no errors. The work of a command that timed
+// out is harvested only if it is the user's own.
+func (s *Session) Run(ctx context.Context, d *workspace.Draft, c Command) (Report, error) {
+	if _, err := s.syncFor(ctx, d, c); err != nil {
+		return Report{}, err
+	}
+	if c.Output == nil {
+		c.Output = io.Discard
+	}
+	p, err := s.start(c)
+	if err != nil {
+		return Report{}, err
+	}
+	exit, err := p.await(ctx, c.Timeout)
+	s.originals.stop()
+
+	var report Report
+	keep := c.Harvest && err == nil && (!exit.TimedOut || s.options.User)
+	if keep {
+		report, err = s.harvest(d, c.Rebase)
+	} else {
+		s.Discard()
+	}
+	report.Exit, report.Mechanism, report.Sealed, report.Hidden = exit, s.mechanism, s.Sealed(), s.Hidden()
+	return report, err
+}
+
+// Dial connects to a TCP port on the loopback that the session's commands have.
+func (s *Session) Dial(ctx context.Context, port int) (net.Conn, error) {
+	return s.view.dial(ctx, port)
+}
+
+// Close ends every process of the session, and removes the view.
+func (s *Session) Close() {
+	s.mu.Lock()
+	wasClosed := s.closed
+	s.closed = true
+	running := slices.Collect(maps.Keys(s.processes))
+	s.mu.Unlock()
+	if wasClosed {
+		return
+	}
+	for _, p := range running {
+		p.child.kill()
+	}
+	for _, p := range running {
+		<-p.done
+	}
+	s.originals.stop()
+	s.view.close()
+}
