@@ -4,10 +4,10 @@ import "time"
 
 // Settings are the model keys at the top level of the config file.
 type Settings struct {
-	DefaultAPI    string         `yaml:"default-api,omitempty" doc:"A built-in provider or an entry of apis. Empty picks the first that is set up."`
+	DefaultAPI    string         `yaml:"default-api,omitempty" doc:"A built-in provider or an entry of apis. Default: the first usable one."`
 	DefaultModel  string         `yaml:"default-model,omitempty" doc:"A model name or alias. Empty picks the API's default."`
 	APIs          map[string]API `yaml:"apis,omitempty" doc:"Endpoints by name. One named after a built-in provider inherits its defaults."`
-	Fallback      []string       `yaml:"fallback,omitempty" doc:"Models to try in order when the default fails: api/model, an API or an alias."`
+	Fallback      []string       `yaml:"fallback,omitempty" doc:"Models to try in turn if the default fails: api/model, an API or an alias."`
 	HTTPProxy     string         `yaml:"http-proxy,omitempty" doc:"Proxy URL for API calls. Empty follows HTTPS_PROXY and HTTP_PROXY."`
 	MaxRetries    int            `yaml:"max-retries" doc:"How often a rate-limited, overloaded or broken request is sent again."`
 	Think         bool           `yaml:"think,omitempty" doc:"Let the model reason before it answers."`
