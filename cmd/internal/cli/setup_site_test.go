@@ -6,7 +6,7 @@ import "testing"
 
 // It stops before a key is given, so that nothing is sent.
 func TestWizardAsksWhichSiteAKeyIsFrom(t *testing.T) {
-	u := newUser(t, nil)
+	u := newShellUser(t)
 	u.configure("default-api: kimi\n")
 	s := u.screen("pillion setup", 100)
 	s.Await(`> Kimi`)
