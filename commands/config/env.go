@@ -85,6 +85,7 @@ func (c *Config) layEnvironment(d *decoder, root *yamledit.Node) {
 	api, model := c.DefaultAPI, c.DefaultModel
 	c.DefaultAPI, c.DefaultModel = fileAPI, fileModel
 	c.Override(api, model)
+	c.Overridden = false // a variable sets the default, where a flag departs from it
 }
 
 func commaList(text string) *yamledit.Node {

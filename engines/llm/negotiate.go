@@ -68,6 +68,8 @@ type terms struct {
 	lessons
 	// affordable is the longest reply that the account can pay for at this moment, or 0.
 	affordable int
+	// passing are the refused features that the next request may have again.
+	passing features
 }
 
 // maxAttempts bounds a negotiation with a server that finds ever new faults.
@@ -77,12 +79,12 @@ const maxAttempts = 32
 // only if they lead to a reply, since otherwise they were not the cure.
 func (e *Endpoint) negotiate(ctx context.Context, key string, req Request, stream bool, events Events) (Reply, error) {
 	known := e.lessons()
-	next := terms{lessons: known}
+	next := terms{lessons: known, passing: features{replay, jsonMode, longReply}}
 	for attempt := 1; ; attempt++ {
 		x := e.newExchange(req, next, stream, events)
 		reply, err := x.run(ctx, key)
 		if err == nil {
-			e.keep(next.lessons)
+			e.keep(next)
 			x.warn(known, events)
 			return reply, nil
 		}
@@ -100,8 +102,9 @@ func (e *Endpoint) negotiate(ctx context.Context, key string, req Request, strea
 var errToolsIgnored = errors.New("the server leaves the tools out of the prompt")
 
 // keep records the outcome of a negotiation, but for the refusals that are about one request alone.
-func (e *Endpoint) keep(agreed lessons) {
-	agreed.Refused = agreed.Refused.without(replay, jsonMode, longReply)
+func (e *Endpoint) keep(outcome terms) {
+	agreed := outcome.lessons
+	agreed.Refused = agreed.Refused.without(outcome.passing...)
 	e.learn(func(l *lessons) {
 		// These are learned outside a negotiation.
 		agreed.Described, agreed.LlamaCpp, agreed.Window, agreed.Blind = l.Described, l.LlamaCpp, l.Window, l.Blind

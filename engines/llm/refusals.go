@@ -37,7 +37,9 @@ type refusal struct {
 
 var (
 	asksForResponses = pattern(`(use|only supported in) /?v1/responses`)
-	namesThinking    = pattern(`thinking|\beffort\b|reasoning_effort|\breasoning\b.*(support|mandatory)|(support|unknown).*\breasoning\b`)
+	// blamesContent matches a complaint about one history or one schema, which says nothing of the next request.
+	blamesContent = pattern(`\b(messages|input|contents)[.\[]\d|reasoning_content|at index|invalid schema`)
+	namesThinking = pattern(`thinking|\beffort\b|reasoning_effort|\breasoning\b.*(support|mandatory)|(support|unknown).*\breasoning\b`)
 )
 
 // refusals are ordered from the most specific wording to the least.
@@ -95,6 +97,9 @@ func (x *exchange) concede(err error, next *terms) bool {
 		applies := x.used.has(r.feature) && (failure.Kind == failover.BadRequest || r.anyStatus)
 		if applies && r.wording().MatchString(complaint) {
 			next.Refused = next.Refused.with(r.feature)
+			if blamesContent().MatchString(complaint) && r.feature != freeOrder {
+				next.passing = next.passing.with(r.feature)
+			}
 			return true
 		}
 	}
@@ -105,7 +110,7 @@ const azureNoDeployment = "DeploymentNotFound"
 
 var (
 	listsValues = pattern(`(?:supported (?:values|levels)|one of|should be|must be|expected|valid (?:values|levels)|allowed)\b(.*)`)
-	word        = pattern(`[a-z]+`)
+	word        = pattern(`[a-z_]+`)
 )
 
 // concedeEffort takes the levels of reasoning that a refusal of ours lists. If it lists none, only the lowest are given up.

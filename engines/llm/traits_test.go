@@ -246,3 +246,24 @@ func TestAnswersThatAreNotToBeUsed(t *testing.T) {
 		failsWith(t, err, c.kind, c.says)
 	}
 }
+
+func TestComplaintAboutOneHistoryIsNotALesson(t *testing.T) {
+	s := llmtest.New(t, llmtest.Error(400, "messages.1.content.0.type: Expected `thinking`, but found `tool_use`"),
+		insists(t, map[string]string{"thinking": ""}), insists(t, map[string]string{"thinking.type": `"enabled"`}))
+	config := settings(s, llm.Anthropic)
+	config.Think = true
+	client := connect(t, config)
+	client.must(ask("hi"))
+	client.must(ask("hi"))
+}
+
+func TestWindows(t *testing.T) {
+	for model, want := range map[string]int{
+		"anthropic/claude-sonnet-4-6": 1_000_000, "anthropic/claude-haiku-4-5": 200_000, "glm/glm-5.2": 1_000_000,
+		"minimax/MiniMax-M3": 1_000_000, "qwen/qwen-plus": 997_952, "openai/house-model": 128_000,
+	} {
+		api, name, _ := strings.Cut(model, "/")
+		p, _ := llm.Settings{}.Provider(api)
+		equal(t, model, p.Endpoint(name).Info().WindowTokens, want)
+	}
+}
