@@ -41,11 +41,13 @@ func (b *Buffers) Set(buf Buffer) {
 	was, ok := b.open[buf.Path]
 	if !ok {
 		var err error
-		if was.resolved, err = resolve(filepath.Clean(buf.Path)); err != nil {
+		was.resolved, err = resolve(filepath.Clean(buf.Path))
+		if err != nil {
 			was.resolved = buf.Path
 		}
 	}
-	b.open[buf.Path], b.spelled[was.resolved] = openBuffer{buf, was.resolved}, buf.Path
+	b.open[buf.Path] = openBuffer{buf, was.resolved}
+	b.spelled[was.resolved] = buf.Path
 	if was.Dirty != buf.Dirty {
 		b.signal()
 	}

@@ -96,7 +96,7 @@ func (d *Draft) open(path string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if err := d.w.withhold(f); err != nil {
+	if err := d.w.Withhold(f); err != nil {
 		return File{}, err
 	}
 	return f, nil

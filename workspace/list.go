@@ -12,7 +12,7 @@ import (
 // List returns the names in a folder of the draft's view that are not ignored,
 // sorted. The name of a folder ends in a slash.
 func (d *Draft) List(dir string) ([]string, error) {
-	top, err := d.w.Rel(dir)
+	top, err := d.w.Rel(d.w.Respell(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -20,19 +20,19 @@ func (d *Draft) List(dir string) ([]string, error) {
 	if err != nil && !absent(err) {
 		return nil, fmt.Errorf("%s: %w", top, cause(err))
 	}
-	exists, ignorer := err == nil, d.w.Ignorer()
+	exists, ignorer := err == nil, d.w.IgnorerBelow(top)
 	names := map[string]bool{}
 	for _, e := range entries {
 		switch {
-		case ignorer.ignoredBelow(top, path.Join(top, e.Name()), e.IsDir()):
+		case ignorer.Ignored(path.Join(top, e.Name()), e.IsDir()):
 		case e.IsDir():
 			names[e.Name()+"/"] = true
 		default:
 			names[e.Name()] = true
 		}
 	}
-	for _, rel := range d.inMemory() {
-		if rel == top || !under(rel, top) || ignorer.ignoredBelow(top, rel, false) {
+	for _, rel := range d.InMemory() {
+		if rel == top || !under(rel, top) || !d.Changed(rel) && ignorer.Ignored(rel, false) {
 			continue
 		}
 		name := strings.SplitAfter(strings.TrimPrefix(rel, top+"/"), "/")[0]

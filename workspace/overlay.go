@@ -14,7 +14,7 @@ import (
 // does not exist is deleted.
 func (d *Draft) Overlay() ([]File, error) {
 	var files []File
-	for _, rel := range d.inMemory() {
+	for _, rel := range d.InMemory() {
 		f, err := d.Lookup(rel)
 		if err != nil {
 			if buf, _ := d.w.buffers.Get(d.w.onDisk(rel)); !buf.Dirty {
@@ -22,18 +22,15 @@ func (d *Draft) Overlay() ([]File, error) {
 			}
 			return nil, err
 		}
-		d.mu.Lock()
-		_, drafted := d.files[rel]
-		d.mu.Unlock()
-		if drafted || f.Dirty || f.Stale {
+		if d.Changed(rel) || f.Dirty || f.Stale {
 			files = append(files, f)
 		}
 	}
 	return files, nil
 }
 
-// inMemory returns the paths that the draft or a buffer holds, sorted.
-func (d *Draft) inMemory() []string {
+// InMemory returns the paths that the draft or a buffer holds, sorted.
+func (d *Draft) InMemory() []string {
 	d.mu.Lock()
 	paths := slices.Collect(maps.Keys(d.files))
 	d.mu.Unlock()
@@ -63,11 +60,10 @@ func (d *Draft) Absorb(changes []Change) error {
 		all = append(all, c)
 	}
 	for i, c := range all {
-		d.mu.Lock()
-		drafted, ok := d.files[c.Path]
-		d.mu.Unlock()
+		drafted, ok := d.change(c.Path)
 		now := drafted.After
-		if !ok || now.Exists == c.Before.Exists && now.Text == c.Before.Text || now == c.After {
+		untouched := !ok || now.Exists == c.Before.Exists && now.Text == c.Before.Text
+		if untouched || now == c.After {
 			continue
 		}
 		merged := false

@@ -42,15 +42,15 @@ func (w *Workspace) allows(abs string) bool {
 		return false
 	}
 	for name, isDir := rel, false; name != "."; name, isDir = path.Dir(name), true {
-		if listed, decided := decide(w.allowed, name, isDir); decided {
+		if listed, decided := w.allowed.Decide(name, isDir); decided {
 			return listed
 		}
 	}
 	return false
 }
 
-// withhold returns ErrSecret for a file that holds a private key, whatever its name.
-func (w *Workspace) withhold(f File) error {
+// Withhold returns ErrSecret for a file that holds a private key, whatever its name.
+func (w *Workspace) Withhold(f File) error {
 	if holdsPrivateKey(f.Text) && !w.allows(w.onDisk(f.Path)) {
 		return fmt.Errorf("%s %w", f.Path, ErrSecret)
 	}

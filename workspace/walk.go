@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -10,51 +11,88 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"pillion/workspace/ignore"
 )
 
-// Walk calls visit for each file, link and folder below dir that is not
-// ignored, from several goroutines at once, and for a folder before its
-// contents. It follows no link and passes over folders that it cannot read.
-// fs.SkipDir skips a folder, and any other error ends the walk.
+// Visitor is what a walk calls, from several goroutines at once.
+type Visitor struct {
+	// Visit gets each file, link and folder that is not ignored, and a folder
+	// before its contents. fs.SkipDir skips a folder, and any other error ends the walk.
+	Visit func(rel string, entry fs.DirEntry) error
+	// Ignored, if set, gets each entry that is ignored, but nothing inside it.
+	Ignored func(rel string, entry fs.DirEntry)
+	// Unreadable, if set, gets each folder that could not be listed.
+	Unreadable func(rel string)
+}
+
+// Walk is WalkWith for a Visitor that only visits.
 func (w *Workspace) Walk(ctx context.Context, dir string, visit func(rel string, entry fs.DirEntry) error) error {
-	rel, err := w.Rel(dir)
+	return w.WalkWith(ctx, dir, Visitor{Visit: visit})
+}
+
+// WalkWith goes through everything below dir. It follows no link.
+func (w *Workspace) WalkWith(ctx context.Context, dir string, v Visitor) error {
+	top, err := w.Rel(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := readDir(w.onDisk(top))
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	var walk func(dir string, s *scope, top bool) error
-	walk = func(dir string, s *scope, top bool) error {
-		abs := w.onDisk(dir)
-		entries, err := readDir(abs)
-		if err != nil && top {
+	walk := walker{w, v, group}
+	group.Go(func() error { return walk.visitAll(ctx, top, entries, w.IgnorerBelow(top).scope(top)) })
+	return group.Wait()
+}
+
+type walker struct {
+	w *Workspace
+	Visitor
+	group *errgroup.Group
+}
+
+// enter walks a folder that lies in the scope outer.
+func (k walker) enter(ctx context.Context, dir string, outer *ignore.Scope) error {
+	entries, err := readDir(k.w.onDisk(dir))
+	if err != nil && k.Unreadable != nil {
+		k.Unreadable(dir)
+	}
+	scope := outer.EnterListed(k.w.onDisk(dir), func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	})
+	if k.w.includes(dir) {
+		scope = scope.Opened()
+	}
+	return k.visitAll(ctx, dir, entries, scope)
+}
+
+func (k walker) visitAll(ctx context.Context, dir string, entries []fs.DirEntry, scope *ignore.Scope) error {
+	for _, e := range entries {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if !top && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-			s = s.enter(abs)
+		rel := path.Join(dir, e.Name())
+		if k.w.skips(scope, rel, e.IsDir()) {
+			if k.Ignored != nil {
+				k.Ignored(rel, e)
+			}
+			continue
 		}
-		for _, e := range entries {
-			rel := path.Join(dir, e.Name())
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if w.skips(s, rel, e.IsDir()) {
-				continue
-			}
-			err := visit(rel, e)
-			if err == nil && e.IsDir() {
-				if descend := func() error { return walk(rel, s, false) }; !group.TryGo(descend) {
-					err = descend()
-				}
-			}
-			if err != nil && err != fs.SkipDir { //nolint:errorlint // a signal, never wrapped
-				return err
+		err := k.Visit(rel, e)
+		if err == nil && e.IsDir() {
+			descend := func() error { return k.enter(ctx, rel, scope) }
+			if !k.group.TryGo(descend) {
+				err = descend()
 			}
 		}
-		return nil
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
 	}
-	group.Go(func() error { return walk(rel, w.Ignorer().scope(rel), true) })
-	return group.Wait()
+	return nil
 }
 
 // readDir is os.ReadDir without the sorting.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"pillion/workspace/ignore"
 )
 
 // ErrOutside is the error for a path that leaves the root, by name or through a link.
@@ -30,8 +32,8 @@ type Workspace struct {
 	root    string // links resolved
 	spelled string // as it was given
 	buffers *Buffers
-	ignore  []rule
-	allowed []rule
+	ignore  ignore.Rules
+	allowed ignore.Rules
 
 	spellings spellings
 }
@@ -49,7 +51,10 @@ func Open(root string, o Options) (*Workspace, error) {
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("workspace %s is not a folder", root)
 	}
-	return &Workspace{root: resolved, spelled: spelled, buffers: o.Buffers, ignore: parseRules(o.Ignore), allowed: parseRules(o.AllowSecrets)}, nil
+	return &Workspace{
+		root: resolved, spelled: spelled, buffers: o.Buffers,
+		ignore: ignore.Parse(o.Ignore), allowed: ignore.Parse(o.AllowSecrets),
+	}, nil
 }
 
 // Root returns the absolute path of the root, with links resolved.
@@ -149,7 +154,8 @@ func resolve(abs string) (string, error) {
 		}
 		// A dangling link stands for the place that it points to.
 		if !filepath.IsAbs(target) {
-			if dir, err = filepath.EvalSymlinks(dir); err != nil {
+			dir, err = filepath.EvalSymlinks(dir)
+			if err != nil {
 				return "", err
 			}
 			target = filepath.Join(dir, target)

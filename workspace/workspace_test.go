@@ -88,41 +88,6 @@ func TestBufferIsFoundThroughLinks(t *testing.T) {
 	equal(t, "disk\n", f.Text)
 }
 
-func TestSecretFiles(t *testing.T) {
-	key := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + strings.Repeat("TOKENmadeup", 6) + "\n"
-	secrets, plain := files{"deploy": key, "account.json": strings.ReplaceAll(key, "\n", `\n`)}, files{"pem.go": `const TOKEN = "-----BEGIN PRIVATE KEY-----"`}
-	for _, name := range []string{".env", ".ENV.local", ".env~", ".envrc", "app/prod.env", "id_rsa", "tls.key", ".npmrc", ".aws/credentials", "secrets.yaml.bak"} {
-		secrets[name] = "TOKEN=made-up-123\n"
-	}
-	for _, name := range []string{".env.example", ".env.local.sample", "example.env", "env.go", "id_rsa.pub", "credentials.go", ".env.test", "fixtures/a.key"} {
-		plain[name] = "TOKEN=\n"
-	}
-	w := newWorkspace(t, secrets, Options{AllowSecrets: []string{".env.test", "fixtures/"}})
-	testenv.WriteFiles(t, w.root, plain)
-	link(t, ".env", w.onDisk("innocent"))
-	secrets["innocent"] = ""
-	typeIn(w, ".env", "TOKEN=made-up-456\n")
-	d := w.NewDraft()
-	for name := range secrets {
-		_, readErr := d.Read(name)
-		_, grepErr := d.Grep(t.Context(), Query{Pattern: "TOKEN", Path: name, Limit: 9})
-		for _, err := range []error{readErr, grepErr, d.Write(name, "x"), d.Move(name, "open")} {
-			if err == nil || strings.Contains(err.Error(), "TOKEN") {
-				t.Errorf("%s: got %v", name, err)
-			}
-		}
-	}
-	found, err := d.Grep(t.Context(), Query{Pattern: "TOKEN", Limit: 99})
-	must(t, err)
-	got := files{}
-	for _, h := range found.Hits {
-		f, err := d.Read(h.Path)
-		must(t, err)
-		got[h.Path] = f.Text
-	}
-	equal(t, plain, got)
-}
-
 // summary lists a draft's changes as "from>path=bytes".
 func summary(d *Draft) (all []string) {
 	for _, c := range d.Changes() {

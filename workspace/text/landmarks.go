@@ -60,7 +60,7 @@ type side struct {
 	edited     bool // there is any change at all
 	gone       int  // how many landmarks in a row, from the nearest on, were reworded or removed
 	sameBlock  bool // the nearest landmark seems to belong to the site's block
-	depth int // of that landmark's indentation
+	depth      int  // of that landmark's indentation
 }
 
 // holdsSite reports whether this side alone shows where the site is.

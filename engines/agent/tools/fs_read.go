@@ -15,11 +15,8 @@ import (
 	"pillion/workspace"
 )
 
-// The limits of one result.
-const (
-	maxListed = 500
-	maxHits   = 100
-)
+// maxListed is how many names one result holds.
+const maxListed = 500
 
 // reach returns the draft in which to read path, and its name there. For a path
 // outside the workspace that is an empty draft of its folder, once the gate agrees.
@@ -97,45 +94,4 @@ func listFolder(d *workspace.Draft, path string, first int) (Result, error) {
 		listing += fmt.Sprintf("\n[%d names in all; read on with offset %d]", len(names), next)
 	}
 	return Result{Text: listing, Note: prose.Count(len(shown), "name")}, nil
-}
-
-func (f fileTools) search(ctx context.Context, raw json.RawMessage) (Result, error) {
-	args := readArguments(raw)
-	q := workspace.Query{Pattern: args.required("query"), Path: args.optional("path"), Glob: args.optional("glob"), Limit: maxHits}
-	if args.err != nil {
-		return Result{}, args.err
-	}
-	d, path, err := f.reach(ctx, cmp.Or(q.Path, "."))
-	if err != nil {
-		return Result{}, err
-	}
-	q.Path = path
-	found, err := d.Grep(ctx, q)
-	if err != nil {
-		return Result{}, err
-	}
-	var b strings.Builder
-	for _, h := range found.Hits {
-		if d != f.draft {
-			h.Path = d.Workspace().Abs(h.Path)
-		}
-		fmt.Fprintf(&b, "%s:%d:%s\n", h.Path, h.Line, h.Text)
-	}
-	note := prose.Count(len(found.Hits), "hit")
-	switch {
-	case found.Cut:
-		note = "over " + note
-		fmt.Fprintf(&b, "[cut at %d lines; narrow the query, path or glob]\n", maxHits)
-	case len(found.Hits) == 0:
-		b.WriteString("[no match]\n")
-	}
-	if n := len(found.Skipped); n > 0 {
-		fmt.Fprintf(&b, "[%s not searched (secret, too large or unreadable), such as %s]\n", prose.Count(n, "file"), strings.Join(found.Skipped[:min(n, 3)], ", "))
-	}
-	return Result{Text: b.String(), Note: note}, nil
-}
-
-func searchSubject(raw json.RawMessage) string {
-	args := readArguments(raw)
-	return cmp.Or(args.optional("query"), args.optional("glob"))
 }

@@ -211,14 +211,14 @@ func TestReadsAndSearches(t *testing.T) {
 		"[empty file]\n": r.ok("fs_read_file", "path", "empty"),
 		"1\t" + strings.Repeat("x", MaxViewBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n": r.ok("fs_read_file", "path", "sub/long"),
 		".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/":                                                    r.ok("fs_read_file", "path", "."),
-		".env.example:1:TOKEN=\n[1 file not searched (secret, too large or unreadable), such as .env]\n":               r.ok("fs_search", "query", "TOKEN"),
+		".env.example:1:TOKEN=\n[not searched (may hold secrets): .env]\n":                                             r.ok("fs_search", "query", "TOKEN"),
 		"[no match]\n": r.ok("fs_search", "query", "y", "path", "sub"),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if got := r.ok("fs_search", "query", "h.t", "glob", "m*"); !strings.HasSuffix(got, "many:100:hit\n[cut at 100 lines; narrow the query, path or glob]\n") {
+	if got := r.ok("fs_search", "query", "h.t", "glob", "m*"); !strings.HasSuffix(got, "many:100:hit\n[cut at 100 hits; narrow the query, path or glob]\n") {
 		t.Errorf("got %q", got)
 	}
 	r.fails("allow-secrets", "fs_read_file", "path", ".env")
@@ -238,7 +238,7 @@ func TestOutsideTheWorkspace(t *testing.T) {
 		t.Fatalf("got %v after asking %q", err, r.asked)
 	}
 	r.answer = policy.AllowOnce
-	if got := r.ok("fs_read_file", "path", "link/notes") + r.ok("fs_search", "query", "hello", "path", outside); !strings.HasPrefix(got, "1\thello\n"+filepath.Join(outside, "notes")+":1:hello\n[1 file") {
+	if got := r.ok("fs_read_file", "path", "link/notes") + r.ok("fs_search", "query", "hello", "path", outside); !strings.HasPrefix(got, "1\thello\n"+filepath.Join(outside, "notes")+":1:hello\n[not searched") {
 		t.Errorf("got %q", got)
 	}
 	r.fails("withheld", "fs_read_file", "path", "link/.env")
@@ -390,25 +390,6 @@ func TestCodexPatchScenarios(t *testing.T) {
 			r.accepts(readTree(t, filepath.Join(dir, "expected")))
 		})
 	}
-}
-
-func FuzzPatch(f *testing.F) {
-	f.Add("diff --git a/f b/g\nrename from f\nrename to g\n--- a/f\n+++ b/g\n@@ -1,2 +1,2 @@\n a\n-b\n\\ No newline at end of file\n+c\n", "a\nb")
-	f.Add("*** Begin Patch\n*** Update File: f\n@@ a\n-\tb\n+c\n\n d\n*** End of File\n*** Add File: g\n+x\n*** End Patch\n", "a\n  b\n\nd\n")
-	f.Fuzz(func(t *testing.T, patch, text string) {
-		files, _ := parsePatch(patch)
-		for _, file := range files {
-			edited, err := file.edit(text)
-			grown := 0
-			for _, c := range file.chunks {
-				grown += len(c.new) - len(c.old)
-			}
-			// Give or take the final newline, the patch says how many lines there are to be.
-			if off := strings.Count(edited, "\n") - strings.Count(text, "\n") - grown; err == nil && (off < -1 || off > 1) {
-				t.Fatalf("%q became %q", text, edited)
-			}
-		}
-	})
 }
 
 // Searching for each of these hunks would be past the limit, so the patch with

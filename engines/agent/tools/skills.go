@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -41,16 +42,57 @@ func FindSkills(dirs []string) []Skill {
 			if err != nil {
 				continue
 			}
-			if rest, ok := strings.CutPrefix(strings.TrimPrefix(text, "\ufeff"), "---"); ok {
-				header, _, _ := strings.Cut(rest, "\n---")
-				_ = yaml.Unmarshal([]byte(header), &skill) // without a header, the folder names it
-			}
+			skill.readHeader(text)
 			skill.Name = cmp.Or(skill.Name, entry.Name())
 			skill.Description = strings.Join(strings.Fields(skill.Description), " ")
 			found[skill.Name] = skill
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// readHeader takes the name and description from the YAML between two "---" lines at the top of a SKILL.md.
+func (s *Skill) readHeader(content string) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(plainSpaces(content)), "---")
+	if !ok {
+		return
+	}
+	header, _, _ := strings.Cut(rest, "\n---")
+	if yaml.Unmarshal([]byte(header), s) != nil {
+		// Other agents take headers that are not YAML, such as one with a colon in its description.
+		s.Name = headerValue(header, "name")
+		s.Description = headerValue(header, "description")
+	}
+}
+
+// plainSpaces replaces the spaces that pasting from a web page brings along, which YAML takes for letters.
+func plainSpaces(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\ufeff' || r == '\u200b':
+			return -1
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		}
+		return r
+	}, s)
+}
+
+// headerValue returns the text after a key, with the indented lines that follow it.
+func headerValue(header, key string) string {
+	_, rest, _ := strings.Cut(header, "\n"+key+":")
+	value := ""
+	for line := range strings.Lines(rest) {
+		if value != "" && line[0] != ' ' && line[0] != '\t' {
+			break
+		}
+		value += line
+	}
+	var parsed string
+	if yaml.Unmarshal([]byte(value), &parsed) == nil {
+		return parsed
+	}
+	return strings.TrimSpace(value)
 }
 
 func (s Skill) read(name string) (string, error) {
@@ -72,7 +114,6 @@ func LoadSkill(skills []Skill) Tool {
 	for _, s := range skills {
 		description += fmt.Sprintf("\n- %s: %.300s", s.Name, s.Description)
 	}
-	type args struct{ Name, File string }
 	return Tool{
 		Tool: llm.Tool{
 			Name:        "load_skill",
@@ -80,21 +121,18 @@ func LoadSkill(skills []Skill) Tool {
 			Schema:      json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"file":{"type":"string"}},"required":["name"]}`),
 		},
 		ReadOnly: true,
-		Subject: func(raw json.RawMessage) string {
-			var a args
-			_ = json.Unmarshal(raw, &a)
-			return a.Name
-		},
+		Subject:  subjectOf("name"),
 		Run: func(_ context.Context, raw json.RawMessage) (Result, error) {
-			var a args
-			if err := json.Unmarshal(raw, &a); err != nil {
-				return Result{}, err
+			args := readArguments(raw)
+			name, file := args.required("name"), args.optional("file")
+			if args.err != nil {
+				return Result{}, args.err
 			}
-			i := slices.IndexFunc(skills, func(s Skill) bool { return s.Name == a.Name })
+			i := slices.IndexFunc(skills, func(s Skill) bool { return s.Name == name })
 			if i < 0 {
-				return Result{}, fmt.Errorf("there is no skill %q", a.Name)
+				return Result{}, fmt.Errorf("there is no skill %q", name)
 			}
-			text, err := skills[i].read(cmp.Or(a.File, skillFile))
+			text, err := skills[i].read(cmp.Or(file, skillFile))
 			return Result{Text: text}, err
 		},
 	}

@@ -1,4 +1,4 @@
-package workspace
+package grep
 
 import (
 	"bytes"
@@ -85,7 +85,8 @@ func (a *automaton) step(s state, c byte) int32 {
 	seen := make([]bool, len(a.prog.Inst))
 	for stack := append(slices.Clone(s.threads), uint32(a.prog.Start)); len(stack) > 0; {
 		pc := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; seen[pc] {
+		stack = stack[:len(stack)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true
@@ -101,7 +102,7 @@ func (a *automaton) step(s state, c byte) int32 {
 				stack = append(stack, inst.Out)
 			}
 		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-			if c < utf8.RuneSelf && inst.MatchRune(rune(c)) || c >= utf8.RuneSelf && beyondASCII(inst) {
+			if mayTake(inst, c) {
 				threads = append(threads, inst.Out)
 			}
 		}
@@ -113,8 +114,11 @@ func (a *automaton) step(s state, c byte) int32 {
 	return a.intern(state{slices.Compact(threads), kind})
 }
 
-// beyondASCII reports whether inst may match a rune that is not ASCII.
-func beyondASCII(inst *syntax.Inst) bool {
+// mayTake reports whether inst may match the rune that c is, or is a part of.
+func mayTake(inst *syntax.Inst, c byte) bool {
+	if c < utf8.RuneSelf {
+		return inst.MatchRune(rune(c))
+	}
 	return syntax.Flags(inst.Arg)&syntax.FoldCase != 0 || len(inst.Rune) > 0 && inst.Rune[len(inst.Rune)-1] >= utf8.RuneSelf
 }
 
@@ -130,7 +134,8 @@ func (a *automaton) intern(s state) int32 {
 		return matched
 	}
 	offset := int32(len(a.next))
-	a.known[string(key)], a.states = offset, append(a.states, s)
+	a.known[string(key)] = offset
+	a.states = append(a.states, s)
 	a.next = append(a.next, slices.Repeat([]int32{unknown}, 256)...)
 	return offset
 }

@@ -1,4 +1,4 @@
-package workspace
+package grep
 
 import (
 	"bytes"
@@ -37,21 +37,7 @@ const maxNeedles = 8
 func required(re *syntax.Regexp) []needle {
 	switch re.Op {
 	case syntax.OpLiteral:
-		fold := re.Flags&syntax.FoldCase != 0
-		// U+FFFD also matches bytes that are not UTF-8, and only ASCII is folded here.
-		runs := strings.FieldsFunc(string(re.Rune), func(r rune) bool { return r == utf8.RuneError || fold && r >= utf8.RuneSelf })
-		if len(runs) == 0 {
-			return nil
-		}
-		run := slices.MaxFunc(runs, func(a, b string) int { return len(a) - len(b) })
-		needles := []needle{newNeedle(run, fold)}
-		if fold && strings.ContainsAny(run, "kK") {
-			needles = append(needles, newNeedle("\u212A", false)) // the Kelvin sign
-		}
-		if fold && strings.ContainsAny(run, "sS") {
-			needles = append(needles, newNeedle("\u017F", false)) // the long s
-		}
-		return needles
+		return literalNeedles(re)
 	case syntax.OpCapture, syntax.OpPlus:
 		return required(re.Sub[0])
 	case syntax.OpRepeat:
@@ -70,13 +56,33 @@ func required(re *syntax.Regexp) []needle {
 		var all []needle
 		for _, sub := range re.Sub {
 			needles := required(sub)
-			if all = append(all, needles...); needles == nil || len(all) > maxNeedles {
+			all = append(all, needles...)
+			if needles == nil || len(all) > maxNeedles {
 				return nil
 			}
 		}
 		return all
 	}
 	return nil
+}
+
+// literalNeedles is required for a literal.
+func literalNeedles(re *syntax.Regexp) []needle {
+	fold := re.Flags&syntax.FoldCase != 0
+	// U+FFFD also matches bytes that are not UTF-8, and only ASCII is folded here.
+	runs := strings.FieldsFunc(string(re.Rune), func(r rune) bool { return r == utf8.RuneError || fold && r >= utf8.RuneSelf })
+	if len(runs) == 0 {
+		return nil
+	}
+	run := slices.MaxFunc(runs, func(a, b string) int { return len(a) - len(b) })
+	needles := []needle{newNeedle(run, fold)}
+	if fold && strings.ContainsAny(run, "kK") {
+		needles = append(needles, newNeedle("\u212A", false)) // the Kelvin sign
+	}
+	if fold && strings.ContainsAny(run, "sS") {
+		needles = append(needles, newNeedle("\u017F", false)) // the long s
+	}
+	return needles
 }
 
 // byCommonness lists bytes as often as source code has them. Others are rarer.
@@ -113,7 +119,8 @@ func (n needle) index(data []byte, from int) int {
 		if i < 0 {
 			break
 		}
-		if from += i; data[from+n.other] == n.text[n.other] && n.isAt(data, from) {
+		from += i
+		if data[from+n.other] == n.text[n.other] && n.isAt(data, from) {
 			return from
 		}
 	}

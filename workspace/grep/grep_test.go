@@ -1,4 +1,4 @@
-package workspace
+package grep
 
 import (
 	"context"
@@ -13,15 +13,40 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"pillion/editors/testenv"
+	"pillion/workspace"
 )
 
+func newWorkspace(t *testing.T, files map[string]string) *workspace.Workspace {
+	dir := testenv.TempDir(t)
+	testenv.WriteFiles(t, dir, files)
+	w, err := workspace.Open(dir, workspace.Options{Buffers: workspace.NewBuffers()})
+	must(t, err)
+	return w
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t *testing.T, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestGrepAndListSeeTheDraftsView(t *testing.T) {
-	w := newWorkspace(t, files{
+	w := newWorkspace(t, map[string]string{
 		".gitignore": "gen\n", "gen/a.go": "hit\n", "a.go": "no\r\nhit\r\n", "b.txt": "\xef\xbb\xbfhit", "bin": "hit\n\x00", "wide": "\xff\xfeh\x00i\x00t\x00",
 		"open.go": "hit on disk\n", "removed.go": "hit\n", "sub/deep/c.go": "hit\n", "long": strings.Repeat("é", 1<<19) + "needle" + strings.Repeat("é", 500),
-	}, Options{})
-	typeIn(w, "open.go", "\n\nhit\n")
+	})
+	w.Buffers().Set(workspace.Buffer{Path: w.Abs("open.go"), Text: "\n\nhit\n", Dirty: true})
 	d := w.NewDraft()
 	must(t, errors.Join(d.Delete("removed.go"), d.Write("new/n.go", "hit\n")))
 	for q, want := range map[Query]string{
@@ -41,7 +66,7 @@ func TestGrepAndListSeeTheDraftsView(t *testing.T) {
 		if q.Pattern == "" {
 			q.Pattern = "^hit$"
 		}
-		found, err := d.Grep(t.Context(), q)
+		found, err := Search(t.Context(), d, q)
 		var got []string
 		for _, h := range found.Hits {
 			got = append(got, fmt.Sprintf("%s:%d", h.Path, h.Line))
@@ -54,9 +79,9 @@ func TestGrepAndListSeeTheDraftsView(t *testing.T) {
 		}
 		equal(t, want, strings.Join(got, " "))
 	}
-	found, err := d.Grep(t.Context(), Query{Pattern: "needle", Limit: 1})
+	found, err := Search(t.Context(), d, Query{Pattern: "needle", Limit: 1})
 	must(t, err)
-	equal(t, []Hit{{"long", 1, "…" + strings.Repeat("é", 50) + "needle" + strings.Repeat("é", 97) + "…"}}, found.Hits)
+	equal(t, []Hit{{Path: "long", Line: 1, Text: "…" + strings.Repeat("é", 50) + "needle" + strings.Repeat("é", 97) + "…"}}, found.Hits)
 
 	for dir, want := range map[string]string{".": ".gitignore a.go b.txt bin long new/ open.go sub/ wide", "new": "n.go", "gen": "a.go"} {
 		names, err := d.List(dir)
@@ -65,7 +90,7 @@ func TestGrepAndListSeeTheDraftsView(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := d.Grep(ctx, Query{Pattern: "x"}); !errors.Is(err, context.Canceled) {
+	if _, err := Search(ctx, d, Query{Pattern: "x"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after a cancel: %v", err)
 	}
 }
@@ -116,7 +141,7 @@ func BenchmarkGrep(b *testing.B) {
 	rg := testenv.Need(b, "rg")
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	must(b, err)
-	w, err := Open(filepath.Join(strings.TrimSpace(string(goroot)), "src"), Options{})
+	w, err := workspace.Open(filepath.Join(strings.TrimSpace(string(goroot)), "src"), workspace.Options{})
 	must(b, err)
 	for _, c := range [][2]string{
 		{"literal", "ErrShortWrite"},
@@ -132,11 +157,11 @@ func BenchmarkGrep(b *testing.B) {
 			var baseline time.Duration
 			for b.Loop() {
 				// No limit, so that both read everything.
-				found, err := w.NewDraft().Grep(b.Context(), Query{Pattern: c[1], Limit: 1 << 20})
+				found, err := Search(b.Context(), w.NewDraft(), Query{Pattern: c[1], Limit: 1 << 20})
 				must(b, err)
 				b.StopTimer()
 				start := time.Now()
-				out, _ := exec.Command(rg, "--no-config", "--hidden", "-n", "-e", c[1], w.root).Output() // exit 1 is no match
+				out, _ := exec.Command(rg, "--no-config", "--hidden", "-n", "-e", c[1], w.Root()).Output() // exit 1 is no match
 				baseline += time.Since(start)
 				if want := strings.Count(string(out), "\n"); len(found.Hits) != want {
 					b.Errorf("%d hits, and ripgrep has %d", len(found.Hits), want)

@@ -1,4 +1,4 @@
-package workspace
+package grep
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
-
-	"pillion/workspace/text"
 )
 
 // maxPatternBytes bounds the work of compiling a search.
@@ -34,13 +32,16 @@ func compilePattern(expr string) (*pattern, error) {
 		return nil, fmt.Errorf(`%w (the syntax is RE2's; put \ before a special character to match it as it is)`, err)
 	}
 	p := &pattern{}
-	if p.re, err = regexp.Compile(expr); err != nil {
+	p.re, err = regexp.Compile(expr)
+	if err != nil {
 		return nil, err
 	}
-	if p.prog, err = syntax.Compile(tree.Simplify()); err != nil {
+	p.prog, err = syntax.Compile(tree.Simplify())
+	if err != nil {
 		return nil, err
 	}
-	if p.needles = required(tree); len(p.needles) == 1 && bytes.Contains(p.needles[0].text, []byte("\n")) {
+	p.needles = required(tree)
+	if len(p.needles) == 1 && bytes.Contains(p.needles[0].text, []byte("\n")) {
 		return nil, errors.New("a search matches one line at a time, so it cannot hold a line break")
 	}
 	return p, nil
@@ -85,14 +86,15 @@ func (p *pattern) lines(data []byte, memory *scratch) iter.Seq2[int, int] {
 
 // excerpt returns a matching line, or of a long one the part around its first match.
 func (p *pattern) excerpt(line []byte) string {
-	from, lead := 0, ""
-	if len(line) > MaxHitBytes {
-		for from = max(p.re.FindIndex(line)[0]-MaxHitBytes/3, 0); from > 0 && !utf8.RuneStart(line[from]); {
-			from--
-		}
+	from := 0
+	if len(line) > MaxLineBytes {
+		from = max(p.re.FindIndex(line)[0]-MaxLineBytes/3, 0)
+	}
+	for from > 0 && !utf8.RuneStart(line[from]) {
+		from--
 	}
 	if from > 0 {
-		lead = "…"
+		return "…" + clip(line[from:])
 	}
-	return lead + text.Valid(text.Clip(string(line[from:min(from+MaxHitBytes+1, len(line))]), MaxHitBytes))
+	return clip(line)
 }
