@@ -33,9 +33,12 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		"x/y/z/deep", "x/deep", "build/out", "build/keep.log", "doc/x/y/a1", "foo/bar",
 	}
 	patterns := []string{
-		"*.log", "!keep.log", "/a.log", "build", "build/", "/build/", "!build/", "build/*", "!build/keep.log", "x/**", "x/**/", "**/y", "x/**/deep", "**/x/y", "x/*",
-		"!x/y", "x/*/a.log", "*", "!*/", "**", "/*", "*/", "a?", "a[0-9]", "a[!0-9]", "a[^b]", "a[]]", "a[b-]", "a[[:digit:]]", "a[[:alpha:][:punct:]]", "a[", `\#h`, "#h", `\!b`, "{a,b}", "{a,*}", "a b  ", `a\ b`,
-		"ab\r", ".*", "x/***/deep", "a**", "**.log", "x/y/", "y/z", "foo/bar/", "/", "!", `ab\`, "é", "x//y", "./ab", "doc/**/y/**", "!/x", "**/**/deep", "x?y",
+		"*.log", "!keep.log", "/a.log", "build", "build/", "/build/", "!build/", "build/*", "!build/keep.log", "x/**", "x/**/", "**/y",
+		"x/**/deep", "**/x/y", "x/*",
+		"!x/y", "x/*/a.log", "*", "!*/", "**", "/*", "*/", "a?", "a[0-9]", "a[!0-9]", "a[^b]", "a[]]", "a[b-]", "a[[:digit:]]",
+		"a[[:alpha:][:punct:]]", "a[", `\#h`, "#h", `\!b`, "{a,b}", "{a,*}", "a b  ", `a\ b`,
+		"ab\r", ".*", "x/***/deep", "a**", "**.log", "x/y/", "y/z", "foo/bar/", "/", "!", `ab\`, "é", "x//y", "./ab", "doc/**/y/**",
+		"!/x", "**/**/deep", "x?y",
 		"x[/]y", "/x[!a]y", "/a[/b]", "a[!-]", "a[-b]", "a[!]]",
 	}
 	content := files{}
@@ -91,7 +94,8 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 
 func TestRulesFromOutsideTheRoot(t *testing.T) {
 	repo := newWorkspace(t, files{
-		".git/HEAD": "", ".gitignore": "*.log\n/app/gen\nvendor\n", "app/a.log": "", "app/gen/a": "", "app/a.snap": "", "app/main": "", "vendor/lib/a.log": "",
+		".git/HEAD": "", ".gitignore": "*.log\n/app/gen\nvendor\n", "app/a.log": "", "app/gen/a": "", "app/a.snap": "", "app/main": "",
+		"vendor/lib/a.log": "",
 	}, Options{})
 	for root, want := range map[string][]string{"app": {"main"}, "vendor/lib": {"a.log"}} {
 		w, err := Open(repo.onDisk(root), Options{Ignore: []string{"*.snap"}})

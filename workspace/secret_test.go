@@ -20,7 +20,8 @@ func TestSecretFiles(t *testing.T) {
 	for name := range strings.FieldsSeq(".env .ENV.local .env~ .envrc app/prod.env id_rsa tls.key .npmrc .aws/credentials secrets.yaml.bak") {
 		secrets[name] = "TOKEN=made-up-123\n"
 	}
-	for name := range strings.FieldsSeq(".env.example .env.local.sample example.env env.go id_rsa.pub credentials.go .env.test fixtures/a.key") {
+	const harmless = ".env.example .env.local.sample example.env env.go id_rsa.pub credentials.go .env.test fixtures/a.key"
+	for name := range strings.FieldsSeq(harmless) {
 		plain[name] = "TOKEN=\n"
 	}
 	dir, buffers := testenv.TempDir(t), workspace.NewBuffers()

@@ -55,12 +55,14 @@ func typeIn(w *Workspace, rel, text string) {
 func TestRelConfinesToTheRoot(t *testing.T) {
 	w, outside := newWorkspace(t, files{"sub/a": ""}, Options{}), t.TempDir()
 	for name, target := range map[string]string{
-		"in": "sub", "abs": w.onDisk("sub/a"), "out": outside, "dangling-in": "sub/new", "dangling-out": filepath.Join(outside, "new"), "loop": "loop",
+		"in": "sub", "abs": w.onDisk("sub/a"), "out": outside, "dangling-in": "sub/new", "dangling-out": filepath.Join(outside, "new"),
+		"loop": "loop",
 	} {
 		link(t, target, w.onDisk(name))
 	}
 	for path, want := range map[string]string{
-		".": ".", "./sub//a": "sub/a", "sub/../b": "b", w.onDisk("sub/a"): "sub/a", "in/new/deep": "sub/new/deep", "abs": "sub/a", "dangling-in": "sub/new", "..a": "..a",
+		".": ".", "./sub//a": "sub/a", "sub/../b": "b", w.onDisk("sub/a"): "sub/a", "in/new/deep": "sub/new/deep", "abs": "sub/a",
+		"dangling-in": "sub/new", "..a": "..a",
 		"..": "", "../x": "", outside: "", "out/new": "", "dangling-out": "", w.root + "2/a": "",
 	} {
 		if got, err := w.Rel(path); got != want || (want == "") != errors.Is(err, ErrOutside) {
@@ -82,7 +84,8 @@ func TestBufferIsFoundThroughLinks(t *testing.T) {
 	w.buffers.Set(Buffer{Path: spelled, Text: "typed\n", Version: 7, Dirty: true})
 	f, err := w.Read("a")
 	must(t, err)
-	equal(t, []any{"\xef\xbb\xbftyped\n", int32(7), spelled, []string{w.onDisk("a")}}, []any{string(f.Bytes()), f.Version, w.Abs("a"), w.buffers.Dirty()})
+	equal(t, []any{"\xef\xbb\xbftyped\n", int32(7), spelled, []string{w.onDisk("a")}},
+		[]any{string(f.Bytes()), f.Version, w.Abs("a"), w.buffers.Dirty()})
 	w.buffers.Close(spelled)
 	f, _ = w.Read("a")
 	equal(t, "disk\n", f.Text)
@@ -201,7 +204,8 @@ func TestOverlayAndAbsorb(t *testing.T) {
 
 	started := overlay[1].Content
 	ran := func(text string) error {
-		return d.Absorb([]Change{{Path: "made", After: NewContent([]byte(text[:1]), 0o755)}, {Path: "edited", Before: started, After: NewContent([]byte(text), started.Mode)}})
+		return d.Absorb([]Change{{Path: "made", After: NewContent([]byte(text[:1]), 0o755)},
+			{Path: "edited", Before: started, After: NewContent([]byte(text), started.Mode)}})
 	}
 	must(t, replace(d, "edited", "2", "two"))
 	if err := ran("one\nII\n3\n"); err == nil || len(d.Changes()) != 2 {

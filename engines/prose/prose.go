@@ -15,7 +15,8 @@ func Line(s string, limit int) string {
 	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	count, last := 0, 0
 	for i := range s {
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return s[:last] + "…"
 		}
 		last = i
@@ -51,7 +52,8 @@ func Code(s string) string {
 func backticks(s string, n int) string {
 	run := 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		run++
+		if s[i] != '`' {
 			run = 0
 		}
 		n = max(n, run+1)

@@ -43,8 +43,10 @@ func equal(t *testing.T, want, got any) {
 
 func TestGrepAndListSeeTheDraftsView(t *testing.T) {
 	w := newWorkspace(t, map[string]string{
-		".gitignore": "gen\n", "gen/a.go": "hit\n", "a.go": "no\r\nhit\r\n", "b.txt": "\xef\xbb\xbfhit", "bin": "hit\n\x00", "wide": "\xff\xfeh\x00i\x00t\x00",
-		"open.go": "hit on disk\n", "removed.go": "hit\n", "sub/deep/c.go": "hit\n", "long": strings.Repeat("é", 1<<19) + "needle" + strings.Repeat("é", 500),
+		".gitignore": "gen\n", "gen/a.go": "hit\n", "a.go": "no\r\nhit\r\n", "b.txt": "\xef\xbb\xbfhit", "bin": "hit\n\x00",
+		"wide":    "\xff\xfeh\x00i\x00t\x00",
+		"open.go": "hit on disk\n", "removed.go": "hit\n", "sub/deep/c.go": "hit\n",
+		"long": strings.Repeat("é", 1<<19) + "needle" + strings.Repeat("é", 500),
 	})
 	w.Buffers().Set(workspace.Buffer{Path: w.Abs("open.go"), Text: "\n\nhit\n", Dirty: true})
 	d := w.NewDraft()
@@ -107,7 +109,8 @@ func checkPattern(t *testing.T, expr, data string) {
 	}
 	re := regexp.MustCompile(expr)
 	for line := range strings.Lines(data) {
-		if line = strings.TrimSuffix(line, "\n"); re.MatchString(line) {
+		line = strings.TrimSuffix(line, "\n")
+		if re.MatchString(line) {
 			want = append(want, line)
 		}
 	}
@@ -126,7 +129,8 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 	}
 	for range 10_000 {
 		checkPattern(t,
-			random(6, "a", "b", "ab", "K", "s", "é", "É", "\uFFFD", ".", "*", "+", "?", "|", "(a|bs)", "(?i)", "(?s)", "(?m)", `\b`, `\B`, `\w`, `\s`, `\A`, `\z`, `\pL`, "^", "$", "[^a]", "[a-k]", "{2}", "{0,1}", " "),
+			random(6, "a", "b", "ab", "K", "s", "é", "É", "\uFFFD", ".", "*", "+", "?", "|", "(a|bs)", "(?i)", "(?s)", "(?m)", `\b`, `\B`,
+				`\w`, `\s`, `\A`, `\z`, `\pL`, "^", "$", "[^a]", "[a-k]", "{2}", "{0,1}", " "),
 			random(60, "a", "b", "ab", "A", "B", "k", "K", "\u212A", "s", "ſ", "é", "É", "\xe9", "\xc3", "🙂", " ", "_", "\n", "\n"))
 	}
 }

@@ -60,10 +60,11 @@ func Open(name, content string) (*Notebook, bool) {
 		return nil, false
 	}
 	n := &Notebook{json: content, hasIDs: file.Minor >= 5, heading: "# %%"}
-	var ok bool
-	if n.list, ok = n.member(span{0, len(content)}, "cells"); !ok {
+	list, ok := n.member(span{0, len(content)}, "cells")
+	if !ok {
 		return nil, false
 	}
+	n.list = list
 	_, places := n.children(n.list)
 	if len(places) != len(file.Cells) {
 		return nil, false

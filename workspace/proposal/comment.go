@@ -55,9 +55,12 @@ func (c *Comment) without(lines []text.Line) []text.Line {
 	return lines
 }
 
+// differ is text.Diff or text.DiffToMerge.
+type differ func(a, b []text.Line) []text.LineRange
+
 // sitesAround compares before and after as if neither had the comment, and
 // adds its removal as a site of its own. It returns after without the comment.
-func (c *Comment) sitesAround(removal text.Site, before, after []text.Line, diff func(a, b []text.Line) []text.LineRange) ([]site, []text.Line) {
+func (c *Comment) sitesAround(removal text.Site, before, after []text.Line, diff differ) ([]site, []text.Line) {
 	bare := text.Switch(before, []text.Site{removal})
 	// If the model removed the comment, an equal one elsewhere is another request.
 	if kept, ok := c.find(after); ok && c.count(after) >= c.count(before) {

@@ -24,14 +24,17 @@ func TestStories(t *testing.T) {
 			"accept 1,3; reject 2; text AbcdefghIjk; states a r a; undo 1; text abcdefghIjk; states p r a; accept 2; text abcdEfghIjk"},
 		{"typed above", "abc", "aBc", "type xabc; accept; text xaBc; undo; text xabc"},
 		{"typed on the line", "abcdefg", "aBcdeFg", "type axcdefg; states p! p; conflict accept; text axcdefg; accept 2; text axcdeFg"},
-		{"a conflict goes when the typing does", "abcdefg", "aBcdeFg", "type axcdefg; accept 2; type abcdeFgz; states p a; accept; text aBcdeFgz"},
+		{"a conflict goes when the typing does", "abcdefg", "aBcdeFg",
+			"type axcdefg; accept 2; type abcdeFgz; states p a; accept; text aBcdeFgz"},
 		{"typed right next to it", "abc", "aBc", "type AbC; accept; text ABC; undo; text AbC"},
 		{"typed between the changes of one hunk", "abcde", "aBcDe", "type abxde; states p; accept; text aBxDe"},
 		{"undo after more typing", "abcd", "abXYcd", "accept; type 1aBXY2cd; undo; text 1aB2cd; states p"},
 		{"undo of a deletion after more typing", "abcd", "ad", "accept; type 1ad2; undo; text 1abcd2"},
 		{"typed inside an accepted hunk", "ac", "abc", "accept; type axc; states a!; conflict undo; text axc"},
-		{"the editor's undo and redo", "abcdefg", "aBcdeFg", "accept 1; accept 2; type aBcdefg; states a p; type abcdefg; states p p; type aBcdeFg; states a a"},
-		{"the editor's undo beside earlier typing", "abc", "abXc", "type aBC; type aBc; accept; text aBXc; type aBc; states p; accept; text aBXc"},
+		{"the editor's undo and redo", "abcdefg", "aBcdeFg",
+			"accept 1; accept 2; type aBcdefg; states a p; type abcdefg; states p p; type aBcdeFg; states a a"},
+		{"the editor's undo beside earlier typing", "abc", "abXc",
+			"type aBC; type aBc; accept; text aBXc; type aBc; states p; accept; text aBXc"},
 		{"the editor's undo and then typing", "abcdef", "abXcdef", "accept; type abcdeF; states p; accept; text abXcdeF"},
 		{"the editor's undo among equal lines", "aaaa", "aaaaa", "accept; type aaaa; states p"},
 		{"quit without saving", "abc", "aBc", "type xabc; accept; type abc; states p; accept; text aBc"},
@@ -403,13 +406,7 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 			f, _ := r.ws.Read("f")
 			return string(f.Bytes())
 		}
-		var subset []int
-		for _, h := range r.status(p).Hunks {
-			// A hunk that the user has partly typed is undone whole.
-			if h.State == Pending && !h.Conflict && rng.IntN(4) > 0 && !partlyTyped(r.ws, p, h.Number) {
-				subset = append(subset, h.Number)
-			}
-		}
+		subset := someAcceptableHunks(rng, r, p)
 		for _, step := range []func(*Proposal, ...int) error{r.accept, r.undo} {
 			rng.Shuffle(len(subset), func(i, j int) { subset[i], subset[j] = subset[j], subset[i] })
 			for hunks := range slices.Chunk(subset, 1+rng.IntN(3)) {
@@ -426,6 +423,16 @@ func TestAnySubsetAcceptedAndUndoneGivesBackTheBytes(t *testing.T) {
 		}
 		r.must(os.Remove(r.store.recordPath(p.ID, p.Root)))
 	}
+}
+
+func someAcceptableHunks(rng *rand.Rand, r *rig, p *Proposal) (subset []int) {
+	for _, h := range r.status(p).Hunks {
+		// A hunk that the user has partly typed is undone whole.
+		if h.State == Pending && !h.Conflict && rng.IntN(4) > 0 && !partlyTyped(r.ws, p, h.Number) {
+			subset = append(subset, h.Number)
+		}
+	}
+	return subset
 }
 
 func partlyTyped(ws *workspace.Workspace, p *Proposal, number int) bool {

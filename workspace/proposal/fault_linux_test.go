@@ -53,7 +53,8 @@ func TestFullDiskChangesNothing(t *testing.T) {
 				}
 				// Free one page at a time, so that each write gets its turn to fail.
 				for err := step(p); err != nil; err = step(p) {
-					if failures++; !errors.Is(err, syscall.ENOSPC) {
+					failures++
+					if !errors.Is(err, syscall.ENOSPC) {
 						t.Fatal(err)
 					}
 					r.wantTree(from)
@@ -66,7 +67,8 @@ func TestFullDiskChangesNothing(t *testing.T) {
 			}
 			r.must(os.Remove(ballast))
 		}
-		if t.Logf("%d steps failed for want of space", failures); failures < 4 {
+		t.Logf("%d steps failed for want of space", failures)
+		if failures < 4 {
 			t.Fail()
 		}
 	})
@@ -113,7 +115,8 @@ func TestPowerCutsAreAllOrNothing(t *testing.T) {
 	defer shell("umount disk")
 	cuts := 0
 	survivesKills(t, filepath.Join(dir, "disk"), 100, func() {
-		if cuts++; cuts == 1 {
+		cuts++
+		if cuts == 1 {
 			shell("sync -f disk") // the test's own files
 		} else if cuts%2 == 0 {
 			shell("date >disk/other; sync disk/other") // takes every new name to the device, but no other data

@@ -58,7 +58,9 @@ func (s *Store) lock(ctx context.Context, root string) (unlock func(), err error
 }
 
 // update runs change on a fresh copy of a proposal, with its workspace locked.
-func (s *Store) update(ctx context.Context, ws *workspace.Workspace, find finder, revision int, change func(*Proposal) error) (*Proposal, error) {
+func (s *Store) update(
+	ctx context.Context, ws *workspace.Workspace, find finder, revision int, change func(*Proposal) error,
+) (*Proposal, error) {
 	unlock, err := s.lock(ctx, ws.Root())
 	if err != nil {
 		return nil, err

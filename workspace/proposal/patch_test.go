@@ -64,7 +64,8 @@ func TestGitApplyOfAnySubsetEqualsItsAccept(t *testing.T) {
 
 func TestDiffForPeople(t *testing.T) {
 	r := newRig(t, files{"a": "\xef\xbb\xbf1\r\n2\r\n3\r\n4\r\n5\r\n", "b": "same\n", "u": "\xff\xfea\x00"})
-	d := r.propose(files{"a": "\xef\xbb\xbfone\r\n2\r\n3\r\n4\r\nfive\r\n", "b": gone, "c": "same\n", "img": "\x00", "u": "\xff\xfeb\x00"}).Diff()
+	d := r.propose(files{"a": "\xef\xbb\xbfone\r\n2\r\n3\r\n4\r\nfive\r\n", "b": gone, "c": "same\n", "img": "\x00",
+		"u": "\xff\xfeb\x00"}).Diff()
 	const want = `diff --git a/a b/a
 --- a/a
 +++ b/a

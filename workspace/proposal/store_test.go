@@ -77,7 +77,8 @@ func TestRevise(t *testing.T) {
 	r.must(d.Write("g", "more\n"))
 	next, err := r.store.Revise(ctx, p.ID, d, Meta{Summary: "again"})
 	r.must(err)
-	if _, err := r.store.Accept(ctx, r.ws, p.ID, Choice{Revision: 1}, Disk{}); !errors.Is(err, ErrStale) || next.ID != p.ID || next.Revision != 2 {
+	if _, err := r.store.Accept(ctx, r.ws, p.ID, Choice{Revision: 1}, Disk{}); !errors.Is(err, ErrStale) || next.ID != p.ID ||
+		next.Revision != 2 {
 		t.Fatalf("revision %d of %s; accepting the old one: %v", next.Revision, next.ID, err)
 	}
 	r.must(r.accept(next))
@@ -146,7 +147,8 @@ func TestUnsavedAcceptSeenFromAnotherProcess(t *testing.T) {
 	p := cli.create(cli.draft(files{"f": lines("AbcdeF"), "g": "2\n"}), Meta{Check: &Check{Outcome: Passed}})
 	sidecar.typeIn("other", "")
 	eventually(t, "the sidecar publishes", func() bool { return len(cli.store.dirtyElsewhere()) > 0 })
-	if sidecar.must(sidecar.accept(p, 1)); !cli.status(p).Hunks[0].Unsaved {
+	sidecar.must(sidecar.accept(p, 1))
+	if !cli.status(p).Hunks[0].Unsaved {
 		t.Fatal("the accept returned before its buffer was published")
 	}
 	cli.wantStates(p, "a p p")
@@ -262,7 +264,8 @@ func TestPrune(t *testing.T) {
 	for _, name := range []string{"pending", "accepted", "rejected", "taken back"} {
 		made[name] = r.propose(files{name: "x\n"})
 	}
-	r.must(errors.Join(r.accept(made["accepted"]), r.reject(made["rejected"]), r.accept(made["taken back"]), os.Remove(filepath.Join(r.dir, "taken back"))))
+	r.must(errors.Join(r.accept(made["accepted"]), r.reject(made["rejected"]), r.accept(made["taken back"]),
+		os.Remove(filepath.Join(r.dir, "taken back"))))
 	left := func(after time.Duration) (names []string) {
 		r.must(r.store.Prune(time.Now().Add(after)))
 		all, err := r.store.List(r.dir)
@@ -294,7 +297,8 @@ func TestUnreadableRecordsAreNamedAndKept(t *testing.T) {
 		r.must(os.WriteFile(file, content, 0o600))
 		r.must(r.store.Prune(time.Now().Add(2 * KeepFor)))
 		all, err := r.store.List(r.dir)
-		if len(all) != 1 || all[0].ID != good.ID || !errors.Is(err, want) || !strings.Contains(err.Error(), file) || !errors.Is(r.accept(bad), want) {
+		if len(all) != 1 || all[0].ID != good.ID || !errors.Is(err, want) || !strings.Contains(err.Error(), file) ||
+			!errors.Is(r.accept(bad), want) {
 			t.Errorf("got %d proposals and %v, want one and %v", len(all), err, want)
 		}
 	}
@@ -312,7 +316,8 @@ func TestStoredFormat1(t *testing.T) {
 	r.must(r.store.save(p))
 	r.wantStates(p, "p p p a p p")
 	r.must(r.accept(p))
-	r.wantTree(files{"main.txt": "typed\r\nONE\r\n2\r\n3\r\n4\r\nth\xe9\r\n", "sub/new": "moved\n", "made": "\xef\xbb\xbfhi\n", "blob": "\x00\x02"})
+	r.wantTree(files{"main.txt": "typed\r\nONE\r\n2\r\n3\r\n4\r\nth\xe9\r\n", "sub/new": "moved\n", "made": "\xef\xbb\xbfhi\n",
+		"blob": "\x00\x02"})
 	r.must(r.undo(p))
 	r.wantText("main.txt", "typed\r\n# pillion: go\r\n1\r\n2\r\n3\r\n4\r\ncaf\xe9\r\n")
 

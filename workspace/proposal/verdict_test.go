@@ -146,7 +146,8 @@ func TestAProposalFromAFolderBelow(t *testing.T) {
 	if got != "true sub/old sub/new/g sub/f" || !strings.Contains(p.Patch(), "--- a/sub/f") || status(repo).CheckStale {
 		t.Fatalf("seen from above: %s\n%s", got, p.Patch())
 	}
-	if all, _ := sibling.store.List(sibling.dir); len(all) > 0 || sibling.accept(p) == nil || sibling.store.RootFor(sibling.dir) != sibling.dir {
+	beside, _ := sibling.store.List(sibling.dir)
+	if len(beside) > 0 || sibling.accept(p) == nil || sibling.store.RootFor(sibling.dir) != sibling.dir {
 		t.Error("a folder beside it has the proposal")
 	}
 	if root := repo.store.RootFor(filepath.Join(sub.dir, "deeper")); root != sub.dir {

@@ -15,8 +15,10 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{"a function", []string{"func F#() error {", "\tv, err := load#()", "\tif err != nil {", "\t\treturn err", "\t}", "\treturn use#(v)", "}", ""}},
-	{"a function with one name", []string{"func F#() error {", "\terr := run()", "\tif err != nil {", "\t\treturn err", "\t}", "\treturn nil", "}", ""}},
+	{"a function", []string{"func F#() error {", "\tv, err := load#()", "\tif err != nil {", "\t\treturn err", "\t}",
+		"\treturn use#(v)", "}", ""}},
+	{"a function with one name", []string{"func F#() error {", "\terr := run()", "\tif err != nil {", "\t\treturn err", "\t}",
+		"\treturn nil", "}", ""}},
 	{"a function with a long tail", []string{"func F#() {", "\tsetUp#()", "", "\tlock()", "\twork()", "\tunlock()", "}", ""}},
 	{"a decorated function", []string{"@login_required", "@cached", "def f#(request):", "    check(request)", "    return render#()", ""}},
 	{"a JSON object", []string{"  {", `    "enabled": true,`, `    "name": "#",`, `    "retries": 3`, "  },"}},

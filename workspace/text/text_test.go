@@ -75,25 +75,31 @@ func TestReplace(t *testing.T) {
 		{name: "line endings", text: "a\r\nb\r\n", old: "a\nb", new: "c", want: "c\n"},
 		{name: "newline that the file lacks", text: "a\nb", old: "b\n", new: "c\n", want: "a\nc"},
 		{name: "trailing space that was not quoted stays", text: "a  \nb\t\nc\n", old: "a\nb\nc", new: "a\nB\nc", want: "a  \nB\t\nc\n"},
-		{name: "trailing space in a part of a line", text: "x = f(a, \n  b) + 1\n", old: "f(a,\n  b)", new: "f(a,\n  c)", want: "x = f(a, \n  c) + 1\n"},
+		{name: "trailing space in a part of a line", text: "x = f(a, \n  b) + 1\n", old: "f(a,\n  b)", new: "f(a,\n  c)",
+			want: "x = f(a, \n  c) + 1\n"},
 		{name: "exact wins over loose", text: "a \nb\na\nb\n", old: "a\nb", new: "c", want: "a \nb\nc\n"},
 		{name: "loosely repeated", text: "a \nb\na\t\nb\n", old: "a\nb", new: "c", fails: "lines 1, 3"},
-		{name: "deeper", text: "    if a:\n        b\n", old: "if a:\n    b\n", new: "if a:\n    b\n\n    c\n", want: "    if a:\n        b\n\n        c\n"},
+		{name: "deeper", text: "    if a:\n        b\n", old: "if a:\n    b\n", new: "if a:\n    b\n\n    c\n",
+			want: "    if a:\n        b\n\n        c\n"},
 		{name: "shallower", text: "a\n  b\n", old: "    a\n      b", new: "    a\n      c", want: "a\n  c\n"},
-		{name: "spaces for tabs", text: "\tif a {\n\t\tb()\n\t}\n", old: "    if a {\n        b()", new: "    if a {\n        for {\n            b()\n        }", want: "\tif a {\n\t\tfor {\n\t\t\tb()\n\t\t}\n\t}\n"},
+		{name: "spaces for tabs", text: "\tif a {\n\t\tb()\n\t}\n", old: "    if a {\n        b()",
+			new: "    if a {\n        for {\n            b()\n        }", want: "\tif a {\n\t\tfor {\n\t\t\tb()\n\t\t}\n\t}\n"},
 		{name: "two spaces for tabs", text: "\tb()\n", old: "  b()", new: "  if a {\n    b()\n  }", want: "\tif a {\n\t\tb()\n\t}\n"},
 		{name: "tabs for spaces", text: "  a\n    b\n", old: "\ta\n\t\tb", new: "\ta\n\t\tc", want: "  a\n    c\n"},
-		{name: "alignment after tabs", text: "\t\tf(a,\n\t\t     b)\n", old: "\tf(a,\n\t     b)", new: "\tf(a,\n\t     c)", want: "\t\tf(a,\n\t\t     c)\n"},
+		{name: "alignment after tabs", text: "\t\tf(a,\n\t\t     b)\n", old: "\tf(a,\n\t     b)", new: "\tf(a,\n\t     c)",
+			want: "\t\tf(a,\n\t\t     c)\n"},
 		{name: "uneven indent", text: "if a:\n    b\nc\n", old: "if a:\n    b\n    c", new: "x", fails: "At line 3 you wrote:     c"},
 		{name: "replacement cannot follow the shift", text: "a\nb\n", old: "    a\n    b", new: "    a\nc", fails: "not found"},
-		{name: "punctuation is kept", text: "say “hi” – now\nit’s 1 o’clock\n", old: "say \"hi\" - now\nit's 1 o'clock", new: "say \"hi\" - now\nit's 2 o'clock", want: "say “hi” – now\nit’s 2 o’clock\n"},
+		{name: "punctuation is kept", text: "say “hi” – now\nit’s 1 o’clock\n", old: "say \"hi\" - now\nit's 1 o'clock",
+			new: "say \"hi\" - now\nit's 2 o'clock", want: "say “hi” – now\nit’s 2 o’clock\n"},
 		{name: "punctuation in a part of a line", text: "é: it’s 1.\n", old: "it's 1", new: "it's 2", want: "é: it’s 2.\n"},
 		{name: "legacy bytes", text: "caf\xe9 = 1\n", old: "caf\uFFFD = 1", new: "caf\uFFFD = 2", want: "caf\xe9 = 2\n"},
 		{name: "never by similarity", text: "func a() {\n\tsave(1)\n}\n", old: "func a() {\n\tsave(2)\n}", new: "", fails: "2\t\tsave(1)"},
 		{name: "nearest by words", text: "a\nlimit := maximum(5)\n", old: "limit = maximum(6)", new: "", fails: "2\tlimit := maximum(5)"},
 		{name: "nothing near", text: "a\n", old: "zzz", new: "", fails: "no line is like it"},
 		{name: "only space", text: "a\n\nb\n", old: "  \n", new: "x", fails: "not found"},
-		{name: "lines that are all alike", text: strings.Repeat("a\n", 1<<16), old: strings.Repeat("  a\n", 1000), new: "b", fails: "too many places"},
+		{name: "lines that are all alike", text: strings.Repeat("a\n", 1<<16), old: strings.Repeat("  a\n", 1000), new: "b",
+			fails: "too many places"},
 		{name: "explosion", text: strings.Repeat("a", 1<<16), old: "a", new: strings.Repeat("b", 1<<16), all: true, fails: "MiB"},
 	} {
 		got, _, err := Replace(c.text, c.old, c.new, c.all)
@@ -188,7 +194,8 @@ func TestDiffKeepsScatteredChangesApart(t *testing.T) {
 	} {
 		var a, b []string
 		for i := range 10_000 {
-			if a, b = append(a, line(i)), append(b, line(i)); i%10 == 5 {
+			a, b = append(a, line(i)), append(b, line(i))
+			if i%10 == 5 {
 				b[i] = "changed"
 			}
 		}
@@ -219,6 +226,12 @@ func checkTexts(t *testing.T, base, changed, now string) {
 	if !Same(Switch(a, sites), b) {
 		t.Fatalf("Diff(%q, %q) does not lead there", base, changed)
 	}
+	checkEdits(t, base, changed)
+	checkTrack(t, base, changed, now, sites)
+}
+
+func checkEdits(t *testing.T, base, changed string) {
+	t.Helper()
 	edited, edits := base, Edits(base, changed)
 	for i, e := range slices.Backward(edits) {
 		if i > 0 && e.Start <= edits[i-1].End {
@@ -232,8 +245,12 @@ func checkTexts(t *testing.T, base, changed, now string) {
 	if restored, err := Restore(base, LF(changed)); err == nil && Valid(LF(restored)) != Valid(LF(changed)) {
 		t.Fatalf("Restore(%q, %q) = %q", base, changed, restored)
 	}
+}
+
+func checkTrack(t *testing.T, base, changed, now string, sites []Site) {
+	t.Helper()
 	current, end := Split(now), 0
-	for i, p := range Track(a, sites, current) {
+	for i, p := range Track(Split(base), sites, current) {
 		want := sites[i].Have
 		if p.Switched {
 			want = sites[i].Other

@@ -17,7 +17,8 @@ func TestSearchWithContextOrForFiles(t *testing.T) {
 	r := newFileRig(t, tree{"a.go": "1\nhit\nhit\n4\n5\n6\n7\nhit", "sub/b.go": "hit\n2\n", "sub/c.txt": "", "n.ipynb": sampleNotebook})
 	r.ok("fs_apply_patch", "patch", "*** Add File: new/d.go\n+d\n*** Delete File: sub/c.txt\n")
 	for want, args := range map[string][]any{
-		"a.go-1-1\na.go:2:hit\na.go:3:hit\na.go-4-4\n--\na.go-7-7\na.go:8:hit\n--\nsub/b.go:1:hit\nsub/b.go-2-2\n": {"query", "hit", "context", 1},
+		"a.go-1-1\na.go:2:hit\na.go:3:hit\na.go-4-4\n--\na.go-7-7\na.go:8:hit\n" +
+			"--\nsub/b.go:1:hit\nsub/b.go-2-2\n": {"query", "hit", "context", 1},
 
 		"a.go\nnew/d.go\nsub/b.go\n": {"glob", "*.go"},
 		"sub/b.go\n":                 {"glob", "**/*", "path", "sub"},
@@ -45,7 +46,8 @@ func TestASearchSaysWhatItLeftOut(t *testing.T) {
 		ignored = "[not searched (ignored): out/; give one as path to search it]\n"
 		rest    = "[not searched (may hold secrets): .env]\n[not searched (too large): huge]\n"
 	)
-	for query, want := range map[string]string{"word": "stray.js:21:word\x00\n" + always + rest, "absent": "[no match]\n" + always + ignored + rest} {
+	for query, want := range map[string]string{"word": "stray.js:21:word\x00\n" + always + rest,
+		"absent": "[no match]\n" + always + ignored + rest} {
 		if diff := cmp.Diff(want, r.ok("fs_search", "query", query)); diff != "" {
 			t.Error(diff)
 		}

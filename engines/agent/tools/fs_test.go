@@ -115,7 +115,8 @@ func readTree(t *testing.T, dir string) tree {
 func TestFileToolDefinitionsAreShort(t *testing.T) {
 	var wire []any
 	for _, tool := range Files(NewViewer(nil), nil) {
-		wire = append(wire, map[string]any{"type": "function", "function": map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
+		wire = append(wire, map[string]any{"type": "function",
+			"function": map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
 	}
 	data, err := json.Marshal(wire)
 	if t.Logf("%d bytes", len(data)); err != nil || len(wire) != 5 || len(data) >= 2300 {
@@ -205,20 +206,23 @@ func TestReadsAndSearches(t *testing.T) {
 		".env": "TOKEN=made-up-123\n", ".env.example": "TOKEN=\n", ".gitignore": "out\n", "out/a": "TOKEN\n",
 	})
 	r.open(".env", "TOKEN=made-up-123\n", true)
-	for want, got := range map[string]string{
-		"2\t2\n[lines 2-2 of 3; read on with offset 3]\n": r.ok("fs_read_file", "path", "a", "offset", 2, "limit", 1),
-		"2\t2\n3\t3\n":   r.ok("fs_read_file", "path", "a", "start_line", 2, "end_line", 9),
-		"[empty file]\n": r.ok("fs_read_file", "path", "empty"),
-		"1\t" + strings.Repeat("x", MaxViewBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n": r.ok("fs_read_file", "path", "sub/long"),
-		".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/":                                                    r.ok("fs_read_file", "path", "."),
-		".env.example:1:TOKEN=\n[not searched (may hold secrets): .env]\n":                                             r.ok("fs_search", "query", "TOKEN"),
-		"[no match]\n": r.ok("fs_search", "query", "y", "path", "sub"),
+	for _, c := range [][2]string{
+		{r.ok("fs_read_file", "path", "a", "offset", 2, "limit", 1), "2\t2\n[lines 2-2 of 3; read on with offset 3]\n"},
+		{r.ok("fs_read_file", "path", "a", "start_line", 2, "end_line", 9), "2\t2\n3\t3\n"},
+		{r.ok("fs_read_file", "path", "empty"), "[empty file]\n"},
+		{r.ok("fs_read_file", "path", "sub/long"),
+			"1\t" + strings.Repeat("x", MaxViewBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n"},
+		{r.ok("fs_read_file", "path", "."), ".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/"},
+		{r.ok("fs_search", "query", "TOKEN"), ".env.example:1:TOKEN=\n[not searched (may hold secrets): .env]\n"},
+		{r.ok("fs_search", "query", "y", "path", "sub"), "[no match]\n"},
 	} {
+		got, want := c[0], c[1]
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if got := r.ok("fs_search", "query", "h.t", "glob", "m*"); !strings.HasSuffix(got, "many:100:hit\n[cut at 100 hits; narrow the query, path or glob]\n") {
+	got := r.ok("fs_search", "query", "h.t", "glob", "m*")
+	if !strings.HasSuffix(got, "many:100:hit\n[cut at 100 hits; narrow the query, path or glob]\n") {
 		t.Errorf("got %q", got)
 	}
 	r.fails("allow-secrets", "fs_read_file", "path", ".env")
@@ -234,11 +238,13 @@ func TestOutsideTheWorkspace(t *testing.T) {
 	if err := os.Symlink(outside, filepath.Join(r.dir, "link")); err != nil {
 		t.Skip(err)
 	}
-	if _, err := r.call("fs_read_file", "path", "link/notes"); !errors.Is(err, policy.ErrDenied) || !strings.Contains(r.asked[0], filepath.Join(outside, "notes")) {
+	_, err := r.call("fs_read_file", "path", "link/notes")
+	if !errors.Is(err, policy.ErrDenied) || !strings.Contains(r.asked[0], filepath.Join(outside, "notes")) {
 		t.Fatalf("got %v after asking %q", err, r.asked)
 	}
 	r.answer = policy.AllowOnce
-	if got := r.ok("fs_read_file", "path", "link/notes") + r.ok("fs_search", "query", "hello", "path", outside); !strings.HasPrefix(got, "1\thello\n"+filepath.Join(outside, "notes")+":1:hello\n[not searched") {
+	got := r.ok("fs_read_file", "path", "link/notes") + r.ok("fs_search", "query", "hello", "path", outside)
+	if !strings.HasPrefix(got, "1\thello\n"+filepath.Join(outside, "notes")+":1:hello\n[not searched") {
 		t.Errorf("got %q", got)
 	}
 	r.fails("withheld", "fs_read_file", "path", "link/.env")
@@ -297,7 +303,8 @@ func TestLineNumbersAreNotWrittenIntoAFile(t *testing.T) {
 func TestPathsAsModelsSpellThem(t *testing.T) {
 	r := newFileRig(t, tree{"pillion-src/f": "1\n"})
 	t.Setenv("HOME", r.dir)
-	for i, path := range []string{r.dir + "/pillion-src/f", "./pillion-src/../pillion-src/f", "~/pillion-src/f", "file://" + r.dir + "/pillion%2Dsrc/f"} {
+	for i, path := range []string{r.dir + "/pillion-src/f", "./pillion-src/../pillion-src/f", "~/pillion-src/f",
+		"file://" + r.dir + "/pillion%2Dsrc/f"} {
 		r.ok("fs_read_file", "path", path)
 		r.ok("fs_replace", "path", path, "old_text", fmt.Sprint(i+1), "new_text", fmt.Sprint(i+2))
 	}
@@ -308,7 +315,8 @@ func TestPathsAsModelsSpellThem(t *testing.T) {
 }
 
 func TestPatches(t *testing.T) {
-	before := tree{"f": "a\nb\nc\n", "twins": "def a():\n  go()\n  end()\ndef b():\n  go()\n  end()\ndef c():\n  go()\n  end()\n", "sql": "-- a\nx", "a b": "1\n"}
+	before := tree{"f": "a\nb\nc\n", "twins": "def a():\n  go()\n  end()\ndef b():\n  go()\n  end()\ndef c():\n  go()\n  end()\n",
+		"sql": "-- a\nx", "a b": "1\n"}
 	twins := func(n int) tree {
 		parts := strings.SplitAfter(before["twins"], "go()")
 		parts[n] = strings.Replace(parts[n], "go()", "run()", 1)
@@ -322,12 +330,16 @@ func TestPatches(t *testing.T) {
 	}{
 		{name: "wrong numbers and counts", patch: head + "@@ -40,9 +40,1 @@\n a\n-b\n+B\n c\n", want: tree{"f": "a\nB\nc\n"}},
 		{name: "no numbers, in a fence", patch: "```diff\n--- f\n+++ f\n@@\n-b\n+B\n\n```\n", want: tree{"f": "a\nB\nc\n"}},
-		{name: "time stamps and CRLF", patch: "--- f.orig\t2020-01-01\r\n+++ f\t2020-01-02\r\n@@ -2 +2 @@\r\n-b\r\n+B\r\n", want: tree{"f": "a\nB\nc\n"}},
+		{name: "time stamps and CRLF", patch: "--- f.orig\t2020-01-01\r\n+++ f\t2020-01-02\r\n@@ -2 +2 @@\r\n-b\r\n+B\r\n",
+			want: tree{"f": "a\nB\nc\n"}},
 		{name: "no context", patch: head + "@@ -0,0 +1 @@\n+top\n@@ -2,0 +4 @@\n+x\n", want: tree{"f": "top\na\nb\nx\nc\n"}},
 		{name: "out of order, sharing context", patch: head + "@@\n b\n-c\n+C\n@@\n-a\n+A\n b\n", want: tree{"f": "A\nb\nC\n"}},
 		{name: "final newline removed", patch: head + "@@ -3 +3 @@\n-c\n+c\n\\ No newline at end of file\n", want: tree{"f": "a\nb\nc"}},
-		{name: "final newline added", patch: "--- sql\n+++ sql\n@@ -2 +2 @@\n-x\n\\ No newline at end of file\n+x\n", want: tree{"sql": "-- a\nx\n"}},
-		{name: "lines that look like names", patch: "--- sql\n+++ sql\n@@ -1,2 +1,2 @@\n--- a\n+++ b\n x\n\\ No newline at end of file\n", want: tree{"sql": "++ b\nx"}},
+		{name: "final newline added", patch: "--- sql\n+++ sql\n@@ -2 +2 @@\n-x\n\\ No newline at end of file\n+x\n",
+			want: tree{"sql": "-- a\nx\n"}},
+		{name: "lines that look like names",
+			patch: "--- sql\n+++ sql\n@@ -1,2 +1,2 @@\n--- a\n+++ b\n x\n\\ No newline at end of file\n",
+			want:  tree{"sql": "++ b\nx"}},
 		{name: "the number settles a doubt", patch: "--- twins\n+++ twins\n@@ -5,2 +5,2 @@\n-  go()\n+  run()\n   end()\n", want: twins(1)},
 		{name: "a wrong number does not", patch: "--- twins\n+++ twins\n@@ -4,2 +4,2 @@\n-  go()\n+  run()\n   end()\n", fails: "lines 2, 5, 8"},
 		{name: "the anchor settles a doubt", patch: update + "twins\n@@ def b():\n-  go()\n+  run()\n", want: twins(1)},
@@ -336,9 +348,11 @@ func TestPatches(t *testing.T) {
 		{name: "the end of the file settles a doubt", patch: update + "twins\n-  go()\n+  run()\n   end()\n*** End of File\n", want: twins(2)},
 		{name: "addition after an anchor", patch: update + "f\n@@ a\n+x\n", want: tree{"f": "a\nx\nb\nc\n"}},
 		{name: "context keeps the file's indent", patch: update + "twins\n def b():\n-\tgo()\n+\trun()\n \tend()\n", want: twins(1)},
-		{name: "git's create, delete and rename", patch: "diff --git a/n b/n\nnew file mode 100644\nindex 0..1\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n" +
+		{name: "git's create, delete and rename", patch: "diff --git a/n b/n\nnew file mode 100644\nindex 0..1\n" +
+			"--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n" +
 			"diff --git a/e b/e\nnew file mode 100644\ndiff --git a/a b b/a b\ndeleted file mode 100644\n" +
-			"diff --git a/f \"b/\\303\\251\"\nsimilarity index 60%\nrename from f\nrename to \"\\303\\251\"\n--- a/f\n+++ \"b/\\303\\251\"\n@@ -1 +1 @@\n-a\n+A\n",
+			"diff --git a/f \"b/\\303\\251\"\nsimilarity index 60%\nrename from f\nrename to \"\\303\\251\"\n" +
+			"--- a/f\n+++ \"b/\\303\\251\"\n@@ -1 +1 @@\n-a\n+A\n",
 			want: tree{"n": "n\n", "e": "", "a b": "-", "f": "-", "é": "A\nb\nc\n"}},
 		{name: "a new file without /dev/null", patch: "--- a/n\n+++ b/n\n@@ -0,0 +1 @@\n+n\n", want: tree{"n": "n\n"}},
 		{name: "the second edit misses", patch: update + "f\n@@\n-a\n+A\n@@\n-absent\n+x\n", fails: "f: hunk 2 of 2"},
