@@ -12,7 +12,7 @@ import (
 	"pillion/workspace/proposal"
 )
 
-// checkTail is how many lines of a failed check's output a review diff shows.
+// checkTail is how many lines of a failed check's output are shown.
 const checkTail = 30
 
 // writeDiff puts a proposal's review document on the shelf. It returns the
@@ -24,27 +24,14 @@ func (s *server) writeDiff(r *review, number int) (path string, line int, err er
 			head.WriteString(strings.TrimRight("# "+line, " ") + "\n")
 		}
 	}
-	say(fmt.Sprintf("Proposal %s, revision %d", r.ID, r.Revision))
-	say(r.Summary)
-	for _, source := range r.Sources {
-		say("Source: " + source)
+	for _, line := range r.Header(r.status) {
+		say(line)
 	}
 	for _, picture := range r.Pictures {
 		if picture.Before != "" {
 			say(picture.Page + " before: " + string(uri.File(picture.Before)))
 		}
 		say(picture.Page + " after: " + string(uri.File(picture.After)))
-	}
-	if c := r.Check; c != nil {
-		stale := ""
-		if r.status.CheckStale {
-			stale = " (stale)"
-		}
-		say(fmt.Sprintf("Check %s%s: %s", c.Outcome, stale, c.Command))
-		if c.Outcome != proposal.Passed && c.Output != "" {
-			lines := strings.Split(strings.TrimRight(c.Output, "\n"), "\n")
-			say("  " + strings.Join(lines[max(len(lines)-checkTail, 0):], "\n  "))
-		}
 	}
 	say("")
 	say("Use code actions to accept, reject or undo a hunk, a file or all of it.")

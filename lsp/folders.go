@@ -91,17 +91,8 @@ func (s *server) rootOf(path string) string {
 	return repositoryOf(filepath.Dir(path))
 }
 
-// repositoryOf returns the top of the repository that holds dir, or else dir. A
-// home folder that is one, for its dotfiles, does not count.
-func repositoryOf(dir string) string {
-	home, _ := os.UserHomeDir()
-	for top := dir; top != home && top != filepath.Dir(top); top = filepath.Dir(top) {
-		if exists(filepath.Join(top, ".git")) || exists(filepath.Join(top, ".jj")) {
-			return top
-		}
-	}
-	return dir
-}
+// repositoryOf returns the top of the repository that holds dir, or else dir.
+func repositoryOf(dir string) string { return cmp.Or(workspace.FindRoot(dir), dir) }
 
 // followedRoots returns the roots whose proposals are shown: s.roots, and those
 // of the open files outside every folder. The caller holds s.mu.

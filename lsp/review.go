@@ -1,16 +1,13 @@
 package lsp
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"pillion/commands"
 	"pillion/engines/lspwire"
-	"pillion/engines/prose"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -99,28 +96,7 @@ func numbers(hunks []hunk, states ...string) (found []int) {
 }
 
 // tally says in a few words how the proposal stands.
-func (r *review) tally() string {
-	files := 0
-	for _, f := range r.Files {
-		files += min(len(f.Hunks), 1)
-	}
-	words := prose.Count(len(r.hunks), "hunk") + " in " + prose.Count(files, "file")
-	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
-		if n := len(r.status.Numbers(state)); n > 0 {
-			words += fmt.Sprintf(", %d %s", n, state)
-		}
-	}
-	if conflicts := numbers(r.hunks, "conflict"); conflicts != nil {
-		words += ", " + commands.HunkList(conflicts) + " in conflict"
-	}
-	if r.Check != nil {
-		words += ", check " + string(r.Check.Outcome)
-		if r.status.CheckStale {
-			words += " (stale)"
-		}
-	}
-	return words
-}
+func (r *review) tally() string { return r.Overview(r.status).String() }
 
 // reviewOf returns the review of a proposal, or nil. The caller holds s.mu.
 func (s *server) reviewOf(id string) *review {
@@ -136,21 +112,7 @@ func (s *server) reviewOf(id string) *review {
 func (r *review) read() {
 	r.diff, r.lines = r.Diff(), make([]hunkLines, r.Hunks())
 	for _, h := range r.diff.Hunks {
-		body := strings.Split(strings.TrimSuffix(h.Text, "\n"), "\n")[1:]
-		changes := func(line string) bool { return strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") }
-		for len(body) > 0 && !changes(body[len(body)-1]) {
-			body = body[:len(body)-1]
-		}
-		lines := hunkLines{[]string{}, []string{}}
-		for _, line := range body[max(slices.IndexFunc(body, changes), 0):] {
-			if line[0] == ' ' || line[0] == '-' {
-				lines.old = append(lines.old, line[1:])
-			}
-			if line[0] == ' ' || line[0] == '+' {
-				lines.new = append(lines.new, line[1:])
-			}
-		}
-		r.lines[h.Number-1] = lines
+		r.lines[h.Number-1] = hunkLines{h.Old, h.New}
 	}
 }
 
@@ -176,12 +138,19 @@ func (s *server) locate(r *review, disk bool) *review {
 	}
 	// No stamp shows that another editor has discarded its unsaved changes.
 	elsewhere := disk && slices.ContainsFunc(r.hunks, func(h hunk) bool { return h.Unsaved })
-	if !elsewhere && maps.Equal(stamps, r.stamps) {
+	unchanged := !elsewhere && maps.Equal(stamps, r.stamps)
+	// Nor does any show that another file has changed, which makes a verdict stale.
+	mayBeStale := disk && r.pending() && r.HasVerdict()
+	if unchanged && !mayBeStale {
+		return r
+	}
+	status := s.service.Proposals.Status(r.ws, r.Proposal)
+	if unchanged && r.Overview(status).Verdict() == r.Overview(r.status).Verdict() {
 		return r
 	}
 
 	next := *r
-	next.stamps, next.status = stamps, s.service.Proposals.Status(r.ws, r.Proposal)
+	next.stamps, next.status = stamps, status
 	return &next
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"pillion/engines/proc"
 	"pillion/engines/shell"
@@ -32,6 +33,7 @@ func (e *Env) RunCheck(ctx context.Context, d *workspace.Draft) (*proposal.Check
 		}
 	}
 
+	check.Started = time.Now()
 	e.Progress("Checking: " + command)
 	// It runs code that a model wrote, and a model reads why it failed.
 	c := shadow.Command{Script: command, Strict: true}

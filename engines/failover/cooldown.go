@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"pillion/engines/prose"
+	"pillion/workspace/atomicfile"
 )
 
 const (
@@ -131,8 +132,5 @@ func (c *Cooldowns) update(change func([]Cooldown) []Cooldown) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(c.path+".new", c.path)
+	return atomicfile.WriteUnflushed(c.path, data)
 }

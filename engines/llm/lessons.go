@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+
+	"pillion/workspace/atomicfile"
 )
 
 // lessons is what one model's server has shown of itself. Values are replaced whole, and never changed in place.
@@ -88,12 +90,5 @@ func replaceFile(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return atomicfile.WriteUnflushed(path, data)
 }

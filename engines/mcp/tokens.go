@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"pillion/engines/secret"
+	"pillion/workspace/atomicfile"
 )
 
 // grant is the outcome of a sign-in: the tokens, and the client that may renew them.
@@ -55,11 +56,7 @@ func (f tokenFile) write(g grant) error {
 	if err != nil {
 		return err
 	}
-	draft := string(f) + ".new"
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, string(f))
+	return atomicfile.Write(string(f), data)
 }
 
 func (f tokenFile) remove(ctx context.Context) (bool, error) {

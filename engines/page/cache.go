@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pillion/workspace/atomicfile"
 )
 
 const (
@@ -147,22 +149,15 @@ func load(path string) *entry {
 	return e
 }
 
-// store writes an entry under a temporary name first, for other processes'
-// sake. It does not sync: load notices a file that a crash cut short.
+// store writes an entry in one step, for other processes' sake. It does not
+// sync: load notices a file that a crash cut short.
 func (c *cache) store(path string, e *entry) {
 	e.Size = len(e.body)
 	head, err := json.Marshal(e)
-	if err != nil || os.MkdirAll(c.dir, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(c.dir, "new-")
 	if err != nil {
 		return
 	}
-	_, err = file.Write(slices.Concat(head, []byte("\n"), e.body))
-	if file.Close() != nil || err != nil || os.Rename(file.Name(), path) != nil {
-		os.Remove(file.Name())
-	}
+	_ = atomicfile.WriteUnflushed(path, slices.Concat(head, []byte("\n"), e.body)) // the page is then fetched again
 	c.evict()
 }
 

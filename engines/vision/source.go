@@ -174,7 +174,7 @@ func parse(ctx context.Context, name string, data []byte) (_ *Image, err error) 
 }
 
 func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := os.Open(workspace.Respell(path))
 	if err != nil {
 		return nil, err
 	}

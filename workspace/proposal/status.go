@@ -1,6 +1,10 @@
 package proposal
 
-import "pillion/workspace"
+import (
+	"time"
+
+	"pillion/workspace"
+)
 
 // Status is a proposal as the files show it now.
 type Status struct {
@@ -73,12 +77,13 @@ func (s *Store) Status(ws *workspace.Workspace, p *Proposal, hunks ...int) Statu
 	}
 	checkDiffers, diagnosticsDiffer := p.compareFiles(files, newHunkSet(hunks))
 	undecided := status.State == Pending || len(hunks) > 0
+	now := time.Now()
 	if p.Check != nil {
-		status.CheckStale = checkDiffers || undecided && s.treeDiffers(p, ws.Buffers(), p.checkTree)
+		status.CheckStale = checkDiffers || undecided && s.treeDiffers(p, ws.Buffers(), p.checkTree, now)
 	}
 	if p.Diagnostics != nil {
 		status.Diagnostics = p.Diagnostics.clone()
-		status.Diagnostics.Stale = diagnosticsDiffer || undecided && s.treeDiffers(p, ws.Buffers(), p.diagnosticsTree)
+		status.Diagnostics.Stale = diagnosticsDiffer || undecided && s.treeDiffers(p, ws.Buffers(), p.diagnosticsTree, now)
 	}
 	return status
 }

@@ -130,18 +130,19 @@ func (s *Store) scanTree(root string) *tree {
 	return t
 }
 
-// recentTree returns a scan of the stamp's root that is no older than the stamp.
-func (s *Store) recentTree(stamp *treeStamp) *tree {
+// recentTree returns a scan of the stamp's root for a question that was asked at the given time.
+func (s *Store) recentTree(stamp *treeStamp, asked time.Time) *tree {
 	s.trees.mu.Lock()
 	t := s.trees.byRoot[stamp.Root]
 	s.trees.mu.Unlock()
-	if t == nil || len(t.files) <= smallTree || t.at.Before(stamp.At) {
+	if t == nil || t.at.Before(stamp.At) {
 		return s.scanTree(stamp.Root)
 	}
-	if time.Since(t.at) > time.Duration(len(t.files))*reusePerFile {
-		return s.scanTree(stamp.Root)
+	reusable := len(t.files) > smallTree && asked.Sub(t.at) < time.Duration(len(t.files))*reusePerFile
+	if reusable || t.at.After(asked) {
+		return t
 	}
-	return t
+	return s.scanTree(stamp.Root)
 }
 
 func hash(values ...any) uint64 {
@@ -174,7 +175,7 @@ func (t *tree) stamp(p *Proposal, buffers *workspace.Buffers, started time.Time)
 }
 
 // treeDiffers reports whether any file around p has changed since a stamp, which may be nil.
-func (s *Store) treeDiffers(p *Proposal, buffers *workspace.Buffers, stamp *treeStamp) bool {
+func (s *Store) treeDiffers(p *Proposal, buffers *workspace.Buffers, stamp *treeStamp, asked time.Time) bool {
 	if stamp == nil {
 		return false
 	}
@@ -188,7 +189,7 @@ func (s *Store) treeDiffers(p *Proposal, buffers *workspace.Buffers, stamp *tree
 			return true
 		}
 	}
-	return s.recentTree(stamp).sumAround(ws, own, stamp.Unsaved) != stamp.Sum
+	return s.recentTree(stamp, asked).sumAround(ws, own, stamp.Unsaved) != stamp.Sum
 }
 
 // sumAround returns the sum of the tree without the files in own, and with those in byText counted by their text.

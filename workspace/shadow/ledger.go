@@ -1,13 +1,13 @@
 package shadow
 
 import (
-	"crypto/rand"
 	"encoding/binary"
-	"errors"
 	"io/fs"
 	"os"
 	"strings"
 	"time"
+
+	"pillion/workspace/atomicfile"
 )
 
 // ledger records, for each file and link in a mirror, what it was made from and
@@ -57,11 +57,7 @@ func (l ledger) save(file string, read time.Time) error {
 		data = appendStamp(appendStamp(data, e.Source), e.Copy)
 	}
 	// Half a ledger would pass for a whole one that lists less.
-	temp := file + "." + rand.Text()
-	if err := os.WriteFile(temp, data, 0o600); err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return os.Rename(temp, file)
+	return atomicfile.WriteUnflushed(file, data)
 }
 
 func appendStamp(data []byte, s stamp) []byte {
