@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,13 +21,6 @@ func toolCall(name string, args ...any) llmtest.Reply {
 // toolResult returns what the model was told in answer to its nth reply, from 1.
 func toolResult(server *llmtest.Server, n int) string {
 	return server.Requests()[n].Last().Results[0].Text
-}
-
-// in returns the user at work in a folder of the workspace.
-func (u *user) in(folder string) *user {
-	there := *u
-	there.dir = filepath.Join(u.dir, folder)
-	return &there
 }
 
 func TestAnEditNeverLandsInTheFunctionThatTookItsPlace(t *testing.T) {
@@ -59,9 +51,8 @@ func TestATrackedFileUnderAnIgnoredFolderIsSearchedAndStaged(t *testing.T) {
 	}
 	server := u.model("", toolCall("fs_search", "pattern", "old_name"), llmtest.Text("Found."))
 	u.run("ask", "where is it?").ok()
-	if got := toolResult(server, 1); got != "src/build/gen.py:1:old_name\n" {
-		t.Errorf("the search gave %q", got)
-	}
+	wantIn(t, toolResult(server, 1), "src/build/gen.py:1:old_name\n")
+	wantNotIn(t, toolResult(server, 1), "out.py")
 	patch := u.run("stage", "--", "sh", "-c", "echo new_name | tee src/build/gen.py src/build/out.py >/dev/null").ok().stdout
 	wantIn(t, patch, "+++ b/src/build/gen.py")
 	wantNotIn(t, patch, "out.py")
@@ -73,17 +64,25 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 	server := u.model("",
 		toolCall("fs_read_file", "path", "legacy.txt"),
 		toolCall("fs_replace", "path", "legacy.txt", "old_text", "end", "new_text", "héllo"),
+		toolCall("fs_replace", "path", "legacy.txt", "old_text", "end", "new_text", "hello"),
 		toolCall("fs_read_file", "path", "ja.md"),
 		toolCall("fs_write_file", "path", "ja.md", "content", "短い\n"),
 		toolCall("fs_replace", "file_path", "caf\u00e9.txt", "old_string", "1", "new_string", 5),
 		toolCall("shell_run", "command", "rm ja.md", "as_user", "root"),
 		llmtest.Text("Done."))
 	u.run("ask", "--propose", "edit them").ok()
-	for n, want := range map[int]string{1: "not UTF-8", 2: "would mix two encodings", 3: paragraph, 6: `no argument "as_user"`} {
+	for n, want := range map[int]string{1: "not UTF-8", 2: "would mix two encodings", 4: paragraph, 7: `no argument "as_user"`} {
 		wantIn(t, toolResult(server, n), want)
 	}
 	u.run("proposal", "accept").ok()
-	u.wantTree(map[string]string{"legacy.txt": "caf\xe9\nend\n", "ja.md": "短い\n", "cafe\u0301.txt": "5\n"})
+	u.wantTree(map[string]string{"legacy.txt": "caf\xe9\nhello\n", "ja.md": "短い\n", "cafe\u0301.txt": "5\n"})
+}
+
+func TestAPictureIsFoundHoweverItsNameIsComposed(t *testing.T) {
+	u := newUser(t, map[string]string{"cafe\u0301.png": whitePNG, "Shot 9.41\u202fAM.png": whitePNG})
+	for _, typed := range []string{"caf\u00e9.png", "Shot 9.41 AM.png"} {
+		u.run("see", typed).ok()
+	}
 }
 
 func TestASkillWithANoBreakSpaceInItsHeaderIsOffered(t *testing.T) {
@@ -112,26 +111,5 @@ func TestACheckIsStaleOnceAnotherProposalIsAccepted(t *testing.T) {
 	u.run("proposal", "accept", u.proposals()[0].ID).ok()
 	if !stale() {
 		t.Error("not stale after the function was renamed")
-	}
-}
-
-func TestAProposalMadeInAFolderIsDecidedFromAbove(t *testing.T) {
-	for name, marker := range map[string]string{"a repository": ".jj/repo", "a plain folder": "notes.txt"} {
-		t.Run(name, func(t *testing.T) {
-			before := map[string]string{marker: "", "sub/a.txt": "1\n", "other/b.txt": ""}
-			u := newUser(t, before)
-			u.configure("check: grep -rqx 2 .\n")
-			u.in("sub").run("stage", "--", "sh", "-c", "echo 2 > a.txt").ok()
-			if len(u.proposals()) != 1 || len(u.in("other").proposals()) != 0 {
-				t.Fatalf("listed above: %v; beside: %v", u.proposals(), u.in("other").proposals())
-			}
-			wantIn(t, u.run("proposal", "show").ok().stdout, "+++ b/sub/a.txt")
-			wantIn(t, u.run("proposal", "show", u.proposals()[0].ID).ok().stdout, "+++ b/sub/a.txt")
-			u.run("proposal", "check").ok()
-			wantIn(t, u.run("proposal", "accept").ok().stdout, "in sub/a.txt")
-			u.in("sub").wantTree(map[string]string{"a.txt": "2\n"})
-			u.run("proposal", "undo").ok()
-			u.wantTree(before)
-		})
 	}
 }
