@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"os"
-	"strings"
 	"unicode/utf8"
 
 	"pillion/engines/lspwire"
@@ -59,5 +58,5 @@ func onDisk(path, buffer string) (same, known bool) {
 
 // sameText overlooks what an editor changes by itself: line endings and the final newline.
 func sameText(a, b string) bool {
-	return a == b || strings.TrimSuffix(text.LF(a), "\n") == strings.TrimSuffix(text.LF(b), "\n")
+	return a == b || text.Canonical(a) == text.Canonical(b)
 }

@@ -67,3 +67,17 @@ func TestAWalkSeesWhatGitSees(t *testing.T) {
 	run(".", "add", "-f", "a.log")
 	equal(t, gitSees("."), walked(t, w))
 }
+
+func TestListingTrackedFilesRunsNoProgramOfTheRepository(t *testing.T) {
+	git := testenv.Need(t, "git")
+	w := newWorkspace(t, files{".gitignore": "*.log\n", "a.log": ""}, Options{})
+	_, env := testenv.Environ(t)
+	for _, args := range [][]string{{"init", "-q"}, {"add", "-f", "a.log"}, {"config", "core.fsmonitor", "touch ran; false"}} {
+		cmd := exec.Command(git, args...)
+		cmd.Dir, cmd.Env = w.root, env
+		must(t, cmd.Run())
+	}
+	for range 2 {
+		equal(t, []string{".gitignore", "a.log"}, walked(t, w))
+	}
+}

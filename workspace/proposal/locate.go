@@ -159,7 +159,7 @@ func sameText(a, b workspace.Content) bool {
 	if !a.Exists || !b.Exists || a.Binary() || b.Binary() {
 		return a.SameBytes(b)
 	}
-	return asSaved(a.Text) == asSaved(b.Text)
+	return text.Canonical(a.Text) == text.Canonical(b.Text)
 }
 
 // applied reports whether site i now reads as After.

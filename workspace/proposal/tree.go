@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -200,13 +199,10 @@ func (t *tree) sumAround(ws *workspace.Workspace, own map[string]bool, byText []
 	}
 	for _, rel := range byText {
 		f, _ := ws.Lookup(rel) // what cannot be read counts as empty
-		sum += hash(rel, asSaved(f.Text)) - t.files[rel].hash
+		sum += hash(rel, text.Canonical(f.Text)) - t.files[rel].hash
 	}
 	return sum
 }
-
-// asSaved returns a text without what an editor may change as it saves.
-func asSaved(s string) string { return strings.TrimSuffix(text.LF(s), "\n") }
 
 // unsavedFiles returns the files whose buffers differ from the disk, but for those in own and those that are ignored.
 func unsavedFiles(ws *workspace.Workspace, own map[string]bool) []string {
@@ -219,7 +215,7 @@ func unsavedFiles(ws *workspace.Workspace, own map[string]bool) []string {
 		}
 		buffer, _ := ws.Buffers().Get(abs)
 		saved, _ := ws.OnDisk(rel)
-		if asSaved(buffer.Text) != asSaved(saved.Text) {
+		if text.Canonical(buffer.Text) != text.Canonical(saved.Text) {
 			unsaved = append(unsaved, rel)
 		}
 	}

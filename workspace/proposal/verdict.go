@@ -173,7 +173,7 @@ func (f *File) attribute(problems []Problem, drafted workspace.File) {
 // Comment, and what an editor changes by itself: line endings and the final newline.
 func (p *Proposal) fingerprint(path string, c workspace.Content) string {
 	if !c.Binary() {
-		c.Text = asSaved(c.Text)
+		c.Text = text.Canonical(c.Text)
 		if p.Comment != nil {
 			c.Text = text.Join(p.Comment.without(text.Split(c.Text)))
 		}

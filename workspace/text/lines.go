@@ -82,6 +82,9 @@ func LF(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
+// Canonical returns s without what an editor may change by itself: with "\n" endings, and no final one.
+func Canonical(s string) string { return strings.TrimSuffix(LF(s), "\n") }
+
 // Valid returns s as JSON carries it: with U+FFFD for each byte that is not UTF-8.
 func Valid(s string) string {
 	if utf8.ValidString(s) {

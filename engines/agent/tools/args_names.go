@@ -38,6 +38,7 @@ var synonyms = map[string][]string{
 	"site":       {"domain"},
 	"name":       {"skill", "skillname"},
 	"file":       {"path", "filepath"},
+	"final":      {"summary"},
 	"items":      {"todos", "plan"},
 }
 
