@@ -113,9 +113,9 @@ func namedLikeVision(model string) bool {
 func (e *Engine) defaultModel(name string, p *llm.Provider) string {
 	switch name {
 	case Gemini:
-		return "gemini-3.6-flash"
+		return "gemini-3.8-flash"
 	case Anthropic:
-		return "claude-haiku-4-5-20251001"
+		return "claude-haiku-5-5"
 	}
 	var choices []string
 	if chat, model, err := e.Models.Default(); err == nil && e.Models.DefaultAPI == p.Name && httpx.SameOrigin(chat.BaseURL, p.BaseURL) {

@@ -134,7 +134,7 @@ func TestEachAPISpeaksItsProtocol(t *testing.T) {
 		reply                    llmtest.Reply
 		fields                   map[string]string
 	}{
-		{Gemini, "/v1beta/models/gemini-3.6-flash:generateContent", "gemini-3.6-flash", "promptTokenCount", good(), map[string]string{
+		{Gemini, "/v1beta/models/gemini-3.8-flash:generateContent", "gemini-3.8-flash", "promptTokenCount", good(), map[string]string{
 			"contents.0.parts.0.inline_data.mime_type": `"image/png"`,
 			"generationConfig.responseMimeType":        `"application/json"`,
 			"generationConfig.responseJsonSchema.type": `"object"`,
@@ -142,7 +142,7 @@ func TestEachAPISpeaksItsProtocol(t *testing.T) {
 		{OpenAI, "/v1/chat/completions", "eye", "prompt_tokens", good(), map[string]string{
 			"messages.0.content.0.type": `"image_url"`, "response_format": "", "max_tokens": "", "max_completion_tokens": "",
 		}},
-		{Anthropic, "/v1/messages", "claude-haiku-4-5-20251001", "input_tokens", llmtest.Calls(llmtest.Call("report", vt.Answer)),
+		{Anthropic, "/v1/messages", "claude-haiku-5-5", "input_tokens", llmtest.Calls(llmtest.Call("report", vt.Answer)),
 			map[string]string{
 				"messages.0.content.0.source.media_type": `"image/png"`, "tool_choice.name": `"report"`, "tools.0.input_schema.type": `"object"`,
 			}},

@@ -61,7 +61,7 @@ func TestSeePrintsModLensJSON(t *testing.T) {
 	meta := got["meta"].(map[string]any)
 	attempt := meta["attempts"].([]any)[0].(map[string]any)
 	if err := json.Unmarshal(fmt.Appendf(nil, `{"image":%q,"provider":"gemini-api","result":%s,"meta":{
-		"generatedAt":%q,"model":"gemini-3.6-flash","conversationId":null,"durationSeconds":%[4]v,"usage":{},
+		"generatedAt":%q,"model":"gemini-3.8-flash","conversationId":null,"durationSeconds":%[4]v,"usage":{},
 		"attempts":[{"provider":"gemini-api","ok":true,"durationSeconds":%[4]v}],"warnings":[]}}`,
 		filepath.Join(u.dir, "screenshot.png"), vt.Answer, meta["generatedAt"], attempt["durationSeconds"]), &want); err != nil {
 		t.Fatal(err)
