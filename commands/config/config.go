@@ -10,6 +10,7 @@ import (
 
 	"pillion/commands/config/yamledit"
 	"pillion/engines/agent/policy"
+	"pillion/engines/langserver"
 	"pillion/engines/llm"
 	"pillion/engines/mcp"
 	"pillion/engines/search"
@@ -31,6 +32,8 @@ type Config struct {
 	Ignore        []string      `yaml:"ignore" doc:"Paths that the agent does not list or search, written as in .gitignore."`
 	AllowSecrets  []string      `yaml:"allow-secrets" doc:"Secret files, such as .env, that may be sent to a model; written as in .gitignore."`
 	Actions       []Action      `yaml:"actions" doc:"Your own code actions."`
+
+	Languages langserver.Settings `yaml:",inline"`
 
 	Role           string              `yaml:"role" doc:"The role that applies when none is asked for."`
 	Roles          map[string][]string `yaml:"roles" doc:"System prompt lines, by role. A file:// or http(s):// line is loaded."`
@@ -123,6 +126,7 @@ func Default() *Config {
 		ReviewMode:    policy.Auto,
 		CheckRetries:  2,
 		CheckTimeout:  10 * time.Minute,
+		Languages:     langserver.DefaultSettings(),
 		Shadow:        "auto",
 		MaxToolRounds: 30,
 		BuiltinTools:  BuiltinTools{Filesystem: true, Shell: true, ShellTimeout: time.Minute, ShellMaxOutput: 20000},

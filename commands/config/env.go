@@ -26,6 +26,7 @@ var Variables = []Variable{
 	{"REVIEW_MODE", "review-mode", true},
 	{"CHECK", "check", false},
 	{"CHECK_RETRIES", "check-retries", false},
+	{"DIAGNOSTICS", "diagnostics", false},
 	{"SHADOW", "shadow", false},
 	{"MAX_TOOL_ROUNDS", "max-tool-rounds", true},
 	{"ROLE", "role", true},

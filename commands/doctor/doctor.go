@@ -41,6 +41,7 @@ var examinations = []func(*project.Env) []Finding{
 	searchFindings,
 	visionFindings,
 	examineShadow,
+	languageFindings,
 	editorFindings,
 }
 

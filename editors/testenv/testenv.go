@@ -68,6 +68,8 @@ func Environ(t testing.TB) (home string, env []string) {
 		"XDG_STATE_HOME="+filepath.Join(home, ".local", "state"),
 		"XDG_CACHE_HOME="+filepath.Join(home, ".cache"),
 		"LANG=C.UTF-8",
+		// What a test sees must not depend on the language servers that a machine has.
+		"PILLION_DIAGNOSTICS=off",
 		"PLANTED_API_KEY="+plantedKey,
 	)
 	for _, entry := range startEnv {

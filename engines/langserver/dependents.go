@@ -1,0 +1,198 @@
+package langserver
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// An importRule guesses from the text which files depend on which. It goes by
+// names alone, so it may name a file too many but none too few.
+type importRule struct {
+	// names returns the names of the modules that a text may import.
+	names func(text string) []string
+	// index is the name of a module that stands for its folder.
+	index string
+	// global, if set, tells files that others see without importing them.
+	global func(file, text string) bool
+	// aliases says that config files can give a module another name.
+	aliases bool
+	// viaOthers, if set, tells files that are checked through those that import them.
+	viaOthers func(file string) bool
+}
+
+var (
+	scriptImports = importRule{names: quotedNames, index: "index", global: isGlobalScript, aliases: true}
+	pythonImports = importRule{names: importedWords, index: "__init__"}
+	includes      = importRule{names: includedNames, viaOthers: func(file string) bool { return strings.HasPrefix(path.Ext(file), ".h") }}
+	// mentions is for a language whose imports we do not know.
+	mentions = importRule{names: words}
+)
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	quotedPattern  = pattern("[\"'`]([\\w@#~$./\\[(][^\"'`\\n]*)[\"'`]")
+	importPattern  = pattern(`\b(?:from\s+\S+\s+)?import\b[ \t]*(?:\([^)]*\)|(?:.*\\\r?\n)*.*)`)
+	includePattern = pattern(`#\s*(?:include|import)\s*["<]([^">\n]+)`)
+	modulePattern  = pattern(`(?m)^\s*(?:import|export)\b|\brequire\(|\bexports\b`)
+	ambientPattern = pattern(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
+)
+
+// stem returns the name by which a path is imported: its last element up to the first dot.
+func stem(file string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(path.Base(file), ".#"), ".")
+	return strings.ToLower(name)
+}
+
+func stemsOf(matches [][]string) []string {
+	names := make([]string, len(matches))
+	for i, match := range matches {
+		names[i] = stem(match[1])
+	}
+	return names
+}
+
+func quotedNames(text string) []string {
+	return stemsOf(quotedPattern().FindAllStringSubmatch(text, -1))
+}
+
+func includedNames(text string) []string {
+	return stemsOf(includePattern().FindAllStringSubmatch(text, -1))
+}
+
+func importedWords(text string) []string {
+	return words(strings.Join(importPattern().FindAllString(text, -1), " "))
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) })
+}
+
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isGlobalScript(file, text string) bool {
+	return strings.Contains(file, ".d.") || !modulePattern().MatchString(text) || ambientPattern().MatchString(text)
+}
+
+// importIndex remembers the names that each version of a file imports.
+type importIndex map[string]importedNames
+
+type importedNames struct {
+	of    stamp
+	names []string
+}
+
+func (x importIndex) names(t *tree, rule *importRule, file string) []string {
+	known, ok := x[file]
+	if !ok || known.of != t.files[file] {
+		text, _ := t.read(file)
+		known = importedNames{t.files[file], slices.Compact(slices.Sorted(slices.Values(rule.names(text))))}
+		x[file] = known
+	}
+	return known.names
+}
+
+// dependents returns the source files that a change to some files may break, directly or through others.
+func (x importIndex) dependents(before, after *tree, l *language, changed []string) []string {
+	rule, all := l.imports, after.sources(l)
+	reachesAll := func(file string) bool {
+		return l.isConfig(file) || rule.isGlobalIn(before, file) || rule.isGlobalIn(after, file)
+	}
+	if slices.ContainsFunc(changed, reachesAll) {
+		return rule.checked(all)
+	}
+	importers := x.importers(after, l, all)
+	reached := map[string]bool{}
+	for queue := slices.Clone(changed); len(queue) > 0; queue = queue[1:] {
+		for _, file := range rule.direct(queue[0], importers, all) {
+			if l.isConfig(file) || strings.Contains(file, ".d.") && reachesAll(file) {
+				return rule.checked(all)
+			}
+			if !reached[file] {
+				reached[file] = true
+				queue = append(queue, file)
+			}
+		}
+	}
+	return rule.checked(slices.Sorted(maps.Keys(reached)))
+}
+
+// importers returns, for each name, the files that may import it or give it an alias.
+func (x importIndex) importers(t *tree, l *language, sources []string) map[string][]string {
+	files := slices.Clone(sources)
+	for file := range t.files {
+		if l.imports.aliases && l.isConfig(file) {
+			files = append(files, file)
+		}
+	}
+	importers := map[string][]string{}
+	for _, file := range files {
+		for _, name := range x.names(t, l.imports, file) {
+			importers[name] = append(importers[name], file)
+		}
+	}
+	return importers
+}
+
+// direct returns the files that may import file itself.
+func (r *importRule) direct(file string, importers map[string][]string, all []string) []string {
+	files := importers[stem(file)]
+	if r.index == "" || stem(file) != r.index {
+		return files
+	}
+	dir := path.Dir(file)
+	files = slices.Concat(files, importers[stem(dir)])
+	for _, other := range all {
+		if dir == "." || strings.HasPrefix(other, dir+"/") { // it can say "." or ".."
+			files = append(files, other)
+		}
+	}
+	return files
+}
+
+func (r *importRule) isGlobalIn(t *tree, file string) bool {
+	if r.global == nil {
+		return false
+	}
+	text, ok := t.read(file)
+	return ok && r.global(file, text)
+}
+
+// checked leaves out the files that are checked through others.
+func (r *importRule) checked(files []string) []string {
+	if r.viaOthers == nil {
+		return files
+	}
+	return slices.DeleteFunc(files, r.viaOthers)
+}
+
+var moduleNamePattern = pattern("['\"`]([^'\"`]+)['\"`]")
+
+// moduleIn returns the module that an error about an import quotes, or "".
+func moduleIn(f finding) string {
+	if match := moduleNamePattern().FindStringSubmatch(f.message); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// fellowImporters returns a few files that already import the module which an error says is missing.
+func (x importIndex) fellowImporters(t *tree, l *language, f finding) []string {
+	module := moduleIn(f)
+	const enough = 5
+	var files []string
+	for _, file := range x.importers(t, l, t.sources(l))[stem(module)] {
+		text, _ := t.read(file)
+		if l.isSource(file) && strings.Contains(text, module) && len(files) < enough {
+			files = append(files, file)
+		}
+	}
+	return files
+}

@@ -1,0 +1,209 @@
+package langserver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"pillion/workspace"
+)
+
+// A baseline is what one program found without any draft. It serves later drafts
+// for as long as the user changes nothing.
+type baseline struct {
+	tree    *tree
+	program string
+	byFile  map[string][]finding // has an entry for each file that was asked about
+}
+
+// runPrograms has each task's program check the draft, and adds the outcomes to r.
+// An error applies to all of the tasks.
+func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages []*language, tasks []*task, r *verdict) error {
+	c.Pool.interruptWarming()
+	ctx, v, err := c.enter(ctx, languages)
+	if err != nil {
+		return err
+	}
+	defer v.leave()
+	before, err := v.treeBefore(r.changes)
+	if err != nil {
+		return err
+	}
+	after, err := v.show(ctx, d)
+	if err != nil {
+		return err
+	}
+
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool {
+		noCode := !slices.ContainsFunc(t.changed, t.language.isSource) && len(after.sources(t.language)) == 0
+		if noCode {
+			r.withoutProgram(t)
+		}
+		return noCode
+	})
+	for _, t := range tasks {
+		t.checker, t.err = v.choose(ctx, t.language, t.programs)
+		if t.err == nil {
+			t.asked = v.filesToAsk(t, before, after)
+		}
+	}
+	sideBySide(tasks, func(t *task) (err error) {
+		t.after, err = t.checker.check(ctx, t.asked)
+		return err
+	})
+
+	compare := newComparison(before, after, r.changes)
+	if err := v.fillBaselines(ctx, tasks, compare); err != nil {
+		return err
+	}
+	for _, t := range tasks {
+		if t.err != nil {
+			r.skipAll(t, t.err.Error())
+			continue
+		}
+		r.judge(t, compare, v.baselineOf(t, before).findings())
+	}
+	return nil
+}
+
+// sideBySide runs work for each task that has not failed, and notes its error.
+func sideBySide(tasks []*task, work func(*task) error) {
+	var group sync.WaitGroup
+	for _, t := range tasks {
+		if t.err != nil {
+			continue
+		}
+		group.Go(func() {
+			if err := work(t); err != nil {
+				t.err = fmt.Errorf("%s: %w", t.checker.name, err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// treeBefore returns the tree that the changes started from. That is the workspace,
+// unless the user has since typed in a changed file.
+func (v *visit) treeBefore(changes []workspace.Change) (*tree, error) {
+	d := v.client.Workspace.NewDraft()
+	for _, change := range changes {
+		file := change.Path
+		if change.From != "" {
+			file = change.From
+		}
+		now, err := d.Lookup(file)
+		if err == nil && now.Content != change.Before {
+			err = d.Absorb([]workspace.Change{{Path: file, Before: now.Content, After: change.Before}})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v.disk.with(d, v.languages)
+}
+
+// filesToAsk returns the changed files and, unless the program finds them itself, their dependents.
+func (v *visit) filesToAsk(t *task, before, after *tree) []string {
+	if t.checker.wholeProject {
+		return t.changed
+	}
+	files := slices.DeleteFunc(slices.Clone(t.changed), func(file string) bool { return !t.language.isSource(file) || !after.has(file) })
+	if t.checker.syntaxOnly {
+		return files
+	}
+	for _, file := range v.imports.dependents(before, after, t.language, t.changed) {
+		if !slices.Contains(t.changed, file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// baselineOf returns what a task's program is known to find in a tree.
+func (v *visit) baselineOf(t *task, before *tree) *baseline {
+	b := v.baselines[t.language.name]
+	if b == nil || b.program != t.checker.commandLine() || !before.equal(b.tree) {
+		b = &baseline{tree: before, program: t.checker.commandLine(), byFile: map[string][]finding{}}
+		v.baselines[t.language.name] = b
+	}
+	return b
+}
+
+func (b *baseline) findings() []finding {
+	var all []finding
+	for _, findings := range b.byFile {
+		all = append(all, findings...)
+	}
+	return all
+}
+
+// fillBaselines asks about the files without the draft, as far as the errors with it call for.
+// A draft without any error costs nothing here.
+func (v *visit) fillBaselines(ctx context.Context, tasks []*task, c *comparison) error {
+	var due []*task
+	baselines := map[*task]*baseline{}
+	for _, t := range tasks {
+		if t.err != nil || len(t.after.findings) == 0 {
+			continue
+		}
+		baselines[t] = v.baselineOf(t, c.before)
+		t.asked = v.missingFrom(baselines[t], t, c)
+		if len(t.asked) > 0 {
+			due = append(due, t)
+		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	if err := v.sync(ctx, c.before); err != nil {
+		return err
+	}
+	for _, t := range due { // a change of config files has ended the server
+		t.checker, t.err = v.choose(ctx, t.language, []installed{t.checker.installed})
+	}
+	sideBySide(due, func(t *task) error {
+		found, err := t.checker.check(ctx, t.asked)
+		if err == nil {
+			baselines[t].add(t.asked, found.findings)
+		}
+		return err
+	})
+	return nil
+}
+
+// missingFrom returns the files whose old errors are needed and not yet known.
+func (v *visit) missingFrom(b *baseline, t *task, c *comparison) []string {
+	needed := slices.Clone(t.changed) // broken code may have moved out of them
+	for _, f := range t.after.findings {
+		needed = append(needed, c.oldPath(f.path))
+		if t.checker.unresolved != nil && t.checker.unresolved(f) && !t.checker.wholeProject {
+			needed = append(needed, v.imports.fellowImporters(c.before, t.language, f)...)
+		}
+	}
+	slices.Sort(needed)
+	needed = slices.DeleteFunc(slices.Compact(needed), func(file string) bool {
+		return !t.checker.wholeProject && (!t.language.isSource(file) || !c.before.has(file))
+	})
+	unknown := slices.DeleteFunc(slices.Clone(needed), func(file string) bool {
+		_, known := b.byFile[file]
+		return known
+	})
+	if t.checker.wholeProject && len(unknown) > 0 {
+		return needed // they say which projects to check
+	}
+	return unknown
+}
+
+// add notes a program's answer, which may cover more files than it was asked about.
+func (b *baseline) add(asked []string, findings []finding) {
+	for _, file := range asked {
+		b.byFile[file] = nil
+	}
+	for _, f := range findings {
+		b.byFile[f.path] = nil
+	}
+	for _, f := range findings {
+		b.byFile[f.path] = append(b.byFile[f.path], f)
+	}
+}
