@@ -6,10 +6,23 @@ import (
 	"fmt"
 	"strings"
 
+	"pillion/commands/chat"
 	"pillion/commands/config"
 	"pillion/commands/project"
+	"pillion/engines/agent/event"
 	"pillion/engines/prose"
 )
+
+func init() {
+	declare(spec[project.HunkRef, *CheckResult]{
+		Verb:    Verb{Name: "check", Summary: "Run the check again, on a proposal's pending or chosen hunks", Fronts: LSP, Bare: "proposal"},
+		Resolve: func(_ *project.HunkRef, place project.Place) (string, error) { return titleOn("check", place), nil },
+		Run:     Check,
+		Describe: func(r *CheckResult, _ string) Outcome {
+			return Outcome{Proposal: r.ID, Message: fmt.Sprintf("check %s: %s", r.Check.Outcome, r.Check.Command)}
+		},
+	})
+}
 
 // CheckResult is a proposal whose check has just run.
 type CheckResult struct{ *project.ProposalView }
@@ -23,12 +36,12 @@ func (r *CheckResult) Markdown() string {
 // Check runs the check on the given hunks, or else those still pending, over the
 // files as they are now, and stores the outcome with the proposal. A check that
 // fails is a result, not an error.
-func Check(ctx context.Context, e *project.Env, args DecideArgs) (*CheckResult, error) {
+func Check(ctx context.Context, e *project.Env, args project.HunkRef) (*CheckResult, error) {
 	if strings.TrimSpace(e.Config.Check) == "" {
 		return nil, fmt.Errorf("no check is set; put a line such as `check: %s` in %s",
 			cmp.Or(project.SuggestCheck(e.Workspace.Root()), "make test"), config.ProjectFile)
 	}
-	v, err := Show(ctx, e, args)
+	v, err := e.Show(args)
 	if err != nil {
 		return nil, err
 	}
@@ -47,5 +60,6 @@ func Check(ctx context.Context, e *project.Env, args DecideArgs) (*CheckResult, 
 	if err != nil {
 		return nil, err
 	}
+	chat.Note(e, p.Session, event.Checked{Check: check})
 	return &CheckResult{e.View(p)}, nil
 }

@@ -15,7 +15,7 @@ import (
 	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/editors/testenv"
-	"pillion/engines/agent"
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/llm/llmtest"
 	"pillion/workspace"
@@ -24,18 +24,14 @@ import (
 
 // shadowHost answers every question alike, and shows nothing.
 type shadowHost struct {
-	job.Host
 	answer policy.Answer
 	asked  []string
 }
 
-func (*shadowHost) Progress(string)         {}
-func (*shadowHost) Text(string)             {}
-func (*shadowHost) Warn(string)             {}
-func (*shadowHost) Record(agent.ToolRecord) {}
-func (h *shadowHost) Ask(_ context.Context, q policy.Question) (policy.Answer, error) {
+func (*shadowHost) Emit(event.Event) {}
+func (h *shadowHost) Ask(_ context.Context, q job.Question) (job.Reply, error) {
 	h.asked = append(h.asked, q.Detail)
-	return h.answer, nil
+	return job.Reply{Answer: h.answer}, nil
 }
 
 // atHome gives the process a new home folder with these settings.

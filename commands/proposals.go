@@ -3,26 +3,49 @@ package commands
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
+	"pillion/commands/chat"
 	"pillion/commands/project"
+	"pillion/engines/agent/event"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
-// DecideArgs names hunks of a proposal.
-type DecideArgs struct {
-	// ID may be a prefix. Empty means the workspace's only pending proposal,
-	// or for Undo its last accept.
-	ID       string `json:"proposal,omitempty"`
-	Revision int    `json:"revision,omitempty"` // refused unless current; zero means any
-	Hunks    []int  `json:"hunks,omitempty"`    // from 1; none means all that fit
+func init() {
+	declareDecision("accept", "Apply a proposal's hunks, merged with the files as they are now", event.Accepted, Accept)
+	declareDecision("reject", "Discard a proposal's hunks", event.Rejected, Reject)
+	declareDecision("undo", "Take accepted hunks back out of the files", event.Undone, Undo)
 }
 
-func (a DecideArgs) choice() proposal.Choice {
-	return proposal.Choice{Revision: a.Revision, Hunks: a.Hunks}
+func declareDecision[A any](name, summary string, action event.Action, run func(context.Context, *project.Env, A) (*Decision, error)) {
+	declare(spec[A, *Decision]{
+		Verb: Verb{Name: name, Summary: summary, Fronts: LSP, Bare: "proposal", Decides: action},
+		Resolve: func(_ *A, place project.Place) (string, error) {
+			if place.Proposal == nil && action == event.Undone {
+				return "Undo the last accept", nil
+			}
+			return titleOn(name, place), nil
+		},
+		Run: run,
+		Describe: func(d *Decision, _ string) Outcome {
+			sentence := strings.TrimSuffix(d.Markdown(), ".")
+			return Outcome{
+				Message:  strings.ToLower(sentence[:1]) + sentence[1:],
+				Proposal: d.Proposal.ID, Wrote: action == event.Accepted || action == event.Undone,
+			}
+		},
+	})
+}
+
+// titleOn names a job on the proposal that the user is looking at: "Accept: Add retries".
+func titleOn(verb string, place project.Place) string {
+	title := strings.ToUpper(verb[:1]) + verb[1:]
+	if place.Proposal != nil {
+		title += ": " + place.Proposal.Summary
+	}
+	return title
 }
 
 // Size says how much a proposal holds: "3 hunks in 2 files".
@@ -36,7 +59,7 @@ func Size(p *proposal.Proposal) string {
 
 // Decision is what Accept, Reject or Undo did.
 type Decision struct {
-	Action   string                `json:"action"` // accepted, rejected or undone
+	Action   event.Action          `json:"action"`
 	Hunks    []int                 `json:"hunks"`
 	Paths    []string              `json:"paths"`
 	Proposal *project.ProposalView `json:"proposal"`
@@ -48,7 +71,9 @@ func (d *Decision) Markdown() string {
 	if len(d.Paths) <= 3 {
 		where = strings.Join(d.Paths, ", ")
 	}
-	verb := map[string]string{"accepted": "Accepted", "rejected": "Rejected", "undone": "Undid"}[d.Action]
+	verb := map[event.Action]string{
+		event.Accepted: "Accepted", event.Rejected: "Rejected", event.Undone: "Undid", event.Restored: "Restored", event.Edited: "Edited",
+	}[d.Action]
 	line := fmt.Sprintf("%s %s in %s", verb, HunkList(d.Hunks), where)
 	if n := len(d.Proposal.Numbers(proposal.Pending)); n > 0 {
 		line += fmt.Sprintf("; %d pending", n)
@@ -73,36 +98,21 @@ func HunkList(hunks []int) string {
 
 // Accept merges hunks into the files as they are now: all of them, or with a
 // *proposal.ConflictError none.
-func Accept(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
-	d, err := e.Proposals.Accept(ctx, e.Workspace, a.ID, a.choice(), e.Applier())
-	return decided(e, "accepted", d, err)
+func Accept(ctx context.Context, e *project.Env, a project.HunkRef) (*Decision, error) {
+	d, err := e.Proposals.Accept(ctx, e.Workspace, a.ID, a.Choice(), e.Applier())
+	return decided(e, event.Accepted, d, err)
 }
 
 // Reject discards hunks. They can still be accepted by number.
-func Reject(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
-	d, err := e.Proposals.Reject(ctx, e.Workspace, a.ID, a.choice())
-	return decided(e, "rejected", d, err)
+func Reject(ctx context.Context, e *project.Env, a project.HunkRef) (*Decision, error) {
+	d, err := e.Proposals.Reject(ctx, e.Workspace, a.ID, a.Choice())
+	return decided(e, event.Rejected, d, err)
 }
 
 // Undo takes accepted hunks out of the files, and makes them pending again.
-func Undo(ctx context.Context, e *project.Env, a DecideArgs) (*Decision, error) {
-	d, err := e.Proposals.Undo(ctx, e.Workspace, a.ID, a.choice(), e.Applier())
-	return decided(e, "undone", d, err)
-}
-
-// Show returns a proposal for review.
-func Show(_ context.Context, e *project.Env, a DecideArgs) (*project.ProposalView, error) {
-	p, err := e.FindProposal(a.ID)
-	if err != nil {
-		return nil, err
-	}
-	if a.Revision != 0 && a.Revision != p.Revision {
-		return nil, fmt.Errorf("proposal %s %w", p.ID, proposal.ErrStale)
-	}
-	if i := slices.IndexFunc(a.Hunks, func(n int) bool { return n < 1 || n > p.Hunks() }); i >= 0 {
-		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", p.ID, a.Hunks[i], prose.Count(p.Hunks(), "hunk"))
-	}
-	return e.View(p), nil
+func Undo(ctx context.Context, e *project.Env, a project.HunkRef) (*Decision, error) {
+	d, err := e.Proposals.Undo(ctx, e.Workspace, a.ID, a.Choice(), e.Applier())
+	return decided(e, event.Undone, d, err)
 }
 
 // ListProposals returns the workspace's proposals, newest first. A record that
@@ -119,9 +129,11 @@ func ListProposals(e *project.Env) []*project.ProposalView {
 	return views
 }
 
-func decided(e *project.Env, action string, d proposal.Decision, err error) (*Decision, error) {
+// decided reports a decision, in the proposal's conversation if it has one.
+func decided(e *project.Env, action event.Action, d proposal.Decision, err error) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}
+	chat.Note(e, d.Proposal.Session, event.Decided{Proposal: d.Proposal.ID, Action: action, Hunks: d.Hunks, Paths: d.Paths})
 	return &Decision{Action: action, Hunks: d.Hunks, Paths: d.Paths, Proposal: e.View(d.Proposal)}, nil
 }

@@ -2,10 +2,82 @@ package commands
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"pillion/commands/project"
+	"pillion/engines/agent/event"
+	"pillion/engines/prose"
 	"pillion/engines/search"
 )
+
+func init() {
+	declare(spec[SearchArgs, *SearchResult]{
+		Verb:    Verb{Name: "search", Summary: "Search the web or X", Fronts: LSP | MCP, Bare: "query"},
+		Instead: readInstead, Resolve: (*SearchArgs).resolve, Run: Search,
+		Describe: func(r *SearchResult, title string) Outcome { return lookedUp("results", title, r, linksOf(r)) },
+	})
+	declare(spec[FetchArgs, *SearchResult]{
+		Verb:    Verb{Name: "fetch", Summary: "Read a web page, PDF or text as Markdown", Fronts: LSP | MCP, Bare: "url"},
+		Resolve: (*FetchArgs).resolve, Run: Fetch,
+		Describe: func(r *SearchResult, title string) Outcome { return lookedUp("page", title, r, nil) },
+	})
+}
+
+// maxQuery is how much of a selection or an error is searched for, in characters.
+const maxQuery = 300
+
+// queryAt returns what is to be searched for: the query, or else what the user is looking at.
+func (a *SearchArgs) queryAt(place project.Place) string {
+	var text string
+	switch {
+	case strings.TrimSpace(a.Query) != "":
+		return strings.TrimSpace(a.Query)
+	case place.Comment != nil:
+		return place.Comment.Prompt
+	case len(place.Diagnostics) > 0:
+		first, _, _ := strings.Cut(strings.TrimSpace(place.Diagnostics[0].Message), "\n")
+		text = place.Language + " " + first
+	default:
+		text = place.Selection
+	}
+	return strings.TrimSuffix(prose.Line(text, maxQuery), "…")
+}
+
+func (a *SearchArgs) resolve(place project.Place) (title string, err error) {
+	a.Query = a.queryAt(place)
+	if a.Query == "" {
+		return "", errors.New(`say what to search for: pillion.search "…"`)
+	}
+	return a.Query, nil
+}
+
+// readInstead takes a search for an address as a wish to read it.
+func readInstead(a *SearchArgs, place project.Place) (verb string, args any) {
+	if query := a.queryAt(place); search.IsURL(query) {
+		return "fetch", &FetchArgs{URL: query, Options: a.Options}
+	}
+	return "", nil
+}
+
+func (a *FetchArgs) resolve(place project.Place) (title string, err error) {
+	if strings.TrimSpace(a.URL) == "" {
+		return "", errors.New(`say what to read: pillion.fetch "https://…"`)
+	}
+	if place.InEditor && a.MaxChars == nil && a.Query == "" {
+		a.MaxChars = new(0) // a buffer has room for the whole page
+	}
+	return a.URL, nil
+}
+
+func linksOf(r *SearchResult) (links []event.Link) {
+	for _, entry := range r.Results {
+		for _, item := range entry.Items {
+			links = append(links, event.Link{Title: item.Title, URL: item.URL})
+		}
+	}
+	return links
+}
 
 // SearchResult is the result of Search and of Fetch.
 type SearchResult = search.Result

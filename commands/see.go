@@ -17,6 +17,25 @@ import (
 	"pillion/engines/vision/report"
 )
 
+func init() {
+	declare(spec[SeeArgs, *SeeResult]{
+		Verb:    Verb{Name: "see", Summary: "Describe an image or a rendered page, and read its text", Fronts: LSP | MCP, Bare: "image"},
+		Resolve: (*SeeArgs).resolve, Run: See,
+		Describe: func(r *SeeResult, title string) Outcome { return lookedUp("description", title, r, nil) },
+	})
+}
+
+var errNoImage = errors.New(`say which image: a path, a URL, or "clipboard:"`)
+
+func (a *SeeArgs) resolve(place project.Place) (title string, err error) {
+	title = strings.TrimSpace(cmp.Or(a.Page, a.Image, strings.Join(a.Images, ", ")))
+	if title == "" {
+		return "", errNoImage
+	}
+	a.namedIn = cmp.Or(place.Path, place.Cursor.Path)
+	return title, nil
+}
+
 // SeeArgs names the images, or the page, to read.
 type SeeArgs struct {
 	Image     string   `json:"image,omitempty" jsonschema:"a path, a URL, or clipboard:"`
@@ -28,6 +47,8 @@ type SeeArgs struct {
 	// Options choose where data goes and what runs, so only flags set them.
 	Options vision.Options `json:"-"`
 	Stdin   io.Reader      `json:"-"` // what the image "-" is read from
+
+	namedIn string // the file beside which a path is looked for first
 }
 
 // SeeResult has an entry for each image, in the order given. Its JSON form is
@@ -104,6 +125,9 @@ func (r imageReader) loadImage(ctx context.Context, source string) (*vision.Imag
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.args.Options.Timeout)
 		defer cancel()
+	}
+	if r.args.namedIn != "" {
+		source, _ = r.env.FindImage(r.args.namedIn, source)
 	}
 	return r.env.LoadImage(ctx, source)
 }

@@ -19,19 +19,53 @@ import (
 	"pillion/workspace/text"
 )
 
+func init() {
+	describe := func(r *ImageEditResult, _ string) Outcome { return proposed(r.Proposal, "") }
+	declare(spec[ImageTextArgs, *ImageEditResult]{
+		Verb:    Verb{Name: "insertImageText", Summary: "Propose inserting an image's text into a file", Fronts: LSP, Bare: "image", Kind: "see"},
+		Resolve: (*ImageTextArgs).resolve, Run: InsertImageText, Describe: describe,
+	})
+	declare(spec[AltTextArgs, *ImageEditResult]{
+		Verb:    Verb{Name: "writeAltText", Summary: "Propose alt text for a Markdown or HTML image", Fronts: LSP, Kind: "see"},
+		Resolve: (*AltTextArgs).resolve, Run: WriteAltText, Describe: describe,
+	})
+}
+
+func (a *ImageTextArgs) resolve(place project.Place) (title string, err error) {
+	switch {
+	case strings.TrimSpace(a.Image) == "":
+		return "", errNoImage
+	case place.Cursor.Path == "":
+		return "", errors.New("open the file that the text is for")
+	}
+	a.Path, a.Line = place.Cursor.Path, place.Cursor.Line
+	if c := place.Comment; c != nil {
+		a.Line, a.Comment = c.Lines.Last, c.Source
+	}
+	return "The text of " + a.Image, nil
+}
+
+func (a *AltTextArgs) resolve(place project.Place) (title string, err error) {
+	if place.Cursor.Path == "" || place.Lines == nil {
+		return "", errors.New("pick this action on an image in a Markdown or HTML file")
+	}
+	a.Path, a.Line, a.Column = place.Cursor.Path, place.Cursor.Line, place.Cursor.Column
+	return "Write alt text", nil
+}
+
 // ImageTextArgs says whose text to insert, and where.
 type ImageTextArgs struct {
 	Image   string            `json:"image"` // a path, a URL or "clipboard:"
-	Path    string            `json:"path"`
-	Line    int               `json:"line"`              // from 1; the text goes below it, or at the top for 0
-	Comment *proposal.Comment `json:"comment,omitempty"` // the request's source, which accepting removes
+	Path    string            `json:"-"`
+	Line    int               `json:"-"` // from 1; the text goes below it, or at the top for 0
+	Comment *proposal.Comment `json:"-"` // the request's source, which accepting removes
 }
 
 // AltTextArgs points at a Markdown or HTML image.
 type AltTextArgs struct {
-	Path   string `json:"path"`
-	Line   int    `json:"line"`             // from 1
-	Column int    `json:"column,omitempty"` // in bytes from 0; picks among a line's images
+	Path   string `json:"-"`
+	Line   int    `json:"-"` // from 1
+	Column int    `json:"-"` // in bytes from 0; picks among a line's images
 }
 
 // ImageEditResult is an edit that was made from a picture.

@@ -11,17 +11,13 @@ import (
 	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/editors/testenv"
+	"pillion/engines/agent/event"
 	"pillion/engines/llm/llmtest"
 	"pillion/engines/vision"
+
 	vt "pillion/engines/vision/visiontest"
 	"pillion/workspace/proposal"
 )
-
-// unwatched is a Host for verbs that only report.
-type unwatched struct{ job.Host }
-
-func (unwatched) Progress(string) {}
-func (unwatched) Warn(string)     {}
 
 // pictured returns a workspace with files, two pictures and a scripted provider.
 func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *project.Env {
@@ -38,7 +34,10 @@ func pictured(t *testing.T, files map[string]string, replies ...llmtest.Reply) *
 	for _, name := range []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "ANTHROPIC_API_KEY", "PATH"} {
 		t.Setenv(name, "")
 	}
-	e, err := (&project.Service{Proposals: proposal.OpenStore(t.TempDir())}).Env(root, cfg, unwatched{})
+	service := project.NewService(nil)
+	service.Dirs, service.Proposals = config.Paths{}, proposal.OpenStore(t.TempDir())
+	cfg.Cooldown = false
+	e, err := service.Env(root, cfg, job.HostFunc(func(event.Event) {}))
 	if err != nil {
 		t.Fatal(err)
 	}

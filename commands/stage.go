@@ -18,6 +18,26 @@ import (
 	"pillion/workspace/shadow"
 )
 
+func init() {
+	declare(spec[StageArgs, *StageResult]{
+		Verb: Verb{Name: "stage", Summary: "Run a command in a shadow; what it changes becomes a proposal", Fronts: LSP, Bare: "command"},
+		Resolve: func(a *StageArgs, _ project.Place) (string, error) {
+			if strings.TrimSpace(a.Command) == "" && len(a.Argv) == 0 {
+				return "", errors.New(`say what to run: pillion.stage "…"`)
+			}
+			return a.Command, nil
+		},
+		Run: Stage,
+		Describe: func(r *StageResult, title string) Outcome {
+			out := proposed(r.Proposal, "nothing was changed by: "+title)
+			if strings.TrimSpace(r.Output) != "" {
+				out.Document = &Document{Noun: "output", Markdown: r.Markdown()}
+			}
+			return out
+		},
+	})
+}
+
 // StageArgs is a command of the user's whose changes are to become a proposal.
 type StageArgs struct {
 	// Command is text for the shell. Without it, Argv is run as it is.
@@ -25,11 +45,11 @@ type StageArgs struct {
 	Argv    []string `json:"-"`
 	// Prompt reaches the command as PILLION_PROMPT, never as part of its text.
 	Prompt string `json:"prompt,omitempty"`
-	Dir    string `json:"-"` // where it starts, relative to the root
-	Title  string `json:"-"` // the proposal's summary, in place of the command
+	Dir    string `json:"-"`                 // where it starts, relative to the root
+	Title  string `json:"summary,omitempty"` // the proposal's summary, in place of the command
 	// FromProject marks a command of the project file. It needs the user's
 	// trust, and gets neither keys nor secret files.
-	FromProject bool `json:"-"`
+	FromProject bool `json:"project,omitempty"`
 
 	Stdin  io.Reader `json:"-"`
 	Output io.Writer `json:"-"` // gets the command's output as it comes

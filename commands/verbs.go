@@ -1,45 +1,60 @@
-// Package commands holds each thing that pillion can do, once, for all of its
-// fronts. A verb is a function of an Env and its arguments; a front supplies
-// the Host and shows the result.
+// Package commands declares each thing that pillion can do, once, for all of its fronts.
+//
+// A verb is a function of a project.Env and typed arguments. Its file also declares it,
+// which puts it in the table that the fronts read: the language server makes it a command,
+// and the MCP server a tool. A front decodes the arguments with [Verb.Decode], completes
+// them from where the user is with [Verb.Call], runs that, and draws the events and the [Outcome].
 package commands
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 
 	"pillion/commands/chat"
 	"pillion/commands/project"
+	"pillion/engines/agent/event"
+	"pillion/engines/llm"
+	"pillion/engines/secret"
 )
 
-// Front is a set of the ways in which pillion is driven.
+// Front is a set of the ways in which pillion is driven. The command line is not among
+// them: its commands and flags are written by hand, since they follow the older tools.
 type Front uint8
 
 // The fronts.
 const (
-	CLI Front = 1 << iota
-	LSP
+	LSP Front = 1 << iota
 	MCP
 )
 
-// Verbs declares everything that pillion does. The CLI's help, the editors'
-// commands and the MCP tools come from it, and a test holds the docs to it.
-var Verbs = []Verb{
-	verb("ask", "Ask the agent; its edits become a proposal", CLI|LSP, chat.Ask),
-	verb("refine", "Ask for changes to a proposal", CLI|LSP, chat.Refine),
-	verb("stage", "Run a command in a shadow; what it changes becomes a proposal", CLI|LSP, Stage),
-	verb("check", "Run the check again, on a proposal's pending or chosen hunks", CLI|LSP, Check),
-	verb("review", "Review a proposal hunk by hunk", CLI|LSP, Show),
-	verb("accept", "Apply a proposal's hunks, merged with the files as they are now", CLI|LSP, Accept),
-	verb("reject", "Discard a proposal's hunks", CLI|LSP, Reject),
-	verb("undo", "Take accepted hunks back out of the files", CLI|LSP, Undo),
-	verb("search", "Search the web or X", CLI|LSP|MCP, Search),
-	verb("fetch", "Read a web page, PDF or text as Markdown", CLI|LSP|MCP, Fetch),
-	verb("see", "Describe an image and read its text", CLI|LSP|MCP, See),
-	verb("insertImageText", "Propose inserting an image's text into a file", LSP, InsertImageText),
-	verb("writeAltText", "Propose alt text for a Markdown or HTML image", LSP, WriteAltText),
+// Verb is one row of the table.
+type Verb struct {
+	Name    string
+	Summary string
+	Fronts  Front
+	// Bare is the JSON field that a lone string stands for, if there is one.
+	Bare string
+	// Kind is what its jobs are called. It is Name unless set.
+	Kind string
+	// Decides is set for a decision on hunks. Those are quick, and take effect in the order given.
+	Decides event.Action
+	// Revises marks a verb that makes the next revision of the proposal that it names.
+	Revises bool
+	// Rewinds marks a verb that takes accepted hunks back on its way.
+	Rewinds bool
+	// Lists marks a verb that only answers a question from a front, and so is no job.
+	Lists bool
+
+	Args reflect.Type // a struct with json tags
+
+	resolve func(args any, place project.Place) (Call, error)
 }
 
 // Result is what a verb returns. Its JSON form is for scripts.
@@ -48,44 +63,166 @@ type Result interface {
 	Markdown() string
 }
 
-// Verb is one row of Verbs.
-type Verb struct {
-	Name    string
-	Summary string
-	Fronts  Front
-	Args    reflect.Type // a struct with json tags
-	// Run runs the verb with arguments given as a JSON object.
-	Run func(context.Context, *project.Env, json.RawMessage) (Result, error)
+// spec declares a verb. Run may return a result along with an error.
+type spec[A any, R comparableResult] struct {
+	Verb
+	// Instead, if set, may pass the request on to another verb.
+	Instead func(*A, project.Place) (verb string, args any)
+	// Resolve, if set, completes the arguments from the place, refuses those that cannot
+	// work, and gives the job a title. It must touch neither the disk nor the network.
+	Resolve func(*A, project.Place) (title string, err error)
+	Run     func(context.Context, *project.Env, A) (R, error)
+	// Describe, if set, says what a result leaves for the user.
+	Describe func(result R, title string) Outcome
+}
+
+type comparableResult interface {
+	Result
+	comparable
+}
+
+var table []*Verb
+
+// declare adds a verb to the table.
+func declare[A any, R comparableResult](s spec[A, R]) {
+	v := &s.Verb
+	v.Kind = cmp.Or(v.Kind, v.Name)
+	v.Args = reflect.TypeFor[A]()
+	v.resolve = func(args any, place project.Place) (Call, error) { return s.call(args.(*A), place) }
+	table = append(table, v)
+}
+
+func (s *spec[A, R]) call(args *A, place project.Place) (Call, error) {
+	if s.Instead != nil {
+		if name, other := s.Instead(args, place); name != "" {
+			return Lookup(name).Call(other, place)
+		}
+	}
+	c := Call{Verb: &s.Verb, Args: args, Title: s.Summary, place: place}
+	if s.Resolve != nil {
+		var err error
+		c.Title, err = s.Resolve(args, place)
+		if err != nil {
+			return Call{}, err
+		}
+	}
+	c.run = func(ctx context.Context, e *project.Env, title string) (out Outcome, err error) {
+		result, err := s.Run(ctx, e, *args)
+		var none R
+		if result == none {
+			return out, err
+		}
+		if s.Describe != nil {
+			out = s.Describe(result, title)
+		}
+		out.Result = result
+		return out, err
+	}
+	return c, nil
+}
+
+// Verbs returns the verbs that a front has, by name.
+func Verbs(front Front) []*Verb {
+	verbs := slices.DeleteFunc(slices.Clone(table), func(v *Verb) bool { return v.Fronts&front == 0 })
+	slices.SortFunc(verbs, func(a, b *Verb) int { return strings.Compare(a.Name, b.Name) })
+	return verbs
+}
+
+// Lookup returns the verb of that name, or nil.
+func Lookup(name string) *Verb {
+	i := slices.IndexFunc(table, func(v *Verb) bool { return v.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return table[i]
 }
 
 // Summary returns what the verb of that name does, in one line.
-func Summary(name string) string {
-	for _, v := range Verbs {
-		if v.Name == name {
-			return v.Summary
-		}
-	}
-	panic("commands: no verb " + name)
+func Summary(name string) string { return Lookup(name).Summary }
+
+// Decode reads a JSON object, or nothing, as a pointer to the verb's arguments.
+func (v *Verb) Decode(object json.RawMessage) (args any, err error) {
+	args = reflect.New(v.Args).Interface()
+	return args, DecodeStrictly(object, args)
 }
 
-func verb[A any, R interface {
-	Result
-	comparable
-}](name, summary string, fronts Front, run func(context.Context, *project.Env, A) (R, error)) Verb {
-	return Verb{name, summary, fronts, reflect.TypeFor[A](), func(ctx context.Context, e *project.Env, raw json.RawMessage) (Result, error) {
-		var args A
-		if len(raw) > 0 {
-			dec := json.NewDecoder(bytes.NewReader(raw))
-			dec.DisallowUnknownFields()
-			if err := dec.Decode(&args); err != nil {
-				return nil, fmt.Errorf("the arguments of %s: %w", name, err)
-			}
-		}
-		var none R
-		result, err := run(ctx, e, args)
-		if result == none {
-			return nil, err
-		}
-		return result, err
-	}}
+// DecodeStrictly reads a JSON object, or nothing, and refuses a field that args lacks:
+// a mistyped "hunks" must not mean all of them.
+func DecodeStrictly(object json.RawMessage, args any) error {
+	if len(object) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(args); err != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), "json: ", ""))
+	}
+	if ref := RefOf(args); ref != nil && ref.Hunks != nil && len(ref.Hunks) == 0 {
+		return errors.New("hunks is empty; leave it out to mean all")
+	}
+	return nil
+}
+
+// RefOf returns the proposal that a pointer to arguments names, or nil if the verb is about none.
+func RefOf(args any) *project.HunkRef {
+	if named, ok := args.(interface{ Ref() *project.HunkRef }); ok {
+		return named.Ref()
+	}
+	return nil
+}
+
+// Call completes a pointer to the verb's arguments from the place where they were
+// given. It works from memory.
+func (v *Verb) Call(args any, place project.Place) (Call, error) { return v.resolve(args, place) }
+
+// Call is a request that is ready to run.
+type Call struct {
+	// Verb may be another than the one that was asked for: a search for a URL reads the page.
+	Verb  *Verb
+	Args  any
+	Title string // one line, for progress and messages
+
+	place project.Place
+	run   func(ctx context.Context, e *project.Env, title string) (Outcome, error)
+}
+
+// Session returns the id of the conversation that the call will be part of, if that is
+// known. For a request that starts one it makes the id, so that a front can show it at once.
+func (c Call) Session(s *project.Service) string {
+	ask, ok := c.Args.(*chat.AskArgs)
+	if !ok {
+		return c.place.Session
+	}
+	if ask.Session == "" && ask.Unsaved == nil {
+		ask.Session = chat.NewID(s)
+	}
+	return ask.Session
+}
+
+// Run carries the call out. An outcome may come with an error: a turn that fails keeps
+// its proposal, and of several images some may have been read.
+func (c Call) Run(ctx context.Context, e *project.Env) (Outcome, error) {
+	out, err := c.run(ctx, e, c.Title)
+	out.addWaysOn(c, err)
+	_, setupFault := errors.AsType[*llm.SetupError](err)
+	out.NeedsSetup = setupFault || errors.Is(err, llm.ErrNoModel)
+	if d := out.Document; d != nil && d.LookedUp && c.place.Session != "" {
+		out.Session = c.place.Session
+		found := event.Found{Kind: c.Verb.Name, Title: secret.Hide(c.Title), Markdown: secret.Hide(d.Markdown), Links: d.Links}
+		chat.Note(e, out.Session, found)
+	}
+	return out, err
+}
+
+// Do runs a verb for a front that has no place to add. args points to its arguments.
+func Do(ctx context.Context, e *project.Env, name string, args any) (Outcome, error) {
+	v := Lookup(name)
+	if v == nil {
+		return Outcome{}, fmt.Errorf("there is no verb %q", name)
+	}
+	call, err := v.Call(args, project.Place{})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return call.Run(ctx, e)
 }

@@ -13,6 +13,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"pillion/engines/agent/event"
 	"pillion/engines/lspwire"
 	"pillion/workspace/proposal"
 )
@@ -150,7 +151,9 @@ func (a editorApplier) checkSafe(c proposal.FileOp, buffer bufferState) error {
 	return nil
 }
 
-func (a editorApplier) undoing() bool { return a.task.kind == "undo" }
+func (a editorApplier) undoing() bool {
+	return a.task.verb.Decides == event.Undone || a.task.verb.Rewinds
+}
 
 // needsDisk reports whether a change has to be made directly on disk.
 func (a editorApplier) needsDisk(c proposal.FileOp, buffer bufferState) bool {

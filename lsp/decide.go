@@ -2,25 +2,21 @@ package lsp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"pillion/commands"
 	"pillion/commands/project"
+	"pillion/engines/agent/event"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
-// The commands that act on a proposal. Each is called with s.mu held.
+// Which proposal a command is about. An editor may have several workspaces, so the choice
+// is made here, among the proposals that it shows.
 
-func decides(command string) bool {
-	return command == "accept" || command == "reject" || command == "undo"
-}
-
-// awaitDecisions returns when the decisions that came earlier have ended. Unlike
-// the rest of this file, it is called without s.mu.
+// awaitDecisions returns when the decisions that came earlier have ended.
 func (s *server) awaitDecisions(ctx context.Context, earlier <-chan struct{}) error {
 	if earlier != nil {
 		<-earlier
@@ -30,141 +26,105 @@ func (s *server) awaitDecisions(ctx context.Context, earlier <-chan struct{}) er
 	})
 }
 
-// chosen returns the proposal that a request names or, if it names none, that
-// of the diff which it is made in, or the only one that is pending.
-func (s *server) chosen(a *request) (*review, error) {
-	if d := s.documents[a.at.path]; a.Proposal == "" && d != nil && d.about != nil && d.about.Proposal != "" && a.path != "" {
-		a.Proposal, a.Revision = d.about.Proposal, d.about.Revision
+// refreshReviews returns when the reviews are up to date, and hold the proposal with an id if there is one.
+func (s *server) refreshReviews(ctx context.Context, id string) error {
+	s.mu.Lock()
+	if id != "" && s.reviewOf(id) == nil {
+		s.publisher.reload(id)
 	}
-	noun := "proposal"
-	if a.Proposal == "" {
-		noun = "pending proposal"
-	}
-	fitting := slices.DeleteFunc(slices.Clone(s.reviews), func(r *review) bool {
-		return !strings.HasPrefix(r.ID, a.Proposal) || a.Proposal == "" && !r.pending()
-	})
-	r, err := only(fitting, noun, a.Proposal, func(r *review) (string, string) { return r.ID, r.Summary })
-	if err != nil {
-		return nil, err
-	}
-	if a.Revision != 0 && a.Revision != r.Revision {
-		return nil, fmt.Errorf("proposal %s %w", r.ID, proposal.ErrStale)
-	}
-	if i := slices.IndexFunc(a.Hunks, func(n int) bool { return n < 1 || n > len(r.hunks) }); i >= 0 {
-		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", r.ID, a.Hunks[i], prose.Count(len(r.hunks), "hunk"))
-	}
-	a.root = r.ws.Abs(".")
-	return r, nil
+	s.mu.Unlock()
+	return s.publisher.settle(ctx)
 }
 
-func (s *server) review(a *request) (any, error) {
-	r, err := s.chosen(a)
-	if err != nil {
-		return nil, err
-	}
-	s.showLater(func() (at place, err error) {
-		at.path, at.line, err = s.writeDiff(r, append(a.Hunks, 0)[0])
-		return at, err
-	})
-	return nil, nil
-}
-
-func (s *server) source(a *request) (any, error) {
-	r, err := s.chosen(a)
-	if err != nil {
-		return nil, err
-	}
-	h := r.hunks[append(a.Hunks, 1)[0]-1]
-	if stamp := r.stamps[h.path]; !stamp.disk.exists && stamp.mapper == nil {
-		return nil, fmt.Errorf("there is no %s now", h.Path)
-	}
-	s.showLater(func() (place, error) { return place{h.path, h.Line}, nil })
-	return nil, nil
-}
-
-func (s *server) accept(a *request) (any, error) { return s.decide(a, "accept", commands.Accept) }
-func (s *server) reject(a *request) (any, error) { return s.decide(a, "reject", commands.Reject) }
-
-// undo leaves it to the verb to find the last accept, which another process may have made.
-func (s *server) undo(a *request) (any, error) {
-	if a.Proposal != "" || a.doc != nil && a.doc.about != nil {
-		return s.decide(a, "undo", commands.Undo)
+// leftToTheVerb reports whether a request is to undo the last accept, which another process may
+// have made. It then picks that accept's workspace. The caller holds s.mu, as for all below.
+func (s *server) leftToTheVerb(verb *commands.Verb, ref *project.HunkRef, r *request) bool {
+	if verb.Decides != event.Undone || ref.ID != "" || r.doc != nil && r.doc.about != nil {
+		return false
 	}
 	for _, t := range s.tasks {
-		if t.kind == "accept" && a.path == "" {
-			a.root = t.root
+		if t.verb.Decides == event.Accepted && r.path == "" {
+			r.root = t.root
 		}
 	}
-	return s.start(a.task("undo", "Undo the last accept"), decision(commands.DecideArgs{Hunks: a.Hunks}, commands.Undo)), nil
+	return true
 }
 
-type decider func(context.Context, *project.Env, commands.DecideArgs) (*commands.Decision, error)
-
-func (s *server) decide(a *request, kind string, verb decider) (any, error) {
-	r, err := s.chosen(a)
+// chosen returns the proposal that ref names or, if it names none, that of the diff in
+// which the request is made, or the only one that is pending. It writes the choice into ref.
+func (s *server) chosen(r *request, ref *project.HunkRef) (*review, error) {
+	if d := r.doc; ref.ID == "" && d != nil && d.about != nil && d.about.Proposal != "" {
+		ref.ID, ref.Revision = d.about.Proposal, d.about.Revision
+	}
+	noun := "proposal"
+	if ref.ID == "" {
+		noun = "pending proposal"
+	}
+	fitting := slices.DeleteFunc(slices.Clone(s.reviews), func(v *review) bool {
+		return !strings.HasPrefix(v.ID, ref.ID) || ref.ID == "" && !v.pending()
+	})
+	v, err := only(fitting, noun, ref.ID, func(v *review) (string, string) { return v.ID, v.Summary })
 	if err != nil {
 		return nil, err
 	}
-	if kind == "accept" {
-		hunks := a.Hunks
+	if ref.Revision != 0 && ref.Revision != v.Revision {
+		return nil, fmt.Errorf("proposal %s %w", v.ID, proposal.ErrStale)
+	}
+	if i := slices.IndexFunc(ref.Hunks, func(n int) bool { return n < 1 || n > len(v.hunks) }); i >= 0 {
+		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", v.ID, ref.Hunks[i], prose.Count(len(v.hunks), "hunk"))
+	}
+	ref.ID, ref.Revision = v.ID, v.Revision
+	r.root = v.ws.Abs(".")
+	return v, nil
+}
+
+// admit refuses a job on a proposal that the editor's state rules out.
+func (s *server) admit(verb *commands.Verb, ref *project.HunkRef, r *request) error {
+	v, err := s.chosen(r, ref)
+	if err != nil {
+		return err
+	}
+	if verb.Decides == event.Accepted {
+		hunks := ref.Hunks
 		if hunks == nil {
-			hunks = numbers(r.hunks, "pending")
+			hunks = numbers(v.hunks, "pending")
 		}
-		if edited := s.editedInDiff(r, hunks); edited != nil {
-			return nil, fmt.Errorf("undo your edit to %s in the diff: it is no part of the proposal. Accept and then edit the file, or ask on a \"pillion:\" line", commands.HunkList(edited))
+		if edited := s.editedInDiff(v, hunks); edited != nil {
+			return fmt.Errorf("undo your edit to %s in the diff: it is no part of the proposal. "+
+				`Accept and then edit the file, or ask on a "pillion:" line`, commands.HunkList(edited))
 		}
 	}
-	t := a.task(kind, capitalize(kind)+": "+r.Summary)
-	t.proposal = r.ID
-	return s.start(t, decision(commands.DecideArgs{ID: r.ID, Revision: r.Revision, Hunks: a.Hunks}, verb)), nil
+	same := slices.IndexFunc(s.tasks, func(t *task) bool { return !t.concluded && t.verb == verb && t.Proposal == v.ID })
+	if verb.Revises && same >= 0 {
+		return fmt.Errorf("proposal %s is being refined by job %s: wait for it, or cancel it", v.ID, s.tasks[same].ID)
+	}
+	return nil
 }
 
-func decision(args commands.DecideArgs, verb decider) taskFunc {
-	return func(ctx context.Context, e *project.Env, t *task) (out outcome, err error) {
-		d, err := verb(ctx, e, args)
-		if err != nil {
-			return conflictOutcome(err, t.kind, args.Revision), err
-		}
-		sentence := strings.TrimSuffix(d.Markdown(), ".")
-		out.proposal, out.message = d.Proposal.ID, strings.ToLower(sentence[:1])+sentence[1:]
-		if t.kind != "reject" {
-			out.message += t.s.saveHint()
-		}
-		return out, nil
+// proposalPlace describes the proposal on which a request is made, with the hunk under the cursor in its diff.
+func (s *server) proposalPlace(v *review, r *request) *project.ProposalPlace {
+	p := &project.ProposalPlace{HunkRef: project.HunkRef{ID: v.ID}, Summary: v.Summary, Conflicts: numbers(v.hunks, "conflict")}
+	p.InDiff = r.doc != nil && r.doc.about != nil && r.doc.about.Proposal == v.ID
+	if !p.InDiff || r.Range == nil {
+		return p
 	}
+	for _, h := range r.doc.hunkHeadings() {
+		if h.line <= r.at.line && r.at.line <= h.last && h.number <= len(v.hunks) {
+			p.Hunks = []int{h.number}
+		}
+	}
+	return p
 }
 
-// conflictOutcome offers the ways on from a conflict, if err is one.
-func conflictOutcome(err error, kind string, revision int) (out outcome) {
-	conflict, ok := errors.AsType[*proposal.ConflictError](err)
-	if !ok {
-		return out
-	}
-	out.proposal = conflict.ID
-	offer := func(title, name string, hunks []int) {
-		out.next = append(out.next, command(title, name, arguments{Proposal: conflict.ID, Revision: revision, Hunks: hunks}))
-	}
-	if len(conflict.Rest) > 0 {
-		offer(capitalize(kind)+" the rest, without "+commands.HunkList(conflict.Hunks), kind, conflict.Rest)
-	}
-	if kind == "accept" {
-		offer("Redo "+commands.HunkList(conflict.Hunks), "refine", conflict.Hunks)
-	}
-	return out
-}
-
-func (s *server) check(a *request) (any, error) {
-	r, err := s.chosen(a)
-	if err != nil {
-		return nil, err
-	}
-	t := a.task("check", "Check: "+r.Summary)
-	t.proposal = r.ID
-	return s.start(t, func(ctx context.Context, e *project.Env, _ *task) (outcome, error) {
-		result, err := commands.Check(ctx, e, commands.DecideArgs{ID: r.ID, Revision: r.Revision, Hunks: a.Hunks})
-		if result == nil || result.Check == nil {
-			return outcome{}, err
+// pendingAt returns the proposals that have a pending hunk on some lines of a file.
+func (s *server) pendingAt(path string, first, last int) (found []*review) {
+	for _, r := range s.reviews {
+		if slices.ContainsFunc(r.byPath[path], func(h hunk) bool {
+			top, bottom := s.linesNow(r, h)
+			return h.State == proposal.Pending && top <= last && first <= bottom
+		}) {
+			found = append(found, r)
 		}
-		return outcome{message: fmt.Sprintf("check %s: %s", result.Check.Outcome, result.Check.Command)}, err
-	}), nil
+	}
+	return found
 }

@@ -20,6 +20,7 @@ import (
 const (
 	methodState = "pillion/state"
 	methodText  = "pillion/text"
+	methodEvent = "pillion/event"
 	methodDone  = "pillion/done"
 	methodDiff  = "pillion/diff"
 )
@@ -31,25 +32,27 @@ type state struct {
 }
 
 type jobState struct {
-	ID       string             `json:"id"`
-	Kind     string             `json:"kind"`
-	Title    string             `json:"title"`
-	State    job.JobState       `json:"state"`
-	Progress string             `json:"progress"`
-	URI      uri.URI            `json:"uri,omitempty"`
-	Line     *int               `json:"line,omitempty"`
-	Message  string             `json:"message,omitempty"`
-	Error    string             `json:"error,omitempty"`
-	Document uri.URI            `json:"document,omitempty"`
-	Proposal string             `json:"proposal,omitempty"`
-	Session  string             `json:"session,omitempty"`
-	Plan     bool               `json:"plan,omitempty"`
-	Actions  []protocol.Command `json:"actions"`
+	ID         string             `json:"id"`
+	Kind       string             `json:"kind"`
+	Title      string             `json:"title"`
+	State      job.State          `json:"state"`
+	Progress   string             `json:"progress"`
+	URI        uri.URI            `json:"uri,omitempty"`
+	Line       *int               `json:"line,omitempty"`
+	Message    string             `json:"message,omitempty"`
+	Error      string             `json:"error,omitempty"`
+	Document   uri.URI            `json:"document,omitempty"`
+	Proposal   string             `json:"proposal,omitempty"`
+	Session    string             `json:"session,omitempty"`
+	Plan       bool               `json:"plan,omitempty"`
+	NeedsSetup bool               `json:"needsSetup,omitempty"`
+	Actions    []protocol.Command `json:"actions"`
 }
 
 type questionState struct {
 	ID     string `json:"id"`
 	Job    string `json:"job"`
+	Call   string `json:"call,omitempty"`
 	Title  string `json:"title"`
 	Detail string `json:"detail"`
 	Text   string `json:"text"`
@@ -120,7 +123,7 @@ func (s *server) snapshot() protocol.LSPAny {
 	for _, t := range s.tasks {
 		now.Jobs = append(now.Jobs, s.jobState(t))
 		for _, q := range t.status().Questions {
-			now.Questions = append(now.Questions, questionState{q.ID, t.ID, q.Title, exactly(q.Detail), questionText(q), exactly(q.Always)})
+			now.Questions = append(now.Questions, questionState{q.ID, t.ID, q.Call, q.Title, exactly(q.Detail), questionText(q), exactly(q.Always)})
 		}
 	}
 	reviews := s.reviews
@@ -134,7 +137,8 @@ func (s *server) snapshot() protocol.LSPAny {
 // jobState describes a task. The caller holds s.mu.
 func (s *server) jobState(t *task) jobState {
 	status := t.status()
-	j := jobState{ID: t.ID, Kind: t.kind, Title: t.title, State: status.State, Actions: append([]protocol.Command{}, s.taskActions(t)...)}
+	j := jobState{ID: t.ID, Kind: t.verb.Kind, Title: t.title, State: status.State, Session: t.Session}
+	j.Actions = append([]protocol.Command{}, s.taskActions(t)...)
 	if t.at.path != "" {
 		j.URI, j.Line = s.uriOf(t.at.path), new(t.at.line)
 	}
@@ -142,7 +146,7 @@ func (s *server) jobState(t *task) jobState {
 		j.Progress = prose.Line(t.activity(), messageWidth)
 		return j
 	}
-	j.Message, j.Proposal, j.Session, j.Plan = t.message, t.proposal, t.session, t.plan
+	j.Message, j.Proposal, j.Plan, j.NeedsSetup = t.Message, t.Proposal, t.Plan, t.NeedsSetup
 	if t.document != "" {
 		j.Document = s.uriOf(t.document)
 	}

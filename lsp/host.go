@@ -2,38 +2,54 @@ package lsp
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
-	"pillion/engines/agent"
+	"pillion/engines/agent/event"
 	"pillion/engines/secret"
 	"pillion/workspace/proposal"
 )
 
 // What a running job asks of the editor.
 
-// Text implements job.Host.
-func (t *task) Text(delta string) {
+// Emit implements job.Host.
+func (t *task) Emit(e event.Event) {
 	if t.s.client.extension {
-		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: delta}))
+		e.Job = t.ID
+		if data, err := json.Marshal(e); err == nil {
+			t.s.notify(methodEvent, protocol.LSPAny(data))
+		}
+	}
+	switch data := e.Data.(type) {
+	case event.TurnStarted:
+		t.s.mu.Lock()
+		t.Session = e.Session // a refinement's is not known before
+		t.s.mu.Unlock()
+	case event.Status:
+		t.Progress(data.Text)
+	case event.Text:
+		t.sendText(data.Text)
+	case event.Retracted:
+		t.sendText("\n\n*The reply broke off, and starts again.*\n\n")
+	case event.ToolEnded:
+		t.Progress(strings.TrimSpace(data.Name + " " + data.Subject))
+	case event.Warning:
+		message := secret.Hide(data.Text)
+		t.Progress(message)
+		t.warn(message)
 	}
 }
 
-// Restart implements job.Host.
-func (t *task) Restart(int) { t.Text("\n\n*The reply broke off, and starts again.*\n\n") }
-
-// Record implements job.Host.
-func (t *task) Record(r agent.ToolRecord) { t.Progress(strings.TrimSpace(r.Name + " " + r.Subject)) }
-
-// Warn implements job.Host. The warning is repeated when the job ends.
-func (t *task) Warn(message string) {
-	message = secret.Hide(message)
-	t.Progress(message)
-	t.warn(message)
+func (t *task) sendText(text string) {
+	if t.s.client.extension {
+		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: text}))
+	}
 }
 
+// warn notes a warning, to be repeated when the job ends.
 func (t *task) warn(message string) {
 	const most = 5
 	t.warnings.Lock()
@@ -49,10 +65,10 @@ func (t *task) warned() []string {
 	return slices.Clip(t.warnings.list)
 }
 
-// Applier implements job.Host.
+// Applier implements job.Editor.
 func (t *task) Applier() proposal.Applier { return editorApplier{t.s, t} }
 
-// Review implements job.Host. A live command runs on the files on disk,
+// Review implements job.Reviewer. A live command runs on the files on disk,
 // so it also waits for the accepted hunks to be saved.
 func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
 	s := t.s

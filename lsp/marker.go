@@ -7,6 +7,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"pillion/commands"
 	"pillion/commands/job"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
@@ -104,7 +105,9 @@ func (s *server) markersOn(path string, first, last int) (markers []marker) {
 		m := markerAt(0)
 		m.last, m.lenses, m.key = d.Lines(), 1, "plan"
 		m.message = "Run this plan from the code actions, or add a \"pillion:\" line to revise it"
-		m.actions = func() []protocol.Command { return []protocol.Command{runPlan(d.about.Session, string(d.uri))} }
+		m.actions = func() []protocol.Command {
+			return []protocol.Command{commandOf(commands.RunPlan(d.about.Session), whereArgs{URI: string(d.uri)})}
+		}
 		markers = append(markers, m)
 	}
 	return slices.DeleteFunc(markers, func(m marker) bool { return m.last < first || last < m.first })
@@ -116,11 +119,11 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 		m := markerAt(line)
 		m.severity, m.message, m.lenses, m.key = protocol.DiagnosticSeverityWarning, questionText(q), 3, q.ID
 		m.actions = func() []protocol.Command {
-			actions := []protocol.Command{command("Approve: "+prose.Line(exactly(q.Detail), titleWidth), "approve", arguments{Question: q.ID})}
+			actions := []protocol.Command{command("Approve: "+prose.Line(exactly(q.Detail), titleWidth), "approve", answerArgs{Question: q.ID})}
 			if q.Always != "" {
-				actions = append(actions, command("Always approve "+prose.Line(exactly(q.Always), titleWidth), "approve", arguments{Question: q.ID, Always: true}))
+				actions = append(actions, command("Always approve "+prose.Line(exactly(q.Always), titleWidth), "approve", answerArgs{Question: q.ID, Always: true}))
 			}
-			return append(actions, command("Deny", "deny", arguments{Question: q.ID}))
+			return append(actions, command("Deny", "deny", answerArgs{Question: q.ID}))
 		}
 		markers = append(markers, m)
 	}
@@ -133,16 +136,16 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 	case len(markers) > 0: // the question says it all
 	case !t.concluded:
 		m.message = "Working: " + t.title
-		if status.State == job.JobWaiting {
+		if status.State == job.Waiting {
 			m.severity, m.message = protocol.DiagnosticSeverityWarning, "Waiting: "+t.title
 		}
 		if status.Progress != "" {
 			m.message += " (" + prose.Line(status.Progress, messageWidth) + ")"
 		}
 	case status.Err != nil:
-		m.severity, m.message = protocol.DiagnosticSeverityError, capitalize(t.kind+" failed: "+clipLines(exactly(secret.Hide(status.Err.Error())), checkTail))
+		m.severity, m.message = protocol.DiagnosticSeverityError, capitalize(t.verb.Kind+" failed: "+clipLines(exactly(secret.Hide(status.Err.Error())), checkTail))
 	default:
-		if m.message = capitalize(t.message); len(t.warned()) > 0 {
+		if m.message = capitalize(t.Message); len(t.warned()) > 0 {
 			m.severity = protocol.DiagnosticSeverityWarning
 		}
 	}
@@ -150,34 +153,17 @@ func (s *server) taskMarkers(t *task, line int) (markers []marker) {
 }
 
 func (s *server) taskActions(t *task) []protocol.Command {
-	args := arguments{Job: t.ID}
+	args := jobArgs{Job: t.ID}
 	if !t.concluded {
 		return []protocol.Command{command("Cancel: "+t.title, "cancel", args)}
 	}
 	var actions []protocol.Command
 	if t.document != "" {
-		actions = append(actions, command("Open the "+t.noun()+": "+t.title, "open", args))
+		actions = append(actions, command("Open the "+t.Document.Noun+": "+t.title, "open", args))
 	}
 	actions = append(actions, t.next...)
 	if !t.dismissed {
 		actions = append(actions, command("Dismiss", "dismiss", args))
 	}
 	return actions
-}
-
-// noun says what a task's document is.
-func (t *task) noun() string {
-	switch {
-	case t.plan:
-		return "plan"
-	case t.kind == "search":
-		return "results"
-	case t.kind == "fetch":
-		return "page"
-	case t.kind == "see":
-		return "description"
-	case t.kind == "stage":
-		return "output"
-	}
-	return "answer"
 }

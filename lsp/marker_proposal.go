@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/commands/project"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
@@ -29,7 +30,7 @@ func (s *server) proposalMarker(r *review, line int) marker {
 
 // command returns a command on some hunks of this revision, or on all.
 func (r *review) command(title, name string, hunks ...int) protocol.Command {
-	return command(title, name, arguments{Proposal: r.ID, Revision: r.Revision, Hunks: hunks})
+	return command(title, name, project.HunkRef{ID: r.ID, Revision: r.Revision, Hunks: hunks})
 }
 
 // wholeActions returns what can be done with a whole proposal.
@@ -54,8 +55,8 @@ func (s *server) wholeActions(r *review) (actions []protocol.Command) {
 		actions = append(actions, r.command("Run the check again", "check"))
 	}
 	for _, t := range slices.Backward(s.tasks) {
-		if t.concluded && t.proposal == r.ID && t.document != "" {
-			return append(actions, command("Open the "+t.noun()+": "+t.title, "open", arguments{Job: t.ID}))
+		if t.concluded && t.Proposal == r.ID && t.document != "" {
+			return append(actions, command("Open the "+t.Document.Noun+": "+t.title, "open", jobArgs{Job: t.ID}))
 		}
 	}
 	return actions

@@ -8,7 +8,10 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"pillion/commands"
+	"pillion/commands/chat"
 	"pillion/commands/config"
+	"pillion/commands/project"
 	"pillion/engines/lspwire"
 	"pillion/engines/prose"
 	"pillion/engines/vision"
@@ -20,7 +23,7 @@ import (
 type menu struct {
 	*server
 	doc         *document
-	here        arguments // the document and range
+	here        whereArgs // the document and range
 	start, end  int       // the range in bytes
 	first, last int       // and in lines
 	settings    *config.Config
@@ -40,7 +43,7 @@ func (s *server) codeAction(p *protocol.CodeActionParams) ([]protocol.CodeAction
 	}
 	lines := linesOf(p.Range)
 	m := &menu{
-		server: s, doc: d, here: arguments{URI: string(d.uri), Range: &p.Range},
+		server: s, doc: d, here: whereArgs{URI: string(d.uri), Range: &p.Range},
 		first: lines.First - 1, last: lines.Last - 1, actions: []protocol.CodeAction{},
 	}
 	m.start, m.end = d.Span(p.Range)
@@ -81,10 +84,6 @@ func (m *menu) add(kind protocol.CodeActionKind, c protocol.Command) {
 	}
 }
 
-func (m *menu) fix(title, name string, a arguments) {
-	m.add(protocol.CodeActionKindQuickFix, command(title, name, a))
-}
-
 // selects reports whether the range is more than a cursor, which in Helix
 // covers one character.
 func (m *menu) selects() bool {
@@ -105,61 +104,6 @@ func (m *menu) asked(c *comment) bool {
 	return slices.ContainsFunc(m.reviews, func(r *review) bool {
 		return r.pending() && *r.at == at && r.Comment != nil && r.Comment.Text == text
 	})
-}
-
-func (m *menu) onComment(c *comment) arguments {
-	return arguments{URI: m.here.URI, Range: new(m.doc.RangeOf(c.start, c.end)), Comment: true}
-}
-
-func (m *menu) addComment(c *comment) {
-	prompt, a := prose.Line(c.prompt, titleWidth), m.onComment(c)
-	switch about := m.doc.about; {
-	case c.verb == "search":
-		a.Query = c.prompt
-		m.fix("Search the web: "+prompt, "search", a)
-		return
-	case about != nil && about.Proposal != "":
-		m.fix("Refine the proposal: "+prompt, "refine", a)
-		return
-	case about != nil && about.Plan:
-		m.fix("Revise the plan: "+prompt, "ask", a)
-		return
-	case about != nil:
-		m.fix("Follow up: "+prompt, "ask", a)
-		return
-	case c.verb == "plan":
-		m.fix("Plan: "+prompt, "ask", a)
-		return
-	}
-
-	// A comment where a proposal was asked for, or beside one of its hunks, is
-	// most likely about that proposal.
-	nearby := m.pendingAt(m.doc.path, c.first, c.last+1)
-	for _, r := range m.reviews {
-		if r.pending() && *r.at == (place{m.doc.path, c.first}) {
-			nearby = []*review{r}
-		}
-	}
-	if len(nearby) == 1 && !m.asked(c) {
-		refine := a
-		refine.Proposal = nearby[0].ID
-		m.fix("Refine the proposal: "+prompt, "refine", refine)
-	}
-	m.fix("Run: "+prompt, "ask", a)
-
-	images := imagesIn(c.prompt)
-	if len(images) == 0 && strings.Contains(strings.ToLower(c.prompt), "clipboard") {
-		images = []string{vision.Clipboard}
-	}
-	if len(images) > 0 {
-		m.addImage(images[0], a, false)
-	}
-	for _, l := range linksIn(c.prompt) {
-		if !l.image {
-			m.addPage(l.target)
-		}
-	}
-	m.addUsers(c.prompt)
 }
 
 func (m *menu) addMarkers() {
@@ -194,107 +138,155 @@ func others(all []protocol.Diagnostic) (found []protocol.Diagnostic, raw []proto
 	return found, raw
 }
 
-func (m *menu) addDiagnostics(all []protocol.Diagnostic) {
-	found, raw := others(all)
-	if len(found) == 0 || m.doc.about != nil {
-		return
-	}
-	message := messageOf(found[0])
-	a := m.here
-	a.Action, a.Diagnostics = "fix", raw
-	m.fix("Fix: "+prose.Line(message, titleWidth), "ask", a)
-	a.Web = true
-	m.fix("Search and fix", "ask", a)
-
-	first, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	a = m.here
-	a.Query = strings.TrimSuffix(prose.Line(m.doc.language+" "+first, maxQuery), "…")
-	m.fix("Search the web for this error", "search", a)
-}
-
 // addLink offers what can be done with the image or URL at the cursor.
 func (m *menu) addLink() {
 	line, column := m.doc.Line(m.first), m.start-m.doc.LineStart(m.first)
-	if len(line) > maxLinkLine || m.first != m.last {
+	if len(line) > chat.MaxLinkLine || m.first != m.last {
 		return
 	}
-	links := linksIn(line)
-	i := slices.IndexFunc(links, func(l link) bool { return l.start <= column && column <= l.end })
-	if strings.Contains(line, "![") || strings.Contains(line, "<img") || i >= 0 && links[i].image {
+	links := chat.LinksIn(line)
+	i := slices.IndexFunc(links, func(l chat.Link) bool { return l.Start <= column && column <= l.End })
+	if strings.Contains(line, "![") || strings.Contains(line, "<img") || i >= 0 && links[i].Image {
 		image, ok := markup.ImageAt(m.doc.Text, m.start)
-		if ok && image.Source != "" && (i < 0 || links[i].target == image.Source) {
+		if ok && image.Source != "" && (i < 0 || links[i].Target == image.Source) {
 			m.addImage(image.Source, m.here, true)
 			return
 		}
 	}
 	switch {
 	case i < 0:
-	case links[i].image:
-		m.addImage(links[i].target, m.here, false)
+	case links[i].Image:
+		m.addImage(links[i].Target, m.here, false)
 	default:
-		m.addPage(links[i].target)
+		m.addPage(links[i].Target)
 	}
 }
 
-func (m *menu) addPage(url string) {
-	a := m.here
-	a.URL = url
-	m.add(protocol.CodeActionKindRefactor, command("Read "+prose.Line(url, titleWidth), "fetch", a))
+func (m *menu) fix(title, name string, parts ...any) {
+	m.add(protocol.CodeActionKindQuickFix, command(title, name, parts...))
 }
 
-func (m *menu) addImage(image string, at arguments, embedded bool) {
+func (m *menu) offer(title, name string, parts ...any) {
+	m.add(protocol.CodeActionKindRefactor, command(title, name, parts...))
+}
+
+func (m *menu) addComment(c *comment) {
+	prompt := prose.Line(c.prompt, titleWidth)
+	where := whereArgs{URI: m.here.URI, Range: new(m.doc.RangeOf(c.start, c.end)), Comment: true}
+	switch about := m.doc.about; {
+	case c.verb == "search":
+		m.fix("Search the web: "+prompt, "search", where)
+	case about != nil && about.Proposal != "":
+		m.fix("Refine the proposal: "+prompt, "refine", where)
+	case about != nil && about.Plan:
+		m.fix("Revise the plan: "+prompt, "ask", where)
+	case about != nil:
+		m.fix("Follow up: "+prompt, "ask", where)
+	case c.verb == "plan":
+		m.fix("Plan: "+prompt, "ask", where)
+	default:
+		if nearby := m.proposalNear(c); nearby != nil && !m.asked(c) {
+			m.fix("Refine the proposal: "+prompt, "refine", project.HunkRef{ID: nearby.ID}, where)
+		}
+		m.fix("Run: "+prompt, "ask", where)
+		m.addNamed(c.prompt, where)
+		m.addUsers(c.prompt)
+	}
+}
+
+// proposalNear returns the proposal that a comment is most likely about: the one that was
+// asked for there, or the only one with a hunk beside it.
+func (m *menu) proposalNear(c *comment) *review {
+	for _, r := range slices.Backward(m.reviews) {
+		if r.pending() && *r.at == (place{m.doc.path, c.first}) {
+			return r
+		}
+	}
+	if nearby := m.pendingAt(m.doc.path, c.first, c.last+1); len(nearby) == 1 {
+		return nearby[0]
+	}
+	return nil
+}
+
+// addNamed offers what can be done with the first picture and the pages that a prompt names.
+func (m *menu) addNamed(prompt string, where whereArgs) {
+	images := chat.ImagesIn(prompt)
+	if len(images) == 0 && strings.Contains(strings.ToLower(prompt), "clipboard") {
+		images = []string{vision.Clipboard}
+	}
+	if len(images) > 0 {
+		m.addImage(images[0], where, false)
+	}
+	for _, l := range chat.LinksIn(prompt) {
+		if !l.Image {
+			m.addPage(l.Target)
+		}
+	}
+}
+
+func (m *menu) addDiagnostics(all []protocol.Diagnostic) {
+	found, raw := others(all)
+	if len(found) == 0 || m.doc.about != nil {
+		return
+	}
+	where := m.here
+	where.Diagnostics = raw
+	m.fix("Fix: "+prose.Line(messageOf(found[0]), titleWidth), "ask", chat.AskArgs{Action: chat.Fix}, where)
+	m.fix("Search and fix", "ask", chat.AskArgs{Action: chat.Fix, Web: true}, where)
+	m.fix("Search the web for this error", "search", where)
+}
+
+func (m *menu) addPage(url string) {
+	m.offer("Read "+prose.Line(url, titleWidth), "fetch", commands.FetchArgs{URL: url}, m.here)
+}
+
+func (m *menu) addImage(image string, where whereArgs, embedded bool) {
 	name := prose.Line(path.Base(image), titleWidth)
 	if image == vision.Clipboard {
 		name = "the clipboard's image"
 	}
-	offer := func(title, name string) {
-		a := at
-		a.Image = image
-		m.add(protocol.CodeActionKindRefactor, command(title, name, a))
-	}
-	offer("Describe "+name, "see")
+	m.offer("Describe "+name, "see", commands.SeeArgs{Image: image}, where)
 	if m.doc.about != nil {
 		return
 	}
-	offer("Insert the text of "+name+" here", "insertImageText")
+	m.offer("Insert the text of "+name+" here", "insertImageText", commands.ImageTextArgs{Image: image}, where)
 	if embedded {
-		offer("Write alt text for "+name, "writeAltText")
+		m.offer("Write alt text for "+name, "writeAltText", where)
 	}
-	at.Images, at.Title = []string{image}, "Build "+name
-	if !at.Comment {
-		at.Prompt, at.Range = buildPrompt, new(lspwire.WholeLines(m.first, m.first))
+	build := chat.AskArgs{Images: []string{image}}
+	where.Title = "Build " + name
+	if !where.Comment {
+		build.Action, where.Range = chat.Build, new(lspwire.WholeLines(m.first, m.first))
 	}
-	m.add(protocol.CodeActionKindRefactor, command("Build this: "+name, "ask", at))
+	m.offer("Build this: "+name, "ask", build, where)
 }
-
-const buildPrompt = "Build what the picture shows, here, with the language and libraries that the project already uses."
 
 func (m *menu) addSelection(diagnostics []protocol.Diagnostic) {
 	if m.doc.about == nil {
-		for _, p := range presets[1:] { // a fix needs a diagnostic
-			a := m.here
-			a.Action = p.name
-			_, a.Diagnostics = others(diagnostics)
-			m.add(protocol.CodeActionKindRefactor, command(p.title, "ask", a))
+		where := m.here
+		_, where.Diagnostics = others(diagnostics)
+		for _, p := range chat.SelectionPresets {
+			m.offer(p.Title, "ask", chat.AskArgs{Action: p.Action}, where)
 		}
 		m.addUsers("")
 	}
-	m.add(protocol.CodeActionKindRefactor, command("Search the web for the selection", "search", m.here))
+	m.offer("Search the web for the selection", "search", m.here)
 }
 
 // addUsers adds the actions of the settings. On a comment it adds only those
 // whose command takes the prompt.
 func (m *menu) addUsers(prompt string) {
 	for _, action := range m.settings.Actions {
-		if len(action.Languages) > 0 && !slices.Contains(action.Languages, m.doc.language) ||
-			prompt != "" && !strings.Contains(action.Run, "PILLION_PROMPT") {
+		otherLanguage := len(action.Languages) > 0 && !slices.Contains(action.Languages, m.doc.language)
+		if otherLanguage || prompt != "" && !strings.Contains(action.Run, "PILLION_PROMPT") {
 			continue
 		}
-		a, name := m.here, "ask"
-		a.Title, a.Prompt = action.Title, action.Prompt
-		if action.Run != "" {
-			a.Command, a.Project, a.Prompt, name = action.Run, action.FromProject, prompt, "stage"
+		where, title := m.here, prose.Line(action.Title, titleWidth)
+		where.Title = action.Title
+		if action.Run == "" {
+			m.offer(title, "ask", chat.AskArgs{Prompt: action.Prompt}, where)
+			continue
 		}
-		m.add(protocol.CodeActionKindRefactor, command(prose.Line(action.Title, titleWidth), name, a))
+		m.offer(title, "stage", commands.StageArgs{Command: action.Run, Prompt: prompt, Title: action.Title, FromProject: action.FromProject}, where)
 	}
 }

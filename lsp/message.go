@@ -44,14 +44,14 @@ func (p *publisher) announce(ended []*task, arrived []*review) {
 // knowing. The caller holds s.mu.
 func (s *server) announceEnd(t *task) {
 	if !s.client.extension {
-		s.mention(t.messageType(), t.message+t.hint(s.reviewOf(t.proposal)))
+		s.mention(t.messageType(), t.Message+t.hint(s.reviewOf(t.Proposal)))
 	}
 }
 
 // hint tells a user with no plugin where to go on. The caller holds s.mu.
 func (t *task) hint(r *review) string {
 	switch {
-	case t.quick() || t.open || t.Status().State != job.JobDone:
+	case t.quick() || t.open || t.Status().State != job.Done:
 		return ""
 	case r != nil && r.pending():
 		return "; review it from the code actions"

@@ -92,6 +92,5 @@ func (s *server) cancelProgress(p *protocol.WorkDoneProgressCancelParams) error 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, err := s.cancel(&request{arguments: arguments{Job: id}})
-	return err
+	return s.cancel(&request{}, jobArgs{Job: id})
 }

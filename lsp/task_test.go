@@ -26,7 +26,7 @@ func TestASlowModelOrAnErrorArrivesLater(t *testing.T) {
 	if d := e.Diagnostic("a.go", "the model says no"); d.Severity != 1 || d.Range.Start.Line != 1 {
 		t.Errorf("the error is shown as %+v", d)
 	}
-	wantEqual(t, "the menu", lsptest.Titles(e.Actions("a.go", e.Cursor("a.go", "fail"))), []string{"Run: fail", "Dismiss"})
+	wantEqual(t, "the menu", lsptest.Titles(e.Actions("a.go", e.Cursor("a.go", "fail"))), []string{"Run: fail", "Try again", "Dismiss"})
 	wantEqual(t, "the slow job", e.Status().Jobs[0].State, "running")
 	release()
 	e.Proposal(e.Done(first).Proposal, "pending")
@@ -206,7 +206,7 @@ func TestCommandsRefuseWithWhatToDo(t *testing.T) {
 	e := w.edit(lsptest.Helix(), "a.go")
 	for command, why := range map[string]string{
 		"ask": "say what to do", "search": "say what to search for", "fetch": "say what to read", "see": "say which image",
-		"stage": "say what to run", "refine": "say what to change", "review": "no pending proposal", "accept": "no pending proposal",
+		"stage": "say what to run", "refine": "no pending proposal", "review": "no pending proposal", "accept": "no pending proposal",
 		"check": "no pending proposal", "deny": "no open question", "open": "no job with a document", "nonsense": "no command",
 	} {
 		refused(t, e, why, "pillion."+command)

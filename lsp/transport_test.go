@@ -189,9 +189,7 @@ func TestCommandsMatchTheVerbsAndTheManual(t *testing.T) {
 	for _, name := range result.Capabilities.ExecuteCommandProvider.Commands {
 		wantIn(t, string(manual), "`"+name+"`")
 	}
-	for _, verb := range commands.Verbs {
-		if verb.Fronts&commands.LSP != 0 {
-			wantIn(t, string(first.Result), `"pillion.`+verb.Name+`"`)
-		}
+	for _, verb := range commands.Verbs(commands.LSP) {
+		wantIn(t, string(first.Result), `"pillion.`+verb.Name+`"`)
 	}
 }

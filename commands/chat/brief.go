@@ -1,116 +1,201 @@
 package chat
 
 import (
+	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	"pillion/commands/project"
+	"pillion/engines/agent"
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/tools"
-	"pillion/workspace"
+	"pillion/engines/llm"
+	"pillion/engines/prose"
+	"pillion/engines/secret"
 )
 
 // What is sent up front, so that a local edit takes one request.
 const (
 	wholeFileLines = 400 // a file this short goes whole
 	surroundings   = 80  // otherwise, this many lines on each side of the selection
-	maxNamedFiles  = 8
 	maxDiagnostics = 20
+	maxLookup      = 32 << 10 // bytes of a search or page that the user looked up
 )
 
-// brief returns the user's message: the text that the request is about, then
-// the request. The files that the prompt names get about room bytes.
-func (e *turn) brief(viewer *tools.Viewer, a AskArgs, room int) (string, error) {
-	var b strings.Builder
-	var shown string
-	if a.Path != "" {
-		view, err := focus(viewer, a)
-		if err != nil {
-			return "", err
+// brief is a user's message as data: what the request is about, then the request.
+type brief struct {
+	recap   string       // what became of earlier edits
+	current *tools.View  // the file that the user is in
+	place   string       // where in it they are, and what other tools say of that
+	rewrite *tools.View  // the selection, if the answer may be its new text
+	files   []tools.View // that the request names
+	extras  []string     // the other attachments, as text
+	request string
+	images  []llm.Image
+	// imageNotes says what the pictures are, or what they show to a model that cannot see.
+	imageNotes string
+
+	attached []event.Attachment // all of the above, for the user
+}
+
+// brief gathers what a request is about.
+func (t *turn) brief(ctx context.Context, a AskArgs) (*brief, error) {
+	b := &brief{request: a.text()}
+	if a.Place.Path != "" {
+		if err := b.addPlace(t.viewer, a); err != nil {
+			return nil, err
 		}
-		shown = view.Path
-		quote(&b, view)
-		describePlace(&b, view.Path, a)
 	}
-	if e.Config.BuiltinTools.Filesystem {
-		limit := b.Len() + room
-		for _, path := range namedFiles(viewer.Draft(), a.Prompt) {
-			if path == shown || b.Len() > limit {
-				continue
-			}
-			if view, err := viewer.Show(path, 0, 0); err == nil {
-				quote(&b, view)
-			}
+	if err := t.addAttachments(ctx, b, a, agent.ResultLimit(t.agent.Model().Window)/2); err != nil {
+		return nil, err
+	}
+	for _, input := range []string{a.Place.Reading, a.Input} {
+		if input == "" {
+			continue
+		}
+		if b.request != "" {
+			b.request += "\n\n"
+		}
+		b.request += input
+		b.attach(event.Input, project.Headline(input))
+	}
+	return b, t.addImages(ctx, b, a)
+}
+
+func (b *brief) attach(kind event.AttachmentKind, name string) {
+	b.attached = append(b.attached, event.Attachment{Kind: kind, Name: secret.Hide(name)})
+}
+
+// String words the brief for a model with tools, which edits by what it sees here.
+func (b *brief) String() string {
+	quote := func(view tools.View) string {
+		return fmt.Sprintf("<file path=%q>\n%s\n</file>\n\n", view.Path, strings.TrimSuffix(view.String(), "\n"))
+	}
+	var howToAnswer string
+	if b.rewrite != nil {
+		howToAnswer = "If you cannot call tools, answer with the new text of just those lines, unnumbered, in one code block.\n"
+	}
+	return b.render(quote, howToAnswer)
+}
+
+// plain words a request to rewrite the selection for a model that takes no tools. Such
+// models are small, and copy tags and line numbers into their answer, so its files are
+// code blocks, like the answer that is wanted.
+func (b *brief) plain() string {
+	quote := func(view tools.View) string { return fmt.Sprintf("%q:\n%s\n", view.Path, codeBlock(view)) }
+	return b.render(quote, codeBlock(*b.rewrite)+"Answer with the new version of just those lines, in one code block.\n")
+}
+
+func (b *brief) render(quote func(tools.View) string, howToAnswer string) string {
+	var text strings.Builder
+	text.WriteString(b.recap)
+	if b.current != nil {
+		text.WriteString(quote(*b.current) + b.place + howToAnswer + "\n")
+	}
+	for _, view := range b.files {
+		text.WriteString(quote(view))
+	}
+	for _, extra := range b.extras {
+		text.WriteString(extra + "\n\n")
+	}
+	text.WriteString(b.request)
+	text.WriteString(b.imageNotes)
+	return text.String()
+}
+
+// codeBlock returns a view's lines without their numbers.
+func codeBlock(view tools.View) string {
+	var code strings.Builder
+	for numbered := range strings.Lines(view.Text) {
+		_, line, _ := strings.Cut(numbered, "\t")
+		code.WriteString(line)
+	}
+	return fenced(strings.TrimPrefix(path.Ext(view.Path), "."), code.String())
+}
+
+// addPlace adds the file that the user is in, and where they are in it.
+func (b *brief) addPlace(viewer *tools.Viewer, a AskArgs) error {
+	place := a.Place
+	view, err := focus(viewer, place)
+	if err != nil {
+		return err
+	}
+	b.current = &view
+	switch {
+	case place.Comment != nil:
+		b.place = fmt.Sprintf("The request is the `pillion:` comment at %s of %s. Leave that comment alone; it is removed for you.\n",
+			place.Comment.Lines, view.Path)
+		b.attach(event.File, view.Path)
+	case place.Lines != nil && (place.Selects || a.Action != ""):
+		b.place = fmt.Sprintf("The user selected %s of %s.\n", place.Lines, view.Path)
+		b.attach(event.Selection, fmt.Sprintf("%s of %s", place.Lines, view.Path))
+	case place.Lines != nil:
+		b.place = fmt.Sprintf("The user's cursor is on %s of %s.\n", place.Lines, view.Path)
+		b.attach(event.File, view.Path)
+	default:
+		b.place = fmt.Sprintf("The user is in %s.\n", view.Path)
+		b.attach(event.File, view.Path)
+	}
+	b.addDiagnostics(place.Diagnostics)
+	if a.mayRewrite() {
+		if selected, err := viewer.Show(place.Path, place.Lines.First, place.Lines.Last); err == nil {
+			b.rewrite = &selected
 		}
 	}
-	b.WriteString(a.Prompt)
-	if a.Prompt != "" && a.Input != "" {
-		b.WriteString("\n\n")
+	return nil
+}
+
+func (b *brief) addDiagnostics(diagnostics []project.Diagnostic) {
+	if len(diagnostics) == 0 {
+		return
 	}
-	b.WriteString(a.Input)
-	return b.String(), nil
+	b.place += "Diagnostics:\n"
+	for _, d := range diagnostics[:min(len(diagnostics), maxDiagnostics)] {
+		message := strings.TrimPrefix(fmt.Sprintf("%s: %.1000s", d.Source, d.Message), ": ")
+		b.place += fmt.Sprintf("- line %d: %s\n", d.Line, message)
+	}
+	b.attach(event.Diagnostics, prose.Count(len(diagnostics), "diagnostic"))
+}
+
+// addLookups adds the searches, pages and pictures that the user has looked up in the
+// conversation since its last turn began.
+func (b *brief) addLookups(events []event.Event) {
+	first := 0
+	for i, e := range slices.Backward(events) {
+		if _, ok := e.Data.(event.TurnStarted); ok {
+			first = i
+			break
+		}
+	}
+	for _, e := range events[first:] {
+		if found, ok := e.Data.(event.Found); ok {
+			text := fenced("markdown", fmt.Sprintf("%.*s", maxLookup, found.Markdown))
+			b.extras = append(b.extras, fmt.Sprintf("The user looked this up (%s %q):\n%s", found.Kind, found.Title, text))
+			b.attach(event.Input, found.Title)
+		}
+	}
 }
 
 // focus shows the file that the user is in, around the selection.
-func focus(viewer *tools.Viewer, a AskArgs) (tools.View, error) {
-	file, err := viewer.Draft().Read(a.Path)
+func focus(viewer *tools.Viewer, place project.Place) (tools.View, error) {
+	file, err := viewer.Draft().Read(place.Path)
 	if err != nil {
 		return tools.View{}, err
 	}
-	if a.Lines == nil || strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < tools.MaxViewBytes/2 {
-		return viewer.Show(a.Path, 0, 0)
+	lines := place.Lines
+	if place.Comment != nil && lines != nil {
+		lines = &place.Comment.Lines
 	}
-	view, err := viewer.Show(a.Path, max(a.Lines.First-surroundings, 1), a.Lines.Last+surroundings)
-	if err == nil && view.Last < min(a.Lines.Last, view.Total) {
+	short := strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < tools.MaxViewBytes/2
+	if lines == nil || short {
+		return viewer.Show(place.Path, 0, 0)
+	}
+	view, err := viewer.Show(place.Path, max(lines.First-surroundings, 1), lines.Last+surroundings)
+	if err == nil && view.Last < min(lines.Last, view.Total) {
 		// Long lines above used up the room that the selection needs.
-		return viewer.Show(a.Path, a.Lines.First, a.Lines.Last)
+		return viewer.Show(place.Path, lines.First, lines.Last)
 	}
 	return view, err
-}
-
-func quote(b *strings.Builder, view tools.View) {
-	fmt.Fprintf(b, "<file path=%q>\n%s\n</file>\n\n", view.Path, strings.TrimSuffix(view.String(), "\n"))
-}
-
-func describePlace(b *strings.Builder, path string, a AskArgs) {
-	switch {
-	case a.Comment != nil && a.Lines != nil:
-		fmt.Fprintf(b, "The request is the `pillion:` comment at %s of %s. Leave that comment alone; it is removed for you.\n", a.Lines, path)
-	case a.Lines != nil:
-		fmt.Fprintf(b, "The user selected %s of %s.\n", a.Lines, path)
-	default:
-		fmt.Fprintf(b, "The user is in %s.\n", path)
-	}
-	if len(a.Diagnostics) > 0 {
-		b.WriteString("Diagnostics:\n")
-	}
-	for _, d := range a.Diagnostics[:min(len(a.Diagnostics), maxDiagnostics)] {
-		fmt.Fprintf(b, "- line %d: %s\n", d.Line, strings.TrimPrefix(fmt.Sprintf("%s: %.1000s", d.Source, d.Message), ": "))
-	}
-	if a.Rewrite && a.Lines != nil {
-		b.WriteString("If you cannot call tools, answer with the new text of just those lines, unnumbered, in one code block.\n")
-	}
-	b.WriteString("\n")
-}
-
-// namedFiles returns the workspace's text files that a prompt names by path.
-func namedFiles(draft *workspace.Draft, prompt string) (paths []string) {
-	const maxLookups = 100
-	lookups := 0
-	for word := range strings.FieldsFuncSeq(prompt, func(r rune) bool {
-		return unicode.IsSpace(r) || strings.ContainsRune("\"'`“”‘’,;:!?，。：；", r)
-	}) {
-		word = strings.TrimRight(strings.TrimLeft(word, "@(<"), ".)>")
-		// A plain word is prose, even if a file has that name.
-		if !strings.ContainsAny(word, `./\`) && !strings.HasSuffix(word, "file") {
-			continue
-		}
-		if lookups++; lookups > maxLookups || len(paths) == maxNamedFiles {
-			break
-		}
-		if file, err := draft.Read(word); err == nil && !file.Binary() && !slices.Contains(paths, file.Path) {
-			paths = append(paths, file.Path)
-		}
-	}
-	return paths
 }

@@ -7,15 +7,17 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"pillion/commands/job"
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/engines/vision"
 	"pillion/engines/vision/picture"
@@ -27,41 +29,58 @@ const (
 	maxAttachedParts = 40
 )
 
-// attach prepares the images of a request for the model. One that cannot be
-// sent is an error here, before it is part of a conversation.
-func (t *turn) attach(ctx context.Context) (images []llm.Image, text string, err error) {
-	size := 0
-	add := func(source string) error {
-		img, err := t.LoadImage(ctx, source)
-		if err != nil {
+// addImages adds the pictures of a request. One that was attached and cannot be sent is an
+// error here, before it is part of a conversation. One that the prompt only names may be
+// about the file and not the picture, or may be yet to be made, so it is left out.
+func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
+	var sources []string
+	for _, name := range slices.Concat(a.Images, slices.DeleteFunc(slices.Clone(a.Attach), isNoPicture)) {
+		source, _ := t.FindImage(a.Place.Path, name)
+		sources = append(sources, source)
+		if err := t.addImage(ctx, b, source, a.Prompt); err != nil {
 			return err
 		}
-		shown, err := t.present(ctx, t.model.Model(), img, t.args.Prompt)
-		if err != nil {
+	}
+	for _, name := range ImagesIn(a.Prompt) {
+		source, found := t.FindImage(a.Place.Path, strings.TrimPrefix(name, "@"))
+		if !found || slices.Contains(sources, source) {
+			continue
+		}
+		sources = append(sources, source)
+		err := t.addImage(ctx, b, source, a.Prompt)
+		if err != nil && source == vision.Clipboard {
 			return err
 		}
-		total := size
-		for _, image := range shown.Images {
-			total += len(image.Data)
-		}
-		if total > maxAttachedBytes || len(images)+len(shown.Images) > maxAttachedParts {
-			return fmt.Errorf("the images are too much for one request, which holds %d images or slices and %d MB after scaling; send fewer",
-				maxAttachedParts, maxAttachedBytes/1_000_000)
-		}
-		size, images, text = total, append(images, shown.Images...), text+"\n\n"+shown.Text
-		return nil
-	}
-	for _, source := range t.args.Images {
-		if err := add(source); err != nil {
-			return nil, "", err
+		if err != nil && ctx.Err() == nil {
+			b.imageNotes += "\n\n" + t.leftOut(err)
 		}
 	}
-	for _, source := range t.args.Mentioned {
-		if err := add(source); err != nil && ctx.Err() == nil {
-			text += "\n\n" + t.leftOut(err)
-		}
+	return ctx.Err()
+}
+
+func isNoPicture(name string) bool { return !vision.IsImagePath(name) && name != vision.Clipboard }
+
+func (t *turn) addImage(ctx context.Context, b *brief, source, question string) error {
+	img, err := t.LoadImage(ctx, source)
+	if err != nil {
+		return err
 	}
-	return images, text, ctx.Err()
+	shown, err := t.present(ctx, t.agent.Model(), img, question)
+	if err != nil {
+		return err
+	}
+	images, size := slices.Concat(b.images, shown.Images), 0
+	for _, image := range images {
+		size += len(image.Data)
+	}
+	if size > maxAttachedBytes || len(images) > maxAttachedParts {
+		return fmt.Errorf("the images are too much for one request, which holds %d images or slices and %d MB after scaling; send fewer",
+			maxAttachedParts, maxAttachedBytes/1_000_000)
+	}
+	b.images = images
+	b.imageNotes += "\n\n" + shown.Text
+	b.attach(event.Image, prose.Line(filepath.Base(secret.Scrub(img.Name)), 60))
+	return nil
 }
 
 // leftOut warns of an image that the model does not get, and returns what it is told.
@@ -81,7 +100,7 @@ func (t *turn) imageTool(gate *policy.Gate) tools.Tool {
 		if err != nil {
 			return tools.Result{}, err
 		}
-		return t.present(ctx, t.model.Model(), img, question)
+		return t.present(ctx, t.agent.Model(), img, question)
 	})
 }
 
@@ -92,9 +111,7 @@ func (t *turn) describer() func(context.Context, string, []llm.Image) string {
 	var reports sync.Map // by the image's digest
 	return func(ctx context.Context, model string, images []llm.Image) string {
 		// The slices of a long picture would each give the same warnings.
-		env := *t.Env
-		env.Host = &warnOnce{Host: t.Host}
-		quiet := &turn{Env: &env}
+		quiet := &turn{Env: t.WithSink(warningOnce(t.Emit))}
 		texts := make([]string, len(images))
 		var group errgroup.Group
 		group.SetLimit(4)
@@ -121,15 +138,16 @@ func (t *turn) describer() func(context.Context, string, []llm.Image) string {
 	}
 }
 
-// warnOnce is a Host that drops repeated warnings.
-type warnOnce struct {
-	job.Host
-	said sync.Map
-}
-
-func (h *warnOnce) Warn(message string) {
-	if _, again := h.said.LoadOrStore(message, true); !again {
-		h.Host.Warn(message)
+// warningOnce returns a sink that drops repeated warnings.
+func warningOnce(emit event.Sink) event.Sink {
+	var said sync.Map
+	return func(data event.Data) {
+		if warning, ok := data.(event.Warning); ok {
+			if _, again := said.LoadOrStore(warning, true); again {
+				return
+			}
+		}
+		emit(data)
 	}
 }
 

@@ -1,37 +1,59 @@
 package chat
 
 import (
+	"strings"
 	"testing"
 
+	"pillion/commands/project"
 	"pillion/editors/testenv"
+	"pillion/engines/agent/tools"
 	"pillion/engines/secret"
 	"pillion/workspace"
 )
 
 func TestWhichAnswersRewriteTheSelection(t *testing.T) {
-	const key, block = "made-up-key-for-a-rewrite", "```\nkey = none\n```"
-	const explained = "This line sets the key that the client sends. To turn that off you could write:\n" + block
+	const (
+		key       = "made-up-key-for-a-rewrite"
+		setting   = "key = " + key + "\n"
+		goFunc    = "func Add(a, b int) int {\n\treturn a + b\n}\n"
+		pyFunc    = "def mean(xs):\n    return sum(xs) / len(xs)\n"
+		jsFunc    = "export const twice = (n) => n * 2;\n"
+		cFunc     = "static int *first(int *xs)\n{\n\treturn xs;\n}\n"
+		longProse = "This line sets the key that the client sends. To turn that off you could write:\n"
+	)
 	secret.Remember(key)
-	dir := testenv.TempDir(t)
-	testenv.WriteFiles(t, dir, map[string]string{"f": "key = " + key + "\n"})
-	ws, err := workspace.Open(dir, workspace.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		answer                    string
-		hasTools, rewrites, fails bool
+	block := func(code string) string { return "```\n" + code + "\n```" }
+	for name, c := range map[string]struct {
+		selection, answer        string
+		noTools, rewrites, fails bool
 	}{
-		{answer: "Here it is:\n" + block, hasTools: true, rewrites: true},
-		{answer: explained, hasTools: true},
-		{answer: explained, rewrites: true},
-		{answer: block + "\n" + block},
-		{answer: "```\nKEY = " + secret.Redacted + "\n```", fails: true},
+		"a short lead-in":        {selection: setting, answer: "Here it is:\n" + block("key = none"), rewrites: true},
+		"an explanation":         {selection: setting, answer: longProse + block("key = none")},
+		"one from a small model": {selection: setting, answer: longProse + block("key = none"), noTools: true, rewrites: true},
+		"two blocks":             {selection: setting, answer: block("key = a") + "\n" + block("key = b")},
+		"a hidden key":           {selection: setting, answer: block("KEY = " + secret.Redacted), fails: true},
+		"a call":                 {selection: goFunc, answer: "Like this:\n" + block("sum := Add(1, 2)")},
+		"a bare call":            {selection: goFunc, answer: block("fmt.Println(Add(a, b))"), noTools: true},
+		"a call in a function":   {selection: goFunc, answer: "Sure:\n" + block("func main() {\n\ta, b := 1, 2\n\tprintln(Add(a, b))\n}")},
+		"itself and a call":      {selection: pyFunc, answer: "Example:\n" + block(pyFunc+"\nprint(mean([1, 2]))"), noTools: true},
+		"a call of an arrow":     {selection: jsFunc, answer: "Try:\n" + block("const n = twice(2);")},
+		"a call in C":            {selection: cFunc, answer: "So:\n" + block("int *p = first(xs);")},
+		"a quotation":            {selection: goFunc, answer: "It adds them:\n" + block("return a + b")},
+		"something else":         {selection: goFunc, answer: "Run:\n" + block("go test ./...")},
+		"a new body":             {selection: pyFunc, answer: "Fixed:\n" + block("def mean(xs):\n    return sum(xs) / max(len(xs), 1)"), rewrites: true},
+		"a new name":             {selection: goFunc, answer: "Done:\n" + block("func Sum(a, b int) int {\n\treturn a + b\n}"), rewrites: true},
 	} {
-		draft := ws.NewDraft()
-		err := rewriteSelection(draft, AskArgs{Path: "f", Lines: &Lines{1, 1}}, c.answer, c.hasTools)
-		if (err != nil) != c.fails || (len(draft.Changes()) > 0) != c.rewrites {
-			t.Errorf("%+v: got %v and the changes %v", c, err, draft.Changes())
+		dir := testenv.TempDir(t)
+		testenv.WriteFiles(t, dir, map[string]string{"f": c.selection})
+		ws, err := workspace.Open(dir, workspace.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		viewer := tools.NewViewer(ws.NewDraft())
+		place := project.Place{Path: "f", Lines: &project.Lines{First: 1, Last: strings.Count(c.selection, "\n")}}
+		err = rewriteSelection(viewer, AskArgs{Place: place}, c.answer, !c.noTools)
+		if changes := viewer.Draft().Changes(); (err != nil) != c.fails || (len(changes) > 0) != c.rewrites {
+			t.Errorf("%s: got %v and the changes %v", name, err, changes)
 		}
 	}
 }

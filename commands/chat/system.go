@@ -34,33 +34,37 @@ var formats = map[string]string{
 }
 
 // systemPrompt returns the model's instructions. They hold nothing that changes
-// within a day, so that vendors can cache them.
-func (e *turn) systemPrompt(ctx context.Context, draft *workspace.Draft, role string, hasTools bool) (string, error) {
-	cfg := e.Config
+// within a session, so that vendors can cache them.
+func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) {
+	cfg, pipe := e.Config, e.args.Pipe
 	var parts []string
-	if !cfg.Minimal {
+	if !pipe.Minimal {
 		parts = append(parts, agent.PromptText(agent.Identity, cfg.Prompts))
 	}
 	if hasTools {
 		parts = append(parts, agent.PromptText(agent.ToolSelection, cfg.Prompts))
 	}
-	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", e.Workspace.Root(), runtime.GOOS, time.Now().Format(time.DateOnly)))
-	if !cfg.Minimal && !cfg.NoInstructions {
-		parts = append(parts, e.instructions(draft))
+	began := time.Now()
+	if len(e.session.Turns) > 0 {
+		began = e.session.Turns[0].Time.Local()
 	}
-	lines, err := e.role(ctx, cmp.Or(role, cfg.Role, "default"))
+	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", e.Workspace.Root(), runtime.GOOS, began.Format(time.DateOnly)))
+	if !pipe.Minimal && !cfg.NoInstructions {
+		parts = append(parts, e.instructions(e.draft))
+	}
+	lines, err := e.role(ctx, cmp.Or(e.args.Role, cfg.Role, "default"))
 	if err != nil {
 		return "", err
 	}
 	parts = append(parts, lines...)
-	if name := string(cfg.Format); name != "" {
+	if name := pipe.Format; name != "" {
 		text := cmp.Or(cfg.FormatText[name], formats[name])
 		if text == "" {
 			return "", fmt.Errorf("there is no format %q; use markdown, json, or a key of format-text", name)
 		}
 		parts = append(parts, text)
 	}
-	if cfg.Minimal {
+	if pipe.Minimal {
 		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. Put each item of a list on its own line, with no bullet or number.")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n"), nil

@@ -11,24 +11,24 @@ import (
 	"pillion/engines/agent/policy"
 )
 
-// JobState says where a job is in its life.
-type JobState string
+// State says where a job is in its life.
+type State string
 
 // The states of a job. The last three are final.
 const (
-	JobRunning   JobState = "running"
-	JobWaiting   JobState = "waiting" // for the user
-	JobDone      JobState = "done"
-	JobFailed    JobState = "failed"
-	JobCancelled JobState = "cancelled"
+	Running   State = "running"
+	Waiting   State = "waiting" // for the user
+	Done      State = "done"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
 )
 
 // Ended reports whether the state is final.
-func (s JobState) Ended() bool { return s != JobRunning && s != JobWaiting }
+func (s State) Ended() bool { return s != Running && s != Waiting }
 
-// JobStatus is a job at one moment.
-type JobStatus struct {
-	State     JobState
+// Status is a job at one moment.
+type Status struct {
+	State     State
 	Progress  string
 	Questions []OpenQuestion
 	Err       error // why it failed
@@ -36,9 +36,9 @@ type JobStatus struct {
 
 // OpenQuestion is a question that waits for the user's answer.
 type OpenQuestion struct {
-	policy.Question
+	Question
 	ID     string
-	answer chan policy.Answer
+	answer chan Reply
 }
 
 // Jobs runs verbs in the background, for a front that serves many at once.
@@ -67,7 +67,7 @@ func (js *Jobs) Start(run func(context.Context, *Job) error) *Job {
 	js.jobs++
 	j := &Job{ID: "j" + strconv.Itoa(js.jobs), jobs: js, cancel: cancel}
 	if ctx.Err() != nil {
-		j.final = JobCancelled
+		j.final = Cancelled
 		return j
 	}
 	js.running.Go(func() {
@@ -97,7 +97,7 @@ type Job struct {
 	jobs   *Jobs
 	cancel context.CancelFunc
 
-	final     JobState // "" until it has ended
+	final     State // "" until it has ended
 	err       error
 	progress  string
 	waits     int
@@ -115,11 +115,11 @@ func (j *Job) end(ctx context.Context, err error) {
 	j.update(func() {
 		switch {
 		case err == nil:
-			j.final = JobDone
+			j.final = Done
 		case ctx.Err() != nil || errors.Is(err, policy.ErrCancelled):
-			j.final = JobCancelled
+			j.final = Cancelled
 		default:
-			j.final, j.err = JobFailed, err
+			j.final, j.err = Failed, err
 		}
 		j.progress = ""
 	})
@@ -127,16 +127,16 @@ func (j *Job) end(ctx context.Context, err error) {
 }
 
 // Status returns the job as it is now.
-func (j *Job) Status() JobStatus {
+func (j *Job) Status() Status {
 	j.jobs.mu.Lock()
 	defer j.jobs.mu.Unlock()
-	status := JobStatus{State: j.final, Progress: j.progress, Err: j.err}
+	status := Status{State: j.final, Progress: j.progress, Err: j.err}
 	switch {
 	case j.final != "":
 	case j.waits > 0 || len(j.questions) > 0:
-		status.State, status.Questions = JobWaiting, slices.Clone(j.questions)
+		status.State, status.Questions = Waiting, slices.Clone(j.questions)
 	default:
-		status.State = JobRunning
+		status.State = Running
 	}
 	return status
 }
@@ -149,14 +149,20 @@ func (j *Job) Progress(line string) { j.update(func() { j.progress = line }) }
 
 // Await shows the job as waiting for the user for as long as wait runs.
 func (j *Job) Await(what string, wait func() error) error {
-	j.update(func() { j.waits++; j.progress = what })
-	defer j.update(func() { j.waits--; j.progress = "" })
+	j.update(func() {
+		j.waits++
+		j.progress = what
+	})
+	defer j.update(func() {
+		j.waits--
+		j.progress = ""
+	})
 	return wait()
 }
 
 // Ask puts a question in the job's status and waits for Answer. Other jobs go on.
-func (j *Job) Ask(ctx context.Context, q policy.Question) (policy.Answer, error) {
-	open := OpenQuestion{Question: q, answer: make(chan policy.Answer, 1)}
+func (j *Job) Ask(ctx context.Context, q Question) (Reply, error) {
+	open := OpenQuestion{Question: q, answer: make(chan Reply, 1)}
 	j.update(func() {
 		j.jobs.questions++
 		open.ID = "q" + strconv.Itoa(j.jobs.questions)
@@ -166,14 +172,14 @@ func (j *Job) Ask(ctx context.Context, q policy.Question) (policy.Answer, error)
 	case answer := <-open.answer:
 		return answer, nil
 	case <-ctx.Done():
-		j.Answer(open.ID, policy.Cancel)
-		return policy.Cancel, ctx.Err()
+		j.Answer(open.ID, Reply{Answer: policy.Cancel})
+		return Reply{Answer: policy.Cancel}, ctx.Err()
 	}
 }
 
 // Answer settles one of the job's questions. It does nothing if that question
 // is no longer open.
-func (j *Job) Answer(id string, answer policy.Answer) {
+func (j *Job) Answer(id string, answer Reply) {
 	j.update(func() {
 		if i := slices.IndexFunc(j.questions, func(q OpenQuestion) bool { return q.ID == id }); i >= 0 {
 			j.questions[i].answer <- answer

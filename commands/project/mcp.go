@@ -19,7 +19,7 @@ import (
 // dropped. Without it they stop when the next job starts.
 func (s *Service) Reload(root string, cfg *config.Config) {
 	if ws, err := workspace.Open(root, workspace.Options{}); err == nil {
-		s.servers.Reload(ws.Root(), s.mcpSettings(cfg))
+		s.project(ws.Root()).servers.Reload(ws.Root(), s.mcpSettings(cfg))
 	}
 }
 

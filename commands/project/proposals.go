@@ -1,9 +1,7 @@
 package project
 
 import (
-	"cmp"
-	"fmt"
-
+	"pillion/commands/job"
 	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
@@ -19,19 +17,6 @@ func (v *ProposalView) Markdown() string {
 	return "# " + v.Summary + "\n\n" + prose.Fence("diff", v.Diff().Text) + "\n"
 }
 
-// FindProposal returns the workspace's proposal whose id starts with prefix, or
-// with an empty prefix its only pending one.
-func (e *Env) FindProposal(prefix string) (*proposal.Proposal, error) {
-	if prefix == "" {
-		return e.Proposals.Only(e.Workspace)
-	}
-	p, err := e.Proposals.Get(prefix)
-	if err == nil && p.Root != e.Workspace.Root() {
-		return nil, fmt.Errorf("proposal %s belongs to the workspace %s", p.ID, p.Root)
-	}
-	return p, err
-}
-
 // View reads where each of p's hunks stands.
 func (e *Env) View(p *proposal.Proposal) *ProposalView {
 	return &ProposalView{p, e.Proposals.Status(e.Workspace, p)}
@@ -39,5 +24,17 @@ func (e *Env) View(p *proposal.Proposal) *ProposalView {
 
 // Applier returns what writes accepted hunks in this job.
 func (e *Env) Applier() proposal.Applier {
-	return cmp.Or[proposal.Applier](e.Host.Applier(), proposal.Disk{})
+	if editor, ok := e.Host.(job.Editor); ok {
+		return editor.Applier()
+	}
+	return proposal.Disk{}
+}
+
+// Show returns a proposal for review.
+func (e *Env) Show(ref HunkRef) (*ProposalView, error) {
+	p, err := e.Proposals.Find(e.Workspace, ref.ID, ref.Choice())
+	if err != nil {
+		return nil, err
+	}
+	return e.View(p), nil
 }

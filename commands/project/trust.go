@@ -47,7 +47,7 @@ func (e *Env) Trust(ctx context.Context, command string) error {
 	if e.trustedOnce == command || e.Trusts(command) {
 		return nil
 	}
-	answer, err := e.Host.Ask(ctx, policy.Question{
+	answer, err := e.Ask(ctx, policy.Question{
 		Title: "Trust this command of " + config.ProjectFile, Detail: command, Always: "exactly this command in this workspace, from now on",
 	})
 	switch {

@@ -1,5 +1,5 @@
-// Package agent runs the loop between a model and its tools. It knows no
-// screen and no file: what it can do and whom it tells are handed to it.
+// Package agent runs the loop between a model and its tools. It draws
+// nothing: what it can do, where it keeps its history and whom it tells are handed to it.
 package agent
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
 	"pillion/engines/agent/tools"
@@ -20,10 +21,11 @@ import (
 
 // The ways in which a turn ends badly without the model's service failing.
 var (
-	ErrTruncated = errors.New("the answer was cut off by the model's output limit; raise max-tokens or ask for less at once")
-	ErrEmpty     = errors.New("the model sent an empty answer; try again or pick another model")
-	ErrStuck     = errors.New("the model's tool calls keep failing")
-	ErrSkipped   = errors.New("the model gave up on an edit")
+	ErrTruncated  = errors.New("the answer was cut off by the model's output limit; raise max-tokens or ask for less at once")
+	ErrEmpty      = errors.New("the model sent an empty answer; try again or pick another model")
+	ErrStuck      = errors.New("the model's tool calls keep failing")
+	ErrRoundLimit = errors.New("continue the session, or raise max-tool-rounds")
+	ErrSkipped    = errors.New("the model gave up on an edit")
 )
 
 const (
@@ -36,20 +38,8 @@ const (
 // Model answers requests. It retries and fails over by itself.
 type Model interface {
 	Stream(context.Context, llm.Request, llm.Events) (llm.Reply, error)
-}
-
-// Observer follows a turn. Its methods may be called from several goroutines.
-type Observer interface {
-	// Progress says what is happening now.
-	Progress(line string)
-	// Text delivers the answer as it streams.
-	Text(delta string)
-	// Restart withdraws the last n bytes of text, which came from a reply
-	// that broke off and is being asked for again.
-	Restart(n int)
-	// Record reports a finished tool call.
-	Record(ToolRecord)
-	Warn(message string)
+	// Model describes the model that answered last.
+	Model() llm.Info
 }
 
 // Agent is a model with its instructions and tools, in one conversation.
@@ -62,15 +52,17 @@ type Agent struct {
 	MaxRounds int  // zero means DefaultRounds
 	Gate      *policy.Gate
 	Session   *session.Session
-	Observer  Observer
+	Emit      event.Sink
+	// Inbox, if set, is asked between rounds for what the user has sent meanwhile.
+	Inbox func(context.Context) (message llm.Message, ok bool)
 	// Forgot, if set, is called when tool output is left out of the history.
 	Forgot func()
 
 	// Outcome accumulates over turns, failed ones too.
 	Outcome Outcome
 
-	view view
-	hid  atomic.Bool // the model was shown a stand-in for a key
+	window contextWindow
+	hid    atomic.Bool // the model was shown a stand-in for a key
 }
 
 // Outcome is what the turns so far have produced.
@@ -94,7 +86,7 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 		rounds = DefaultRounds
 	}
 	for round := 0; ; round++ {
-		if err := a.Session.Add(message); err != nil {
+		if err := a.Session.Add(a.withInbox(ctx, message)); err != nil {
 			return err
 		}
 		if tally.fruitless >= patience {
@@ -106,7 +98,7 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 		}
 		calls := reply.Message.Calls
 		if round >= rounds && len(calls) > 0 {
-			return fmt.Errorf("stopped after %d rounds of tool calls; continue the session, or raise max-tool-rounds", rounds)
+			return fmt.Errorf("stopped after %d rounds of tool calls; %w", rounds, ErrRoundLimit)
 		}
 		if reply.Truncated && len(calls) > 0 {
 			tally.fail(ErrTruncated)
@@ -119,7 +111,8 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 			if err := errors.Join(a.finish(reply), tally.skipped); err != nil {
 				return err
 			}
-			if message = (llm.Message{Role: llm.User, Text: tally.reminder()}); message.Text == "" {
+			message = a.withInbox(ctx, llm.Message{Role: llm.User, Text: tally.reminder()})
+			if message.Text == "" {
 				return nil
 			}
 			continue
@@ -134,12 +127,27 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 			return errors.Join(err, a.Session.Add(message))
 		}
 		if final := finalOf(done); final != "" {
-			if message.Text = tally.reminder(); message.Text == "" {
+			message.Text = tally.reminder()
+			message = a.withInbox(ctx, message)
+			if message.Text == "" {
 				return a.conclude(message, final)
 			}
 			a.Outcome.Final = final
 		}
 	}
+}
+
+// withInbox adds to a message what the user has sent since the last round.
+func (a *Agent) withInbox(ctx context.Context, message llm.Message) llm.Message {
+	if a.Inbox == nil {
+		return message
+	}
+	if sent, ok := a.Inbox(ctx); ok {
+		message.Text = strings.TrimSpace(message.Text + "\n\n" + a.hide(sent.Text))
+		message.Images = append(message.Images, sent.Images...)
+		message.Plain = ""
+	}
+	return message
 }
 
 // request gets the model's next reply. A history that it refuses as too long
@@ -151,13 +159,13 @@ func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
 		req.Tools = append(req.Tools, t.Tool)
 		fixed += len(t.Description) + len(t.Schema)
 	}
-	if a.Window > 0 && fixed+size(a.view.of(a.Session)) > a.Window*9/10 {
+	if a.Window > 0 && fixed+size(a.window.of(a.Session)) > a.Window*9/10 {
 		// Going well below the window keeps the prefix stable, and so cached,
 		// for many rounds.
 		a.shrink(a.Window*6/10-fixed, "the conversation nears the model's window")
 	}
 	for {
-		req.Messages = a.view.of(a.Session)
+		req.Messages = a.window.of(a.Session)
 		reply, err := a.stream(ctx, req)
 		if failover.KindOf(err) != failover.TooLong || !a.shrink(size(req.Messages)/2, "the model refused the conversation as too long") {
 			return reply, err
@@ -167,60 +175,14 @@ func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
 
 // shrink reports whether it could make the history any shorter.
 func (a *Agent) shrink(budget int, why string) bool {
-	if !a.view.shrink(a.Session, budget) {
+	if !a.window.shrink(a.Session, budget) {
 		return false
 	}
-	a.Observer.Warn(why + ", so older tool output was left out")
+	a.Emit.Warn(why + ", so older tool output was left out")
 	if a.Forgot != nil {
 		a.Forgot()
 	}
 	return true
-}
-
-func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	var gap string // sets this reply's text apart from earlier replies'
-	if a.Outcome.Text != "" {
-		gap = "\n\n"
-	}
-	shown, thinking := 0, false
-	a.Observer.Progress("Waiting for the model")
-	reply, err := a.Model.Stream(ctx, req, llm.Events{
-		Delta: func(d llm.Delta) {
-			if d.Reasoning != "" && !thinking {
-				thinking = true
-				a.Observer.Progress("Thinking")
-			}
-			if d.Text == "" {
-				return
-			}
-			if shown == 0 {
-				a.Observer.Progress("Answering")
-				d.Text = gap + d.Text
-			}
-			shown += len(d.Text)
-			a.Observer.Text(d.Text)
-		},
-		Restart: func(why string) {
-			if shown > 0 {
-				a.Observer.Restart(shown)
-			}
-			shown, thinking = 0, false
-			a.Observer.Warn(why)
-		},
-		Warn: a.Observer.Warn,
-	})
-	if err != nil {
-		return reply, err
-	}
-	out := &a.Outcome
-	out.Requests++
-	out.Usage.Input += reply.Usage.Input
-	out.Usage.Output += reply.Usage.Output
-	out.Usage.Cached += reply.Usage.Cached
-	if text := reply.Message.Text; text != "" {
-		out.Text, out.Last = out.Text+gap+text, text
-	}
-	return reply, nil
 }
 
 // finish ends a turn on a reply that calls no tool.
@@ -254,7 +216,7 @@ func (a *Agent) conclude(results llm.Message, final string) error {
 // refuseCutCalls keeps a reply whose calls the output limit cut short as text
 // alone, and returns what to tell the model.
 func (a *Agent) refuseCutCalls(cut llm.Message) (llm.Message, error) {
-	a.Observer.Warn("the model's tool call was cut off by its output limit; asking for smaller steps")
+	a.Emit.Warn("the model's tool call was cut off by its output limit; asking for smaller steps")
 	err := a.Session.Add(llm.Message{Role: llm.Assistant, Text: strings.TrimSpace(cut.Text + "\n[cut off]")})
 	return llm.Message{
 		Role: llm.User,

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"pillion/engines/agent"
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/session"
 	"pillion/engines/agent/tools"
@@ -20,18 +21,21 @@ import (
 	"pillion/engines/llm/llmtest"
 )
 
-// screen is an Observer that keeps the text as a user would be left with it.
+// screen keeps the text as a user would be left with it.
 type screen struct {
 	mu   sync.Mutex
 	text string
 	ran  []string
 }
 
-func (s *screen) Progress(string)         {}
-func (s *screen) Warn(string)             {}
-func (s *screen) Record(agent.ToolRecord) {}
-func (s *screen) Text(delta string)       { s.text += delta }
-func (s *screen) Restart(n int)           { s.text = s.text[:len(s.text)-n] }
+func (s *screen) emit(data event.Data) {
+	switch data := data.(type) {
+	case event.Text:
+		s.text += data.Text
+	case event.Retracted:
+		s.text = strings.TrimSuffix(s.text, data.Text)
+	}
+}
 
 // tool does what its arguments say.
 func (s *screen) tool(name string, readOnly bool) tools.Tool {
@@ -74,14 +78,14 @@ func newAgent(t testing.TB, settings llm.Settings) (*agent.Agent, *screen) {
 	}
 	s := new(screen)
 	return &agent.Agent{
-		Model: model, Observer: s, Session: new(session.Session), MaxRounds: 6,
+		Model: model, Emit: s.emit, Session: new(session.Session), MaxRounds: 6,
 		Tools: []tools.Tool{s.tool("read", true), s.tool("edit", false)},
 		Gate:  policy.NewGate(policy.Auto, nil, nil),
 	}, s
 }
 
 func ask(t testing.TB, a *agent.Agent, prompt string) error {
-	if err := a.Session.Begin(prompt, "/w"); err != nil {
+	if err := a.Session.Begin(session.Turn{Prompt: prompt, Root: "/w"}); err != nil {
 		t.Fatal(err)
 	}
 	return a.Turn(t.Context(), llm.Message{Role: llm.User, Text: prompt})

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
@@ -19,6 +21,7 @@ import (
 
 const (
 	maxResult     = 128 << 10 // bytes of one tool result that enter the history
+	maxShown      = 4 << 10   // and that the user sees
 	parallelReads = 8
 )
 
@@ -38,6 +41,7 @@ type ToolRecord struct {
 
 // run is one call with its outcome.
 type run struct {
+	id     string // for events; a vendor's ids need not be unique
 	call   llm.Call
 	tool   tools.Tool
 	record ToolRecord
@@ -49,6 +53,16 @@ type run struct {
 // act anywhere else ask for themselves.
 func (r *run) edits() bool { return r.tool.Run != nil && !r.tool.ReadOnly && !r.tool.Asks }
 
+func (r *run) kind() event.ToolKind {
+	switch {
+	case r.tool.ReadOnly:
+		return event.Reads
+	case r.edits():
+		return event.Edits
+	}
+	return event.Runs
+}
+
 // runAll carries out a reply's calls. Neighbouring reads run side by side;
 // anything else runs alone, in order.
 func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
@@ -57,7 +71,7 @@ func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
 	reads.SetLimit(parallelReads)
 	for i, call := range calls {
 		r := &runs[i]
-		r.call = call
+		r.id, r.call = fmt.Sprintf("c%d.%d", len(a.Session.Messages), i+1), call
 		if j := slices.IndexFunc(a.Tools, func(t tools.Tool) bool { return t.Name == call.Name }); j >= 0 {
 			r.tool = a.Tools[j]
 		}
@@ -83,22 +97,42 @@ func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
 }
 
 // ResultLimit is how many bytes of one tool result enter the history.
-func (a *Agent) ResultLimit() int { return min(cmp.Or(a.Window/3, maxResult), maxResult) }
+func (a *Agent) ResultLimit() int { return ResultLimit(a.Window) }
 
+// ResultLimit is the same for any model, by its window in characters.
+func ResultLimit(window int) int { return min(cmp.Or(window/3, maxResult), maxResult) }
+
+// runOne carries out a call, between the events that tell of it.
 func (a *Agent) runOne(ctx context.Context, r *run) {
 	args := json.RawMessage(cmp.Or(strings.TrimSpace(r.call.Arguments), "{}"))
 	r.record.Name = r.call.Name
 	if r.tool.Subject != nil {
 		r.record.Subject = r.tool.Subject(args)
 	}
-	r.result, r.err = a.execute(ctx, r, args)
+	subject := abridge(secret.Hide(r.record.Subject), maxShown)
+	a.Emit(event.ToolStarted{ID: r.id, Name: r.call.Name, Kind: r.kind(), Subject: subject})
+
+	started := time.Now()
+	output := event.NewOutputWriter(a.Emit, r.id)
+	r.result, r.err = a.execute(tools.WithCall(ctx, r.id, output), r, args)
+	output.Close()
 	if r.err != nil {
 		r.result = tools.Result{Text: r.err.Error()}
 		r.result.Note, _, _ = strings.Cut(secret.Hide(r.result.Text), "\n")
 	}
 	r.result.Text = abridge(a.hide(r.result.Text), a.ResultLimit())
-	r.record.Note, r.record.Failed, r.record.acted = r.result.Note, r.err != nil, r.err == nil && !r.tool.ReadOnly
-	a.Observer.Record(r.record)
+	r.record.Note = r.result.Note
+	r.record.Failed = r.err != nil || r.result.Failed
+	r.record.acted = r.err == nil && !r.tool.ReadOnly
+
+	ended := event.ToolEnded{
+		ID: r.id, Name: r.call.Name, Subject: subject, Note: r.record.Note, Failed: r.record.Failed,
+		ExitCode: r.result.ExitCode, Seconds: event.SecondsSince(started),
+	}
+	if r.kind() == event.Runs || r.tool.Asks || r.record.Failed {
+		ended.Output = abridge(r.result.Text, maxShown)
+	}
+	a.Emit(ended)
 }
 
 func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (result tools.Result, err error) {
@@ -128,7 +162,7 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 			return result, err
 		}
 	}
-	a.Observer.Progress(strings.TrimSpace(r.call.Name + " " + r.record.Subject))
+	a.Emit.Progress(strings.TrimSpace(r.call.Name + " " + r.record.Subject))
 	return r.tool.Run(ctx, args)
 }
 

@@ -19,18 +19,22 @@ const (
 	imageLeftOut = "\n[an image was left out to save room]"
 )
 
-// view is the part of a session that the model is sent. The session itself
+// contextWindow is the part of a session that the model is sent. The session itself
 // keeps everything. Making room needs no model call, so it works on a history
 // that the model already refuses.
-type view struct {
+type contextWindow struct {
 	messages []llm.Message
 	seen     int // how many of the session's messages were taken in
 	request  int // the index in messages of the user's current request
 	turns    int // how many of the session's turns were taken in
+	version  int // the session's, when they were
 }
 
 // of brings the view up to date and returns it.
-func (v *view) of(s *session.Session) []llm.Message {
+func (v *contextWindow) of(s *session.Session) []llm.Message {
+	if v.version != s.Version {
+		*v = contextWindow{version: s.Version}
+	}
 	if v.turns < len(s.Turns) {
 		v.turns = len(s.Turns)
 		v.request = len(v.messages) + s.Turns[v.turns-1].At - v.seen
@@ -43,7 +47,7 @@ func (v *view) of(s *session.Session) []llm.Message {
 // shrink gives up the least useful text until the view fits in budget
 // characters, and reports whether it got any smaller. The user's current
 // request is never touched, and calls stay paired with their results.
-func (v *view) shrink(s *session.Session, budget int) bool {
+func (v *contextWindow) shrink(s *session.Session, budget int) bool {
 	before := size(v.of(s))
 	excess := before - budget
 	for _, step := range []func(excess int) int{v.dropOldOutput, v.dropOldTurns, v.dropOldRounds, v.cutNewOutput} {
@@ -56,7 +60,7 @@ func (v *view) shrink(s *session.Session, budget int) bool {
 
 // dropOldOutput empties results and pictures, oldest first, other than the
 // newest.
-func (v *view) dropOldOutput(excess int) int {
+func (v *contextWindow) dropOldOutput(excess int) int {
 	for i := 0; i < len(v.messages)-1 && excess > 0; i++ {
 		m := &v.messages[i]
 		excess -= messageSize(*m)
@@ -75,7 +79,7 @@ func (v *view) dropOldOutput(excess int) int {
 }
 
 // dropOldTurns forgets whole turns before the current one, oldest first.
-func (v *view) dropOldTurns(excess int) int {
+func (v *contextWindow) dropOldTurns(excess int) int {
 	n := 0
 	for ; n < v.request; n++ {
 		if m := v.messages[n]; excess <= 0 && m.Role == llm.User && len(m.Results) == 0 {
@@ -90,7 +94,7 @@ func (v *view) dropOldTurns(excess int) int {
 
 // dropOldRounds forgets the current turn's replies with what answered them,
 // oldest first, other than the newest.
-func (v *view) dropOldRounds(excess int) int {
+func (v *contextWindow) dropOldRounds(excess int) int {
 	newest := len(v.messages) - 1
 	for newest > v.request && v.messages[newest].Role != llm.Assistant {
 		newest--
@@ -105,7 +109,7 @@ func (v *view) dropOldRounds(excess int) int {
 }
 
 // cutNewOutput shortens the results that the model has yet to read.
-func (v *view) cutNewOutput(excess int) int {
+func (v *contextWindow) cutNewOutput(excess int) int {
 	m := &v.messages[len(v.messages)-1]
 	total := 0
 	for _, r := range m.Results {

@@ -3,15 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/commands/project"
 	"pillion/engines/agent/session"
@@ -32,7 +33,14 @@ func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
 	if done, err := a.list(ctx, e, o); done {
 		return err
 	}
-	args := chat.AskArgs{Plan: o.plan, Propose: o.propose}
+	args := chat.AskArgs{Plan: o.plan, Propose: o.propose, Agent: o.agent, ModelIsSet: o.api != "" || o.model != ""}
+	if o.runPlan {
+		args.Action = chat.RunPlan
+	}
+	if o.events {
+		a.host.events = json.NewEncoder(a.stdout)
+		a.host.events.SetEscapeHTML(false)
+	}
 	if e, err = a.prepare(ctx, e, o, words, &args); err != nil {
 		err = a.refuse(o, err)
 	} else if o.chat {
@@ -51,20 +59,16 @@ func (a *app) prepare(ctx context.Context, e *project.Env, o *askOptions, words 
 	if o.chat && a.console() == nil {
 		return nil, usageError("--chat needs a terminal; in a script, use --continue for each turn")
 	}
-	if err := a.pickSession(o, args); err != nil {
+	if err := a.pickSession(e, o, args); err != nil {
 		return nil, err
 	}
 	if err := a.request(ctx, o, words, args); err != nil {
 		return nil, err
 	}
-	if isEmpty(*args) && !o.chat {
+	if args.Empty() && !o.chat {
 		return nil, usageError("there is nothing to ask: give a prompt, pipe something in, or use --chat")
 	}
 	return a.firstUse(ctx, e, o)
-}
-
-func isEmpty(args chat.AskArgs) bool {
-	return strings.TrimSpace(args.Prompt) == "" && strings.TrimSpace(args.Input) == "" && len(args.Images) == 0
 }
 
 // askEnv loads the settings and lays the flags over them.
@@ -102,17 +106,21 @@ func (a *app) firstUse(ctx context.Context, e *project.Env, o *askOptions) (*pro
 
 // pickSession comes before the user writes anything, so that a wrong name costs
 // them nothing.
-func (a *app) pickSession(o *askOptions, args *chat.AskArgs) (err error) {
+func (a *app) pickSession(e *project.Env, o *askOptions, args *chat.AskArgs) (err error) {
 	if o.last {
-		args.Session, err = a.service.Sessions.Last()
+		args.Session, err = e.Sessions.Last(e.Root)
 	} else if o.resume != "" || o.given("continue") {
-		args.Session, err = a.service.Sessions.Find(o.resume)
+		args.Session, err = e.Sessions.Find(o.resume)
 	}
-	if err == nil && o.noSave {
-		args.Unsaved = new(session.Session)
-		if args.Session != "" {
-			args.Unsaved, err = a.service.Sessions.Read(args.Session)
-		}
+	if err != nil || !o.noSave {
+		return err
+	}
+	args.Unsaved = new(session.Session)
+	if args.Session != "" {
+		args.Unsaved, err = e.Sessions.Read(args.Session)
+	}
+	if err == nil {
+		args.Unsaved.Detach()
 	}
 	return err
 }
@@ -122,12 +130,13 @@ func (a *app) pickSession(o *askOptions, args *chat.AskArgs) (err error) {
 func (a *app) converse(ctx context.Context, e *project.Env, o *askOptions, args *chat.AskArgs) error {
 	var earlier chat.AskResult
 	for {
-		result, err := a.turn(ctx, e, o, *args)
+		args.Pipe = chat.PipeOptions{Minimal: e.Config.Minimal, Format: string(e.Config.Format)}
+		result, err := a.turn(ctx, e, o, "ask", new(*args))
 		if result == nil {
 			return a.report(e, o, &earlier, err)
 		}
-		addCosts(result, &earlier)
-		earlier, args.Session, args.Input, args.Images = *result, result.Session, "", nil
+		result.Include(&earlier)
+		earlier, args.Session, args.Input, args.Images, args.Action = *result, result.Session, "", nil, ""
 		if result.Session != "" {
 			o.written = "" // the session has it
 		}
@@ -142,25 +151,17 @@ func (a *app) converse(ctx context.Context, e *project.Env, o *askOptions, args 
 	}
 }
 
-// addCosts makes a result account for the turns that led to it.
-func addCosts(r, earlier *chat.AskResult) {
-	r.Requests += earlier.Requests
-	r.Usage.Input += earlier.Usage.Input
-	r.Usage.Output += earlier.Usage.Output
-	r.Usage.Cached += earlier.Usage.Cached
-	r.Tools = append(earlier.Tools, r.Tools...)
-}
-
 var errWithdrawn = errors.New("the answer broke off after part of it was printed; without --raw it is asked for again")
 
 // turn runs the agent and shows its answer. A terminal gets it as it arrives. A
 // pipe gets it once it is whole, because a reply that breaks off is asked for
 // again and bytes in a pipe cannot be taken back.
-func (a *app) turn(ctx context.Context, e *project.Env, o *askOptions, args chat.AskArgs) (*chat.AskResult, error) {
+func (a *app) turn(ctx context.Context, e *project.Env, o *askOptions, verb string, args any) (*chat.AskResult, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	out, onTerminal := a.markdownWriter(), terminal.IsTerminal(a.stdout)
-	streams := !o.asJSON && (onTerminal || e.Config.Raw && !o.propose)
+	// An answer that must be JSON may be asked for again.
+	streams := !o.events && e.Config.Format != "json" && !o.asJSON && (onTerminal || e.Config.Raw && !o.propose)
 	a.host.answer, a.host.onRestart, a.host.unasked = nil, nil, ""
 	if streams {
 		a.host.answer = out
@@ -169,13 +170,14 @@ func (a *app) turn(ctx context.Context, e *project.Env, o *askOptions, args chat
 		a.host.onRestart = func() { cancel(errWithdrawn) }
 	}
 
-	result, err := chat.Ask(ctx, e, args)
+	outcome, err := commands.Do(ctx, e, verb, args)
+	result, _ := outcome.Result.(*chat.AskResult)
 	a.host.pause()
 	if errors.Is(context.Cause(ctx), errWithdrawn) {
 		err = errWithdrawn
 	}
 	switch {
-	case streams || o.asJSON || result == nil || result.Answer == "":
+	case streams || o.asJSON || o.events || result == nil || result.Answer == "":
 	case o.propose && !result.Plan && result.Proposal != nil: // stdout is for the patch
 		a.say("%s", result.Answer)
 	default:
@@ -197,8 +199,8 @@ func (a *app) settle(ctx context.Context, e *project.Env, o *askOptions, result 
 		a.sayApplied(p)
 	case err != nil:
 		a.say("Nothing was applied. The edits so far are kept: pillion proposal review %s", p.ID)
-	case o.propose || o.asJSON || a.console() == nil:
-		if err = a.offer(e, p, o.propose && !o.asJSON); err == nil && !o.propose {
+	case o.propose || o.asJSON || o.events || a.console() == nil:
+		if err = a.offer(e, p, o.propose && !o.asJSON && !o.events); err == nil && !o.propose {
 			err = exitError{code: exitPending}
 		}
 	default:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -74,8 +75,9 @@ func BenchmarkSessions(b *testing.B) {
 	store := session.OpenStore(filepath.Join(u.home, ".local/share/pillion/sessions"))
 	var ids []string
 	for i := range 10_000 {
-		s, err := store.Create()
-		if err != nil || s.Begin(fmt.Sprint("prompt number ", i), u.dir) != nil || s.Add(llm.Message{Role: llm.User, Text: "hi"}) != nil || s.Close() != nil {
+		s := store.New()
+		turn := session.Turn{Prompt: fmt.Sprint("prompt number ", i), Root: u.dir}
+		if err := errors.Join(s.Lock(), s.Begin(turn), s.Add(llm.Message{Role: llm.User, Text: "hi"}), s.Unlock()); err != nil {
 			b.Fatal("saving a session: ", err)
 		}
 		ids = append(ids, s.ID)

@@ -23,7 +23,7 @@ func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, args chat
 			a.say("Continue with: %s --chat", a.resumeCommand(o, args.Session))
 		}
 	}()
-	for compose := isEmpty(args); ; compose = true {
+	for compose := args.Empty(); ; compose = true {
 		if compose {
 			if args.Prompt, err = terminal.Compose(ctx, a.console().In, a.stderr, history); errors.Is(err, io.EOF) {
 				return nil

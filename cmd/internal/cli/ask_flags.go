@@ -17,9 +17,10 @@ import (
 // askOptions are the flags of ask that are not settings.
 type askOptions struct {
 	workspace, resume, settings string
-	api, model                  string
+	api, model, agent           string
 	images, skillsDirs          []string
 
+	runPlan, events                                 bool
 	propose, plan, chat, asJSON                     bool
 	last, noSave, noReview                          bool
 	noStdin, stdinImage, clipboard, editor          bool
@@ -51,8 +52,10 @@ func newAskCommand(a *app) *cobra.Command {
 	f.StringVar(&o.workspace, "workspace", "", "the `folder` that the agent works in")
 	f.BoolVar(&o.propose, "propose", false, "store the proposal and print its diff; apply nothing")
 	f.BoolVarP(&o.plan, "plan", "p", false, "show a plan for approval before any work")
+	f.BoolVar(&o.runPlan, "run-plan", false, "approve the plan of the session that is continued")
 	f.BoolVarP(&o.noReview, "no-review", "N", false, "the same as --review-mode never")
 	f.BoolVar(&o.asJSON, "json", false, "print the result as JSON")
+	f.BoolVar(&o.events, "events", false, "print each event as a line of JSON")
 	f.StringVarP(&o.api, "api", "a", "", "the provider's `name`")
 	f.StringVarP(&o.model, "model", "m", "", "the model's `name` or alias")
 	settingFlags(f, config.Default())
@@ -90,7 +93,8 @@ func newAskCommand(a *app) *cobra.Command {
 	})
 
 	cmd.MarkFlagsMutuallyExclusive("continue", "continue-last")
-	cmd.MarkFlagsMutuallyExclusive("chat", "json")
+	cmd.MarkFlagsMutuallyExclusive("chat", "json", "events")
+	cmd.MarkFlagsMutuallyExclusive("plan", "run-plan")
 	cmd.MarkFlagsMutuallyExclusive("no-review", "review-mode")
 	cmd.MarkFlagsMutuallyExclusive("no-stdin", "stdin-image")
 	_ = cmd.RegisterFlagCompletionFunc("continue", a.completeSessions) // fails only for an unknown flag

@@ -14,8 +14,8 @@ import (
 // decidePlan sets args to the turn that follows a plan, if one is to.
 func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, plan string, args *chat.AskArgs) (goOn bool, err error) {
 	console := a.console()
-	if console == nil || o.asJSON {
-		args.Prompt, args.Plan = chat.RunPlan, false
+	if console == nil || o.asJSON || o.events {
+		args.Prompt, args.Action, args.Plan = "", chat.RunPlan, false
 		return e.Config.ReviewMode == policy.Never, nil
 	}
 	if !terminal.IsTerminal(a.stdout) { // the plan went into a pipe, unseen
@@ -25,16 +25,15 @@ func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, pla
 			return false, err
 		}
 	}
-	console.DiscardTypeahead()
 	for {
 		key, err := console.Choose(ctx, "Run this plan?",
 			terminal.Option{Key: 'y', Label: "run it"}, terminal.Option{Key: 'm', Label: "give feedback"},
 			terminal.Option{Key: 'n', Label: "plan again"}, terminal.Option{Key: 'q', Label: "stop"})
 		switch key {
 		case 'y':
-			args.Prompt, args.Plan = chat.RunPlan, false
+			args.Prompt, args.Action, args.Plan = "", chat.RunPlan, false
 		case 'n':
-			args.Prompt = "Plan this again, with another approach."
+			args.Prompt, args.Action = "", chat.Replan
 		case 'm':
 			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr, nil); errors.Is(err, io.EOF) {
 				continue
@@ -47,7 +46,7 @@ func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, pla
 // holdPlan ends a run whose plan has not been approved.
 func (a *app) holdPlan(e *project.Env, o *askOptions, result *chat.AskResult) error {
 	if result.Session != "" && !o.chat {
-		a.say("Nothing was changed. Run the plan with: %s %q", a.resumeCommand(o, result.Session), chat.RunPlan)
+		a.say("Nothing was changed. Run the plan with: %s --run-plan", a.resumeCommand(o, result.Session))
 	}
 	return a.report(e, o, result, exitError{code: exitPending})
 }

@@ -93,7 +93,7 @@ func TestTheDocsNameEveryCommandAndFlag(t *testing.T) {
 	}
 	visit(newRootCommand(newApp()))
 
-	for _, v := range commands.Verbs {
+	for _, v := range commands.Verbs(commands.LSP | commands.MCP) {
 		if v.Fronts&commands.LSP != 0 && !strings.Contains(pages["lsp.md"], "."+v.Name+"`") {
 			t.Errorf("docs/lsp.md lacks pillion.%s", v.Name)
 		}

@@ -35,7 +35,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 			}
 			failed := 0
 			if online {
-				a.host.Progress("Asking each configured model for one tool call")
+				a.host.progress("Asking each configured model for one tool call")
 				cfg, err := load(".")
 				if err != nil {
 					return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
@@ -9,9 +10,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/engines/agent"
-	"pillion/engines/agent/policy"
+	"pillion/engines/agent/event"
 	"pillion/workspace/proposal"
 )
 
@@ -20,6 +22,7 @@ type host struct {
 	app    *app
 	env    *project.Env // nil until the settings are loaded
 	status *terminal.Status
+	events *json.Encoder // nil without --events
 
 	mu sync.Mutex
 	// answer takes the streamed answer. While it is nil the answer is not shown.
@@ -48,7 +51,28 @@ func (h *host) pauseLocked() {
 	}
 }
 
-func (h *host) Progress(line string) {
+// Emit implements job.Host.
+func (h *host) Emit(e event.Event) {
+	if h.events != nil {
+		_ = h.events.Encode(e) // a closed stdout ends the process by its signal
+	}
+	switch data := e.Data.(type) {
+	case event.Status:
+		h.progress(data.Text)
+	case event.Text:
+		h.text(data.Text)
+	case event.Retracted:
+		h.retract()
+	case event.ToolEnded:
+		h.toolEnded(data)
+	case event.Warning:
+		h.Warn(data.Text)
+	case event.Debug:
+		h.println(terminal.PaletteOf(h.app.stderr).Dim(terminal.OneLine(data.Text)))
+	}
+}
+
+func (h *host) progress(line string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.quiet() {
@@ -57,7 +81,7 @@ func (h *host) Progress(line string) {
 	}
 }
 
-func (h *host) Text(delta string) {
+func (h *host) text(delta string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.answer == nil {
@@ -70,29 +94,38 @@ func (h *host) Text(delta string) {
 	_, _ = io.WriteString(h.answer, delta) // a closed stdout ends the process by its signal
 }
 
-func (h *host) Restart(int) {
+func (h *host) retract() {
 	if h.onRestart != nil {
 		h.onRestart()
 	}
 }
 
-func (h *host) Record(r agent.ToolRecord) {
+// toolEnded prints a line for a call. A long subject is cut, so that the outcome always shows.
+func (h *host) toolEnded(call event.ToolEnded) {
 	if h.quiet() {
 		return
 	}
 	p := terminal.PaletteOf(h.app.stderr)
-	mark, line := p.Green("✓"), r.Name
-	if r.Failed {
+	mark := p.Green("✓")
+	if call.Failed {
 		mark = p.Red("✗")
 	}
-	if r.Subject != "" {
-		line += ": " + ansi.Truncate(terminal.OneLine(r.Subject), 200, "…")
+	var note string
+	if call.Note != "" {
+		note = " · " + terminal.OneLine(call.Note)
 	}
-	if r.Note != "" {
-		line += " · " + r.Note
+	const leastSubject = 20
+	width := 200
+	onTerminal := terminal.IsTerminal(h.app.stderr)
+	if onTerminal {
+		width = max(terminal.Width(h.app.stderr)-len(call.Name)-ansi.StringWidth(note)-5, leastSubject)
 	}
-	line = terminal.OneLine(line)
-	if terminal.IsTerminal(h.app.stderr) && !r.Failed {
+	line := terminal.OneLine(call.Name)
+	if call.Subject != "" {
+		line += ": " + ansi.Truncate(terminal.OneLine(call.Subject), width, "…")
+	}
+	line += note
+	if onTerminal && !call.Failed {
 		line = ansi.Truncate(line, terminal.Width(h.app.stderr)-3, "…")
 	}
 	h.println(mark, p.Dim(line))
@@ -110,7 +143,7 @@ func (h *host) println(words ...any) {
 }
 
 // Ask holds the lock while it waits, so that nothing is drawn over the question.
-func (h *host) Ask(ctx context.Context, q policy.Question) (policy.Answer, error) {
+func (h *host) Ask(ctx context.Context, q job.Question) (job.Reply, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	console := h.app.console()
@@ -118,10 +151,11 @@ func (h *host) Ask(ctx context.Context, q policy.Question) (policy.Answer, error
 		if h.unasked == "" {
 			h.unasked = terminal.OneLine(q.Title + ": " + q.Detail)
 		}
-		return policy.Deny, agent.ErrNobody
+		return job.Reply{}, agent.ErrNobody
 	}
 	h.pauseLocked()
-	return console.Approve(ctx, q)
+	answer, err := console.Approve(ctx, q.Question)
+	return job.Reply{Answer: answer}, err
 }
 
 func (h *host) Review(ctx context.Context, p *proposal.Proposal) error {
@@ -130,5 +164,3 @@ func (h *host) Review(ctx context.Context, p *proposal.Proposal) error {
 	}
 	return h.app.review(ctx, h.env, p.ID)
 }
-
-func (*host) Applier() proposal.Applier { return nil }

@@ -22,7 +22,7 @@ import (
 
 // proposalOptions are the arguments that the proposal subcommands share.
 type proposalOptions struct {
-	commands.DecideArgs
+	project.HunkRef
 	workspace string
 	asJSON    bool
 }
@@ -34,10 +34,10 @@ func newProposalCommand(a *app) *cobra.Command {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			o.ID = first(args)
 			e, err := a.proposalEnv(&o)
-			if err == nil {
-				err = run(cmd.Context(), e, &o)
+			if err != nil {
+				return err
 			}
-			return a.explain(err, &o)
+			return run(cmd.Context(), e, &o)
 		}
 		if use == "list" {
 			cmd.Args = cobra.NoArgs
@@ -48,27 +48,27 @@ func newProposalCommand(a *app) *cobra.Command {
 		}
 		return cmd
 	}
-	decide := func(name string, verb func(context.Context, *project.Env, commands.DecideArgs) (*commands.Decision, error)) *cobra.Command {
+	decide := func(name string) *cobra.Command {
 		return sub(name+" [ID]", commands.Summary(name), func(ctx context.Context, e *project.Env, o *proposalOptions) error {
-			d, err := verb(ctx, e, o.DecideArgs)
+			outcome, err := commands.Do(ctx, e, name, &o.HunkRef)
 			switch {
 			case err != nil:
-				return err
+				return a.explain(outcome, err, o.asJSON)
 			case o.asJSON:
-				return a.printJSON(d)
+				return a.printJSON(outcome.Result)
 			}
-			_, err = fmt.Fprintln(a.stdout, terminal.Sanitize(d.Markdown()))
+			_, err = fmt.Fprintln(a.stdout, terminal.Sanitize(outcome.Result.Markdown()))
 			return err
 		})
 	}
 	cmd := group("proposal", "List, review, accept, reject and undo proposed edits",
 		sub("list", "List this workspace's proposals, newest first", a.listProposals),
 		sub("show [ID]", "Print a proposal as a patch that git apply takes", a.showProposal),
-		sub("review [ID]", commands.Summary("review"), a.reviewProposal),
+		sub("review [ID]", "Review a proposal hunk by hunk", a.reviewProposal),
 		sub("check [ID]", commands.Summary("check"), a.checkProposal),
-		decide("accept", commands.Accept),
-		decide("reject", commands.Reject),
-		decide("undo", commands.Undo),
+		decide("accept"),
+		decide("reject"),
+		decide("undo"),
 		newRefineCommand(a, &o),
 	)
 	cmd.Long = cmd.Short + ".\n\nWithout an ID a command acts on the workspace's only pending proposal, and undo on the last accept."
@@ -93,11 +93,13 @@ func newRefineCommand(a *app, o *proposalOptions) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			args, err := chat.Refinement(e, chat.RefineArgs{ID: o.ID, Prompt: strings.Join(words, " ")})
-			if err != nil {
-				return a.explain(err, o)
+			options := &askOptions{asJSON: o.asJSON}
+			args := &chat.RefineArgs{HunkRef: project.HunkRef{ID: o.ID}, Prompt: strings.Join(words, " ")}
+			result, err := a.turn(cmd.Context(), e, options, "refine", args)
+			if result == nil {
+				return a.refuse(options, err)
 			}
-			return a.converse(cmd.Context(), e, &askOptions{asJSON: o.asJSON}, &args)
+			return a.settle(cmd.Context(), e, options, result, err)
 		},
 	}
 }
@@ -125,20 +127,22 @@ func (a *app) proposalEnv(o *proposalOptions) (*project.Env, error) {
 	}
 }
 
-// explain adds the next step to a conflict, and prints it as JSON if asked to.
-func (a *app) explain(err error, o *proposalOptions) error {
+// explain adds to a conflict the command lines of its next actions, and prints it as JSON if asked to.
+func (a *app) explain(outcome commands.Outcome, err error, asJSON bool) error {
 	conflict, ok := errors.AsType[*proposal.ConflictError](err)
 	if !ok {
 		return err
 	}
 	report := map[string]any{"error": message(err), "conflicts": conflict.Hunks, "rest": append([]int{}, conflict.Rest...)}
-	if len(conflict.Rest) > 0 {
-		err = fmt.Errorf("%w\n  the rest:  pillion proposal %s %s --hunk %s", err, a.command, conflict.ID, commaList(conflict.Rest))
+	for _, action := range outcome.Next {
+		ref := commands.RefOf(action.Args)
+		if commands.Lookup(action.Verb).Revises {
+			err = fmt.Errorf("%w\n  redo it:   pillion proposal %s %s", err, action.Verb, ref.ID)
+		} else {
+			err = fmt.Errorf("%w\n  the rest:  pillion proposal %s %s --hunk %s", err, action.Verb, ref.ID, commaList(ref.Hunks))
+		}
 	}
-	if a.command != "undo" {
-		err = fmt.Errorf("%w\n  redo it:   pillion proposal refine %s", err, conflict.ID)
-	}
-	if o.asJSON {
+	if asJSON {
 		return cmp.Or(a.printJSON(report), err)
 	}
 	return err
@@ -163,8 +167,8 @@ func (a *app) listProposals(_ context.Context, e *project.Env, o *proposalOption
 	return a.printRows(rows)
 }
 
-func (a *app) showProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	v, err := commands.Show(ctx, e, o.DecideArgs)
+func (a *app) showProposal(_ context.Context, e *project.Env, o *proposalOptions) error {
+	v, err := e.Show(o.HunkRef)
 	if err != nil {
 		return err
 	}
@@ -179,7 +183,7 @@ func (a *app) showProposal(ctx context.Context, e *project.Env, o *proposalOptio
 }
 
 func (a *app) reviewProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	v, err := commands.Show(ctx, e, o.DecideArgs)
+	v, err := e.Show(o.HunkRef)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // review walks the user through a proposal's pending hunks, or just the given
 // ones, and then applies what they chose in one step.
 func (a *app) review(ctx context.Context, e *project.Env, id string, only ...int) error {
-	v, err := commands.Show(ctx, e, commands.DecideArgs{ID: id})
+	v, err := e.Show(project.HunkRef{ID: id})
 	if err != nil {
 		return err
 	}
@@ -34,22 +34,21 @@ func (a *app) review(ctx context.Context, e *project.Env, id string, only ...int
 		return err
 	}
 
-	decide := func(verb func(context.Context, *project.Env, commands.DecideArgs) (*commands.Decision, error), hunks []int) error {
+	decide := func(verb string, hunks []int) error {
 		if len(hunks) == 0 {
 			return nil
 		}
-		d, err := verb(ctx, e, commands.DecideArgs{ID: id, Revision: v.Revision, Hunks: hunks})
+		outcome, err := commands.Do(ctx, e, verb, &project.HunkRef{ID: id, Revision: v.Revision, Hunks: hunks})
 		if err == nil {
-			a.say("%s", d.Markdown())
+			a.say("%s", outcome.Result.Markdown())
 		}
+		return a.explain(outcome, err, false)
+	}
+	if err := decide("reject", verdict.Reject); err != nil && !errors.Is(err, proposal.ErrNothing) {
 		return err
 	}
-	if err := decide(commands.Reject, verdict.Reject); err != nil && !errors.Is(err, proposal.ErrNothing) {
+	if err := decide("accept", verdict.Accept); err != nil {
 		return err
-	}
-	if err := decide(commands.Accept, verdict.Accept); err != nil {
-		a.command = "accept"
-		return a.explain(err, &proposalOptions{})
 	}
 	if len(verdict.Accept) > 0 {
 		a.say("Undo with: pillion proposal undo %s", id)

@@ -169,7 +169,7 @@ func TestSeeImageReachesWhatWebFetchDoes(t *testing.T) {
 		_, _ = io.WriteString(w, whitePNG)
 	}))
 	defer site.Close()
-	u, given := newUser(t, nil), site.URL+"/chart.png"
+	u, given := newUser(t, nil), site.URL+"/chart" // with an extension, the prompt itself would attach it
 	for _, c := range []struct {
 		url, settings string
 		hits          int32

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -85,7 +87,7 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 			if err != nil {
 				return "", err
 			}
-			return chat.Transcript(s), nil
+			return chat.Transcript(s.Events()), nil
 		},
 		Delete: func(id string) error {
 			_, err := store.Delete(id)
@@ -101,7 +103,7 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 func (a *app) showSession(args []string, asJSON bool) (err error) {
 	ref := first(args)
 	if len(args) == 0 {
-		if ref, err = a.service.Sessions.Last(); err != nil {
+		if ref, err = a.lastSession(); err != nil {
 			return err
 		}
 	}
@@ -110,7 +112,7 @@ func (a *app) showSession(args []string, asJSON bool) (err error) {
 		return err
 	}
 	if !asJSON {
-		return a.printMarkdown(chat.Transcript(s))
+		return a.printMarkdown(chat.Transcript(s.Events()))
 	}
 	return a.printJSON(struct {
 		session.Info
@@ -145,4 +147,13 @@ func age(d time.Duration) string {
 		return prose.Count(int(d/time.Hour), "hour") + " ago"
 	}
 	return prose.Count(int(d/day), "day") + " ago"
+}
+
+// lastSession returns the id of the latest session of any project, for the user to read.
+func (a *app) lastSession() (string, error) {
+	list, err := a.service.Sessions.List()
+	if len(list) == 0 {
+		return "", cmp.Or(err, errors.New("there is no saved session"))
+	}
+	return list[0].ID, err
 }

@@ -28,7 +28,7 @@ func TestSetupHelix(t *testing.T) {
 	wantIn(t, u.run("doctor").ok().stdout, "pillion setup helix")
 
 	u.run("setup", "helix").ok("Helix is set up", "Space i i")
-	wantIn(t, files()["config.toml"], own, "pillion.ask")
+	wantIn(t, files()["config.toml"], own, "pillion.prompt")
 	wantIn(t, u.run("doctor").ok().stdout, "), set up")
 
 	u.run("setup", "helix", "--no-keys").ok("Space a")

@@ -130,7 +130,7 @@ func checkFailure(check *proposal.Check) error {
 }
 
 func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	result, err := commands.Check(ctx, e, o.DecideArgs)
+	result, err := commands.Check(ctx, e, o.HunkRef)
 	if err != nil {
 		return err
 	}

@@ -58,9 +58,6 @@ func (c *Console) Choose(ctx context.Context, lead string, options ...Option) (b
 	return key, nil
 }
 
-// DiscardTypeahead does nothing: Choose deals with typeahead itself.
-func (c *Console) DiscardTypeahead() {}
-
 // menu lays options out in lines that fit the terminal.
 func (c *Console) menu(lead string, options []Option) string {
 	width := Width(c.Out)

@@ -12,6 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"pillion/engines/prose"
+	"pillion/workspace"
+
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 )
@@ -98,18 +101,6 @@ func (st *Store) describe(id string) (info Info, ok bool) {
 	return s.Info(), len(s.Turns) > 0
 }
 
-// Last returns the id of the session with the latest turn.
-func (st *Store) Last() (string, error) {
-	list, err := st.List()
-	if err != nil {
-		return "", err
-	}
-	if len(list) == 0 {
-		return "", errors.New("there is no saved session to continue")
-	}
-	return list[0].ID, nil
-}
-
 func (st *Store) note(info Info) error {
 	unlock, err := st.lockIndex()
 	if err != nil {
@@ -155,13 +146,41 @@ func (st *Store) lockIndex() (unlock func(), err error) {
 	return func() { lock.Close() }, lock.Lock()
 }
 
+// ListIn returns the sessions of the project at root, newest first: those whose last
+// turn was in root or elsewhere in its repository.
+func (st *Store) ListIn(root string) ([]Info, error) {
+	list, err := st.List()
+	repository := workspace.FindRoot(root)
+	related := map[string]bool{root: true}
+	return slices.DeleteFunc(list, func(info Info) bool {
+		if _, known := related[info.Root]; !known {
+			inside := repository != "" && workspace.Within(repository, info.Root)
+			related[info.Root] = inside && workspace.FindRoot(info.Root) == repository
+		}
+		return !related[info.Root]
+	}), err
+}
+
+// ErrNone reports that a project has no session.
+var ErrNone = errors.New("there is no saved session to continue")
+
+// Last returns the id of the session with the latest turn in root or, failing that,
+// elsewhere in its repository. Another project's conversation is never taken.
+func (st *Store) Last(root string) (string, error) {
+	list, err := st.ListIn(root)
+	if err != nil {
+		return "", err
+	}
+	if len(list) == 0 {
+		return "", fmt.Errorf("%w in %s; name another project's with --continue", ErrNone, root)
+	}
+	here := slices.IndexFunc(list, func(info Info) bool { return info.Root == root })
+	return list[max(here, 0)].ID, nil
+}
+
 // title is the first line of a prompt, fit for one column of a listing.
 func title(prompt string) string {
 	const most = 100
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-	runes := []rune(strings.Join(strings.Fields(line[:min(len(line), 8*most)]), " "))
-	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return string(runes)
+	return prose.Line(line[:min(len(line), 8*most)], most)
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"pillion/engines/agent/event"
 	"pillion/engines/llm"
 )
 
@@ -29,9 +31,9 @@ func must[T any](v T, err error) T {
 }
 
 func save(t testing.TB, st *Store, prompt string) string {
-	s := must(st.Create())
-	defer s.Close()
-	if err := s.Begin(prompt, "/w"); err != nil {
+	s := st.New()
+	defer s.Unlock()
+	if err := errors.Join(s.Lock(), s.Begin(Turn{Prompt: prompt, Root: "/w"})); err != nil {
 		t.Error(err)
 	}
 	for _, m := range conversation {
@@ -40,6 +42,11 @@ func save(t testing.TB, st *Store, prompt string) string {
 		}
 	}
 	return s.ID
+}
+
+func resume(st *Store, id string) *Session {
+	s := must(st.Read(id))
+	return must(s, s.Lock())
 }
 
 func TestFind(t *testing.T) {
@@ -52,7 +59,7 @@ func TestFind(t *testing.T) {
 			t.Errorf("Find(%q) = %q, %v; want %q", ref, got, err, want)
 		}
 	}
-	if got := must(st.Last()); got != other {
+	if got := must(st.Last("/w")); got != other {
 		t.Errorf("Last = %s, want %s", got, other)
 	}
 }
@@ -102,11 +109,11 @@ func TestATornRecordLosesOnlyItself(t *testing.T) {
 		if err := os.WriteFile(st.path(id), whole[:cut], 0o600); err != nil {
 			t.Fatal(err)
 		}
-		s := must(st.Resume(id))
+		s := resume(st, id)
 		if err := s.Add(next); err != nil {
 			t.Fatal(err)
 		}
-		s.Close()
+		s.Unlock()
 		got := must(st.Read(id)).Messages
 		intact := max(strings.Count(string(whole[:min(cut+1, len(whole))]), "\n")-2, 0)
 		if diff := cmp.Diff(conversation[:intact], got[:intact]); diff != "" || got[len(got)-1].Text != next.Text {
@@ -132,12 +139,12 @@ func checkPaired(t *testing.T, messages []llm.Message) {
 func TestOneJobAtATime(t *testing.T) {
 	st := OpenStore(t.TempDir())
 	id := save(t, st, "p")
-	s := must(st.Resume(id))
-	if _, err := st.Resume(id); err == nil || !strings.Contains(err.Error(), "in use") {
-		t.Errorf("second Resume: %v", err)
+	s := resume(st, id)
+	if err := must(st.Read(id)).Lock(); err == nil || !strings.Contains(err.Error(), "in use") {
+		t.Errorf("second Lock: %v", err)
 	}
-	s.Close()
-	must(st.Resume(id)).Close()
+	s.Unlock()
+	resume(st, id).Unlock()
 }
 
 func TestListSurvivesParallelWritersAndALostIndex(t *testing.T) {
@@ -168,6 +175,7 @@ func TestFormat1Opens(t *testing.T) {
 	if diff := cmp.Diff(State{Root: "/w", Rules: []string{"rule"}, Proposal: "ab12"}, s.State); diff != "" || s.Info().Title != "read a.go" {
 		t.Errorf("%+v\n%s", s.Info(), diff)
 	}
+	wantTypes(t, s, "turnStarted toolStarted toolEnded text turnEnded")
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
@@ -184,4 +192,48 @@ func FuzzDecode(f *testing.F) {
 			checkPaired(t, s.Messages)
 		}
 	})
+}
+
+func wantTypes(t *testing.T, s *Session, want string) {
+	t.Helper()
+	var types []string
+	last := 0
+	for _, e := range s.Events() {
+		types = append(types, e.Data.Type())
+		if e.Seq <= last || e.Session != s.ID {
+			t.Errorf("after number %d comes %+v", last, e)
+		}
+		last = e.Seq
+	}
+	if got := strings.Join(types, " "); got != want {
+		t.Errorf("got the events %q, want %q", got, want)
+	}
+}
+
+func TestEventsAreStoredJoinedAndCanBeRewound(t *testing.T) {
+	st := OpenStore(t.TempDir())
+	s := st.New()
+	for turn := 1; turn <= 2; turn++ {
+		must(0, errors.Join(s.Lock(), s.Begin(Turn{Prompt: "p", Root: "/w"}), s.Add(conversation[0])))
+		for _, data := range []event.Data{
+			event.TurnStarted{Turn: turn}, event.Reasoning{Text: "hm"}, event.Text{Text: "a <"}, event.Status{Text: "x"}, event.Text{Text: "b"},
+		} {
+			s.Record(data)
+		}
+		if turn == 1 {
+			s.Record(event.TurnEnded{End: event.Done})
+		}
+		must(0, errors.Join(s.SetState(State{Proposal: fmt.Sprint(turn)}), s.Unlock()))
+	}
+
+	other := resume(st, s.ID)
+	wantTypes(t, other, "turnStarted reasoning text turnEnded turnStarted reasoning text turnEnded")
+	if events := other.Events(); events[2].Data != (event.Text{Text: "a <b"}) || events[7].Data.(event.TurnEnded).End != event.Failed {
+		t.Errorf("the text is not joined, or the killed turn is not marked: %+v", events)
+	}
+	must(0, errors.Join(other.Rewind(2), other.Unlock(), s.Refresh()))
+	wantTypes(t, s, "turnStarted reasoning text turnEnded")
+	if len(s.Messages) != 1 || len(s.Turns) != 1 || s.State.Proposal != "1" {
+		t.Errorf("after the rewind: %+v, %+v", s.Turns, s.State)
+	}
 }

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/gofrs/flock"
 )
 
 const (
@@ -30,41 +28,14 @@ func OpenStore(dir string) *Store { return &Store{dir} }
 // Short abbreviates an id for display.
 func Short(id string) string { return id[:min(len(id), shortLength)] }
 
-// Create starts a new session. The caller closes it.
-func (st *Store) Create() (*Session, error) {
-	if err := os.MkdirAll(st.dir, 0o700); err != nil {
-		return nil, fmt.Errorf("saving the session: %w", err)
-	}
+// New returns a session with a new id. It touches no file.
+func (st *Store) New() *Session {
 	var id [idLength / 2]byte
 	rand.Read(id[:])
-	s := &Session{ID: hex.EncodeToString(id[:]), store: st}
-	if err := s.open(os.O_CREATE | os.O_EXCL); err != nil {
-		return nil, err
-	}
-	if err := s.write(record{Format: format}); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return &Session{ID: hex.EncodeToString(id[:]), store: st}
 }
 
-// Resume opens a session to add to it, which one job may do at a time. The
-// caller closes it.
-func (st *Store) Resume(ref string) (*Session, error) {
-	id, err := st.Find(ref)
-	if err != nil {
-		return nil, err
-	}
-	s := &Session{ID: id, store: st}
-	if err := s.open(0); err != nil {
-		return nil, err
-	}
-	if err := s.load(); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-// Read returns a copy of a session, which saves nothing.
+// Read returns the session that ref names; see Find.
 func (st *Store) Read(ref string) (*Session, error) {
 	id, err := st.Find(ref)
 	if err != nil {
@@ -83,11 +54,11 @@ func (st *Store) Delete(ref string) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s := &Session{ID: id, store: st}
-	if err := s.open(0); err != nil {
+	lock, err := st.lock(id)
+	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(s.Close(), os.Remove(st.path(id)), os.Remove(s.lock.Path())); err != nil {
+	if err := errors.Join(lock.Close(), os.Remove(st.path(id)), os.Remove(lock.Path())); err != nil {
 		return "", err
 	}
 	return id, st.forget(id)
@@ -168,34 +139,4 @@ func (st *Store) ids() ([]string, error) {
 
 func isID(s string) bool {
 	return len(s) == idLength && strings.Trim(s, "0123456789abcdef") == ""
-}
-
-// open takes the session's lock and opens its file. The lock is a file of its
-// own, in a folder that listings do not read, because on Windows a locked file
-// cannot be written through another handle.
-func (s *Session) open(flag int) error {
-	locks := filepath.Join(s.store.dir, "locks")
-	if err := os.MkdirAll(locks, 0o700); err != nil {
-		return err
-	}
-	s.lock = flock.New(filepath.Join(locks, s.ID))
-	held, err := s.lock.TryLock()
-	if err != nil {
-		return err
-	}
-	if !held {
-		return fmt.Errorf("session %s is in use by another job; wait for it or cancel it", Short(s.ID))
-	}
-	if s.file, err = os.OpenFile(s.store.path(s.ID), os.O_RDWR|os.O_APPEND|flag, 0o600); err != nil {
-		return errors.Join(err, s.lock.Close())
-	}
-	return nil
-}
-
-func (s *Session) load() error {
-	data, err := os.ReadFile(s.store.path(s.ID))
-	if err != nil {
-		return err
-	}
-	return s.decode(data)
 }

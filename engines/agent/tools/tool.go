@@ -5,6 +5,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"io"
 
 	"pillion/engines/llm"
 )
@@ -34,7 +35,36 @@ type Result struct {
 	// Failed marks bad news that is no error of the call, such as a test that
 	// fails. The model must see it before a Final can end the turn.
 	Failed bool
+	// ExitCode is that of the command, if the call ran one to its end.
+	ExitCode *int
 	// Final is the model's summary of its work. When every call of a reply
 	// succeeds and one has a Final, the turn ends without another request.
 	Final string
+}
+
+type callKey struct{}
+
+// call is what a context knows of the call that it belongs to.
+type call struct {
+	id     string
+	output io.Writer
+}
+
+// WithCall returns the context in which one call runs.
+func WithCall(ctx context.Context, id string, output io.Writer) context.Context {
+	return context.WithValue(ctx, callKey{}, call{id, output})
+}
+
+// CallID returns the id that the running call has in events, or "" outside a call.
+func CallID(ctx context.Context) string {
+	c, _ := ctx.Value(callKey{}).(call)
+	return c.id
+}
+
+// Output returns the writer on which the running call shows the user its output, as it comes.
+func Output(ctx context.Context) io.Writer {
+	if c, ok := ctx.Value(callKey{}).(call); ok {
+		return c.output
+	}
+	return io.Discard
 }

@@ -1,4 +1,4 @@
-package lsp
+package chat
 
 import (
 	"slices"
@@ -17,7 +17,7 @@ func TestImagesInAPrompt(t *testing.T) {
 		"copy the id to the clipboard":                  nil,
 		"call Clipboard::new and clipboard.writeText()": nil,
 	} {
-		if got := imagesIn(prompt); !slices.Equal(got, want) {
+		if got := ImagesIn(prompt); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", prompt, got, want)
 		}
 	}

@@ -1,0 +1,77 @@
+package chat
+
+import (
+	"context"
+	"fmt"
+
+	"pillion/engines/agent"
+	"pillion/engines/llm"
+)
+
+// turnAgent does the work of a conversation's turns. The turn around it builds the
+// request, checks the edits and proposes them, whichever agent that is.
+type turnAgent interface {
+	// Prepare readies the agent for a turn, whose draft, gate, inbox and sink it uses until the next.
+	Prepare(context.Context, *turn) error
+	// Model describes who answers, and so what a request may hold.
+	Model() llm.Info
+	// Send has the agent work on a message until it is done. Its edits are then in the
+	// turn's draft, also after an error.
+	Send(context.Context, llm.Message) error
+	// Outcome is what the messages since Prepare have produced.
+	Outcome() agent.Outcome
+	// Close ends what the agent keeps running between turns.
+	Close() error
+}
+
+// agentFor returns the agent that is to take a turn.
+func (c *Conversation) agentFor(t *turn) (turnAgent, error) {
+	if t.state.Agent != "" {
+		return nil, fmt.Errorf("there is no agent %q", t.state.Agent)
+	}
+	if c.agent == nil {
+		c.agent = &ownAgent{}
+	}
+	return c.agent, nil
+}
+
+// ownAgent is pillion's own loop. It keeps its trimmed history from turn to turn.
+type ownAgent struct {
+	loop  agent.Agent
+	model *llm.Client
+}
+
+// Prepare connects anew for each turn, so that the first choice of model gets another
+// try after a fallback.
+func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
+	settings := t.Config.Settings
+	if !t.args.ModelIsSet {
+		settings.Override("", t.state.Model)
+	}
+	a.model, err = llm.Connect(ctx, settings, t.Cooldowns)
+	if err != nil {
+		return err
+	}
+	a.model.Describe = t.describer()
+
+	loop := &a.loop
+	loop.Model, loop.Window = t.traced(a.model), a.model.Model().Window
+	loop.MaxRounds, loop.JSON = t.Config.MaxToolRounds, t.args.Pipe.json()
+	loop.Session, loop.Gate, loop.Emit, loop.Inbox = t.session, t.gate, t.Emit, t.inbox
+	loop.Forgot = t.viewer.Forget
+	loop.Outcome = agent.Outcome{}
+	t.viewer.Limit(loop.ResultLimit())
+	loop.Tools = t.tools(ctx, t.gate)
+	loop.System, err = t.systemPrompt(ctx, len(loop.Tools) > 0)
+	return err
+}
+
+func (a *ownAgent) Model() llm.Info { return a.model.Model() }
+
+func (a *ownAgent) Send(ctx context.Context, message llm.Message) error {
+	return a.loop.Turn(ctx, message)
+}
+
+func (a *ownAgent) Outcome() agent.Outcome { return a.loop.Outcome }
+
+func (a *ownAgent) Close() error { return nil }

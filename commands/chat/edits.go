@@ -1,0 +1,199 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pillion/engines/agent/event"
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/tools"
+	"pillion/workspace"
+	"pillion/workspace/proposal"
+)
+
+// maxRecap bounds a diff that is quoted to the model.
+const maxRecap = 32 << 10
+
+// edits follows a turn's draft: where it started, its last check, and the proposal
+// that it became.
+type edits struct {
+	draft  *workspace.Draft
+	viewer *tools.Viewer // shows the draft to the model
+
+	base         *proposal.Proposal // whose pending hunks the draft started with, if any
+	start        []workspace.Change // what the draft held then
+	pendingPatch string             // the same, as a patch
+
+	check   *proposal.Check
+	checked []workspace.Change // what the draft held for that check
+
+	proposal *proposal.Proposal
+	applied  bool
+}
+
+// buildOn notes that the draft now holds the pending hunks of p.
+func (e *edits) buildOn(p *proposal.Proposal) {
+	e.base, e.start = p, e.draft.Changes()
+}
+
+// startOver empties the draft, once its proposal has been decided.
+func (e *edits) startOver() {
+	e.draft.Reset()
+	e.base, e.start, e.check = nil, nil, nil
+}
+
+// changed reports whether the draft differs from what it started with.
+func (e *edits) changed() bool { return !slices.Equal(e.start, e.draft.Changes()) }
+
+// currentCheck returns the last check if that was of the draft as it is now.
+func (e *edits) currentCheck() *proposal.Check {
+	if !slices.Equal(e.checked, e.draft.Changes()) {
+		return nil
+	}
+	return e.check
+}
+
+// openDraft starts the turn's draft, on top of what is still pending of the
+// conversation's last proposal. It returns what the model must be told about
+// the fate of its earlier edits.
+func (t *turn) openDraft() (recap string, err error) {
+	t.draft = t.Workspace.NewDraft()
+	p := t.args.refines
+	if p == nil && t.state.Proposal != "" {
+		p, err = t.Proposals.Get(t.state.Proposal)
+	}
+	if errors.Is(err, proposal.ErrNotFound) {
+		return "Files may have changed since your last turn; read them before you edit.\n\n", nil
+	}
+	if p == nil {
+		return "", err
+	}
+
+	status := t.Proposals.Status(t.Workspace, p)
+	if accepted := status.Numbers(proposal.Accepted); len(accepted) > 0 {
+		recap = "The user accepted your earlier edits, so they are in the files, apart from any that are listed below.\n\n"
+	}
+	recap += quoteHunks("The user rejected these edits; they are not in the files:", p, status.Numbers(proposal.Rejected))
+	pending := status.Numbers(proposal.Pending)
+	if len(pending) == 0 {
+		return recap, nil
+	}
+	var conflicts []int
+	t.draft, conflicts, err = p.Draft(t.Workspace)
+	if err != nil {
+		return "", err
+	}
+	t.buildOn(p)
+	pending = slices.DeleteFunc(pending, func(n int) bool { return slices.Contains(conflicts, n) })
+	if len(pending) > 0 {
+		t.pendingPatch = p.Patch(pending...)
+	}
+	if p.ID != t.state.Proposal || t.editedByUser(p) {
+		recap += quoteHunks("These edits are already in your draft:", p, pending)
+	}
+	return recap + quoteHunks("The user has since changed the lines of these edits, so they are not in your draft. "+
+		"Make them again on the current text, keeping what the user wrote:", p, conflicts), nil
+}
+
+// editedByUser reports whether the user has rewritten a hunk of p since the last turn.
+func (t *turn) editedByUser(p *proposal.Proposal) bool {
+	for _, e := range slices.Backward(t.session.Events()) {
+		switch data := e.Data.(type) {
+		case event.TurnStarted:
+			return false
+		case event.Decided:
+			if data.Action == event.Edited && data.Proposal == p.ID {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// quoteHunks returns a sentence with the diff of some hunks, or "" for no hunks.
+func quoteHunks(sentence string, p *proposal.Proposal, hunks []int) string {
+	if len(hunks) == 0 {
+		return ""
+	}
+	return sentence + "\n" + fenced("diff", fmt.Sprintf("%.*s", maxRecap, p.Diff(hunks...).Text)) + "\n"
+}
+
+// store saves the draft as a proposal, and what a later turn needs.
+func (t *turn) store(ctx context.Context, incomplete string) error {
+	err := t.propose(ctx, incomplete)
+	if t.proposal == nil && t.base != nil && t.args.refines == nil {
+		t.Warn(fmt.Sprintf("proposal %s, from an earlier turn, is still waiting for review", t.base.ID))
+	}
+	t.state.Rules = t.gate.Rules()
+	t.state.Proposal = ""
+	if p := cmp.Or(t.proposal, t.base); p != nil {
+		t.state.Proposal = p.ID
+	}
+	if !t.args.plans() {
+		t.state.Comment = nil
+	}
+	return errors.Join(err, t.session.SetState(t.state))
+}
+
+// propose stores the draft, unless it is as it started.
+func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
+	if !t.changed() {
+		return nil
+	}
+	out := t.agent.Outcome()
+	meta := proposal.Meta{
+		Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment,
+		Check: t.currentCheck(), Incomplete: incomplete,
+	}
+	if t.web != nil {
+		meta.Sources = t.web.Sources(out.Text + "\n" + out.Final)
+	}
+	if t.base != nil {
+		for _, url := range t.base.Sources {
+			if !slices.Contains(meta.Sources, url) {
+				meta.Sources = append(meta.Sources, url)
+			}
+		}
+	}
+	t.proposal, err = t.Propose(ctx, t.draft, meta, t.base)
+	t.base, t.applied = nil, false
+	return err
+}
+
+// subject is the latest request that says what the work is.
+func (t *turn) subject() string {
+	for _, turn := range slices.Backward(t.session.Turns) {
+		if !turn.FollowsUp {
+			return turn.Prompt
+		}
+	}
+	if t.base != nil {
+		return t.base.Summary
+	}
+	return t.args.request()
+}
+
+// autoAccept applies the proposal for a user who has asked not to review.
+func (t *turn) autoAccept(ctx context.Context) error {
+	p := t.proposal
+	if p == nil || t.applied || t.Config.ReviewMode != policy.Never || t.args.Propose {
+		return nil
+	}
+	if p.Incomplete != "" {
+		return errors.New("the proposal is incomplete: " + p.Incomplete)
+	}
+	if c := p.Check; c != nil && c.Outcome != proposal.Passed {
+		return fmt.Errorf("the check did not pass (%s: %s)\n%s", c.Command, c.Outcome, strings.TrimSpace(c.Output))
+	}
+	d, err := t.Proposals.Accept(ctx, t.Workspace, p.ID, proposal.Choice{Revision: p.Revision}, t.Applier())
+	if err != nil {
+		return err
+	}
+	t.applied = true
+	t.Emit(event.Decided{Proposal: p.ID, Action: event.Accepted, Hunks: d.Hunks, Paths: d.Paths})
+	return nil
+}

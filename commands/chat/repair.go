@@ -1,0 +1,101 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pillion/engines/agent/event"
+	"pillion/engines/llm"
+	"pillion/workspace/proposal"
+)
+
+// work runs the agent, and gives it a bounded number of chances to repair edits
+// that fail their check.
+func (t *turn) work(ctx context.Context, message llm.Message) error {
+	for retries := t.Config.CheckRetries; ; retries-- {
+		before := t.draft.Changes()
+		if err := t.send(ctx, message); err != nil {
+			return err
+		}
+		if len(t.draft.Changes()) == 0 || !t.changed() && slices.Equal(before, t.draft.Changes()) {
+			return nil
+		}
+		if err := t.checkDraft(ctx); err != nil {
+			return err
+		}
+
+		// An agent that changed nothing has said why, and one with no tools cannot mend anything.
+		canRepair := retries > 0 && !slices.Equal(before, t.draft.Changes()) && len(t.agent.Outcome().Calls) > 0
+		complaint := t.complaint()
+		if complaint == "" || !canRepair {
+			return nil
+		}
+		message = llm.Message{Role: llm.User, Text: complaint}
+	}
+}
+
+// send has the agent work on one message, and takes its answer in the form that was asked for.
+func (t *turn) send(ctx context.Context, message llm.Message) error {
+	if err := t.agent.Send(ctx, message); err != nil {
+		return err
+	}
+	out := t.agent.Outcome()
+	if t.args.mayRewrite() && len(out.Calls) == 0 {
+		hasTools := t.agent.Model().Tools && bool(t.Config.BuiltinTools.Filesystem)
+		return rewriteSelection(t.viewer, t.args, out.Last, hasTools)
+	}
+	if t.args.Pipe.json() {
+		return t.insistOnJSON(ctx)
+	}
+	return nil
+}
+
+// insistOnJSON asks once more if the answer is not JSON.
+func (t *turn) insistOnJSON(ctx context.Context) error {
+	isJSON := func() bool {
+		out := t.agent.Outcome()
+		endedOnAnEdit := out.Final != "" && strings.TrimSpace(out.Last) == ""
+		return endedOnAnEdit || json.Valid([]byte(out.Last))
+	}
+	if isJSON() {
+		return nil
+	}
+	t.Warn("the answer is not JSON; asking again")
+	again := llm.Message{Role: llm.User, Text: "That is not valid JSON. Give the answer again, as one JSON object and nothing else."}
+	if err := t.agent.Send(ctx, again); err != nil {
+		return err
+	}
+	if !isJSON() {
+		return ErrNotJSON
+	}
+	return nil
+}
+
+// ErrNotJSON ends a turn whose answer a script could not parse.
+var ErrNotJSON = errors.New("the model was asked twice for JSON, and its answer is not valid JSON; try another model")
+
+// checkDraft runs the check, unless the last one was of the draft as it is now.
+func (t *turn) checkDraft(ctx context.Context) (err error) {
+	if t.currentCheck() != nil {
+		return nil
+	}
+	t.checked = t.draft.Changes()
+	t.check, err = t.RunCheck(ctx, t.draft)
+	if t.check != nil {
+		t.Emit(event.Checked{Check: t.check})
+	}
+	return err
+}
+
+// complaint returns what the agent must be told of the last check, or "" if that is nothing.
+func (t *turn) complaint() string {
+	if t.check == nil || t.check.Outcome != proposal.Failed {
+		return ""
+	}
+	return fmt.Sprintf("With your edits, `%s` fails with exit code %d. Fix it, or say why your edits are not the cause.\n\n%s",
+		t.check.Command, t.check.ExitCode, fenced("", t.check.Output))
+}
