@@ -199,3 +199,15 @@ func TestDoctorOnline(t *testing.T) {
 	out := u.run("doctor", "--online").exits(1, "2 models failed")
 	wantIn(t, out.stdout, "✓ a/good", "✗ a/chatty", "but answered: Sure thing!", "✗ a/missing", "fix: Check the model's name")
 }
+
+func TestAskReportsItsCost(t *testing.T) {
+	u := newUser(t, nil)
+	u.vendor("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", llmtest.Always(llmtest.Text("hello").WithUsage(1000, 100)))
+	for model, want := range map[string]string{"claude-sonnet-4-6": "0.0045", "claude-sonnet-99": ""} {
+		var result struct {
+			Usage struct{ Cost json.Number }
+		}
+		u.run("ask", "--json", "-m", model, "hi").ok().decode(&result)
+		wantEqual(t, "the cost with "+model, result.Usage.Cost.String(), want)
+	}
+}
