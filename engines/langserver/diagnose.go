@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -59,7 +60,7 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 	}
 	for _, t := range tasks {
 		if t.err != nil {
-			r.skipAll(t, t.err.Error())
+			r.skipAll(t, t.err)
 			continue
 		}
 		r.judge(t, compare, v.baselineOf(t, before).findings())
@@ -84,21 +85,26 @@ func sideBySide(tasks []*task, work func(*task) error) {
 }
 
 // treeBefore returns the tree that the changes started from. That is the workspace,
-// unless the user has since typed in a changed file.
+// unless the user has since typed in a changed file, or accepted a part of the changes.
 func (v *visit) treeBefore(changes []workspace.Change) (*tree, error) {
-	d := v.client.Workspace.NewDraft()
+	was := map[string]workspace.Content{}
 	for _, change := range changes {
-		file := change.Path
-		if change.From != "" {
-			file = change.From
-		}
+		was[change.Path] = workspace.Content{}
+	}
+	for _, change := range changes {
+		was[cmp.Or(change.From, change.Path)] = change.Before
+	}
+	d := v.client.Workspace.NewDraft()
+	var back []workspace.Change
+	for file, content := range was {
 		now, err := d.Lookup(file)
-		if err == nil && now.Content != change.Before {
-			err = d.Absorb([]workspace.Change{{Path: file, Before: now.Content, After: change.Before}})
-		}
 		if err != nil {
 			return nil, err
 		}
+		back = append(back, workspace.Change{Path: file, Before: now.Content, After: content})
+	}
+	if err := d.Absorb(back); err != nil {
+		return nil, err
 	}
 	return v.disk.with(d, v.languages)
 }

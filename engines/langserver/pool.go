@@ -25,7 +25,8 @@ type Pool struct {
 	idle time.Duration
 
 	mu      sync.Mutex
-	warming map[string]context.CancelFunc // by language
+	// warming has an entry for each language that has been warmed since the pool was last idle.
+	warming map[string]context.CancelFunc
 
 	// turn is held by whoever uses the rest: the place has one draft at a time.
 	turn      chan struct{}
@@ -73,6 +74,10 @@ func (p *Pool) emptyIfIdle() {
 	p.turn <- struct{}{}
 	if time.Since(p.lastUse) >= p.idle {
 		p.empty()
+		p.interruptWarming()
+		p.mu.Lock()
+		clear(p.warming)
+		p.mu.Unlock()
 	}
 	<-p.turn
 }
@@ -182,10 +187,12 @@ func (v *visit) show(ctx context.Context, d *workspace.Draft) (*tree, error) {
 // sync makes the place hold a tree. It tells every server, also one that is not
 // about to be asked, since that may read files in the background.
 func (v *visit) sync(ctx context.Context, t *tree) error {
-	// A sync that stopped half way would leave the files in a state that no tree describes.
-	if err := v.place.Sync(context.WithoutCancel(ctx), t.draft); err != nil {
-		v.empty()
-		return fmt.Errorf("no shadow to check in: %w", err)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := v.place.Sync(ctx, t.draft); err != nil {
+		v.empty() // its files are now in a state that no tree describes
+		return fmt.Errorf("no shadow to check in: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	v.tree = t
 	for name, s := range v.servers {

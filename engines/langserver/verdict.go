@@ -76,7 +76,7 @@ func (c *Client) Diagnose(ctx context.Context, d *workspace.Draft) *proposal.Dia
 	if len(tasks) > 0 {
 		if err := c.runPrograms(ctx, d, languages, tasks, r); err != nil {
 			for _, t := range tasks {
-				r.skipAll(t, err.Error())
+				r.skipAll(t, err)
 			}
 		}
 	}
@@ -162,7 +162,12 @@ func (r *verdict) withoutProgram(t *task) {
 	}
 }
 
-func (r *verdict) skipAll(t *task, why string) {
+// skipAll makes a task's files unchecked because of an error.
+func (r *verdict) skipAll(t *task, err error) {
+	why := err.Error()
+	if errors.Is(err, context.Canceled) {
+		why = "the job was cancelled first"
+	}
 	for _, file := range t.changed {
 		r.skip(file, why)
 	}

@@ -23,13 +23,7 @@ func (c *Client) Warm(files ...string) {
 		}
 		ctx, cancel := context.WithCancel(c.Pool.ctx)
 		c.Pool.warming[l.name] = cancel
-		go func() {
-			quiet.warm(ctx, languages, l, file)
-			c.Pool.mu.Lock()
-			defer c.Pool.mu.Unlock()
-			cancel()
-			delete(c.Pool.warming, l.name)
-		}()
+		go quiet.warm(ctx, languages, l, file)
 	}
 }
 
@@ -39,13 +33,12 @@ func (c *Client) warm(ctx context.Context, languages []*language, l *language, f
 	if len(programs) == 0 {
 		return
 	}
-	// The place is opened in any case: whoever interrupts needs it next.
+	// The place is opened and filled in any case: whoever interrupts needs it next.
 	limited, v, err := c.enter(context.WithoutCancel(ctx), languages)
 	if err != nil {
 		return
 	}
 	defer v.leave()
-	defer context.AfterFunc(ctx, func() { v.cancel(nil) })()
 	if s := v.servers[l.name]; ctx.Err() != nil || s != nil && s.alive() {
 		return
 	}
@@ -53,6 +46,7 @@ func (c *Client) warm(ctx context.Context, languages []*language, l *language, f
 	if err != nil {
 		return
 	}
+	defer context.AfterFunc(ctx, func() { v.cancel(nil) })()
 	program, err := v.choose(limited, l, programs)
 	if err != nil || !t.has(file) {
 		return
