@@ -21,6 +21,9 @@ type baseline struct {
 // runPrograms has each task's program check the draft, and adds the outcomes to r.
 // An error applies to all of the tasks.
 func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages []*language, tasks []*task, r *verdict) error {
+	if c.Busy != nil {
+		c.Busy()
+	}
 	c.Pool.interruptWarming()
 	ctx, v, err := c.enter(ctx, languages)
 	if err != nil {

@@ -104,6 +104,8 @@ type Client struct {
 	// Trust is asked before a command that can run the repository's code starts
 	// in a place that is not sealed. Nil trusts nothing.
 	Trust func(ctx context.Context, command string) error
+	// Busy, if set, is called when a verdict is about to wait for programs.
+	Busy func()
 }
 
 // errTimeout ends a visit that takes too long.

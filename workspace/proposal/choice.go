@@ -29,3 +29,23 @@ func (p *Proposal) Effect(ws *workspace.Workspace, hunks []int) (*workspace.Draf
 	d := ws.NewDraft()
 	return d, d.Absorb(changes)
 }
+
+// Beyond returns the errors that other, which may be nil, does not have. It goes by
+// file and message, since lines shift with the hunks that are chosen.
+func (d *Diagnostics) Beyond(other *Diagnostics) []Problem {
+	known := map[Problem]int{}
+	if other != nil {
+		for _, p := range other.Errors {
+			known[Problem{Path: p.Path, Message: p.Message}]++
+		}
+	}
+	var beyond []Problem
+	for _, p := range d.Errors {
+		key := Problem{Path: p.Path, Message: p.Message}
+		known[key]--
+		if known[key] < 0 {
+			beyond = append(beyond, p)
+		}
+	}
+	return beyond
+}
