@@ -80,6 +80,8 @@ func (c compiler) eachProject(files []string, manifest, unread string, compile f
 			r.skip(file, unread)
 		}
 	}
+	_, r.topLevel = projects["."]
+	r.topLevel = r.topLevel && len(projects) == 1
 	return r, nil
 }
 

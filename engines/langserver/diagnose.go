@@ -16,6 +16,8 @@ type baseline struct {
 	tree    *tree
 	program string
 	byFile  map[string][]finding // has an entry for each file that was asked about
+	// topLevel says that it has the errors of the whole project at the workspace's root.
+	topLevel bool
 }
 
 // runPrograms has each task's program check the draft, and adds the outcomes to r.
@@ -66,7 +68,7 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 			r.skipAll(t, t.err)
 			continue
 		}
-		r.judge(t, compare, v.baselineOf(t, before).findings())
+		r.judge(t, compare, v.baselineOf(t.language, t.checker, before).findings())
 	}
 	return nil
 }
@@ -129,12 +131,12 @@ func (v *visit) filesToAsk(t *task, before, after *tree) []string {
 	return files
 }
 
-// baselineOf returns what a task's program is known to find in a tree.
-func (v *visit) baselineOf(t *task, before *tree) *baseline {
-	b := v.baselines[t.language.name]
-	if b == nil || b.program != t.checker.commandLine() || !before.equal(b.tree) {
-		b = &baseline{tree: before, program: t.checker.commandLine(), byFile: map[string][]finding{}}
-		v.baselines[t.language.name] = b
+// baselineOf returns what a program is known to find in a tree.
+func (v *visit) baselineOf(l *language, c checker, before *tree) *baseline {
+	b := v.baselines[l.name]
+	if b == nil || b.program != c.commandLine() || !before.equal(b.tree) {
+		b = &baseline{tree: before, program: c.commandLine(), byFile: map[string][]finding{}}
+		v.baselines[l.name] = b
 	}
 	return b
 }
@@ -156,7 +158,7 @@ func (v *visit) fillBaselines(ctx context.Context, tasks []*task, c *comparison)
 		if t.err != nil || len(t.after.findings) == 0 {
 			continue
 		}
-		baselines[t] = v.baselineOf(t, c.before)
+		baselines[t] = v.baselineOf(t.language, t.checker, c.before)
 		t.asked = v.missingFrom(baselines[t], t, c)
 		if len(t.asked) > 0 {
 			due = append(due, t)
@@ -174,7 +176,7 @@ func (v *visit) fillBaselines(ctx context.Context, tasks []*task, c *comparison)
 	sideBySide(due, func(t *task) error {
 		found, err := t.checker.check(ctx, t.asked)
 		if err == nil {
-			baselines[t].add(t.asked, found.findings)
+			baselines[t].add(t.asked, found)
 		}
 		return err
 	})
@@ -183,6 +185,9 @@ func (v *visit) fillBaselines(ctx context.Context, tasks []*task, c *comparison)
 
 // missingFrom returns the files whose old errors are needed and not yet known.
 func (v *visit) missingFrom(b *baseline, t *task, c *comparison) []string {
+	if b.topLevel && t.after.topLevel {
+		return nil
+	}
 	needed := slices.Clone(t.changed) // broken code may have moved out of them
 	for _, f := range t.after.findings {
 		needed = append(needed, c.oldPath(f.path))
@@ -205,14 +210,15 @@ func (v *visit) missingFrom(b *baseline, t *task, c *comparison) []string {
 }
 
 // add notes a program's answer, which may cover more files than it was asked about.
-func (b *baseline) add(asked []string, findings []finding) {
+func (b *baseline) add(asked []string, r report) {
+	b.topLevel = b.topLevel || r.topLevel
 	for _, file := range asked {
 		b.byFile[file] = nil
 	}
-	for _, f := range findings {
+	for _, f := range r.findings {
 		b.byFile[f.path] = nil
 	}
-	for _, f := range findings {
+	for _, f := range r.findings {
 		b.byFile[f.path] = append(b.byFile[f.path], f)
 	}
 }

@@ -36,10 +36,14 @@ func askGopls(ctx context.Context, s *server, files []string) (report, error) {
 	if len(uris) == 0 {
 		return r, nil
 	}
+	// gopls checks only the builds that these files are in. It always has that of the root too, whose
+	// last errors would otherwise stand. Any name leads to it, and the file need not exist.
+	uris = append(uris, s.uri("root-build.go"))
 	command := object{"command": "gopls.diagnose_files", "arguments": []object{{"Files": uris}}}
 	if err := s.call(ctx, protocol.MethodWorkspaceExecuteCommand, command, nil); err != nil {
 		return r, err
 	}
+	r.topLevel = len(s.documents) == 0
 	pushed := s.pushes()
 	for _, file := range slices.Sorted(maps.Keys(pushed)) {
 		untidy := func(d diagnostic) bool { return d.Source == "go mod tidy" } // advice, which the compiler does not need
@@ -85,7 +89,9 @@ func (s *server) findGoPackage(ctx context.Context, file string) (bool, error) {
 		s.open(file)
 	}
 	for {
-		err := s.call(ctx, protocol.MethodTextDocumentHover, s.at(file, protocol.Position{}), nil)
+		// This is the cheapest request that fails for a file in no package.
+		command := object{"command": "gopls.list_imports", "arguments": []object{{"URI": s.uri(file)}}}
+		err := s.call(ctx, protocol.MethodWorkspaceExecuteCommand, command, nil)
 		if _, refused := errors.AsType[*jsonrpc2.Error](err); !refused {
 			return err == nil, err
 		}

@@ -48,6 +48,8 @@ var goSample = sample{
 		{"a test", files{"lib/lib_test.go": "package lib\n\nvar _ = Missing\n"}, "lib/lib_test.go:3"},
 		{"a build tag", files{"lib/tag.go": "//go:build special\n\npackage lib\n\nvar _ = Missing\n"}, "?lib/tag.go"},
 		{"another module", files{"sub/go.mod": "module sub\n\ngo 1.22\n", "sub/a.go": "package sub\n\nvar _ = Missing\n"}, "sub/a.go:3"},
+		{"a second caller", files{"use.go": "package main\n\nvar _ = Missing\n"}, "use.go:3"},
+		{"only another module", files{"sub/go.mod": "module sub\n\ngo 1.22\n", "sub/a.go": "package sub\n"}, "clean"},
 		{"harmless again", files{"lib/lib.go": goAdd + "\n// More.\n"}, "clean"},
 	},
 	saved:    files{"main.go": "package main\n\nfunc main() {}\n"},
@@ -259,4 +261,11 @@ func (r *rig) navigate(s sample) {
 	if got := r.Diagnose(r.Context(), d); brief(got) != "clean" {
 		r.Errorf("after the rename: %+v", got)
 	}
+}
+
+func TestGoplsChecksAFileForAnotherSystem(t *testing.T) {
+	r := newRig(t, goSample.files, map[string]Server{"go": {Command: testenv.Need(t, "gopls")}})
+	r.want("here", files{"lib/a.go": "package lib\n\nvar _ = Missing\n"}, "lib/a.go:3")
+	r.want("there", files{"lib/a_plan9.go": "package lib\n\n\nvar _ = Missing\n"}, "lib/a_plan9.go:4")
+	r.want("neither", files{"lib/a.go": "package lib\n"}, "clean")
 }

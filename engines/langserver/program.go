@@ -48,6 +48,8 @@ type finding struct {
 type report struct {
 	findings []finding
 	skipped  map[string]string // why it did not check a file
+	// topLevel says that it is about the whole project at the workspace's root, and no other.
+	topLevel bool
 }
 
 func (r *report) skip(file, why string) {

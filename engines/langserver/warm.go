@@ -51,9 +51,13 @@ func (c *Client) warm(ctx context.Context, languages []*language, l *language, f
 	if err != nil || !t.has(file) {
 		return
 	}
-	_, _ = program.check(limited, []string{file})
-	if !program.wholeProject && limited.Err() == nil {
-		v.imports.importers(t, l, t.sources(l))
+	found, err := program.check(limited, []string{file})
+	if err != nil {
+		return
+	}
+	v.baselineOf(l, program, t).add([]string{file}, found)
+	if !program.wholeProject {
+		v.imports.importers(t, l, t.sources(l)) // reads every file's imports, which are remembered
 	}
 }
 
