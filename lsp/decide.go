@@ -9,7 +9,6 @@ import (
 	"pillion/commands"
 	"pillion/commands/project"
 	"pillion/engines/agent/event"
-	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -67,11 +66,8 @@ func (s *server) chosen(r *request, ref *project.HunkRef) (*review, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ref.Revision != 0 && ref.Revision != v.Revision {
-		return nil, fmt.Errorf("proposal %s %w", v.ID, proposal.ErrStale)
-	}
-	if i := slices.IndexFunc(ref.Hunks, func(n int) bool { return n < 1 || n > len(v.hunks) }); i >= 0 {
-		return nil, fmt.Errorf("proposal %s has no hunk %d; it has %s", v.ID, ref.Hunks[i], prose.Count(len(v.hunks), "hunk"))
+	if err := v.Validate(ref.Choice()); err != nil {
+		return nil, err
 	}
 	ref.ID, ref.Revision = v.ID, v.Revision
 	r.root = v.ws.Abs(".")

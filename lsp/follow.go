@@ -64,35 +64,38 @@ func (p *publisher) updateReviews(ids map[string]bool, disk bool) []*review {
 	return reviews
 }
 
-// loadReviews reads into reviews the proposals with the given ids, and all those
-// of a new root.
+// loadReviews reads into reviews the proposals with the given ids, and all of them
+// if the roots have changed.
 func (p *publisher) loadReviews(reviews []*review, roots []string, ids map[string]bool) []*review {
 	spaces := map[string]*workspace.Workspace{} // by the root as proposals name it
 	var unread []string
 	for _, root := range roots {
 		if ws, err := workspace.Open(root, workspace.Options{Buffers: p.buffers}); err == nil && spaces[ws.Root()] == nil {
 			spaces[ws.Root()] = ws
-			if ids[""] || !slices.Contains(p.listed, root) {
+			if ids[""] || !slices.Equal(p.listed, roots) {
 				unread = append(unread, ws.Root())
 			}
 		}
 	}
 	reviews = slices.DeleteFunc(reviews, func(r *review) bool { return spaces[r.Root] == nil })
 	put := func(stored *proposal.Proposal) {
-		if spaces[stored.Root] == nil {
+		ws := nearestWorkspace(spaces, stored)
+		if ws == nil {
 			return
 		}
-		r := &review{Proposal: stored, ws: spaces[stored.Root], at: &place{}, loaded: time.Now()}
+		stored, _ = stored.Within(ws.Root())
+		r := &review{Proposal: stored, ws: ws, at: &place{}, loaded: time.Now()}
 		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == stored.ID })
 		if i < 0 {
 			reviews = append(reviews, r)
 			return
 		}
 		was := reviews[i]
-		if r.at = was.at; !ids[stored.ID] {
+		r.at = was.at
+		if !ids[stored.ID] {
 			r.loaded = was.loaded
 		}
-		if was.Revision == r.Revision {
+		if was.Revision == r.Revision && was.Root == r.Root {
 			r.diff, r.lines = was.diff, was.lines
 		}
 		reviews[i] = r
@@ -118,6 +121,17 @@ func (p *publisher) loadReviews(reviews []*review, roots []string, ids map[strin
 		}
 	}
 	return reviews
+}
+
+// nearestWorkspace returns the innermost of the workspaces in which a proposal was made, or nil.
+func nearestWorkspace(spaces map[string]*workspace.Workspace, p *proposal.Proposal) *workspace.Workspace {
+	nearest := ""
+	for root := range spaces {
+		if _, within := p.Within(root); within && len(root) > len(nearest) {
+			nearest = root
+		}
+	}
+	return spaces[nearest]
 }
 
 // install makes reviews the current ones, and returns those that other

@@ -42,7 +42,7 @@ func (t *turn) reviewDraft(ctx context.Context) error {
 		return err
 	}
 	reviewErr := t.review(ctx)
-	if latest, err := t.Proposals.Get(t.proposal.ID); err == nil {
+	if latest, err := t.Proposals.Find(t.Workspace, t.proposal.ID, proposal.Choice{}); err == nil {
 		t.proposal = latest
 	}
 

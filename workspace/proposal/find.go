@@ -13,8 +13,9 @@ import (
 
 // Errors of finding a proposal.
 var (
-	ErrNotFound = errors.New("no such proposal")
-	ErrStale    = errors.New("has been revised since; review it again")
+	ErrNotFound  = errors.New("no such proposal")
+	ErrElsewhere = errors.New("belongs to the workspace")
+	ErrStale     = errors.New("has been revised since; review it again")
 )
 
 // SeveralError says that more than one proposal fits.
@@ -135,10 +136,6 @@ func (s *Store) named(ws *workspace.Workspace, id string) finder {
 		if err != nil {
 			return nil, err
 		}
-		within, ok := p.Within(ws.Root())
-		if !ok {
-			return nil, fmt.Errorf("proposal %s belongs to the workspace %s", p.ID, p.Root)
-		}
-		return within, nil
+		return p.in(ws)
 	}
 }

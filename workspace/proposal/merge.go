@@ -156,6 +156,10 @@ func (l *locatedFile) record(m merged) {
 // merged with the files as they are now. It leaves out the hunks that are in
 // conflict, and returns their numbers.
 func (p *Proposal) Draft(ws *workspace.Workspace, hunks ...int) (d *workspace.Draft, conflicts []int, err error) {
+	p, err = p.in(ws)
+	if err != nil {
+		return nil, nil, err
+	}
 	if err := p.Validate(Choice{Hunks: hunks}); err != nil {
 		return nil, nil, err
 	}

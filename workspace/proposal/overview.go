@@ -80,6 +80,9 @@ func (o Overview) Verdict() string {
 	return strings.Join(parts, ", ")
 }
 
+// Stale reports whether the check or the diagnostics are stale.
+func (o Overview) Stale() bool { return o.CheckStale || o.Diagnostics != nil && o.Diagnostics.Stale }
+
 // finding says in a few words what was found. Only a proposal that was checked whole has "no new errors".
 func (d *Diagnostics) finding() string {
 	switch {

@@ -69,6 +69,9 @@ func Summarize(hunks []HunkStatus) State {
 // every file around it; of a large tree, a recent look is used again. So to
 // learn that a verdict has gone stale, call it from time to time.
 func (s *Store) Status(ws *workspace.Workspace, p *Proposal, hunks ...int) Status {
+	if within, ok := p.Within(ws.Root()); ok {
+		p = within
+	}
 	files := p.locate(ws, s.dirtyElsewhere())
 	status := Status{Hunks: hunksOf(files)}
 	status.State = Summarize(status.Hunks)

@@ -158,7 +158,7 @@ func TestAProposalFromAFolderBelow(t *testing.T) {
 	if !status(sub).CheckStale {
 		t.Error("a change elsewhere in the repository does not count")
 	}
-	d, _, err := p.Draft(repo.ws)
+	d, _, err := made.Draft(repo.ws)
 	repo.must(err)
 	_, err = repo.store.SetCheck(t.Context(), d, p.ID, 1, m.Check)
 	repo.must(err)

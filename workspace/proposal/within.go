@@ -3,6 +3,7 @@ package proposal
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,15 @@ func (p *Proposal) Within(root string) (*Proposal, bool) {
 		return nil, false
 	}
 	return p.relativeTo(root), true
+}
+
+// in is Within, with an error for a proposal of another workspace.
+func (p *Proposal) in(ws *workspace.Workspace) (*Proposal, error) {
+	within, ok := p.Within(ws.Root())
+	if !ok {
+		return nil, fmt.Errorf("proposal %s %w %s", p.ID, ErrElsewhere, p.home())
+	}
+	return within, nil
 }
 
 // home returns the root under which p is stored.
@@ -105,9 +115,6 @@ func (s *Store) madeWithin(root, name string) bool {
 	key := keyOf(name)
 	if key == rootKey(root) {
 		return true
-	}
-	if workspace.FindRoot(root) == "" {
-		return false
 	}
 	if home, known := s.homes.Load(key); known {
 		return workspace.Within(root, home.(string))

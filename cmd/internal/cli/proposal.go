@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -118,13 +116,10 @@ func (a *app) proposalEnv(o *proposalOptions) (*project.Env, error) {
 	if err != nil || o.workspace != "" {
 		return e, err
 	}
-	for dir := e.Workspace.Root(); ; dir = filepath.Dir(dir) {
-		if list, _ := a.service.Proposals.List(dir); len(list) > 0 && dir != e.Workspace.Root() {
-			return a.env(dir)
-		} else if len(list) > 0 || dir == filepath.Dir(dir) || isRepository(dir) {
-			return e, nil
-		}
+	if root := a.service.Proposals.RootFor(e.Workspace.Root()); root != e.Workspace.Root() {
+		return a.env(root)
 	}
+	return e, nil
 }
 
 // explain adds to a conflict the command lines of its next actions, and prints it as JSON if asked to.
@@ -236,24 +231,29 @@ func (a *app) describe(v *project.ProposalView) {
 			a.say("%s: %s", state, commands.HunkList(hunks))
 		}
 	}
-	if v.Check == nil {
-		return
+	a.describeVerdict(v)
+}
+
+// describeVerdict writes on stderr what is known of a proposal.
+func (a *app) describeVerdict(v *project.ProposalView) {
+	p := terminal.PaletteOf(a.stderr)
+	paints := map[proposal.Tone]func(string) string{proposal.Good: p.Green, proposal.Doubtful: p.Yellow, proposal.Bad: p.Red}
+	outputLines := 15
+	if v.Check != nil && v.Check.Outcome == proposal.Passed {
+		outputLines = 3
 	}
-	paint, stale := p.Red, ""
-	if v.Check.Outcome == proposal.Passed {
-		paint = p.Green
+	overview := v.Overview(v.Status)
+	for _, note := range overview.Notes(outputLines) {
+		line := terminal.Sanitize(note.Text)
+		if note.Tone == proposal.Detail {
+			a.host.println(p.Dim(line))
+			continue
+		}
+		label, rest, _ := strings.Cut(line, ": ")
+		a.host.println(paints[note.Tone](strings.ToLower(label)+":"), rest)
 	}
-	if v.CheckStale {
-		paint, stale = p.Yellow, " (stale: pillion proposal check "+v.ID+")"
-	}
-	a.host.println(paint("check "+string(v.Check.Outcome)+stale+":"), terminal.OneLine(v.Check.Command))
-	keep := 15
-	if v.Check.Outcome == proposal.Passed {
-		keep = 3
-	}
-	lines := slices.Collect(strings.Lines(terminal.Sanitize(strings.TrimSpace(v.Check.Output))))
-	for _, line := range lines[max(len(lines)-keep, 0):] {
-		a.host.println(p.Dim("  " + strings.TrimSuffix(line, "\n")))
+	if overview.Stale() && v.State == proposal.Pending {
+		a.say("Check it again with: pillion proposal check %s", v.ID)
 	}
 }
 

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"pillion/commands"
@@ -62,9 +60,4 @@ func (a *app) review(ctx context.Context, e *project.Env, id string, only ...int
 		a.say("Review the rest with: pillion proposal review %s", id)
 	}
 	return nil
-}
-
-func isRepository(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -111,5 +112,32 @@ func TestACheckIsStaleOnceAnotherProposalIsAccepted(t *testing.T) {
 	u.run("proposal", "accept", u.proposals()[0].ID).ok()
 	if !stale() {
 		t.Error("not stale after the function was renamed")
+	}
+}
+
+// in returns the user at work in a folder of the workspace.
+func (u *user) in(folder string) *user {
+	there := *u
+	there.dir = filepath.Join(u.dir, folder)
+	return &there
+}
+
+func TestAProposalMadeInAFolderIsDecidedFromAbove(t *testing.T) {
+	for name, marker := range map[string]string{"a repository": ".jj/repo", "a plain folder": "notes.txt"} {
+		t.Run(name, func(t *testing.T) {
+			before := map[string]string{marker: "", "sub/a.txt": "1\n", "other/b.txt": ""}
+			u := newUser(t, before)
+			u.configure("check: grep -rqx 2 .\n")
+			u.in("sub").run("stage", "--", "sh", "-c", "echo 2 > a.txt").ok()
+			if len(u.proposals()) != 1 || len(u.in("other").proposals()) != 0 {
+				t.Fatalf("listed above: %v; beside: %v", u.proposals(), u.in("other").proposals())
+			}
+			wantIn(t, u.run("proposal", "show").ok().stdout, "+++ b/sub/a.txt")
+			u.run("proposal", "check").ok()
+			wantIn(t, u.run("proposal", "accept").ok().stdout, "in sub/a.txt")
+			u.in("sub").wantTree(map[string]string{"a.txt": "2\n"})
+			u.run("proposal", "undo").ok()
+			u.wantTree(before)
+		})
 	}
 }

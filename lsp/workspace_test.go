@@ -1,6 +1,7 @@
 package lsp_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"pillion/editors/testenv"
@@ -24,4 +25,22 @@ func TestACheckGoesStaleWhenAnotherFileChanges(t *testing.T) {
 	await("the check to hold again", false)
 	testenv.WriteFiles(t, w.root, files{"new.txt": "x\n"})
 	await("a new file to make the check stale", true)
+}
+
+func TestAProposalMadeInAFolderIsShownAndDecidedInTheEditor(t *testing.T) {
+	testenv.Need(t, "sh")
+	w := newWorld(t, files{"sub/a.txt": "one\n"})
+	e := w.edit(lsptest.Neovim(), "sub/a.txt")
+	stage := w.pillion("stage", "--", "sh", "-c", "echo two > a.txt")
+	stage.Dir = filepath.Join(w.root, "sub")
+	if out, err := stage.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	e.Await("the proposal", func() bool { return len(e.Status().Proposals) == 1 })
+	e.Done(e.Do("pillion.accept"))
+	wantEqual(t, "the accepted text", e.Text("sub/a.txt"), "two\n")
+	e.Done(e.Do("pillion.undo"))
+	wantEqual(t, "the undone text", e.Text("sub/a.txt"), "one\n")
+	later := w.edit(lsptest.Helix())
+	later.Await("the proposal after a start", func() bool { return len(later.Status().Proposals) == 1 })
 }
