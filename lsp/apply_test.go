@@ -192,7 +192,7 @@ func TestAFileThatTheEditorDoesNotSync(t *testing.T) {
 	wantIn(t, e.Done(e.Do("pillion.accept")).Message, "unverified")
 	wantEqual(t, "the edit's version", string(e.Changes()[0].TextDocument.Version), "0")
 	e.Proposal(id, "accepted")
-	failed(t, e, e.Do("pillion.accept", id), "no pending hunk")
+	wantIn(t, e.Done(e.Do("pillion.accept", id)).Message, "already accepted")
 	failed(t, e, e.Do("pillion.undo"), "save and close")
 	e.SaveAll()
 	w.wantTree(files{"notes.xyz": "one\ntwo\n"})

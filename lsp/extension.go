@@ -68,6 +68,57 @@ type proposalState struct {
 	Sources  []string       `json:"sources"`
 	Check    *checkState    `json:"check,omitempty"`
 	Files    []fileState    `json:"files"`
+
+	Session     string             `json:"session,omitempty"`
+	Incomplete  string             `json:"incomplete,omitempty"`
+	Diagnostics *diagnosticsState  `json:"diagnostics,omitempty"`
+	Pictures    []proposal.Picture `json:"pictures"`
+	Verdict     string             `json:"verdict"`
+	Notes       []noteState        `json:"notes"`
+	Actions     []protocol.Command `json:"actions"`
+}
+
+type diagnosticsState struct {
+	State     proposal.DiagnosticsState `json:"state"`
+	By        []string                  `json:"by"`
+	Errors    []problemState            `json:"errors"`
+	Unchecked []proposal.Unchecked      `json:"unchecked"`
+	Stale     bool                      `json:"stale"`
+}
+
+type problemState struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	Hunk    int    `json:"hunk"`
+}
+
+type noteState struct {
+	Text string `json:"text"`
+	Tone string `json:"tone"`
+}
+
+var toneNames = map[proposal.Tone]string{proposal.Detail: "detail", proposal.Good: "good", proposal.Doubtful: "doubtful", proposal.Bad: "bad"}
+
+// addVerdict fills in what is known of the proposal's effect.
+func (p *proposalState) addVerdict(o proposal.Overview) {
+	p.Incomplete, p.Verdict, p.Notes = o.Incomplete, o.Verdict(), []noteState{}
+	outputLines := checkTail
+	if c := o.Check; c != nil {
+		p.Check = &checkState{c.Command, c.Outcome, c.Outcome == proposal.Passed, o.CheckStale, c.Output, c.Before, c.Hidden}
+		if p.Check.Passed {
+			outputLines = 0
+		}
+	}
+	for _, note := range o.Notes(outputLines) {
+		p.Notes = append(p.Notes, noteState{exactly(note.Text), toneNames[note.Tone]})
+	}
+	if d := o.Diagnostics; d != nil {
+		p.Diagnostics = &diagnosticsState{State: d.State, By: d.By, Unchecked: d.Unchecked, Stale: d.Stale}
+		for _, e := range d.Errors {
+			p.Diagnostics.Errors = append(p.Diagnostics.Errors, problemState(e))
+		}
+	}
 }
 
 type checkState struct {
@@ -76,6 +127,8 @@ type checkState struct {
 	Passed  bool             `json:"passed"`
 	Stale   bool             `json:"stale"`
 	Output  string           `json:"output"`
+	Before  proposal.Outcome `json:"before,omitempty"`
+	Hidden  []string         `json:"hidden,omitempty"`
 }
 
 type fileState struct {
@@ -161,9 +214,11 @@ func (s *server) proposalState(r *review) proposalState {
 		ID: r.ID, Revision: r.Revision, Root: uri.File(r.ws.Abs(".")), State: r.status.State,
 		Summary: r.Summary, Sources: append([]string{}, r.Sources...), Files: []fileState{},
 	}
-	if c := r.Check; c != nil {
-		p.Check = &checkState{c.Command, c.Outcome, c.Outcome == proposal.Passed, r.status.CheckStale, c.Output}
-	}
+	p.Session, p.Pictures = r.Session, r.Pictures
+	p.addVerdict(r.Overview(r.status))
+	s.mu.Lock()
+	p.Actions = s.wholeActions(r)
+	s.mu.Unlock()
 	for _, f := range r.Files {
 		if len(f.Hunks) == 0 {
 			continue

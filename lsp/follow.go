@@ -143,7 +143,7 @@ func (p *publisher) install(reviews []*review) (arrived []*review) {
 		if !r.pending() || slices.ContainsFunc(old, func(o *review) bool { return o.ID == r.ID }) {
 			continue
 		}
-		if p.loadedOnce && !slices.ContainsFunc(p.tasks, func(t *task) bool { return !t.concluded || t.Proposal == r.ID }) {
+		if p.loadedOnce && !slices.ContainsFunc(p.tasks, func(t *task) bool { return t.mayHaveMade(r) }) {
 			arrived = append(arrived, r)
 		}
 	}

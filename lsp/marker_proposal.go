@@ -51,6 +51,9 @@ func (s *server) wholeActions(r *review) (actions []protocol.Command) {
 	if numbers(r.hunks, "accepted") != nil {
 		actions = append(actions, r.command("Undo all", "undo"))
 	}
+	if numbers(r.hunks, "rejected") != nil {
+		actions = append(actions, r.command("Take the rejection back", "restore"))
+	}
 	if r.Check != nil && r.pending() {
 		actions = append(actions, r.command("Run the check again", "check"))
 	}

@@ -12,8 +12,11 @@ import (
 
 	"pillion/commands"
 	"pillion/commands/job"
+	"pillion/commands/project"
+	"pillion/engines/agent/event"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
+	"pillion/workspace/proposal"
 )
 
 // keptTasks is how many jobs that have ended are remembered, and as many again
@@ -86,6 +89,9 @@ func (t *task) run(ctx context.Context, call commands.Call, origin whereArgs) er
 		return err
 	}
 	out, err := call.Run(ctx, env)
+	if repeated(env, call, err) {
+		out.Message, err = "already "+string(call.Verb.Decides), nil
+	}
 	out.Result = nil // a finished task is kept for a while
 	out.Proposal, out.Session = cmp.Or(out.Proposal, known.Proposal), cmp.Or(out.Session, known.Session)
 	if out.Proposal != "" {
@@ -141,6 +147,26 @@ func (t *task) footer(plan, complete bool) string {
 		return ""
 	}
 	return "\n---\n\n*" + strings.Join(notes, " ") + "*\n\n"
+}
+
+// mayHaveMade reports whether a new proposal could be the task's. The caller holds s.mu.
+func (t *task) mayHaveMade(r *review) bool {
+	return t.Proposal == r.ID || !t.concluded && (t.Session == r.Session || t.verb.Name != "ask")
+}
+
+// repeated reports whether a decision failed only because it had been made already, as by a double click.
+func repeated(env *project.Env, call commands.Call, err error) bool {
+	wanted := map[event.Action]proposal.State{event.Accepted: proposal.Accepted, event.Rejected: proposal.Rejected}[call.Verb.Decides]
+	if wanted == "" || !errors.Is(err, proposal.ErrNothing) {
+		return false
+	}
+	ref := commands.RefOf(call.Args)
+	view, err := env.Show(*ref)
+	if err != nil {
+		return false
+	}
+	decided := view.Numbers(wanted)
+	return len(decided) > 0 && !slices.ContainsFunc(ref.Hunks, func(n int) bool { return !slices.Contains(decided, n) })
 }
 
 // quick reports whether the task only decides on hunks, which needs neither

@@ -82,10 +82,21 @@ type Question struct{ ID, Job, Title, Detail, Text, Always string }
 
 // Proposal is a proposal of the state.
 type Proposal struct {
-	ID, Root, State, Summary string
-	Revision                 int
-	Sources                  []string
-	Check                    *struct {
+	ID, Root, State, Summary     string
+	Revision                     int
+	Sources                      []string
+	Session, Incomplete, Verdict string
+	Notes                        []struct{ Text, Tone string }
+	Actions                      []Command
+	Diagnostics                  *struct {
+		State  string
+		Stale  bool
+		Errors []struct {
+			Path, Message string
+			Line, Hunk    int
+		}
+	}
+	Check *struct {
 		Command, Outcome, Output string
 		Passed, Stale            bool
 	}
