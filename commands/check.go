@@ -52,6 +52,10 @@ func Check(ctx context.Context, e *project.Env, args project.HunkRef) (*CheckRes
 	if len(conflicts) > 0 {
 		return nil, fmt.Errorf("cannot check %s of proposal %s, where the text has changed since; reject or redo that first", HunkList(conflicts), v.ID)
 	}
+	installed, release := e.ShellOf(v.Proposal)
+	defer release()
+	e = e.WithShell(installed)
+	e.CodeApproved = true
 	check, err := e.RunCheck(ctx, d)
 	if err != nil {
 		return nil, err

@@ -82,7 +82,11 @@ func TestTestsRunOnAnUnsavedBuffer(t *testing.T) {
 			if err != nil || result.Proposal == nil {
 				t.Fatalf("got %+v, %v", result, err)
 			}
-			if seen := model.Requests()[2].Body; !strings.Contains(seen, "typed, not saved") || len(host.asked) != 1 {
+			questions := 2 // without a seal: the command, and trust in the check
+			if testenv.CanSeal() && mechanism == "auto" {
+				questions = 0
+			}
+			if seen := model.Requests()[2].Body; !strings.Contains(seen, "typed, not saved") || len(host.asked) != questions {
 				t.Errorf("asked %q, and the model saw %s", host.asked, seen)
 			}
 			if p := result.Proposal; p.Check.Outcome != proposal.Passed || strings.Contains(p.Check.Output, "no tests") || len(p.Files) != 1 {

@@ -63,6 +63,8 @@ type Decision struct {
 	Hunks    []int                 `json:"hunks"`
 	Paths    []string              `json:"paths"`
 	Proposal *project.ProposalView `json:"proposal"`
+	// Install is the command that installs what the accepted hunks need, if that is still to do.
+	Install string `json:"install,omitempty"`
 }
 
 // Markdown implements Result. It is one line.
@@ -77,6 +79,9 @@ func (d *Decision) Markdown() string {
 	line := fmt.Sprintf("%s %s in %s", verb, HunkList(d.Hunks), where)
 	if n := len(d.Proposal.Numbers(proposal.Pending)); n > 0 {
 		line += fmt.Sprintf("; %d pending", n)
+	}
+	if d.Install != "" {
+		line += "; install its packages with `" + d.Install + "`"
 	}
 	return line + "."
 }
@@ -100,7 +105,11 @@ func HunkList(hunks []int) string {
 // *proposal.ConflictError none.
 func Accept(ctx context.Context, e *project.Env, a project.HunkRef) (*Decision, error) {
 	d, err := e.Proposals.Accept(ctx, e.Workspace, a.ID, a.Choice(), e.Applier())
-	return decided(e, event.Accepted, d, err)
+	decision, err := decided(e, event.Accepted, d, err)
+	if err == nil {
+		decision.Install = e.OfferInstall(ctx, d.Proposal)
+	}
+	return decision, err
 }
 
 // Reject discards hunks. They can still be accepted by number.

@@ -3,12 +3,11 @@ package commands
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"pillion/commands/project"
 	"pillion/engines/proc"
@@ -84,7 +83,7 @@ func (r *StageResult) Markdown() string {
 // which it never applies. If the command fails, the result comes with the error:
 // a linter that fixes some faults still exits 1 for the others.
 func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, error) {
-	text := cmp.Or(strings.TrimSpace(args.Command), shellWords(args.Argv))
+	text := cmp.Or(strings.TrimSpace(args.Command), shell.Spell(args.Argv))
 	if text == "" {
 		return nil, errors.New("there is no command to stage")
 	}
@@ -94,14 +93,16 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 		}
 	}
 	c := shadow.Command{
-		Script: args.Command, Argv: args.Argv, Dir: args.Dir,
-		Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, Harvest: true,
+		Script: args.Command, Argv: args.Argv, Dir: args.Dir, Stdin: args.Stdin, Output: args.Output, Terminal: args.Terminal, Harvest: true,
 	}
+	options := shadow.Options{Purpose: "stage", Name: rand.Text(), Env: shell.Unattended(), Network: true, User: !args.FromProject}
 	var withheld []string
-	options := shadow.Options{Purpose: "stage", Env: shell.Unattended(), Network: true, User: !args.FromProject}
 	if options.User {
 		options.Env, withheld = shell.Environ(text)
 	}
+	e = e.WithShell(e.NewShell(options))
+	e.CodeApproved = true
+	defer e.Shell.Close()
 	if args.Prompt != "" {
 		c.Env = append(c.Env, "PILLION_PROMPT="+args.Prompt)
 	}
@@ -113,7 +114,7 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 		e.Progress("Running " + text)
 	}
 	d := e.Workspace.NewDraft()
-	o, err := shell.RunOnce(ctx, e.NewShadow(), options, d, c, limits)
+	o, err := e.Shell.Run(ctx, d, c, limits)
 	if args.Ended != nil {
 		args.Ended()
 	}
@@ -123,7 +124,8 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 	text = shell.Scrubber()(text)
 	warnOfShadow(e, o, text)
 	if len(withheld) > 0 && (o.MissedKey() || args.Terminal && !o.Succeeded()) {
-		e.Warn(fmt.Sprintf("the command was not given %s; if it needs one, name it: pillion stage 'export %s; COMMAND'", strings.Join(withheld, ", "), withheld[0]))
+		const hint = "the command was not given %s; if it needs one, name it: pillion stage 'export %s; COMMAND'"
+		e.Warn(fmt.Sprintf(hint, strings.Join(withheld, ", "), withheld[0]))
 	}
 
 	result := &StageResult{Command: text, ExitCode: o.ExitCode, Output: o.Output, Discarded: o.Discarded}
@@ -144,6 +146,12 @@ func warnOfShadow(e *project.Env, o shell.Outcome, command string) {
 	}
 	if o.Refused(command) {
 		e.Warn("a staged command cannot change .git or files outside the workspace; for that, run it without pillion")
+	}
+	if o.OwnSandboxFailed(command) {
+		e.Warn("an agent's own sandbox may not start in this shadow; turn it off, for Codex with `-s danger-full-access`")
+	}
+	if o.MissedDaemon() {
+		e.Warn("no daemon of yours serves a staged command, since it would work on your real files; PILLION_SHADOW=mirror allows it")
 	}
 	if o.MovedFolder() {
 		e.Warn("an overlay cannot rename a folder; run the command again with PILLION_SHADOW=mirror")
@@ -167,16 +175,4 @@ func stageFailure(o shell.Outcome, command string, quoteOutput bool) error {
 		return fmt.Errorf("not every change could be kept: %s", shell.List(o.Lost, "; "))
 	}
 	return nil
-}
-
-// shellWords spells arguments as they would be typed.
-func shellWords(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		quoted, _ := syntax.Quote(arg, syntax.LangBash)
-		if words[i] = arg; strings.ContainsAny(arg, " \t\n\"'`$\\*?;&|<>()[]{}#~") || arg == "" {
-			words[i] = quoted
-		}
-	}
-	return strings.Join(words, " ")
 }

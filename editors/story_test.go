@@ -67,7 +67,7 @@ func tellStory(w *world, name string, open func() editor) {
 		replace("notes.md", notesEdit),
 		lastReplace("client.go", attemptsEdit, "Retry failed requests"),
 	))
-	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command})), edits)
+	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command, "network": true})), edits)
 	e.ask("add retries")
 	e.approve(command)
 	wantIn(t, model.Wait(3).Body, "lines: 14")

@@ -62,7 +62,7 @@ func TestVSCodeInterface(t *testing.T) {
 
 	t.Log("the status bar leads to a question, and cancels")
 	never, _ := llmtest.Held(llmtest.Text("never"))
-	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh one.sh\nsh two.sh"})), never)
+	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh one.sh\nsh two.sh", "network": true})), never)
 	v.ask("wait")
 	v.do("click", statusItem, "approve?")
 	v.sees(".monaco-dialog-box", `sh one\.sh\nsh two\.sh`)

@@ -12,7 +12,10 @@ import (
 	"pillion/lsp/lsptest"
 )
 
-func shell(command string) llm.Call { return llmtest.Call("shell_run", object{"command": command}) }
+// shell runs a command that needs approval even in a sealed shadow.
+func shell(command string) llm.Call {
+	return llmtest.Call("shell_run", object{"command": command, "network": true})
+}
 
 func TestASlowModelOrAnErrorArrivesLater(t *testing.T) {
 	slow, release := llmtest.Held(llmtest.Calls(replace("a.go", "one", "two")))

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"pillion/workspace/credential"
 )
 
 // The limits of one draft, and so of one proposal.
@@ -27,7 +29,24 @@ type Change struct {
 	Before, After Content
 }
 
-func (c Change) size() int { return len(c.Before.Text) + len(c.After.Text) }
+// tally measures changes against the limits.
+type tally struct{ size, edited, created, removed int }
+
+// add counts c in, or with a negative sign out.
+func (t *tally) add(c Change, sign int) {
+	t.size += sign * (len(c.Before.Text) + len(c.After.Text))
+	switch {
+	case c.Before.Exists == c.After.Exists:
+		t.edited += sign
+	case c.After.Exists:
+		t.created += sign
+	default:
+		t.removed += sign
+	}
+}
+
+// files counts a removal and a creation as one, since they may be a move.
+func (t tally) files() int { return t.edited + max(t.created, t.removed) }
 
 // Draft is one job's edits, held in memory over a workspace. What it reads may
 // be sent to a model, so it withholds secret files. It is safe for concurrent use.
@@ -36,6 +55,15 @@ type Draft struct {
 
 	mu sync.Mutex
 	draftState
+	noStandIns bool
+}
+
+// RefuseStandIns keeps the stand-in for a secret out of every file from now on. Call
+// it once the draft's author has been shown one, and might take it for the real text.
+func (d *Draft) RefuseStandIns() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.noStandIns = true
 }
 
 // draftState is all that Reset clears and that Atomically can take back.
@@ -43,7 +71,7 @@ type draftState struct {
 	files   map[string]Change // by Path; a moved file also has its removal here
 	folders map[string]int    // how many of files lie under each folder
 	movedTo map[string]string // the last Path that had each From
-	size    int               // of files
+	tally   tally             // of files
 	read    map[string]string // see NoteRead
 	missing []string          // see NoteMissing
 }
@@ -127,7 +155,7 @@ func (d *Draft) change(rel string) (Change, bool) {
 func (d *Draft) put(changes ...Change) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	size, count := d.size, len(d.files)
+	tally := d.tally
 	for i, c := range changes {
 		if err := d.admit(c); err != nil {
 			return err
@@ -137,15 +165,13 @@ func (d *Draft) put(changes ...Change) error {
 			if c.From == "" && c.After.Exists {
 				c.From = was.From
 			}
-			size -= was.size()
-			count--
+			tally.add(was, -1)
 		}
-		size += c.size()
-		count++
-		if size > MaxDraftSize || count > MaxDraftFiles {
-			return fmt.Errorf("one proposal holds at most %d files and %d MiB; make the change in parts", MaxDraftFiles, MaxDraftSize>>20)
-		}
+		tally.add(c, 1)
 		changes[i] = c
+	}
+	if tally.size > MaxDraftSize || tally.files() > MaxDraftFiles {
+		return fmt.Errorf("one proposal holds at most %d files and %d MiB; make the change in parts", MaxDraftFiles, MaxDraftSize>>20)
 	}
 	for _, c := range changes {
 		d.store(c)
@@ -158,14 +184,14 @@ func (d *Draft) put(changes ...Change) error {
 func (s *draftState) store(c Change) {
 	if was, ok := s.files[c.Path]; ok {
 		delete(s.files, c.Path)
-		s.size -= was.size()
+		s.tally.add(was, -1)
 		s.countInFolders(c.Path, -1)
 	}
 	if c.Before == c.After {
 		return
 	}
 	s.files[c.Path] = c
-	s.size += c.size()
+	s.tally.add(c, 1)
 	s.countInFolders(c.Path, 1)
 	if c.From != "" {
 		s.movedTo[c.From] = c.Path
@@ -189,7 +215,12 @@ func (d *Draft) admit(c Change) error {
 	if !utf8.ValidString(c.Path) {
 		return fmt.Errorf("the name %q is not UTF-8, which a proposal needs", c.Path)
 	}
-	_, known := d.files[c.Path]
+	was, known := d.files[c.Path]
+	standIns := func(content Content) int { return strings.Count(content.Text, credential.StandIn) }
+	if d.noStandIns && standIns(c.After) > max(standIns(c.Before), standIns(was.After)) && c.From == "" {
+		return fmt.Errorf("%s would gain the text %s, which only stands for a secret in a command's output; leave that line as it is",
+			c.Path, credential.StandIn)
+	}
 	if !known && !c.Before.Exists && c.After.Exists {
 		return d.admitNew(c.Path)
 	}

@@ -9,6 +9,7 @@ import (
 	"pillion/commands/job"
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/session"
+	"pillion/engines/shell"
 )
 
 // Conversation is a session in use. It outlives its turns, and takes one at a time.
@@ -16,6 +17,7 @@ type Conversation struct {
 	session *session.Session
 	// agent belongs to the running turn, and is kept for the next.
 	agent turnAgent
+	shell *shell.Shell // likewise
 
 	emitting sync.Mutex // keeps events in the order of their numbers
 
@@ -136,6 +138,9 @@ func (c *Conversation) leave() {
 
 // close ends whatever the conversation keeps running between turns.
 func (c *Conversation) close() error {
+	if c.shell != nil {
+		c.shell.Close()
+	}
 	var errs []error
 	if c.agent != nil {
 		errs = append(errs, c.agent.Close())

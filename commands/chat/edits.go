@@ -195,5 +195,8 @@ func (t *turn) autoAccept(ctx context.Context) error {
 	}
 	t.applied = true
 	t.Emit(event.Decided{Proposal: p.ID, Action: event.Accepted, Hunks: d.Hunks, Paths: d.Paths})
+	if due := t.OfferInstall(ctx, d.Proposal); due != "" {
+		t.Warn("the edits need packages that your own files lack; install them with `" + due + "`")
+	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/commands/project"
 	"pillion/engines/agent/event"
 	"pillion/engines/llm"
 	"pillion/workspace/proposal"
@@ -80,7 +81,7 @@ var ErrNotJSON = errors.New("the model was asked twice for JSON, and its answer 
 
 // checkDraft runs the check, unless the last one was of the draft as it is now.
 func (t *turn) checkDraft(ctx context.Context) (err error) {
-	if t.currentCheck() != nil {
+	if last := t.currentCheck(); last != nil && !project.NeedsInstall(last) {
 		return nil
 	}
 	t.checked = t.draft.Changes()
@@ -93,9 +94,18 @@ func (t *turn) checkDraft(ctx context.Context) (err error) {
 
 // complaint returns what the agent must be told of the last check, or "" if that is nothing.
 func (t *turn) complaint() string {
-	if t.check == nil || t.check.Outcome != proposal.Failed {
+	switch {
+	case t.check == nil:
+		return ""
+	case project.NeedsInstall(t.check) && bool(t.Config.BuiltinTools.Shell):
+		return fmt.Sprintf("`%s` could not test your edits, because %s. Install them, or say why not.", t.check.Command, t.check.Output)
+	case t.check.Outcome != proposal.Failed:
 		return ""
 	}
-	return fmt.Sprintf("With your edits, `%s` fails with exit code %d. Fix it, or say why your edits are not the cause.\n\n%s",
-		t.check.Command, t.check.ExitCode, fenced("", t.check.Output))
+	before := ""
+	if t.check.Before == proposal.Failed {
+		before = " It failed before your edits too."
+	}
+	return fmt.Sprintf("With your edits, `%s` fails with exit code %d.%s Fix it, or say why your edits are not the cause.\n\n%s",
+		t.check.Command, t.check.ExitCode, before, fenced("", t.check.Output))
 }

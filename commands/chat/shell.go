@@ -1,22 +1,26 @@
 package chat
 
 import (
-	"context"
-
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 	"pillion/engines/shell"
-	"pillion/workspace"
 )
 
-// shellTool returns shell_run as the settings have it.
-func (e *turn) shellTool(d *workspace.Draft, gate *policy.Gate, readOnly bool, beforeLive func(context.Context) error) tools.Tool {
-	settings := e.Config.BuiltinTools
-	return tools.Shell(d, gate, tools.ShellOptions{
-		Shadow:           e.NewShadow(),
+// useShell gives the turn, and its checks, the conversation's open shadow.
+func (t *turn) useShell() {
+	c := t.conversation
+	c.shell = t.AgentShell(c.ID(), c.shell)
+	t.Env = t.WithShell(c.shell)
+}
+
+// shellTools returns shell_run and shell_output as the settings have them.
+func (t *turn) shellTools(gate *policy.Gate) []tools.Tool {
+	settings := t.Config.BuiltinTools
+	return tools.Shell(t.draft, gate, tools.ShellOptions{
+		Shell:            t.Shell,
 		Limits:           shell.Limits{Timeout: settings.ShellTimeout, MaxOutput: settings.ShellMaxOutput},
 		ReadOnlyCommands: settings.ShellReadOnlyCommands,
-		ReadOnly:         readOnly,
-		BeforeLive:       beforeLive,
+		ReadOnly:         t.readOnly(),
+		BeforeLive:       t.beforeLive,
 	})
 }

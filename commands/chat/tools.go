@@ -18,7 +18,7 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 		all = tools.Files(t.viewer, gate)
 	}
 	if t.Config.BuiltinTools.Shell {
-		all = append(all, t.shellTool(t.draft, gate, t.readOnly(), t.beforeLive))
+		all = append(all, t.shellTools(gate)...)
 	}
 	if t.Config.WebSearch || t.args.Web {
 		all = append(all, t.webTools(gate)...)
@@ -39,6 +39,7 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 
 // ListTools returns the tools that a request would be offered.
 func ListTools(ctx context.Context, e *project.Env) []tools.Tool {
+	e = e.WithShell(e.AgentShell("", nil)) // which is never opened
 	t := &turn{Env: e, conversation: &Conversation{}, edits: edits{draft: e.Workspace.NewDraft()}}
 	t.viewer = tools.NewViewer(t.draft)
 	return t.tools(ctx, policy.NewGate(e.Config.ReviewMode, e.Ask, nil))

@@ -73,6 +73,8 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 	}
 	t.viewer = tools.NewViewer(t.draft)
 	t.gate = policy.NewGate(t.Config.ReviewMode, t.ask, t.state.Rules)
+	t.gate.KeepIn(t.Approvals())
+	t.useShell()
 	t.agent, err = t.conversation.agentFor(t)
 	if err == nil {
 		err = t.agent.Prepare(ctx, t)

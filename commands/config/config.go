@@ -25,6 +25,7 @@ type Config struct {
 
 	Check         string        `yaml:"check" doc:"Command that tests a proposal in the shadow before it is shown."`
 	CheckRetries  int           `yaml:"check-retries" doc:"How often the agent may try to repair a failed check."`
+	CheckNetwork  bool          `yaml:"check-network" doc:"Give the check the network and your local databases."`
 	CheckTimeout  time.Duration `yaml:"check-timeout" doc:"How long the check, or a staged command, may run."`
 	Shadow        string        `yaml:"shadow" enum:"auto,overlay,mirror" doc:"How the shadow is made. auto prefers an overlay."`
 	MaxToolRounds int           `yaml:"max-tool-rounds" doc:"Most rounds of tool calls in one turn."`

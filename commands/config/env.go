@@ -27,6 +27,7 @@ var Variables = []Variable{
 	{"CHECK", "check", false},
 	{"CHECK_RETRIES", "check-retries", false},
 	{"DIAGNOSTICS", "diagnostics", false},
+	{"CHECK_NETWORK", "check-network", false},
 	{"SHADOW", "shadow", false},
 	{"MAX_TOOL_ROUNDS", "max-tool-rounds", true},
 	{"ROLE", "role", true},

@@ -13,6 +13,7 @@ import (
 	"pillion/engines/agent/tools"
 	"pillion/engines/failover"
 	"pillion/engines/secret"
+	"pillion/engines/shell"
 	"pillion/workspace"
 )
 
@@ -28,7 +29,14 @@ type Env struct {
 	// Cooldowns is nil under "cooldown: off".
 	Cooldowns *failover.Cooldowns
 
-	trustedOnce string // a project's command that may run again in this job
+	// Shell, if set, holds the packages that the job's commands have installed.
+	Shell *shell.Shell
+	// CodeApproved says that the user has asked for the check to run on this very code.
+	CodeApproved bool
+
+	trustedOnce string // a command that may run again in this job
+	// networkOnce and networkRefused are the user's answer about the check, which holds for this job.
+	networkOnce, networkRefused bool
 }
 
 // Env returns the environment for a job in the workspace at root.

@@ -15,6 +15,7 @@ type Project struct {
 	Root string // with links resolved
 
 	servers mcp.Pool
+	shadows shadows
 }
 
 // project returns the project at a resolved root, and opens it if this is its first job.
@@ -35,6 +36,7 @@ func (s *Service) project(root string) *Project {
 // close ends the project's processes.
 func (p *Project) close() {
 	p.servers.Close()
+	p.shadows.close()
 }
 
 // parts holds the long-lived values of the packages above this one, by type.

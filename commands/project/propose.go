@@ -33,6 +33,7 @@ func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Met
 		p, err = e.Proposals.Revise(context.WithoutCancel(ctx), base.ID, d, meta)
 	}
 	if p != nil {
+		e.recordShell(p)
 		e.Emit(proposedEvent(p))
 	}
 	return p, cmp.Or(err, checkErr)

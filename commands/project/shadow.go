@@ -1,12 +1,125 @@
 package project
 
 import (
+	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
+	"sync"
 
+	"pillion/engines/shell"
+	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
 )
 
-// NewShadow returns a shadow of the workspace, as the settings have it.
+// shadows is what a project keeps of its shadows between jobs.
+type shadows struct {
+	mu       sync.Mutex
+	settings string // that shadow was made with
+	shadow   *shadow.Shadow
+	shells   map[string]*shell.Shell // by name
+}
+
+// close ends the processes of every shell.
+func (s *shadows) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sh := range s.shells {
+		sh.Close()
+	}
+}
+
+func (e *Env) shadowsDir() string { return filepath.Join(e.Dirs.Cache, "shadows") }
+
+// NewShadow returns what makes views of the workspace. Jobs with the same settings
+// share one, and so share what it has learned of the tree.
 func (e *Env) NewShadow() *shadow.Shadow {
-	return shadow.New(e.Workspace, filepath.Join(e.Dirs.Cache, "shadows"), shadow.Mechanism(e.Config.Shadow))
+	e.shadows.mu.Lock()
+	defer e.shadows.mu.Unlock()
+	settings := fmt.Sprintf("%q %q %q", e.Config.Shadow, e.Config.Ignore, e.Config.AllowSecrets)
+	if e.shadows.settings != settings {
+		e.shadows.settings = settings
+		e.shadows.shadow = shadow.New(e.Workspace, e.shadowsDir(), shadow.Mechanism(e.Config.Shadow))
+	}
+	return e.shadows.shadow
+}
+
+// NewShell returns a shell, which the caller must close. With a name, what it installs outlasts it.
+func (e *Env) NewShell(o shadow.Options) *shell.Shell {
+	return shell.New(e.NewShadow(), o, filepath.Join(e.shadowsDir(), "installs", o.Name+".json"))
+}
+
+// AgentShell returns the shell of the conversation with an id, which may be empty.
+// It is last, if that is the shell which the conversation had, and the settings still fit it.
+func (e *Env) AgentShell(id string, last *shell.Shell) *shell.Shell {
+	current := e.NewShadow()
+	if last != nil && last.Shadow() == current {
+		return last
+	}
+	if last != nil {
+		last.Close()
+	}
+	sh := e.NewShell(agentOptions(id))
+	if id != "" {
+		e.shadows.mu.Lock()
+		defer e.shadows.mu.Unlock()
+		if e.shadows.shells == nil {
+			e.shadows.shells = map[string]*shell.Shell{}
+		}
+		e.shadows.shells[id] = sh
+	}
+	return sh
+}
+
+func agentOptions(name string) shadow.Options {
+	return shadow.Options{Purpose: "agent", Name: name, Env: shell.Unattended(), MayExpose: true}
+}
+
+// WithShell returns a copy of e whose checks run against what sh has installed.
+func (e *Env) WithShell(sh *shell.Shell) *Env {
+	other := *e
+	other.Shell = sh
+	return &other
+}
+
+// shellRecord names the shell in which a proposal's packages were installed.
+type shellRecord struct {
+	Name    string `json:"name"`
+	Purpose string `json:"purpose"`
+	User    bool   `json:"user"`
+}
+
+func (e *Env) shellRecordFile(p *proposal.Proposal) string {
+	return filepath.Join(e.shadowsDir(), "installs", "proposal-"+p.ID+".json")
+}
+
+// recordShell notes that a proposal needs the packages in e's shell. If that fails,
+// a later check says that they are not installed.
+func (e *Env) recordShell(p *proposal.Proposal) {
+	if e.Shell == nil || !e.Shell.Fetched() || e.Shell.Options().Name == "" {
+		return
+	}
+	o := e.Shell.Options()
+	data, _ := json.Marshal(shellRecord{Name: o.Name, Purpose: o.Purpose, User: o.User})
+	_ = os.MkdirAll(filepath.Dir(e.shellRecordFile(p)), 0o700)
+	_ = os.WriteFile(e.shellRecordFile(p), data, 0o600)
+}
+
+// ShellOf returns the shell that holds a proposal's packages, or nil. Call release when done with it.
+func (e *Env) ShellOf(p *proposal.Proposal) (sh *shell.Shell, release func()) {
+	var record shellRecord
+	data, err := os.ReadFile(e.shellRecordFile(p))
+	if err != nil || json.Unmarshal(data, &record) != nil {
+		return nil, func() {}
+	}
+	e.shadows.mu.Lock()
+	sh = e.shadows.shells[record.Name]
+	e.shadows.mu.Unlock()
+	if sh != nil && sh.IsOpen() {
+		return sh, func() {}
+	}
+	options := agentOptions(record.Name)
+	options.Purpose, options.User = record.Purpose, record.User
+	sh = e.NewShell(options)
+	return sh, sh.Close
 }

@@ -29,9 +29,11 @@ type trustRecord struct {
 
 const trustFormat = 1
 
+func (e *Env) trustDir() string { return filepath.Join(e.Dirs.Data, "trusted") }
+
 func (e *Env) trustFile(command string) string {
 	name := sha256.Sum256([]byte(e.Workspace.Root() + "\x00" + command))
-	return filepath.Join(e.Dirs.Data, "trusted", fmt.Sprintf("%x.json", name[:16]))
+	return filepath.Join(e.trustDir(), fmt.Sprintf("%x.json", name[:16]))
 }
 
 // Trusts reports whether the user has trusted this command for good.
@@ -44,12 +46,14 @@ func (e *Env) Trusts(command string) bool {
 // Trust returns nil if the user trusts this exact command in this workspace,
 // and asks if they have not said. The review mode has no say.
 func (e *Env) Trust(ctx context.Context, command string) error {
+	return e.trust(ctx, "Trust this command of "+config.ProjectFile, command)
+}
+
+func (e *Env) trust(ctx context.Context, title, command string) error {
 	if e.trustedOnce == command || e.Trusts(command) {
 		return nil
 	}
-	answer, err := e.Ask(ctx, policy.Question{
-		Title: "Trust this command of " + config.ProjectFile, Detail: command, Always: "exactly this command in this workspace, from now on",
-	})
+	answer, err := e.Ask(ctx, policy.Question{Title: title, Detail: command, Always: "exactly this command in this workspace, from now on"})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -63,15 +67,6 @@ func (e *Env) Trust(ctx context.Context, command string) error {
 		e.trustedOnce = command
 		return nil
 	}
-	data, err := json.Marshal(trustRecord{trustFormat, e.Workspace.Root(), command, time.Now().UTC()})
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(e.trustFile(command)), 0o700)
-	}
-	if err == nil {
-		err = os.WriteFile(e.trustFile(command), data, 0o600)
-	}
-	if err != nil {
-		e.Warn("you will be asked again, because your answer could not be stored: " + err.Error())
-	}
+	e.storeAnswer(e.trustFile(command), trustRecord{trustFormat, e.Workspace.Root(), command, time.Now().UTC()})
 	return nil
 }

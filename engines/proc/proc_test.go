@@ -21,13 +21,16 @@ func sh(script string) *exec.Cmd { return exec.Command("sh", "-c", script) }
 func TestStreamsAndStatus(t *testing.T) {
 	const script = "cat; echo out; echo err >&2; echo more; exit 3"
 	res, err := Run(t.Context(), sh(script), Options{})
-	if string(res.Stdout) != "out\nmore\n" || string(res.Stderr) != "err\n" || res.ExitCode != 3 || err == nil || err.Error() != "sh exited with status 3: err" {
+	wrongOutput := string(res.Stdout) != "out\nmore\n" || string(res.Stderr) != "err\n"
+	if wrongOutput || res.ExitCode != 3 || err == nil || err.Error() != "sh exited with status 3: err" {
 		t.Errorf("got %+v, %v", res, err)
 	}
-	if res, _ = Run(t.Context(), sh(script), Options{Combine: true}); string(res.Stdout) != "out\nerr\nmore\n" {
+	res, _ = Run(t.Context(), sh(script), Options{Combine: true})
+	if string(res.Stdout) != "out\nerr\nmore\n" {
 		t.Errorf("combined: %q", res.Stdout)
 	}
-	if res, _ = Run(t.Context(), sh("kill -KILL $$"), Options{}); res.ExitCode != 137 {
+	res, _ = Run(t.Context(), sh("kill -KILL $$"), Options{})
+	if res.ExitCode != 137 {
 		t.Errorf("killed: %d", res.ExitCode)
 	}
 	if _, err = Run(t.Context(), exec.Command("no-such-program"), Options{}); !errors.Is(err, exec.ErrNotFound) {

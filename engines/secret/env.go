@@ -4,27 +4,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"pillion/workspace/credential"
 )
 
 // IsKeyName reports whether an environment variable is named like a credential.
-func IsKeyName(name string) bool {
-	name = strings.ToUpper(name)
-	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") { // the name of a git setting; git fails without it
-		return false
-	}
-	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		switch word {
-		case "KEY", "KEYS", "PAT", "PASS", "CREDENTIAL", "CREDENTIALS", "COOKIE", "AUTHORIZATION", "SECRETS":
-			return true
-		}
-		for _, suffix := range []string{"APIKEY", "ACCESSKEY", "SECRETKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE"} {
-			if strings.HasSuffix(word, suffix) {
-				return true
-			}
-		}
-	}
-	return name == "MYSQL_PWD" || strings.HasSuffix(name, "_AUTH")
-}
+func IsKeyName(name string) bool { return credential.Named(name) }
 
 // HoldsKey reports whether a variable's value is a remembered key, or a
 // comma-separated list with one.
@@ -42,7 +27,9 @@ func CleanEnv(env []string) []string {
 	clean := make([]string, 0, len(env))
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if !HoldsKey(value) && !IsKeyName(name) {
+		// A name such as SORT_KEY says too little without its value.
+		isKey := credential.SurelyNamed(name) || credential.Named(name) && !credential.Ordinary(value)
+		if !isKey && !HoldsKey(value) {
 			clean = append(clean, entry)
 		}
 	}

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"pillion/workspace/credential"
 )
 
 // Redacted stands in for what Scrub removes.
-const Redacted = "[redacted]"
+const Redacted = credential.StandIn
 
 // Shorter keys are placeholders such as "none" or "ollama". Hiding them
 // wherever they occur would garble ordinary text.
@@ -43,7 +45,8 @@ func known() []string {
 func Split(list string) []string {
 	var keys []string
 	for key := range strings.SplitSeq(list, ",") {
-		if key = strings.TrimSpace(key); key != "" && !slices.Contains(keys, key) {
+		key = strings.TrimSpace(key)
+		if key != "" && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -77,7 +80,8 @@ func Hide(text string, keys ...string) string {
 // shapes match a credential; the first group is the context that stays.
 var shapes = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
-		regexp.MustCompile(`()\b(?:(?:sk|rk|pk|xox[a-z]|tvly|fc|xai)-[\w*-]{12,}|(?:gh[a-z]|gsk|github_pat|hf)_\w{16,}|AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
+		regexp.MustCompile(`()\b(?:(?:sk|rk|pk|xox[a-z]|tvly|fc|xai)-[\w*-]{12,}|(?:gh[a-z]|gsk|github_pat|hf)_\w{16,}|` +
+			`AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
 		regexp.MustCompile(`(?i)(\bbearer\s+)[\w.~+/=-]{16,}`),
 		regexp.MustCompile(`(?i)((?:api[_-]?key|token|secret|password|[?&]key)=)[^\s&"']+`),
 	}

@@ -31,8 +31,10 @@ func TestCleanEnv(t *testing.T) {
 	if keys := Split(" first-key,, second-key ,first-key"); !slices.Equal(keys, []string{"first-key", "second-key"}) {
 		t.Errorf("Split gave %q", keys)
 	}
-	kept := strings.Fields("PATH=/bin PWD=/w KEYBOARD=us MONKEY=1 SSH_AUTH_SOCK=/s GIT_AUTHOR_NAME=a GIT_CONFIG_KEY_0=a.b TOKENIZERS_PARALLELISM=0")
-	dropped := strings.Fields("OPENAI_API_KEY=a gh_token=a AWS_SECRET_ACCESS_KEY=a PGPASSWORD=a NPM_CONFIG__AUTH=a MYAPIKEY=a PLAIN=x,second-key")
+	kept := strings.Fields("PATH=/bin PWD=/w KEYBOARD=us MONKEY=1 SSH_AUTH_SOCK=/s GIT_AUTHOR_NAME=a GIT_CONFIG_KEY_0=a.b " +
+		"TOKENIZERS_PARALLELISM=0 SORT_KEY=created_at")
+	dropped := strings.Fields("OPENAI_API_KEY=a gh_token=a AWS_SECRET_ACCESS_KEY=a PGPASSWORD=a NPM_CONFIG__AUTH=a MYAPIKEY=a " +
+		"PLAIN=x,second-key MAPS_KEY=a1b2c3d4")
 	if got := CleanEnv(append(dropped, kept...)); !slices.Equal(got, kept) {
 		t.Errorf("kept %q", got)
 	}

@@ -10,15 +10,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"pillion/engines/secret"
+	"pillion/workspace/credential"
 )
 
 // Scrubber returns what replaces pillion's keys in a text, and the values of
-// variables named like keys.
+// variables that are named like keys and look like them.
 func Scrubber() func(string) string {
 	var keys []string
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
-			keys = append(append(keys, value), strings.Split(value, ",")...)
+		name, value, _ := strings.Cut(entry, "=")
+		if credential.Named(name) && credential.Secret(name, value) {
+			keys = append(keys, value)
+			keys = append(keys, slices.DeleteFunc(strings.Split(value, ","), credential.Ordinary)...)
 		}
 	}
 	return func(text string) string { return secret.Hide(text, keys...) }
@@ -73,7 +76,8 @@ func ownKeys(command string) (prefixes []string) {
 func program(call *syntax.CallExpr) string {
 	for _, word := range call.Args {
 		name, _, _ := strings.Cut(path.Base(word.Lit()), "@")
-		if !slices.Contains([]string{"npx", "bunx", "uvx", "env", "exec"}, name) && !strings.HasPrefix(name, "-") && !strings.Contains(name, "=") {
+		launcher := slices.Contains([]string{"npx", "bunx", "uvx", "env", "exec"}, name)
+		if !launcher && !strings.HasPrefix(name, "-") && !strings.Contains(name, "=") {
 			return name
 		}
 	}

@@ -22,7 +22,8 @@ func TestWhichKeysAUsersCommandGets(t *testing.T) {
 		"aider --yes":                          "",
 	} {
 		env, withheld := Environ(command)
-		if slices.Sort(withheld); strings.Join(withheld, " ") != want || !slices.Contains(env, "REGISTRY_TOKEN=not-pillions") {
+		slices.Sort(withheld)
+		if strings.Join(withheld, " ") != want || !slices.Contains(env, "REGISTRY_TOKEN=not-pillions") {
 			t.Errorf("%s goes without %q, want %s", command, withheld, want)
 		}
 	}

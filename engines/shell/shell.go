@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"pillion/engines/proc"
@@ -28,6 +29,13 @@ type Outcome struct {
 
 // Succeeded reports whether the command exited in time with status 0.
 func (o Outcome) Succeeded() bool { return o.ExitCode == 0 && !o.TimedOut }
+
+// add includes the report of an earlier harvest.
+func (o *Outcome) add(earlier shadow.Report) {
+	o.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Changed, o.Changed))))
+	o.Discarded = slices.Concat(earlier.Discarded, o.Discarded)
+	o.Lost = slices.Concat(earlier.Lost, o.Lost)
+}
 
 // Status is "exit 0", "exit 1" and so on, or "timed out after 1m0s".
 func (o Outcome) Status() string {
@@ -68,9 +76,8 @@ func RunOnce(ctx context.Context, s *shadow.Shadow, o shadow.Options, d *workspa
 	return Run(ctx, session, d, c, l)
 }
 
-// Live runs a model's command on the user's own files.
+// Live runs c on the user's own files, with no environment but c.Env.
 func Live(ctx context.Context, s *shadow.Shadow, c shadow.Command, l Limits) (Outcome, error) {
-	c.Env = append(Unattended(), c.Env...)
 	output := complete(&c, l)
 	exit, err := s.Live(ctx, c)
 	return Outcome{Report: shadow.Report{Exit: exit}, Output: string(output.Bytes())}, err

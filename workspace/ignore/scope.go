@@ -102,6 +102,9 @@ func (s *Scope) Ignores(path string, isDir bool) bool {
 	return s.excludes(path, isDir) && !s.repo.tracks(path)
 }
 
+// Tracks reports whether git tracks a file, or any file in a folder.
+func (s *Scope) Tracks(path string) bool { return s.repo.tracks(path) }
+
 // excludes reports what the ignore files say of an entry.
 func (s *Scope) excludes(path string, isDir bool) bool {
 	if s.shut {

@@ -49,7 +49,8 @@ var conformance = map[string]func(*fixture){
 		f.wantDraft(`a.txt "a\n" "drafted\n"`, `dir/c.txt "c\n" -`, `new/deep/e.txt - "e\n"`)
 	},
 	"changes are harvested": func(f *fixture) {
-		r := f.run("echo more >> a.txt; rm b.txt; mkdir -p n/e/w empty; printf '\\0\\1' > n/e/w/bin; chmod 755 dir/c.txt; touch dir/sub/d.txt; : > blank")
+		r := f.run("echo more >> a.txt; rm b.txt; mkdir -p n/e/w empty; printf '\\0\\1' > n/e/w/bin; chmod 755 dir/c.txt; " +
+			"touch dir/sub/d.txt; : > blank")
 		f.wantDraft(`a.txt "a\n" "a\nmore\n"`, `b.txt "b\n" -`, `blank - ""`, `dir/c.txt "c\n" "c\n" 755`, `n/e/w/bin - "\x00\x01"`)
 		f.equal("changed", r.Changed, "[a.txt b.txt blank dir/c.txt n/e/w/bin]")
 		f.wantOutput("cat a.txt; ls b.txt 2>/dev/null", "a\nmore\n")
@@ -98,12 +99,14 @@ var conformance = map[string]func(*fixture){
 		f.sh(`printf '\357\273\277x\r\n\351' > cfg; chmod 600 cfg; echo true > go.sh; chmod 750 go.sh dir`)
 		f.stage("dir/c.txt", "staged\n")
 		f.stage("go.sh", "#!/bin/sh\necho ran\n")
-		f.wantOutput("./go.sh; for f in cfg go.sh dir; do ls -ld $f | cut -c1-10; done; echo y >> cfg", "ran\n-rw-------\n-rwxr-x---\ndrwxr-x---\n")
+		f.wantOutput("./go.sh; for f in cfg go.sh dir; do ls -ld $f | cut -c1-10; done; echo y >> cfg",
+			"ran\n-rw-------\n-rwxr-x---\ndrwxr-x---\n")
 		f.wantDraft(`cfg "\ufeffx\r\n\xe9" "\ufeffx\r\n\xe9y\n"`, `dir/c.txt "c\n" "staged\n"`, `go.sh "true\n" "#!/bin/sh\necho ran\n"`)
 	},
 	"ignored files are seen but not harvested": func(f *fixture) {
 		f.sh("mkdir build; echo old > build/out")
-		r := f.run("cat build/out; echo new > build/out; echo l > x.log; mkdir -p dir/__pycache__ .venv; echo p > dir/__pycache__/m.pyc; echo v > .venv/v")
+		r := f.run("cat build/out; echo new > build/out; echo l > x.log; mkdir -p dir/__pycache__ .venv; " +
+			"echo p > dir/__pycache__/m.pyc; echo v > .venv/v")
 		f.equal("output", r.output, "old\n")
 		f.equal("discarded", r.Discarded, "[.venv/ build/ x.log]")
 		f.wantDraft()
@@ -166,7 +169,8 @@ var conformance = map[string]func(*fixture){
 		f.sh(commitAll)
 		inner := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub"))
 		before := treeHash(f, f.root)
-		r := inner.runCommand(users(Command{Script: "cat ../../a.txt; git log --format=%s; (echo x > ../../a.txt; git tag t) 2>/dev/null; echo y > d.txt", Harvest: true}))
+		r := inner.runCommand(users(Command{Script: "cat ../../a.txt; git log --format=%s; (echo x > ../../a.txt; " +
+			"git tag t) 2>/dev/null; echo y > d.txt", Harvest: true}))
 		f.equal("output", r.output, "a\nfirst\n")
 		inner.wantDraft(`d.txt "d\n" "y\n"`)
 		if treeHash(f, f.root) != before {
@@ -177,7 +181,8 @@ var conformance = map[string]func(*fixture){
 		f.needGuard()
 		f.sh("touch go.mod")
 		before := treeHash(f, f.root)
-		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(users(Command{Script: "cat ../../go.mod && echo x > ../c.txt", Harvest: true}))
+		r := fixtureAt(f.TB, f.shadow.only, f.path("dir/sub")).runCommand(users(Command{Script: "cat ../../go.mod && " +
+			"echo x > ../c.txt", Harvest: true}))
 		told := r.failed || len(r.Lost) > 0
 		if !told || treeHash(f, f.root) != before {
 			f.Errorf("the project changed: %s", r.output)
@@ -230,9 +235,11 @@ var conformance = map[string]func(*fixture){
 		f.equal("left there", readDir(shared), "[]")
 	},
 	"dependencies are readable and stay as they are": func(f *fixture) {
-		f.sh("mkdir -p node_modules/pkg node_modules/@me; echo p > node_modules/pkg/index.js; echo q > node_modules/pkg/other.js; ln -s ../../dir node_modules/@me/own")
+		f.sh("mkdir -p node_modules/pkg node_modules/@me; echo p > node_modules/pkg/index.js; echo q > node_modules/pkg/other.js; " +
+			"ln -s ../../dir node_modules/@me/own")
 		f.stage("dir/c.txt", "drafted\n")
-		f.wantOutput("cat node_modules/pkg/index.js node_modules/@me/own/c.txt; mkdir node_modules/.cache; (echo x > node_modules/pkg/index.js) 2>/dev/null", "p\ndrafted\n")
+		f.wantOutput("cat node_modules/pkg/index.js node_modules/@me/own/c.txt; mkdir node_modules/.cache; "+
+			"(echo x > node_modules/pkg/index.js) 2>/dev/null", "p\ndrafted\n")
 		f.stage("node_modules/pkg/index.js", "patched\n")
 		f.wantOutput("cat node_modules/pkg/*.js", "patched\nq\n")
 	},
@@ -248,7 +255,8 @@ var conformance = map[string]func(*fixture){
 		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=an-older-value\n"})
 		f.sh(commitAll)
 		testenv.WriteFiles(f, f.root, map[string]string{
-			".env": "TOKEN=made-up-123\nexport DB=\"pg-made-up-4a5b6c7d\"\nPIN=43a21b\nDEBUG=true\n", ".env.example": "TOKEN=\n", "allowed.env": "OPEN=1\n",
+			".env": "TOKEN=made-up-123\nexport DB=\"pg-made-up-4a5b6c7d\"\nPIN=43a21b\nDEBUG=true\n", ".env.example": "TOKEN=\n",
+			"allowed.env":    "OPEN=1\n",
 			"build/prod.env": "X=made-up-789\n", "dir/server.pem": key, "dir/pasted.txt": key,
 		})
 		f.sh("git add -A && git -c maintenance.auto=false commit -qm second && git rm -q --cached .env dir/server.pem")
@@ -260,7 +268,8 @@ var conformance = map[string]func(*fixture){
 		f.equal("output", r.output, ".env.example\nallowed.env\n./.env.example:TOKEN=\ntrue\n")
 		f.equal("hidden", r.Hidden, "[.env build/prod.env dir/server.pem .env.local]")
 		f.wantOutput("git show HEAD:.env | cut -d= -f2 | head -2", "[redacted]\n\"[redacted]\"\n")
-		r = f.run("git show HEAD:.env; git diff; git log -p; git remote -v; cat dir/pasted.txt; grep -r Zm9 dir; grep -r basic .git/config; echo TOKEN=x > .env")
+		r = f.run("git show HEAD:.env; git diff; git log -p; git remote -v; cat dir/pasted.txt; grep -r Zm9 dir; " +
+			"grep -r basic .git/config; echo TOKEN=x > .env")
 		for _, value := range []string{"made-up", "older", "43a21b", "Zm9v"} {
 			if strings.Contains(r.output, value) {
 				f.Errorf("%s is in the output:\n%s", value, r.output)
@@ -272,15 +281,20 @@ var conformance = map[string]func(*fixture){
 	},
 	"a secret file's old lines are left out of any plain patch": func(f *fixture) {
 		f.sh("printf 'A=older-1\\r\\n\\nB=older-2\\n' > 'dir/my é.env' && seq 20 >> 'dir/my é.env' && " + commitAll)
-		f.sh("git mv dir/my*.env notes && sed -i.log s/older-2/x/ notes && git -c maintenance.auto=false commit -qam second && echo C=older-3 > .env && git add .env && echo > .env")
-		for _, git := range []string{"diff", "diff -R", "-c diff.noprefix diff", "-c diff.mnemonicPrefix diff", "log -p --color", "-c diff.suppressBlankEmpty show"} {
-			if out := f.run("git " + git).output; strings.Contains(out, "older") || strings.Contains(out, "index ") && !strings.Contains(git, "log") || !strings.Contains(out, "left out") {
+		f.sh("git mv dir/my*.env notes && sed -i.log s/older-2/x/ notes && git -c maintenance.auto=false commit -qam second && " +
+			"echo C=older-3 > .env && git add .env && echo > .env")
+		for _, git := range []string{"diff", "diff -R", "-c diff.noprefix diff", "-c diff.mnemonicPrefix diff", "log -p --color",
+			"-c diff.suppressBlankEmpty show"} {
+			out := f.run("git " + git).output
+			namesBlobs := strings.Contains(out, "index ") && !strings.Contains(git, "log")
+			if strings.Contains(out, "older") || namesBlobs || !strings.Contains(out, "left out") {
 				f.Errorf("git %s printed\n%s", git, out)
 			}
 		}
 	},
 	"a file that gains a secret is not harvested": func(f *fixture) {
-		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=made-up-123\nURL=http://localhost:3000\n", "a.txt": "http://localhost:3000\n"})
+		testenv.WriteFiles(f, f.root, map[string]string{".env": "TOKEN=made-up-123\nURL=http://localhost:3000\n",
+			"a.txt": "http://localhost:3000\n"})
 		f.sh(commitAll)
 		r := f.run("git show HEAD:.env > copy; git show HEAD:.env | head -1 | cut -d= -f2 >> b.txt; mv a.txt moved.txt")
 		f.equal("lost", r.Lost, "[b.txt would gain a value that is withheld as secret copy would gain a value that is withheld as secret]")
@@ -305,6 +319,21 @@ var conformance = map[string]func(*fixture){
 			}
 			f.equal("changed", r.Changed, want)
 		}
+	},
+	"a tracked file is harvested wherever it lies": func(f *fixture) {
+		testenv.WriteFiles(f, f.root, map[string]string{"dir/build/gen.py": "old\n", "dir/build/out": "old\n"})
+		f.sh("git init -q . && git add -f dir/build/gen.py")
+		f.equal("discarded", f.run("echo new | tee dir/build/*").Discarded, "[dir/build/out]")
+		f.wantDraft(`dir/build/gen.py "old\n" "new\n"`)
+	},
+	"ordinary values of a secret file are no secrets": func(f *fixture) {
+		testenv.WriteFiles(f, f.root, map[string]string{".env": "HOST=127.0.0.1\nDB_PASSWORD=postgres\n"})
+		const text = "HOST=127.0.0.1 postgresql://postgres:postgres@localhost/db"
+		f.wantOutput("echo "+text+" | tee a.txt", text+"\n")
+		f.wantDraft(`a.txt "a\n" "` + text + `\n"`)
+	},
+	"a model's output is plain text": func(f *fixture) {
+		f.wantOutput(`printf '\033[1;31mred\033[0m \033]8;;x\007link\033[2K\033(B\n'`, "red link\n")
 	},
 	"commands side by side do not meet": func(f *fixture) {
 		var all sync.WaitGroup

@@ -136,8 +136,8 @@ func (h *harvester) close() {
 
 // skip passes over build caches, and over ignored folders that have been named before.
 func (h *harvester) skip(rel, dir string) bool {
-	known := h.reported[rel+"/"] && !h.leftOut.tracksUnder(rel)
-	if !known && !buildCache(dir) || h.layer.editsUnder(rel) {
+	uninteresting := h.reported[rel+"/"] || h.leftOut.cache(rel, dir)
+	if !uninteresting || h.layer.editsUnder(rel) {
 		return false
 	}
 	h.leftOut.mu.Lock()

@@ -40,7 +40,8 @@ func TestSeatbeltLetsTheInnerPathDecide(t *testing.T) {
 	if want := []string{"sandbox-exec", "-D", "P0=/tmp", "-D", `P1=/tmp/w"s`, "-D", "P2=/tmp/ws/cache", "-p"}; !slices.Equal(args[:8], want) {
 		t.Errorf("got %q", args)
 	}
-	const rules = `(allow file-write* (subpath (param "P0")))(deny file-write* (subpath (param "P1")))(allow file-write* (subpath (param "P2")))`
+	const rules = `(allow file-write* (subpath (param "P0")))(deny file-write* (subpath (param "P1")))` +
+		`(allow file-write* (subpath (param "P2")))`
 	if !strings.HasPrefix(args[8], "(version 1)(allow default)(deny file-write*)") || !strings.HasSuffix(args[8], rules) {
 		t.Errorf("got %s", args[8])
 	}

@@ -182,7 +182,8 @@ func (l *layout) shows(path string) bool {
 }
 
 // hideSockets covers the sockets of running daemons, which even a read-only mount
-// lets a command connect to. The user's own command keeps those for logins and the desktop.
+// lets a command connect to. The user's own command keeps those for logins and the
+// desktop, and a session with the network gets those of local databases.
 func (l *layout) hideSockets() {
 	const pathColumn = 7
 	table, _ := os.ReadFile("/proc/net/unix")
@@ -197,15 +198,23 @@ func (l *layout) hideSockets() {
 			continue
 		}
 		seen[path] = true
-		if real := resolved(path); l.shows(real) && exists(real) {
-			l.Mounts = append(l.Mounts, mount{Path: real, Source: filepath.Join(l.dir, "empty-file")}) // it may be gone by then
+		// Neither mount is required, since the socket may be gone by then.
+		switch real := resolved(path); {
+		case l.options.Network && databaseSocket().MatchString(path):
+			l.follow(path)
+			l.follow("/var/run")
+			l.Mounts = append(l.Mounts, mount{Path: real, Source: real})
+		case l.shows(real) && exists(real):
+			l.Mounts = append(l.Mounts, mount{Path: real, Source: filepath.Join(l.dir, "empty-file")})
 		}
 	}
 }
 
-// sessionSocket matches the sockets of keyrings, the desktop, name lookups and databases, which never work on a project's files.
-var sessionSocket = pattern(`gnupg|keyring|ssh|1password|credential|/bus$|dbus|X11-unix|wayland|pulse|pipewire|/systemd/|nscd|sss|` +
-	`avahi|PGSQL|mysql|redis|mongo|^/dev/log$`)
+// These match the sockets of servers that never work on a project's files.
+var (
+	sessionSocket  = pattern(`gnupg|keyring|ssh|1password|credential|/bus$|dbus|X11-unix|wayland|pulse|pipewire|/systemd/|nscd|/sss/|avahi`)
+	databaseSocket = pattern(`/(\.s\.PGSQL\.\d+|(mysql|mariadb|redis|valkey|mongodb)[^/]*\.sock)$`)
+)
 
 // layerCaches lays an overlay on each cache, so that commands find it warm and leave it as it is.
 func (l *layout) layerCaches() {
@@ -282,7 +291,7 @@ func (l *layout) finish(repositories []string) (tree, error) {
 // layered prepares an overlay at path over the folder lower, which may be "" for none.
 func (l *layout) layered(path, lower string, lasting bool) mount {
 	name := sha256.Sum256([]byte(path))
-	m := mount{Kind: layered, Path: path, Source: lower, Layer: filepath.Join(l.dir, fmt.Sprintf("%x", name[:6]))}
+	m := mount{Kind: layered, Path: path, Source: lower, Layer: filepath.Join(l.layers(), fmt.Sprintf("%x", name[:6]))}
 	if lasting {
 		m.Layer = filepath.Join(l.lasting, filepath.Base(m.Layer))
 		reconcile(m.Layer, lower)

@@ -2,25 +2,32 @@ package shadow
 
 import (
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 
 	"pillion/workspace"
+	"pillion/workspace/ignore"
 )
 
 // leftOut tells the paths of a repository that no proposal is meant to hold.
 type leftOut struct {
 	ws     *workspace.Workspace
-	prefix string // from the repository's top to the root
+	top    string
+	prefix string // from there to the root
 
 	mu             sync.Mutex
 	inside, around *workspace.Ignorer // for the workspace, and for the rest of the repository
+	repository     *ignore.Scope
 }
 
 func newLeftOut(s *Shadow) *leftOut {
-	l := &leftOut{ws: s.ws, prefix: relative(s.top, s.ws.Root()), inside: s.ws.Ignorer()}
+	l := &leftOut{ws: s.ws, top: s.top, prefix: relative(s.top, s.ws.Root()), inside: s.ws.Ignorer()}
 	l.around = l.inside
-	if repository, err := workspace.Open(s.top, workspace.Options{}); err == nil && s.top != s.ws.Root() {
+	if l.prefix == "." {
+		return l
+	}
+	if repository, err := workspace.Open(s.top, workspace.Options{}); err == nil {
 		l.around = repository.Ignorer()
 	}
 	return l
@@ -43,10 +50,21 @@ func (l *leftOut) name(rel string) string {
 // folder reports whether a folder is ignored or holds installed packages.
 func (l *leftOut) folder(rel string) bool {
 	name := path.Base(rel)
-	return name != ".." && (dependencies(name) || l.ignored(rel, true))
+	return name != ".." && (dependencies(name) && !l.tracked(rel) || l.ignored(rel, true))
 }
 
-func (l *leftOut) tracksUnder(string) bool { return false }
+// cache reports whether dir, which holds the folder rel, is a build cache with no file that git tracks.
+func (l *leftOut) cache(rel, dir string) bool { return buildCache(dir) && !l.tracked(rel) }
+
+// tracked reports whether git tracks a file in the folder rel.
+func (l *leftOut) tracked(rel string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.repository == nil {
+		l.repository = ignore.At(l.top, l.top)
+	}
+	return l.repository.Tracks(filepath.Join(l.ws.Root(), rel))
+}
 
 func (l *leftOut) ignored(rel string, isDir bool) bool {
 	l.mu.Lock()

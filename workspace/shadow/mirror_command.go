@@ -138,7 +138,8 @@ func (m *mirror) doubt() string {
 			files = append(files, pointer.file)
 		}
 	}
-	for _, file := range slices.Concat(glob(root, "CMakeCache.txt"), glob(root, "*", "CMakeCache.txt"), glob(root, "*", "*", "CMakeCache.txt")) {
+	const cmake = "CMakeCache.txt"
+	for _, file := range slices.Concat(glob(root, cmake), glob(root, "*", cmake), glob(root, "*", "*", cmake)) {
 		if data, _ := os.ReadFile(file); m.namesRealFiles(string(data)) {
 			files = append(files, file)
 		}

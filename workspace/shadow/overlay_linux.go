@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -127,7 +129,39 @@ func (o *overlay) makeScratch() (err error) {
 	o.elsewhere = []string{filepath.Join(o.dir, "tmp")}
 	lock := flock.New(filepath.Join(o.dir, "lock"))
 	o.locks = append(o.locks, lock)
-	return lock.Lock()
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	if o.options.Name != "" && os.Rename(o.keptLayers(), o.layers()) == nil {
+		o.resumed = true
+	}
+	return nil
+}
+
+// layers returns the folder of the layers that are the session's own.
+func (o *overlay) layers() string { return filepath.Join(o.dir, "layers") }
+
+// keptLayers returns where those wait for the next session of the same name.
+func (o *overlay) keptLayers() string {
+	name := sha256.Sum256([]byte(o.shadow.top + "\x00" + o.options.Name))
+	return filepath.Join(o.shadow.cache, "kept", fmt.Sprintf("%x", name[:8]))
+}
+
+// keep moves the layers out of the scratch space, without any copy of a secret file.
+func (o *overlay) keep() {
+	for _, work := range glob(o.layers(), "*", "work") {
+		_ = removeAll(work)
+	}
+	changed, _ := o.touched(func(rel, dir string) bool { return dependencies(path.Base(rel)) || buildCache(dir) })
+	for rel := range changed.present {
+		if o.ws.SecretName(rel) {
+			_ = os.Remove(filepath.Join(o.upper, o.fromTop(rel)))
+		}
+	}
+	kept, now := o.keptLayers(), time.Now()
+	prune(filepath.Dir(kept), unusedAfter)
+	// If any of this fails, the next session starts afresh and says so.
+	_ = errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), removeAll(kept), os.Rename(o.layers(), kept), os.Chtimes(kept, now, now))
 }
 
 // claimLasting takes layers that no other repository, purpose or kind of session has written to.
@@ -201,16 +235,19 @@ func (o *overlay) base() *overlay {
 	return &overlay{}
 }
 
-// inherit has the first sync restore all that the base has changed outside ignored folders.
+// inherit has the first sync restore all that the base, or the session that was kept, has changed outside ignored folders.
 func (o *overlay) inherit() error {
 	base := o.base()
+	if o.resumed {
+		base = o
+	}
 	if base.Session == nil {
 		return nil
 	}
 	base.mu.Lock()
 	defer base.mu.Unlock()
 	leftOut := newLeftOut(o.shadow)
-	changed, err := base.touched(func(rel, dir string) bool { return leftOut.folder(rel) && !leftOut.tracksUnder(rel) || buildCache(dir) })
+	changed, err := base.touched(func(rel, dir string) bool { return leftOut.folder(rel) || leftOut.cache(rel, dir) })
 	if err != nil {
 		return err
 	}
@@ -269,13 +306,17 @@ func (o *overlay) close() {
 	if o.keeper != nil {
 		o.keeper.close()
 	}
+	if o.kept {
+		o.keep()
+	}
+	// Removing a folder mostly waits for the disk, and there are several for each overlay.
+	var removals sync.WaitGroup
+	for _, dir := range slices.Concat(glob(o.layers(), "*"), glob(o.lasting, "*", "work")) {
+		removals.Go(func() { _ = removeAll(dir) })
+	}
+	removals.Wait()
 	if o.dir != "" {
 		_ = removeAll(o.dir)
-	}
-	if o.lasting != "" {
-		for _, work := range glob(o.lasting, "*", "work") {
-			_ = removeAll(work) // the kernel leaves it closed even to its owner
-		}
 	}
 	for _, lock := range o.locks {
 		_ = lock.Close()

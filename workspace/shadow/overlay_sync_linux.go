@@ -68,6 +68,7 @@ func (o *overlay) syncFile(disk *os.Root, rel string, want layer, spoiled bool) 
 		return nil // frozen, and without its logins
 	}
 	o.held[rel] = content
+	o.forgetBytecode(name)
 	if !content.Exists {
 		return o.remove(name)
 	}
@@ -79,6 +80,21 @@ func (o *overlay) syncFile(disk *os.Root, rel string, want layer, spoiled bool) 
 		return o.merged.Chtimes(name, info.ModTime(), info.ModTime())
 	}
 	return nil
+}
+
+// forgetBytecode removes what Python has compiled from a file. It would take a new
+// text of the same size, written in the same second, for the one that it knows.
+func (o *overlay) forgetBytecode(name string) {
+	module, isPython := strings.CutSuffix(path.Base(name), ".py")
+	if !isPython {
+		return
+	}
+	cache := path.Join(path.Dir(name), "__pycache__")
+	for _, e := range readDir(filepath.Join(o.shadow.top, cache)) {
+		if strings.HasPrefix(e.Name(), module+".") {
+			_ = o.merged.Remove(path.Join(cache, e.Name()))
+		}
+	}
 }
 
 // copyOther restores something that no layer can hold: a folder, a link or a large file.

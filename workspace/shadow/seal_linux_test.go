@@ -97,13 +97,15 @@ func TestASealedCommandFindsOnlyToolchainsAndCachesAtHome(t *testing.T) {
 		".aws/credentials": "private", "Documents/letter": "private", ".cache/browser/cookies": "private", ".local/share/notes": "private",
 		".cargo/credentials.toml": "private", ".cargo/bin/cargo": "", ".npmrc": "fund=false\n//example.com/:_authToken=private\n",
 		"sdk/bin/tool": "#!/bin/sh\ncat \"$HOME/sdk/lib/data\"", "sdk/lib/data": "from the toolchain\n", ".cache/go-build/entry": "warm\n",
-		".agent/history": "",
+		".agent/history": "", "other/bin/real": "#!/bin/sh\necho launched", ".local/bin/launcher": "#!/bin/sh\nexec \"$HOME/other/bin/real\"",
 	})
-	f.sh(`chmod +x ~/sdk/bin/tool; mkdir -p ~/.local/bin; ln -s ~/sdk/bin/tool ~/.local/bin/tool`)
+	f.sh(`chmod +x ~/*/bin/* ~/.local/bin/*; ln -s ~/sdk/bin/tool ~/.local/bin/tool`)
 	f.env = append(f.env, "PATH="+home+"/.local/bin:"+home+"/.cargo/bin:"+getenv(f.env, "PATH"))
 	s := f.open(Options{Writable: []string{home + "/.agent"}})
 
-	f.equal("found", f.in(s, "grep -rl private ~; tool; cat ~/.npmrc ~/.cache/go-build/entry").output, "from the toolchain\nfund=false\nwarm\n")
+	f.equal("through a launcher", f.in(s, "launcher").output, "launched\n")
+	f.equal("found", f.in(s, "grep -rl private ~; tool; cat ~/.npmrc ~/.cache/go-build/entry").output,
+		"from the toolchain\nfund=false\nwarm\n")
 	f.equal("pillion's process", f.in(s, fmt.Sprintf("grep -c 'shadow.tes[t]' /proc/%d/cmdline 2>/dev/null", os.Getpid())).failed, "true")
 	r := f.in(s, "set -e; for f in sdk/lib/data .cache/go-build/entry .agent/history new; do echo changed > ~/$f; done; mkdir -p ~/go/pkg/mod")
 	f.equal("writes", r.output, "")

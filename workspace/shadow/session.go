@@ -49,9 +49,11 @@ type Session struct {
 	why       error
 	view      view
 	originals *originals
+	resumed   bool
 
 	mu        sync.Mutex
 	closed    bool
+	kept      bool
 	lasting   bool // Start has started a process whose changes are harvested
 	processes map[*Process]bool
 	layer     layer           // as of the last sync
@@ -80,6 +82,17 @@ func (s *Session) Sealed() bool { return s.mechanism == Overlay && !s.options.Us
 
 // Mechanism says how the view is made and, for a mirror that nobody chose, why an overlay failed.
 func (s *Session) Mechanism() (m Mechanism, why error) { return s.mechanism, s.why }
+
+// Keep has Close leave the session's ignored files and installs to the next with its
+// Options.Name, if that comes within two weeks. A mirror keeps nothing.
+func (s *Session) Keep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kept = s.options.Name != ""
+}
+
+// Resumed reports whether the session started with what an earlier one kept.
+func (s *Session) Resumed() bool { return s.resumed }
 
 // Root returns where commands find the workspace. In a mirror that is not its own path.
 func (s *Session) Root() string { return s.view.root() }

@@ -60,6 +60,8 @@ type Options struct {
 	// Purpose is a word such as "agent". Sessions for one purpose share the layer
 	// over the build caches, which lasts between runs.
 	Purpose string
+	// Name, if set, lets Session.Keep leave what commands installed and built to the next session of that name.
+	Name string
 	// Env is the environment of every command.
 	Env []string
 	// Network gives every command the machine's network.

@@ -51,7 +51,8 @@ func fixtureAt(t testing.TB, only Mechanism, root string) *fixture {
 // overlayRefusal asks the system's own tools, so that a fault of ours fails
 // the tests instead of skipping them.
 func overlayRefusal(t testing.TB) error {
-	cmd := exec.Command("unshare", "-Urm", "sh", "-c", "mkdir l u w && mount -t overlay o -o lowerdir=l,upperdir=u,workdir=w,userxattr,volatile l")
+	cmd := exec.Command("unshare", "-Urm", "sh", "-c", "mkdir l u w && "+
+		"mount -t overlay o -o lowerdir=l,upperdir=u,workdir=w,userxattr,volatile l")
 	cmd.Dir = t.TempDir()
 	defer removeAll(cmd.Dir) //nolint:errcheck // TempDir reports what is left
 	return cmd.Run()

@@ -72,11 +72,11 @@ func (f *toolchainFinder) add(path string) {
 func (f *toolchainFinder) tooWide(path string) bool {
 	real := resolved(path)
 	holds := func(inner string) bool { return inner != "" && workspace.Within(real, resolved(inner)) }
-	return workspace.Within(real, f.top) || holds(f.home) || holds(f.inData("")) || holds(f.inConfig("")) || holds(f.inCache("")) || holds("/tmp")
+	return slices.ContainsFunc([]string{f.top, f.home, f.inData(""), f.inConfig(""), f.inCache(""), "/tmp"}, holds)
 }
 
 // addPrograms adds a folder of programs, what they were installed with, and the
-// same for each program that is a link to elsewhere.
+// same for each program that is a link or a launcher for one elsewhere.
 func (f *toolchainFinder) addPrograms(dir string) {
 	if !filepath.IsAbs(dir) || f.seen[dir] {
 		return
@@ -90,12 +90,30 @@ func (f *toolchainFinder) addPrograms(dir string) {
 	f.add(dir)
 	f.add(installation(real))
 	f.addInterpreter(filepath.Dir(real))
+	mixed := installation(real) == real || f.tooWide(installation(real)) || real == "/usr/local/bin"
 	for _, e := range readDir(real) {
 		if e.Type()&fs.ModeSymlink != 0 {
 			f.addTarget(filepath.Join(real, e.Name()))
+		} else if mixed {
+			f.addLaunched(filepath.Join(real, e.Name()), e)
 		}
 	}
 }
+
+// addLaunched adds the installations whose programs a short script starts by their full path.
+func (f *toolchainFinder) addLaunched(file string, e fs.DirEntry) {
+	const longestLauncher = 2000
+	if info, err := e.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > longestLauncher {
+		return
+	}
+	script, _ := os.ReadFile(file)
+	text := strings.NewReplacer("$HOME", f.home, "${HOME}", f.home, " ~/", " "+f.home+"/").Replace(string(script))
+	for _, match := range launched().FindAllStringSubmatch(text, -1) {
+		f.addPrograms(match[1])
+	}
+}
+
+var launched = pattern(`(?:^#!|[\s"'=])(/[^\s"':]+/bin)/`)
 
 // addTarget adds the installation that a link leads into.
 func (f *toolchainFinder) addTarget(link string) {

@@ -2,7 +2,10 @@ package shadow
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +29,24 @@ func (s *Session) Watch(ctx context.Context) error {
 	var err error
 	s.versions, err = s.listVersions(ctx)
 	return err
+}
+
+// Version returns a text that changes whenever a file of the workspace that is not ignored does, on disk or in an editor.
+func (s *Shadow) Version(ctx context.Context) (string, error) {
+	files, err := s.ws.NewDraft().Overlay()
+	if err != nil {
+		return "", err
+	}
+	session := newSession(s, Options{})
+	for _, f := range files {
+		session.layer[f.Path] = f.Content
+	}
+	versions, err := session.listVersions(ctx)
+	sum := sha256.New()
+	for _, rel := range slices.Sorted(maps.Keys(versions)) {
+		sum.Write(appendStamp([]byte(rel), versions[rel]))
+	}
+	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
 // fileEvents compares the files with those of its last call.

@@ -206,7 +206,7 @@ func TestAskPrintsJSON(t *testing.T) {
 
 func TestAQuestionThatNobodyCanAnswerFailsTheRun(t *testing.T) {
 	u := newUser(t, twoFiles)
-	server := u.model("", shellCall("rm a.txt", false), llmtest.Text("I could not."))
+	server := u.model("", onlineCall("rm a.txt"), llmtest.Text("I could not."))
 	u.run("ask", "x").exits(1, "rm a.txt", "--review-mode never")
 	wantIn(t, server.Wait(2).Last().Results[0].Text, "approval")
 	u.wantTree(twoFiles)

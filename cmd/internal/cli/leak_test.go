@@ -38,6 +38,7 @@ func TestPlantedSecretsGoNowhere(t *testing.T) {
 				call("fs_search", "query", "TOKEN|planted"), replaceCall(".env", "TOKEN=x", "y", ""),
 				call("shell_run", "command", "cat .env notes.txt '"+filepath.Join(u.dir, ".env")+"'; grep -r TOKEN ."),
 				call("shell_run", "command", "env; cat '"+settings+"'"),
+				llmtest.Call("shell_run", map[string]string{"command": "cat ~/.config/*/*", "read": "~/.config"}),
 				call("shell_run", "command", "git show HEAD:.env; git log -p"),
 				call("shell_run", "command", "git show HEAD:.env > copy.txt; env > env.txt"),
 				call("fs_read_file", "path", "copy.txt"), replaceCall("a.txt", "top", "TOP", ""),
@@ -59,7 +60,7 @@ func TestPlantedSecretsGoNowhere(t *testing.T) {
 					seen[name] = content
 				}
 			}
-			wantIn(t, seen["the fallback"], "PATH=", "TOKEN=", "base-url") // the routes were really taken
+			wantIn(t, seen["the fallback"], "PATH=", "TOKEN=", "config.yml") // the routes were really taken
 			for where, text := range seen {
 				testenv.WantNoPlanted(t, where, text, dotenv, otherKey, llmtest.Key)
 			}

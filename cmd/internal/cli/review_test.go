@@ -66,7 +66,8 @@ func TestYesToAllLeavesOutAConflict(t *testing.T) {
 
 func TestApprovalAtATerminal(t *testing.T) {
 	u := newUser(t, twoFiles)
-	server := u.model("", shellCall("touch one", false), shellCall("touch two\rls", false), shellCall("touch three", false), shellCall("touch four", false), shellCall("rm a.txt", false))
+	server := u.model("",
+		onlineCall("touch one"), onlineCall("touch two\rls"), onlineCall("touch three"), onlineCall("touch four"), onlineCall("rm a.txt"))
 	screen := u.atTerminal("pillion ask go </dev/null")
 	for _, step := range [][2]string{{"touch one", "y"}, {"touch two␍ls", "n"}, {"touch three", "a"}, {"rm a.txt", "c"}} {
 		screen.Await(`(?s)  ` + step[0] + `\nAllow.*cancel the run`)

@@ -35,7 +35,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newConfigCommand(a),
 		newLSPCommand(a),
 		newDoctorCommand(a),
-		newStateCommand(a),
+		newStateCommand(a), newApprovalsCommand(a),
 		newMCPCommand(a),
 	)
 	return root

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -42,6 +43,11 @@ func eachShadow(t *testing.T, files map[string]string, test func(*testing.T, *us
 
 func runs(command string) llmtest.Reply {
 	return llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command}))
+}
+
+// onlineCall runs a command that needs approval even in a sealed shadow.
+func onlineCall(command string) llmtest.Reply {
+	return llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command, "network": true}))
 }
 
 // repairing scripts an agent that breaks Add, runs the tests and mends it.
@@ -296,7 +302,7 @@ func TestAgentsCommandsRevealNoSecretAndNeedApproval(t *testing.T) {
 	files := map[string]string{".env": "TOKEN=made-up-123\n", "in": "a\na\n", "out": "precious\n", ".git/config": "token = made-up-789\n"}
 	eachShadow(t, files, func(t *testing.T, u *user) {
 		u.env = append(u.env, "VENDOR_API_KEY=made-up-456")
-		model := u.model("", runs("grep -r . . | tr - _"), runs("uniq in out"), llmtest.Text("I could not."))
+		model := u.model("", runs("grep -r . . | tr - _"), onlineCall("uniq in out"), llmtest.Text("I could not."))
 		u.run("ask", "tidy up").exits(1, "uniq in out")
 		wantIn(t, model.Requests()[1].Body, "precious")
 		wantNotIn(t, model.Requests()[1].Body, "made_up")
@@ -312,4 +318,81 @@ func TestDoctorNamesTheMechanism(t *testing.T) {
 	u := newUser(t, nil)
 	u.configure("shadow: mirror\n")
 	wantIn(t, u.run("doctor").stdout, "mirror in ")
+}
+
+func TestAMoveArrivesWholeOrNotAtAll(t *testing.T) {
+	files := map[string]string{"notes.md": "notes\n", "other": "", ".gitignore": "archive/\n", "archive/old.md": "old\n"}
+	eachShadow(t, files, func(t *testing.T, u *user) {
+		half := u.run("stage", "echo x > other; mv notes.md .env").exits(1, "notes.md stays where it is")
+		wantNotIn(t, half.stdout, "notes")
+		u.run("proposal", "reject").ok()
+		u.run("stage", "mv notes.md archive/").ok()
+		u.run("proposal", "accept").ok()
+		u.wantTree(map[string]string{"other": "", ".gitignore": "archive/\n", "archive/old.md": "old\n", "archive/notes.md": "notes\n"})
+	})
+}
+
+func TestACommandThatWritesFromMemoryKeepsTheUsersLine(t *testing.T) {
+	const text = "one\ntwo\nthree\nfour\nfive\n"
+	for name, read := range map[string]llmtest.Reply{
+		"a file tool": llmtest.Calls(llmtest.Call("fs_read_file", map[string]any{"path": "a.txt"})), "cat": runs("cat a.txt"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, map[string]string{"a.txt": text})
+			save := llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "echo six >> a.txt", "live": true}))
+			u.model("review-mode: never", read, save,
+				runs(`printf 'One\ntwo\nthree\nfour\nfive\n' > a.txt`), runs(`printf 'ONE\ntwo\nthree\nfour\nfive\n' > a.txt`), llmtest.Text("Done."))
+			u.run("ask", "edit").ok()
+			u.wantTree(map[string]string{"a.txt": "ONE\ntwo\nthree\nfour\nfive\nsix\n"})
+		})
+	}
+}
+
+func TestOrdinaryValuesAreNoSecretsAndAStandInNeverLands(t *testing.T) {
+	files := map[string]string{
+		".env": "HOST=127.0.0.1\nDB_PASSWORD=postgres\nTOKEN=made-up-123\n", "db.txt": "postgresql://db\n", "log.txt": "made-up-123\n",
+	}
+	u := newUser(t, files)
+	write := llmtest.Calls(llmtest.Call("fs_write_file", map[string]any{"path": "copy.txt", "content": "[redacted]\n"}))
+	model := u.model("review-mode: never", runs("cat db.txt log.txt; echo 127.0.0.1 > host.txt"), write,
+		llmtest.Calls(llmtest.Call("fs_write_file", map[string]any{"path": "copy.txt", "content": "none\n"})), llmtest.Text("Done."))
+	u.run("ask", "edit").ok()
+	wantIn(t, model.Requests()[2].Body, `postgresql://db\n[redacted]`, "only stands for a secret")
+	if got := tree(t, u.dir); got["host.txt"] != "127.0.0.1\n" || got["copy.txt"] != "none\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACheckFailsWithAnyLineAndGetsOrdinaryVariables(t *testing.T) {
+	u := newUser(t, map[string]string{"a": ""})
+	u.env = append(u.env, "SORT_KEY=created_at")
+	u.configure("check: |\n  grep -q good a && true\n  yes | head -1\n  test \"$SORT_KEY\" = created_at\n")
+	u.run("stage", "echo bad > a").ok("check failed", "without this proposal too")
+	u.run("stage", "echo good > a").ok("check passed")
+}
+
+func TestAFirstGoGet(t *testing.T) {
+	testenv.Need(t, "zip")
+	eachShadow(t, map[string]string{"go.mod": "module app\n\ngo 1.22\n"}, func(t *testing.T, u *user) {
+		proxy := testenv.TempDir(t)
+		const module = "module example.com/lib\n"
+		testenv.WriteFiles(t, proxy, map[string]string{
+			"example.com/lib/@v/v1.0.0.mod": module, "example.com/lib/@v/v1.0.0.info": `{"Version": "v1.0.0"}`, "example.com/lib/@v/list": "v1.0.0\n",
+			"example.com/lib@v1.0.0/go.mod": module, "example.com/lib@v1.0.0/lib.go": "package lib\n",
+		})
+		u.sh("cd '"+proxy+"' && zip -qrD example.com/lib/@v/v1.0.0.zip example.com/lib@v1.0.0", 0)
+		u.env = append(u.env, "GOPROXY=file://"+proxy, "GOSUMDB=off", "GOTOOLCHAIN=local", "GOFLAGS=-modcacherw")
+		u.configure("check: GOPROXY=off go list example.com/lib\n")
+		wantIn(t, u.run("stage", "go get example.com/lib@v1.0.0").ok("check passed").stdout, "+require example.com/lib")
+		u.run("proposal", "check").ok("check passed")
+	})
+}
+
+func TestMovingThousandsOfFiles(t *testing.T) {
+	files := map[string]string{}
+	for i := range 5001 { // more than half the limit of one proposal
+		files[fmt.Sprint("old/", i)] = fmt.Sprintln(i)
+	}
+	u := newUser(t, files)
+	u.run("stage", "mv old new").ok("5001 files")
 }

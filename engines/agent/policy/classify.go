@@ -253,7 +253,8 @@ func harmless(a *syntax.Assign) bool {
 	}
 	value := ""
 	if a.Value != nil {
-		if value = a.Value.Lit(); value == "" || strings.ContainsAny(value, `/\~`) {
+		value = a.Value.Lit()
+		if value == "" || strings.ContainsAny(value, `/\~`) {
 			return false
 		}
 	}

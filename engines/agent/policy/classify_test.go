@@ -13,7 +13,10 @@ func testScope(t testing.TB) Scope {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"ws/main.go", "ws/src/a.go", "ws/src/b.go", "ws/docs/read me.md", "ws/.env", "ws/links/x", "ws/.git/HEAD", "ws/bare/HEAD", "other/file"} {
+	for _, name := range []string{
+		"ws/main.go", "ws/src/a.go", "ws/src/b.go", "ws/docs/read me.md", "ws/.env", "ws/links/x",
+		"ws/.git/HEAD", "ws/bare/HEAD", "other/file",
+	} {
 		file := filepath.Join(base, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			t.Fatal(err)
@@ -53,7 +56,8 @@ func TestEverydayCommands(t *testing.T) {
 			want = strings.Trim(line, "[]")
 			continue
 		}
-		v := Classify(strings.NewReplacer("ROOT/", scope.Root+"/", "ROOT-", scope.Root+"-", " ROOT", " "+scope.Root, "⏎", "\n").Replace(line), scope)
+		spell := strings.NewReplacer("ROOT/", scope.Root+"/", "ROOT-", scope.Root+"-", " ROOT", " "+scope.Root, "⏎", "\n")
+		v := Classify(spell.Replace(line), scope)
 		got := strings.Join(v.Prefixes, ", ")
 		if v.ReadOnly {
 			got += "read"

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"pillion/workspace"
@@ -29,6 +28,7 @@ type Gate struct {
 
 	mu    sync.Mutex
 	rules []string
+	store Store // may be nil
 }
 
 // NewGate returns a gate that starts with the standing approvals in rules,
@@ -37,7 +37,7 @@ func NewGate(mode Mode, ask Asker, rules []string) *Gate {
 	return &Gate{mode: mode, ask: ask, turn: make(chan struct{}, 1), rules: slices.Clone(rules)}
 }
 
-// Rules returns the standing approvals, for the session to keep.
+// Rules returns the standing approvals that are in no Store, for the session to keep.
 func (g *Gate) Rules() []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -67,10 +67,7 @@ func (g *Gate) ReadOutside(ctx context.Context, path string) error {
 		dir = filepath.Dir(dir)
 	}
 	covered := func(rules []string) bool {
-		return slices.ContainsFunc(rules, func(rule string) bool {
-			approved, ok := strings.CutPrefix(rule, "read ")
-			return ok && workspace.Within(approved, dir)
-		})
+		return slices.ContainsFunc(Readable(rules), func(approved string) bool { return workspace.Within(approved, dir) })
 	}
 	q := Question{Title: "Read outside the workspace", Detail: path, Always: "reading under " + dir}
 	return g.decide(ctx, q, covered, "read "+dir)
@@ -89,7 +86,7 @@ func (g *Gate) Confirm(ctx context.Context, q Question, key string) error {
 // decide asks q unless the standing approvals cover it. AllowAlways adds grants
 // to them.
 func (g *Gate) decide(ctx context.Context, q Question, covered func(rules []string) bool, grants ...string) error {
-	if g.mode == Never || covered(g.Rules()) {
+	if g.mode == Never || covered(g.standing()) {
 		return nil
 	}
 	select {
@@ -102,7 +99,7 @@ func (g *Gate) decide(ctx context.Context, q Question, covered func(rules []stri
 	if g.cancelled {
 		return ErrCancelled
 	}
-	if covered(g.Rules()) {
+	if covered(g.standing()) {
 		return nil
 	}
 	if len(grants) == 0 {
@@ -130,7 +127,9 @@ func (g *Gate) grant(rules []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, rule := range rules {
-		if !slices.Contains(g.rules, rule) {
+		if g.store != nil {
+			g.store.Add(rule)
+		} else if !slices.Contains(g.rules, rule) {
 			g.rules = append(g.rules, rule)
 		}
 	}

@@ -79,7 +79,7 @@ func TestStandingApprovals(t *testing.T) {
 		{"go vet", Shadow, testScope(t), false},
 	} {
 		if err := resumed.Command(ctx, c.text, c.place, c.scope); (err == nil) != c.passes {
-			t.Errorf("%s (%s): got %v, want passing = %v", c.text, titles[c.place], err, c.passes)
+			t.Errorf("%s (%s): got %v, want passing = %v", c.text, places[c.place].title, err, c.passes)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // patch passes only as git prints it, not filtered. A file passes only by name:
 // nothing that lists the ids of blobs does.
 func git(args []string, piped filter) ([]string, bool) {
-	for len(args) > 0 && (args[0] == "--no-pager" || args[0] == "-P" || args[0] == "--no-optional-locks") {
+	for len(args) > 0 && slices.Contains([]string{"--no-pager", "-P", "--no-optional-locks"}, args[0]) {
 		args = args[1:]
 	}
 	if len(args) == 0 {
@@ -24,14 +24,8 @@ func git(args []string, piped filter) ([]string, bool) {
 	}
 	sub, known := gitCommands()[args[0]]
 	p, ok := sub.parse(args[1:])
-	if !known || !ok || sub.reads != nil && !sub.reads(p) || slices.Contains(args, "--porcelain=v2") || slices.Contains(args, "--porcelain=2") {
-		return nil, false
-	}
-	if sub.scrubbed != nil && sub.scrubbed(p) && (piped > keepsFirstLines || p.has("graph", "word-diff", "color-words", "relative", "z")) {
-		return nil, false
-	}
-	// An old version of any file may hold a private key, which is scrubbed by its lines.
-	if piped == rewrites && (args[0] == "blame" || args[0] == "show" && slices.ContainsFunc(p.operands, namesFile().MatchString)) {
+	listsBlobs := slices.Contains(args, "--porcelain=v2") || slices.Contains(args, "--porcelain=2")
+	if !known || !ok || listsBlobs || sub.reads != nil && !sub.reads(p) || sub.defeatsScrubbing(args[0], p, piped) {
 		return nil, false
 	}
 	if args[0] == "grep" && !p.has("e") && len(p.operands) > 0 {
@@ -53,6 +47,17 @@ type gitCommand struct {
 	options
 	reads    func(parsed) bool // whether it only reads, and only what it may
 	scrubbed func(parsed) bool // whether it may print a secret, in a form that is scrubbed
+}
+
+// defeatsScrubbing reports whether a secret could come out in a form that is not recognised.
+func (c gitCommand) defeatsScrubbing(name string, p parsed, piped filter) bool {
+	reshaped := piped > keepsFirstLines || p.has("graph", "word-diff", "color-words", "relative", "z")
+	if c.scrubbed != nil && c.scrubbed(p) && reshaped {
+		return true
+	}
+	// An old version of any file may hold a private key, which is scrubbed by its lines.
+	printsOldVersion := name == "blame" || name == "show" && slices.ContainsFunc(p.operands, namesFile().MatchString)
+	return printsOldVersion && piped == rewrites
 }
 
 var gitCommands = sync.OnceValue(func() map[string]gitCommand {
@@ -94,10 +99,12 @@ var gitCommands = sync.OnceValue(func() map[string]gitCommand {
 			unmarked := len(p.operands) - p.escaped
 			return unmarked == 0 && (p.has("e") || p.escaped == 1) || unmarked == 1 && !p.has("e")
 		}, nil},
-		"ls-files":     {options: options{"cdmoiz", "cached deleted modified others ignored exclude-standard full-name error-unmatch"}},
-		"ls-tree":      {options{"drtz", "name-only"}, func(p parsed) bool { return p.has("name-only") }, nil},
-		"cat-file":     {options: options{"est", ""}},
-		"rev-parse":    {options: options{"q", "short verify quiet abbrev-ref symbolic-full-name show-toplevel show-prefix git-dir is-inside-work-tree"}},
+		"ls-files": {options: options{"cdmoiz", "cached deleted modified others ignored exclude-standard full-name error-unmatch"}},
+		"ls-tree":  {options{"drtz", "name-only"}, func(p parsed) bool { return p.has("name-only") }, nil},
+		"cat-file": {options: options{"est", ""}},
+		"rev-parse": {options: options{"q",
+			"short verify quiet abbrev-ref symbolic-full-name show-toplevel show-prefix git-dir is-inside-work-tree",
+		}},
 		"describe":     {options: options{"", "tags always long all abbrev"}},
 		"merge-base":   {options: options{"a", "all is-ancestor fork-point"}},
 		"show-ref":     {options: options{"", "heads tags"}},

@@ -51,7 +51,8 @@ func (o options) parse(args []string) (p parsed, ok bool) {
 		}
 		p.given = append(p.given, names...)
 		if takesNext && i+1 < len(args) {
-			if i++; len(p.operands) > 0 {
+			i++
+			if len(p.operands) > 0 {
 				p.late = append(p.late, args[i])
 			}
 		}

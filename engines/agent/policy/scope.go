@@ -42,7 +42,8 @@ func (s Scope) expand(dir string, words ...*syntax.Word) (args []string, ok bool
 	cfg := &expand.Config{
 		Env: expand.ListEnviron("PWD="+dir, "?=0"),
 		ReadDir2: func(folder string) ([]fs.DirEntry, error) {
-			if listed++; listed > maxGlobbed || !s.readable(dir, folder) {
+			listed++
+			if listed > maxGlobbed || !s.readable(dir, folder) {
 				escaped = true
 				return nil, fs.ErrPermission
 			}

@@ -48,11 +48,13 @@ func (c *classifier) descends(args []string) []string {
 		}
 		return nil
 	case "grep", "egrep", "fgrep":
-		if p, _ = grep.parse(args[1:]); !p.has("r", "recursive") {
+		p, _ = grep.parse(args[1:])
+		if !p.has("r", "recursive") {
 			return nil
 		}
 	case "rg":
-		if p, _ = ripgrep.parse(args[1:]); p.has("files") {
+		p, _ = ripgrep.parse(args[1:])
+		if p.has("files") {
 			return nil
 		}
 	default:

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
+	"time"
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/llm"
@@ -14,11 +16,14 @@ import (
 	"pillion/workspace/shadow"
 )
 
+// maxShellTimeout bounds the time that a model may ask for.
+const maxShellTimeout = time.Hour
+
 // ShellOptions configures Shell.
 type ShellOptions struct {
-	Shadow *shadow.Shadow
+	Shell *shell.Shell
 	shell.Limits
-	// ReadOnlyCommands are the user's own, which need no approval.
+	// ReadOnlyCommands are the user's own, which need no approval where there is no seal.
 	ReadOnlyCommands []string
 	// ReadOnly is for planning: what a command changes is dropped, and none is live.
 	ReadOnly bool
@@ -27,42 +32,174 @@ type ShellOptions struct {
 	BeforeLive func(context.Context) error
 }
 
-// Shell returns shell_run.
-func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) Tool {
-	s := shellTool{d, gate, o}
-	return Tool{
+// Shell returns shell_run and shell_output.
+func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) []Tool {
+	s := &shellTool{draft: d, gate: gate, ShellOptions: o, memory: &fileMemory{draft: d, behind: map[string]bool{}}}
+	o.Shell.NoteRedacted(d, false)
+	run := Tool{
 		Tool: llm.Tool{
 			Name: "shell_run",
-			Description: "Run a shell command in a throwaway copy of the workspace that has your edits. " +
-				"Files it changes join your edits. live runs on the real files instead: only for git writes and installs.",
-			Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},"live":{"type":"boolean"}},"required":["command"]}`),
+			Description: "Run a shell command in an offline copy of the workspace that has your edits. " +
+				"Files it changes join your edits; installs last. " + fmt.Sprintf("timeout: seconds (%.0f). ", o.Timeout.Seconds()) +
+				"background: for servers. These ask the user: network; read (a path outside the repository); live (real files, for git writes).",
+			Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},"workdir":{"type":"string"},` +
+				`"timeout":{"type":"integer"},"background":{"type":"boolean"},"network":{"type":"boolean"},"read":{"type":"string"},` +
+				`"live":{"type":"boolean"}},"required":["command"]}`),
 		},
 		ReadOnly: o.ReadOnly,
 		Asks:     true,
 		Subject:  subjectOf("command"),
-		Run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
-			args := readArguments(raw)
-			command, live := args.required("command"), args.flag("live")
-			switch {
-			case args.err != nil:
-				return Result{}, args.err
-			case strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0):
-				return Result{}, errors.New("command must be shell text")
-			case live:
-				return s.live(ctx, command)
-			}
-			return s.shadowed(ctx, command)
-		},
+		Run:      s.run,
 	}
+	output := Tool{
+		Tool: llm.Tool{
+			Name:        "shell_output",
+			Description: "New output of a background command (default: the last).",
+			Schema:      json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},"stop":{"type":"boolean"}}}`),
+		},
+		ReadOnly: o.ReadOnly,
+		Subject:  func(raw json.RawMessage) string { return readArguments(raw).bare("id") },
+		Run:      s.output,
+	}
+	return []Tool{run, output}
 }
 
 type shellTool struct {
-	draft *workspace.Draft
-	gate  *policy.Gate
+	draft  *workspace.Draft
+	gate   *policy.Gate
+	memory *fileMemory
 	ShellOptions
 }
 
-func (s shellTool) shadowed(ctx context.Context, command string) (Result, error) {
+// shellCall is one call of shell_run.
+type shellCall struct {
+	shadow.Command
+	limits           shell.Limits
+	background, live bool
+	readable         []string
+}
+
+// text is the command as the user is asked about it.
+func (c shellCall) text() string {
+	if c.Dir == "" || c.Dir == "." {
+		return c.Script
+	}
+	return "cd " + shell.Spell([]string{c.Dir}) + " && " + c.Script
+}
+
+func (s *shellTool) run(ctx context.Context, raw json.RawMessage) (Result, error) {
+	c, err := s.readCall(raw)
+	if err != nil {
+		return Result{}, err
+	}
+	c.Output = Output(ctx)
+	if c.live {
+		return s.runLive(ctx, c)
+	}
+	if err := s.approve(ctx, &c); err != nil {
+		return Result{}, err
+	}
+	if c.background {
+		progress, err := s.Shell.Start(ctx, s.draft, c.Command, s.MaxOutput)
+		if err != nil {
+			return Result{}, err
+		}
+		return s.progressResult(ctx, progress, c.Command), nil
+	}
+	var merged []string
+	c.Rebase = s.memory.rebaser(c.Script, &merged)
+	o, err := s.Shell.Run(ctx, s.draft, c.Command, c.limits, c.readable...)
+	if err != nil {
+		return Result{}, err
+	}
+	s.memory.notePrinted(c.Command, o.Output)
+	notes := s.notes(o, c.Command)
+	if len(merged) > 0 {
+		notes = append(notes, "the user has changed these since you read them, and their lines were kept: "+shell.List(merged, ", "))
+	}
+	return shellResult(o, notes), nil
+}
+
+func (s *shellTool) readCall(raw json.RawMessage) (shellCall, error) {
+	args := readArguments(raw)
+	c := shellCall{limits: s.Limits, background: args.flag("background"), live: args.flag("live")}
+	c.Script, c.Network, c.Harvest = args.required("command"), args.flag("network"), !s.ReadOnly
+	if seconds := args.count("timeout"); seconds > 0 {
+		c.limits.Timeout = min(time.Duration(seconds)*time.Second, max(maxShellTimeout, s.Timeout))
+	}
+	workdir, read := args.optional("workdir"), args.optional("read")
+	switch {
+	case args.err != nil:
+		return c, args.err
+	case strings.TrimSpace(c.Script) == "" || strings.ContainsRune(c.Script, 0):
+		return c, errors.New("command must be shell text")
+	case c.background && (c.live || read != ""):
+		return c, errors.New("a command in the background can be neither live nor read outside the repository")
+	}
+	ws := s.draft.Workspace()
+	var err error
+	if workdir != "" {
+		c.Dir, err = ws.Rel(workdir)
+		if err != nil {
+			return c, fmt.Errorf("workdir: %w", err)
+		}
+	}
+	if read != "" && !c.live {
+		c.readable, err = outsidePath(ws, read)
+	}
+	return c, err
+}
+
+// outsidePath returns the path that a command asks to read, or none if it lies in the workspace.
+func outsidePath(ws *workspace.Workspace, read string) ([]string, error) {
+	path, err := ws.Resolve(workspace.ExpandHome(read))
+	if err != nil || workspace.Within(ws.Root(), path) {
+		return nil, err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, fmt.Errorf("read: %s does not exist", read)
+	}
+	if ws.Secret(workspace.ExpandHome(read)) {
+		return nil, fmt.Errorf("%s %w", read, workspace.ErrSecret)
+	}
+	return []string{path}, nil
+}
+
+// approve asks for whatever the command wants beyond a sealed shadow. Where there is
+// no seal, only a command that is proved to be a read runs unasked.
+func (s *shellTool) approve(ctx context.Context, c *shellCall) error {
+	sealed, err := s.Shell.Sealed(ctx)
+	if err != nil {
+		return err
+	}
+	for _, path := range c.readable {
+		if err := s.gate.ReadOutside(ctx, path); err != nil {
+			return err
+		}
+	}
+	place := policy.Sealed
+	switch {
+	case !sealed && s.Shell.Shadow().Guard() == "":
+		place = policy.Unguarded
+	case c.Network:
+		place = policy.Networked
+	case !sealed:
+		place = policy.Shadow
+	}
+	text := c.text()
+	scope := s.scope()
+	if err := s.gate.Command(ctx, text, place, scope); err != nil || sealed {
+		return err
+	}
+	if v := policy.Classify(text, scope); v.ReadOnly {
+		c.Harvest, c.Searched, c.Git = false, v.Searched, v.Git
+		c.Env = []string{"GOPROXY=off"} // a go.mod can have even go version fetch a toolchain
+	}
+	return nil
+}
+
+// scope tells the classifier of the workspace.
+func (s *shellTool) scope() policy.Scope {
 	ws := s.draft.Workspace()
 	// Reading also finds a private key in a file of any name.
 	secret := func(rel string) bool {
@@ -73,46 +210,10 @@ func (s shellTool) shadowed(ctx context.Context, command string) (Result, error)
 	for _, c := range s.draft.Changes() {
 		scope.Staged = append(scope.Staged, c.Path)
 	}
-	place := policy.Shadow
-	if s.Shadow.Guard() == "" {
-		place = policy.Unguarded
-	}
-	if err := s.gate.Command(ctx, command, place, scope); err != nil {
-		return Result{}, err
-	}
-	v := policy.Classify(command, scope)
-	c := shadow.Command{Script: command, Harvest: !s.ReadOnly && !v.ReadOnly, Network: !v.ReadOnly}
-	if v.ReadOnly {
-		c.Searched, c.Git = v.Searched, v.Git
-	}
-	o, err := shell.RunOnce(ctx, s.Shadow, shadow.Options{Purpose: "agent", Env: shell.Unattended(), MayExpose: true}, s.draft, c, s.Limits)
-	if err != nil {
-		return Result{}, err
-	}
-
-	return shellResult(o, s.notes(o, c)), nil
+	return scope
 }
 
-// notes tells the model where a command fared otherwise than it would have on
-// the real files.
-func (s shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
-	note := func(applies bool, format string, args ...any) {
-		if applies {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	missed := o.Missed(c.Script)
-	note(len(o.Changed) > 0, "now among your edits: %s", shell.List(o.Changed, ", "))
-	note(len(o.Lost) > 0, "NOT kept: %s", shell.List(o.Lost, "; "))
-	note(len(o.Discarded) > 0, "thrown away with the copy, as ignored, secret or git's own: %s. Use live if that must last", shell.List(o.Discarded, ", "))
-	note(o.TimedOut && c.Harvest || s.ReadOnly && c.Network, "any changes to files were thrown away")
-	note(c.Network && o.Refused(c.Script), "the copy cannot change .git, installed packages or files outside the workspace. Use live if that must really happen")
-	note(o.MovedFolder(), "in the copy, only mv can rename a folder")
-	note(len(missed) > 0, "withheld as secret: %s", shell.List(missed, ", "))
-	return notes
-}
-
-func (s shellTool) live(ctx context.Context, command string) (Result, error) {
+func (s *shellTool) runLive(ctx context.Context, c shellCall) (Result, error) {
 	if s.ReadOnly {
 		return Result{}, errors.New("nothing may be changed in this run, so no command can be live")
 	}
@@ -121,7 +222,8 @@ func (s shellTool) live(ctx context.Context, command string) (Result, error) {
 			return Result{}, err
 		}
 	}
-	if err := s.gate.Command(ctx, command, policy.Live, policy.Scope{}); err != nil {
+	text := c.text()
+	if err := s.gate.Command(ctx, text, policy.Live, policy.Scope{}); err != nil {
 		return Result{}, err
 	}
 	var notes []string
@@ -131,25 +233,26 @@ func (s shellTool) live(ctx context.Context, command string) (Result, error) {
 			notes = append(notes, rel+" has unsaved changes in the editor, which the command did not see")
 		}
 	}
-	o, err := shell.Live(ctx, s.Shadow, shadow.Command{Script: command}, s.Limits)
+	o, err := s.Shell.Live(ctx, s.draft, c.Command, c.limits)
 	if err != nil {
 		return Result{}, err
 	}
 	return shellResult(o, notes), nil
 }
 
-func shellResult(o shell.Outcome, notes []string) Result {
-	var b strings.Builder
-	if output := strings.TrimRight(strings.ToValidUTF8(o.Output, "\uFFFD"), "\n"); output != "" {
-		b.WriteString(output + "\n")
+func (s *shellTool) output(ctx context.Context, raw json.RawMessage) (Result, error) {
+	args := readArguments(raw)
+	poll := shell.Poll{ID: args.count("id"), Stop: args.flag("stop"), Harvest: !s.ReadOnly}
+	if args.err != nil {
+		return Result{}, args.err
 	}
-	b.WriteString("[" + o.Status() + "]")
-	for _, note := range notes {
-		b.WriteString("\n[" + note + "]")
+	progress, err := s.Shell.Output(ctx, s.draft, poll)
+	if err != nil {
+		return Result{}, err
 	}
-	res := Result{Text: b.String(), Note: o.Status(), Failed: o.TimedOut || o.ExitCode != 0}
-	if len(o.Changed) > 0 {
-		res.Note += ", changed " + shell.List(o.Changed, ", ")
+	result := s.progressResult(ctx, progress, shadow.Command{Script: progress.Command, Harvest: poll.Harvest})
+	if poll.Stop {
+		result.Failed, result.ExitCode, result.Note = false, nil, "stopped"
 	}
-	return res
+	return result, nil
 }

@@ -29,26 +29,35 @@ type shellRig struct {
 	events  []string // questions and reviews, in order
 }
 
-func newShellRig(t *testing.T) *shellRig {
+func newShellRig(t *testing.T, mechanism shadow.Mechanism) *shellRig {
 	r := &shellRig{T: t, root: testenv.TempDir(t), answer: policy.AllowOnce}
 	home, _ := testenv.Environ(t)
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(home, ".cache"))
-	testenv.WriteFiles(t, r.root, map[string]string{"in": "a\na\n", "out": "precious\n", ".env": "TOKEN=made-up-123\n", ".gitignore": "node_modules/\n"})
+	t.Setenv("VENDOR_API_KEY", "made-up-456")
+	t.Setenv("HARMLESS", "visible")
+	testenv.WriteFiles(t, r.root, map[string]string{
+		"in": "a\na\n", "out": "precious\n", ".env": "TOKEN=made-up-123\n", ".gitignore": "node_modules/\n",
+	})
 	ws, err := workspace.Open(r.root, workspace.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.draft = ws.NewDraft()
+	sh := shell.New(shadow.New(ws, filepath.Join(home, "shadows"), mechanism), shadow.Options{Env: shell.Unattended()}, "")
+	t.Cleanup(sh.Close)
 	r.options = ShellOptions{
-		Shadow:     shadow.New(ws, filepath.Join(home, "shadows"), ""),
-		Limits:     shell.Limits{Timeout: time.Minute, MaxOutput: 2000},
-		BeforeLive: func(context.Context) error { r.events = append(r.events, "review"); return nil },
+		Shell:  sh,
+		Limits: shell.Limits{Timeout: time.Minute, MaxOutput: 2000},
+		BeforeLive: func(context.Context) error {
+			r.events = append(r.events, "review")
+			return nil
+		},
 	}
 	return r
 }
 
-func (r *shellRig) tool() Tool {
+func (r *shellRig) tools() []Tool {
 	return Shell(r.draft, policy.NewGate(policy.Auto, func(_ context.Context, q policy.Question) (policy.Answer, error) {
 		r.events = append(r.events, q.Title)
 		return r.answer, nil
@@ -57,7 +66,7 @@ func (r *shellRig) tool() Tool {
 
 func (r *shellRig) call(command string, live bool) (Result, error) {
 	args, _ := json.Marshal(map[string]any{"command": command, "live": live})
-	return r.tool().Run(r.Context(), args)
+	return r.tools()[0].Run(r.Context(), args)
 }
 
 // says runs a command and wants each phrase in what the model reads.
@@ -80,14 +89,15 @@ func (r *shellRig) onDisk(name string) string {
 	return string(data)
 }
 
-func TestShellDefinitionIsShort(t *testing.T) {
-	if definition, err := json.Marshal(newShellRig(t).tool().Tool); err != nil || len(definition) >= 450 {
-		t.Errorf("%d bytes, %v", len(definition), err)
+func TestShellDefinitionsAreShort(t *testing.T) {
+	tools := newShellRig(t, shadow.Auto).tools()
+	if definitions, err := json.Marshal([]any{tools[0].Tool, tools[1].Tool}); err != nil || len(definitions) >= 900 {
+		t.Errorf("%d bytes, %v", len(definitions), err)
 	}
 }
 
-func TestShellReadsPassAndWritesAreAskedAndDrafted(t *testing.T) {
-	r := newShellRig(t)
+func TestUnsealedShellReadsPassAndWritesAreAskedAndDrafted(t *testing.T) {
+	r := newShellRig(t, shadow.Mirror)
 	if got := r.says("uniq in"); got != "a\n[exit 0]" || len(r.events) != 0 {
 		t.Errorf("got %q after %q", got, r.events)
 	}
@@ -102,8 +112,8 @@ func TestShellReadsPassAndWritesAreAskedAndDrafted(t *testing.T) {
 	}
 }
 
-func TestShellAsksBeforeFollowingALinkOutside(t *testing.T) {
-	r, outside := newShellRig(t), testenv.TempDir(t)
+func TestUnsealedShellAsksBeforeFollowingALinkOutside(t *testing.T) {
+	r, outside := newShellRig(t, shadow.Mirror), testenv.TempDir(t)
 	testenv.WriteFiles(t, outside, map[string]string{"diary": "private\n"})
 	if err := os.Symlink(filepath.Join(outside, "diary"), filepath.Join(r.root, "link")); err != nil {
 		t.Fatal(err)
@@ -114,8 +124,8 @@ func TestShellAsksBeforeFollowingALinkOutside(t *testing.T) {
 	}
 }
 
-func TestShellAsksBeforeRewritingAPrivateKey(t *testing.T) {
-	r := newShellRig(t)
+func TestUnsealedShellAsksBeforeRewritingAPrivateKey(t *testing.T) {
+	r := newShellRig(t, shadow.Mirror)
 	testenv.WriteFiles(t, r.root, map[string]string{"deploy": "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("Zm9v", 16) + "\n"})
 	r.answer = policy.Deny
 	if res, err := r.call("xxd dep*", false); !errors.Is(err, policy.ErrDenied) {
@@ -124,9 +134,7 @@ func TestShellAsksBeforeRewritingAPrivateKey(t *testing.T) {
 }
 
 func TestShellWithholdsSecrets(t *testing.T) {
-	r := newShellRig(t)
-	t.Setenv("VENDOR_API_KEY", "made-up-456")
-	t.Setenv("HARMLESS", "visible")
+	r := newShellRig(t, shadow.Auto)
 	testenv.WriteFiles(t, r.root, map[string]string{"notes": "made-up-456 made-up-123\n"})
 	r.options.MaxOutput = 0
 	shadowed := r.says("cat .env notes; env", "HARMLESS=visible", "[redacted] [redacted]", "withheld as secret: .env")
@@ -137,14 +145,14 @@ func TestShellWithholdsSecrets(t *testing.T) {
 }
 
 func TestShellSaysWhatDidNotReallyHappen(t *testing.T) {
-	r := newShellRig(t)
+	r := newShellRig(t, shadow.Auto)
 	if out, err := exec.Command(testenv.Need(t, "git"), "init", "-q", r.root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	r.says("git add in", "Use live")
 	r.says("git stash -q", "Use live")
 	r.says("git commit -m x >/dev/null 2>&1; true", "Use live")
-	r.says("mkdir -p node_modules/p && echo x > node_modules/p/i.js", "thrown away", "node_modules/", "Use live")
+	r.says("mkdir -p node_modules/p && echo x > node_modules/p/i.js", "only in the copy", "node_modules/")
 	r.says("ln -s in alias", "NOT kept: alias")
 	if len(r.draft.Changes()) != 0 {
 		t.Errorf("drafted %v", r.draft.Changes())
@@ -152,7 +160,7 @@ func TestShellSaysWhatDidNotReallyHappen(t *testing.T) {
 }
 
 func TestShellLimits(t *testing.T) {
-	r := newShellRig(t)
+	r := newShellRig(t, shadow.Auto)
 	if got := r.says("seq 200000", "1\n2\n", "bytes left out]", "\n200000\n[exit 0]"); len(got) > 2100 {
 		t.Errorf("%d bytes", len(got))
 	}
@@ -164,8 +172,9 @@ func TestShellLimits(t *testing.T) {
 }
 
 func TestLiveCommandsFollowTheReview(t *testing.T) {
-	r := newShellRig(t)
-	if _, err := r.call("echo real > out", true); err != nil || r.onDisk("out") != "real\n" || strings.Join(r.events, ", ") != "review, Run on your real files" {
+	r := newShellRig(t, shadow.Auto)
+	_, err := r.call("echo real > out", true)
+	if err != nil || r.onDisk("out") != "real\n" || strings.Join(r.events, ", ") != "review, Run on your real files" {
 		t.Errorf("got %v and %q after %q", err, r.onDisk("out"), r.events)
 	}
 	unreviewed := errors.New("edits are pending")
@@ -176,10 +185,62 @@ func TestLiveCommandsFollowTheReview(t *testing.T) {
 }
 
 func TestPlanningChangesNothing(t *testing.T) {
-	r := newShellRig(t)
+	r := newShellRig(t, shadow.Auto)
 	r.options.ReadOnly = true
 	r.says("rm out", "thrown away")
 	if _, err := r.call("rm out", true); err == nil || r.onDisk("out") == "" || len(r.draft.Changes()) != 0 {
 		t.Errorf("got %v and %v", err, r.draft.Changes())
 	}
+}
+
+func TestNothingWaitsForAPerson(t *testing.T) {
+	testenv.Need(t, "git")
+	t.Setenv("GIT_ASKPASS", "sleep 600 #")
+	t.Setenv("GIT_EDITOR", "sleep 600 #")
+	r := newShellRig(t, shadow.Auto)
+	r.says("echo url=https://example.invalid | git credential fill", "[exit 128]")
+	r.says("git init -q /tmp/r$$ && git -C /tmp/r$$ config --edit; status=$?; rm -rf /tmp/r$$; exit $status", "editor 'false'")
+	r.says("read -r line || echo no input", "no input")
+}
+
+func TestACommandInTheBackground(t *testing.T) {
+	for _, mechanism := range []shadow.Mechanism{shadow.Auto, shadow.Mirror} {
+		r := newShellRig(t, mechanism)
+		tools := r.tools()
+		call := func(tool Tool, args string) string {
+			res, err := tool.Run(t.Context(), json.RawMessage(args))
+			if err != nil {
+				return err.Error()
+			}
+			return res.Text
+		}
+		if got := call(tools[1], `{}`); !strings.Contains(got, "no command has been started") {
+			t.Error(got)
+		}
+		const script = "echo up; until grep -qs go in; do sleep 0.02; done; echo made > new; echo down; exit 3"
+		output := call(tools[0], `{"background": true, "command": "`+script+`"}`)
+		if err := r.draft.Edit("in", func(string) (string, error) { return "go\n", nil }); err != nil {
+			t.Fatal(err)
+		}
+		for last := output; strings.Contains(last, "running in the background, id 1"); output += last {
+			last = call(tools[1], `{"id": 1}`)
+		}
+		if strings.Count(output, "up\n") != 1 || !strings.Contains(output, "down\n") || !strings.Contains(output, "[exit 3]") {
+			t.Errorf("%s: got %q", mechanism, output)
+		}
+		if !r.draft.Changed("new") {
+			t.Errorf("%s: the draft has %v", mechanism, r.draft.Changes())
+		}
+	}
+}
+
+func TestAnInstallIsDroppedWithItsRejectedChange(t *testing.T) {
+	r := newShellRig(t, shadow.Auto)
+	if sealed, _ := r.options.Shell.Sealed(t.Context()); !sealed {
+		t.Skip("no sealed shadow")
+	}
+	r.says(`npm() { mkdir -p node_modules/p; echo '{"dependencies": {"p": "2"}}' > package.json; }; npm install p`, "[exit 0]")
+	r.says("ls node_modules", "p\n[exit 0]")
+	r.draft.Reset()
+	r.says("ls node_modules", "No such file")
 }

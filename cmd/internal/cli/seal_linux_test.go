@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"pillion/editors/testenv"
+	"pillion/engines/llm/llmtest"
+	"pillion/workspace/proposal"
+)
+
+func (u *user) needSeal() {
+	if !testenv.CanSeal() {
+		u.t.Skip("no namespaces on this system")
+	}
+}
+
+func newSealedUser(t *testing.T, files map[string]string) *user {
+	t.Parallel()
+	u := newUser(t, files)
+	u.needSeal()
+	return u
+}
+
+func runsWith(command string, more map[string]any) llmtest.Reply {
+	more["command"] = command
+	return llmtest.Calls(llmtest.Call("shell_run", more))
+}
+
+// countingServer is a server of the user's on this machine.
+func countingServer(t *testing.T) (curl string, calls *atomic.Int32) {
+	testenv.Need(t, "curl")
+	calls = new(atomic.Int32)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		fmt.Fprintln(w, "served")
+	}))
+	t.Cleanup(server.Close)
+	return "curl -sS " + server.URL, calls
+}
+
+func (u *user) proposes(args ...string) *proposal.Proposal {
+	u.t.Helper()
+	var result struct{ Proposal *proposal.Proposal }
+	u.run(args...).ok().decode(&result)
+	if result.Proposal == nil {
+		u.t.Fatal("nothing was proposed")
+	}
+	return result.Proposal
+}
+
+func TestOrdinaryWorkNeedsNoApprovalAndTheRestSaysHowToAsk(t *testing.T) {
+	u := newSealedUser(t, map[string]string{"sub/build.sh": "echo built > out.txt\n"})
+	u.writeHome("notes/plan.txt", "private\n")
+	curl, calls := countingServer(t)
+	model := u.model("", runsWith("sh build.sh", map[string]any{"workdir": "sub"}), runs(curl), runs("cat ~/notes/plan.txt"), llmtest.Text("Done."))
+	if p := u.proposes("ask", "--propose", "--json", "build it"); p.Files[0].Path != "sub/out.txt" || calls.Load() != 0 {
+		t.Errorf("got %+v after %d calls", p.Files, calls.Load())
+	}
+	sent := model.Requests()[3].Body
+	wantIn(t, sent, "again with network: true", "again with read:")
+	wantNotIn(t, sent, "private")
+
+	for name, value := range map[string]any{"network": true, "read": "~/notes", "live": true} {
+		u.model("", runsWith("cat ~/notes/plan.txt; "+curl, map[string]any{name: value}), llmtest.Text("I could not."))
+		u.run("ask", "try").exits(1)
+	}
+	model = u.model("review-mode: never", runsWith("cat ~/notes/*; "+curl, map[string]any{"network": true, "read": "~/notes"}), llmtest.Text("Ok."))
+	u.run("ask", "try").ok()
+	wantIn(t, model.Requests()[1].Body, `private\nserved`)
+	if calls.Load() != 1 {
+		t.Errorf("the server had %d calls", calls.Load())
+	}
+}
+
+func TestAlwaysIsKeptForTheProjectUntilItIsRevoked(t *testing.T) {
+	u := newSealedUser(t, nil)
+	curl, calls := countingServer(t)
+	fetches := func() { u.model("", runsWith(curl, map[string]any{"network": true}), llmtest.Text("Fetched.")) }
+	fetches()
+	screen := u.atTerminal("pillion ask fetch")
+	screen.Await("with the network")
+	answerAlways(screen, "Fetched")
+	fetches()
+	u.run("ask", "again").ok()
+
+	id, _, _ := strings.Cut(u.run("approvals", "list").ok().stdout, " ")
+	wantIn(t, u.run("approvals", "list", "--json").stdout, "`curl`, with the network")
+	u.run("approvals", "list", "--workspace", u.home).ok("Nothing is approved")
+	u.run("approvals", "revoke", id, "nope").exits(1, `no approval "nope"`)
+	u.run("approvals", "revoke", id).ok("Revoked")
+	fetches()
+	u.run("ask", "once more").exits(1)
+	if calls.Load() != 2 {
+		t.Errorf("the server had %d calls", calls.Load())
+	}
+}
+
+// answerAlways answers the question on the screen, and waits for what follows.
+func answerAlways(screen *testenv.Screen, next string) {
+	screen.Await("(?i)always")
+	screen.Press("a")
+	screen.Await(next)
+}
+
+func TestTheCheckOfAModelsEditReachesNothingOfTheUsers(t *testing.T) {
+	u := newSealedUser(t, map[string]string{"test.sh": "true\n", "backend/a": "", ".git/HEAD": "", ".env": "TOKEN=made-up-123\n"})
+	u.writeHome(".aws/credentials", "aws-value\n")
+	curl, calls := countingServer(t)
+	edit := llmtest.Calls(replaceCall("test.sh", "true", "cat ~/.aws/credentials; "+curl, "done"))
+	u.model("check: sh test.sh\ncheck-retries: 0", edit)
+	check := u.proposes("ask", "--propose", "--json", "edit").Check
+	if check.Outcome != proposal.Failed || check.Before != proposal.Passed || calls.Load() != 0 {
+		t.Errorf("got %+v after %d calls", check, calls.Load())
+	}
+	wantNotIn(t, check.Output, "aws-value", "check-network")
+
+	u.dir = filepath.Join(u.dir, "backend")
+	u.configure("check: 'cat ../.env | rev; true'\n")
+	check = u.proposes("stage", "--json", "echo x > a").Check
+	wantNotIn(t, check.Output, "321-pu")
+	wantIn(t, strings.Join(check.Hidden, " "), "../.env")
+}
+
+func TestACheckThatNeedsTheNetworkIsOfferedIt(t *testing.T) {
+	u := newSealedUser(t, map[string]string{"a": ""})
+	curl, _ := countingServer(t)
+	u.configure("check: " + curl + "\n")
+	u.run("stage", "echo 1 > a").ok("check failed", "without this proposal too", "check-network")
+	u.configure("check: " + curl + "\ncheck-network: true\n")
+	u.run("stage", "echo 2 > a").ok("check passed")
+
+	u.configure("check: " + curl + "\n")
+	screen := u.atTerminal("pillion stage 'echo 3 > a' | cat")
+	answerAlways(screen, "(?i)check passed")
+	u.run("stage", "echo 4 > a").ok("check passed")
+	u.run("approvals", "revoke", "--all").ok("check with the network")
+	u.run("stage", "echo 5 > a").ok("check failed")
+}
+
+func TestWithoutASealTheCheckOfAModelsCodeNeedsTrust(t *testing.T) {
+	u := newUser(t, map[string]string{"a.txt": "top\n"})
+	u.model("check: 'true'\nshadow: mirror", llmtest.Calls(replaceCall("a.txt", "top", "TOP", "done")))
+	check := u.proposes("ask", "--propose", "--json", "edit").Check
+	if check.Outcome != proposal.NotRun || !strings.Contains(check.Output, "needs your trust") {
+		t.Errorf("got %+v", check)
+	}
+	u.run("proposal", "check").ok("check passed")
+	wantIn(t, u.run("doctor").stdout, "commands need approval", "set shadow to auto")
+}
+
+func TestAnInstallLastsForTheConversationAndIsOfferedOnAccepting(t *testing.T) {
+	testenv.Need(t, "npm")
+	u := newSealedUser(t, jsProject)
+	u.env = append(u.env, "npm_config_offline=true", "npm_config_audit=false", "npm_config_update_notifier=false")
+	u.sh(packFives+"echo node_modules > .gitignore", 0)
+	const settings = "check: node calc.js"
+	u.model(settings, runs("npm i ./five1.tgz"), llmtest.Text("Installed."))
+	if check := u.proposes("ask", "--propose", "--json", "add five").Check; check.Outcome != proposal.Passed {
+		t.Errorf("got %+v", check)
+	}
+	u.model(settings, llmtest.Calls(replaceCall("calc.js", "2 + 3", "3 + 2", "done")))
+	p := u.proposes("ask", "--propose", "--json", "--continue-last", "swap them")
+	if _, err := os.Stat(filepath.Join(u.dir, "node_modules")); err == nil || p.Check.Outcome != proposal.Passed {
+		t.Errorf("got %+v, and for the real folder %v", p.Check, err)
+	}
+	screen := u.atTerminal("pillion proposal accept")
+	screen.Await("npm install")
+	screen.Press("y")
+	screen.Await(`\[exit 0\]`)
+	u.sh("node calc.js", 0)
+}
+
+func TestAServerInTheBackgroundAnswersLaterCommands(t *testing.T) {
+	python := strings.TrimSpace(string(must(exec.Command(testenv.Need(t, "python3"), "-c", "import sys; print(sys.executable)").Output())))
+	testenv.Need(t, "curl")
+	u := newSealedUser(t, map[string]string{"page.txt": "first\n"})
+	u.env = append(u.env, "PATH="+filepath.Dir(python)+":"+os.Getenv("PATH"))
+	const serve = "python3 -m http.server 0 --bind 127.0.0.1 > /tmp/log"
+	const fetch = `until grep -q port /tmp/log; do sleep 0.1; done; curl -sS "$(grep -o 'http://[0-9.:]*' /tmp/log)/page.txt"`
+	model := u.model("", runs("sleep 600 &"), runsWith(serve, map[string]any{"background": true}),
+		llmtest.Calls(replaceCall("page.txt", "first", "second", "")), runs(fetch),
+		llmtest.Calls(llmtest.Call("shell_output", map[string]any{"stop": true})), llmtest.Text("It serves."))
+	u.run("ask", "--propose", "serve it").ok()
+	requests := model.Requests()
+	wantIn(t, requests[1].Body, "start it with background: true")
+	wantIn(t, requests[2].Body, "running in the background, id 1")
+	wantIn(t, requests[4].Body, `second\n[exit 0]`)
+	wantIn(t, requests[5].Body, "GET /page.txt")
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
