@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -24,38 +25,42 @@ func init() {
 	})
 }
 
-// maxQuery is how much of a selection or an error is searched for, in characters.
-const maxQuery = 300
-
-// queryAt returns what is to be searched for: the query, or else what the user is looking at.
-func (a *SearchArgs) queryAt(place project.Place) string {
-	var text string
+// takePlace fills in what the user is looking at, unless the arguments say what to search for.
+func (a *SearchArgs) takePlace(place project.Place) {
+	a.Query = strings.TrimSpace(a.Query)
 	switch {
-	case strings.TrimSpace(a.Query) != "":
-		return strings.TrimSpace(a.Query)
+	case a.Query != "" || a.Error != "":
 	case place.Comment != nil:
-		return place.Comment.Prompt
+		a.Query = place.Comment.Prompt
 	case len(place.Diagnostics) > 0:
-		first, _, _ := strings.Cut(strings.TrimSpace(place.Diagnostics[0].Message), "\n")
-		text = place.Language + " " + first
+		problem := place.Diagnostics[0]
+		a.Error, _, _ = strings.Cut(strings.TrimSpace(problem.Message), "\n")
+		a.Query, a.Line = place.Language, problem.Line
+	case search.IsURL(place.Selection):
+		a.Query = strings.TrimSpace(place.Selection)
 	default:
-		text = place.Selection
+		a.Error = strings.TrimSpace(place.Selection)
 	}
-	return strings.TrimSuffix(prose.Line(text, maxQuery), "…")
+	a.File = cmp.Or(a.File, place.Path)
+	if a.Line == 0 && place.Lines != nil {
+		a.Line, a.lastLine = place.Lines.First, place.Lines.Last
+	}
 }
 
 func (a *SearchArgs) resolve(place project.Place) (title string, err error) {
-	a.Query = a.queryAt(place)
-	if a.Query == "" {
+	a.takePlace(place)
+	if a.Query == "" && a.Error == "" {
 		return "", errors.New(`say what to search for: pillion.search "…"`)
 	}
-	return a.Query, nil
+	return prose.Line(a.Query+" "+a.Error, 300), nil
 }
 
 // readInstead takes a search for an address as a wish to read it.
 func readInstead(a *SearchArgs, place project.Place) (verb string, args any) {
-	if query := a.queryAt(place); search.IsURL(query) {
-		return "fetch", &FetchArgs{URL: query, Options: a.Options}
+	asked := *a
+	asked.takePlace(place)
+	if search.IsURL(asked.Query) {
+		return "fetch", &FetchArgs{URL: asked.Query, Options: a.Options}
 	}
 	return "", nil
 }
@@ -84,20 +89,30 @@ type SearchResult = search.Result
 
 // SearchArgs are the arguments of Search.
 type SearchArgs struct {
-	Query      string   `json:"query"`
+	Query      string   `json:"query,omitempty"`
 	Source     string   `json:"source,omitempty" jsonschema:"web, x or web,x"`
 	Sites      []string `json:"sites,omitempty" jsonschema:"host names to keep to"`
 	Since      string   `json:"since,omitempty" jsonschema:"day, week, month, year, 10d or 2026-01-31"`
 	MaxResults int      `json:"maxResults,omitempty"`
 	Read       int      `json:"read,omitempty" jsonschema:"also return the matching sections of this many top pages"`
+	// Error comes from the project, so only what is public in it is sent. File and Line say where it arose.
+	Error string `json:"error,omitempty" jsonschema:"an error or code; paths and ids are dropped and the library's version added"`
+	File  string `json:"file,omitempty" jsonschema:"where the error is"`
+	Line  int    `json:"line,omitempty"`
 	// Options choose where data goes and what runs, so only flags set them.
 	Options search.Options `json:"-"`
+
+	lastLine int // of a selection that starts at Line
 }
 
 // Search searches the web, X or both.
 func Search(ctx context.Context, e *project.Env, args SearchArgs) (*SearchResult, error) {
+	text, err := args.text(e)
+	if err != nil {
+		return nil, err
+	}
 	return e.Searcher().Search(ctx, search.Query{
-		Text: args.Query, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Read: args.Read,
+		Text: text, Sources: args.Source, Sites: args.Sites, Since: args.Since, MaxResults: args.MaxResults, Read: args.Read,
 		Options: args.Options,
 	})
 }

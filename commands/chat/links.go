@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"pillion/engines/prose"
 	"pillion/engines/vision"
 )
 
@@ -16,8 +17,7 @@ type Link struct {
 	Image      bool
 }
 
-var linkPatterns = sync.OnceValue(func() (p struct{ url, quoted, word, clipboard *regexp.Regexp }) {
-	p.url = regexp.MustCompile("https?://(?:[^\\s<>\"'`()]|\\([^\\s()]*\\))*(?:[^\\s<>\"'`().,;:!?*\\]}]|\\([^\\s()]*\\))")
+var linkPatterns = sync.OnceValue(func() (p struct{ quoted, word, clipboard *regexp.Regexp }) {
 	p.quoted = regexp.MustCompile(`"([^"]+)"|'([^']+)'`)
 	p.word = regexp.MustCompile("[^\\s\"'`<>()\\[\\]=,]+\\.\\w+")
 	p.clipboard = regexp.MustCompile(`(?i)\bclipboard(:(\s|$)|('s)? (image|picture|screenshot))|\b(image|picture|screenshot|photo|mock-?up) (in|on|from) (the |my )?clipboard\b`)
@@ -32,12 +32,15 @@ func LinksIn(line string) (links []Link) {
 	if len(line) > MaxLinkLine || !strings.Contains(line, ".") && !strings.Contains(line, "://") {
 		return nil
 	}
+	for start, address := range prose.FindURLs(line) {
+		links = append(links, Link{Target: address, Start: start, End: start + len(address), Image: vision.IsImagePath(address)})
+	}
 	p := linkPatterns()
-	for _, pattern := range []*regexp.Regexp{p.url, p.quoted, p.word} {
+	for _, pattern := range []*regexp.Regexp{p.quoted, p.word} {
 		for _, at := range pattern.FindAllStringIndex(line, -1) {
 			l := Link{Target: strings.Trim(line[at[0]:at[1]], `"'`), Start: at[0], End: at[1]}
 			l.Image = vision.IsImagePath(l.Target)
-			if (l.Image || pattern == p.url) && !slices.ContainsFunc(links, func(o Link) bool { return o.Start < l.End && l.Start < o.End }) {
+			if l.Image && !slices.ContainsFunc(links, func(o Link) bool { return o.Start < l.End && l.Start < o.End }) {
 				links = append(links, l)
 			}
 		}

@@ -72,35 +72,40 @@ var lockfiles = []struct {
 	{"Cargo.lock", parseCargoLock},
 }
 
-// Load reads the lockfiles that apply to a file: those in its folder and above,
-// up to the top of the repository. Without a file it starts at root, and also
-// reads those of the folders directly in it.
-func Load(root, file string) *Project {
+// Load reads the lockfiles that apply to some files: those in their folders and
+// above, up to the top of the repository. An empty path stands for the whole
+// workspace, which is root and the folders directly in it.
+func Load(root string, files ...string) *Project {
 	p := &Project{root: root, python: map[string]map[string]distribution{}, modules: map[Package][]string{}}
-	start := root
-	if file != "" && !filepath.IsAbs(file) {
-		file = filepath.Join(root, file)
-	}
-	if file != "" && workspace.Within(root, file) {
-		start = filepath.Dir(file)
-	}
 	top := cmp.Or(workspace.FindRoot(root), root)
-	for dir := start; workspace.Within(top, dir); dir = filepath.Dir(dir) {
-		p.read(dir)
-		if dir == top {
-			break
-		}
-	}
-	if file != "" {
-		return p
-	}
-	entries, _ := os.ReadDir(root)
-	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != "node_modules" && !strings.HasPrefix(entry.Name(), ".") {
-			p.read(filepath.Join(root, entry.Name()))
+	read := map[string]bool{}
+	for _, file := range files {
+		for _, dir := range startingFolders(root, file) {
+			for ; workspace.Within(top, dir) && !read[dir]; dir = filepath.Dir(dir) {
+				read[dir] = true
+				p.read(dir)
+			}
 		}
 	}
 	return p
+}
+
+// startingFolders returns the folders from which to look upwards for a file's lockfiles.
+func startingFolders(root, file string) []string {
+	if file != "" && !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	if file != "" && file != root && workspace.Within(root, file) {
+		return []string{filepath.Dir(file)}
+	}
+	folders := []string{root}
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "node_modules" && !strings.HasPrefix(entry.Name(), ".") {
+			folders = append(folders, filepath.Join(root, entry.Name()))
+		}
+	}
+	return folders
 }
 
 func (p *Project) read(dir string) {

@@ -66,7 +66,8 @@ func TestMarkdown(t *testing.T) {
 		"line numbers in a table": {"<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>", "~~~\na\nb\n~~~"},
 		"code without pre":        {"<div><code>a\n  b</code></div>", "~~~\na\n  b\n~~~"},
 		"code as rows": {
-			"<div class=fragment><div class=line>a <span class=comment>// b</span></div>\n<div class=line></div>\n<div class=line>  c</div>\n<div class=tip>d</div></div>",
+			"<div class=fragment><div class=line>a <span class=comment>// b</span></div>\n" +
+				"<div class=line></div>\n<div class=line>  c</div>\n<div class=tip>d</div></div>",
 			"~~~\na // b\n\n  c\n~~~",
 		},
 		"verse as rows": {`<div class=line-block><div class=line>a</div><div class=line>b</div></div>`, "a\n\nb"},
@@ -108,7 +109,8 @@ func TestMarkdown(t *testing.T) {
 			`<main><p>a</p><template id="B:1"></template><p>c</p></main><div hidden id="S:1"><p>b</p><template id="B:1"></template></div>`,
 			"a\n\nb\n\nc",
 		},
-		"hundreds of unclosed tags": {strings.Repeat("<div><font>", 600) + "<h2>T</h2>a<pre> b</pre><script>c</script>", "## T\n\na\n\n~~~\n b\n~~~"},
+		"hundreds of unclosed tags": {strings.Repeat("<div><font>", 600) + "<h2>T</h2>a<pre> b</pre><script>c</script>",
+			"## T\n\na\n\n~~~\n b\n~~~"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(strings.ReplaceAll(c.want, "~", "`"), convert(t, manual, c.html).Content); diff != "" {
@@ -132,7 +134,8 @@ func TestExtraction(t *testing.T) {
 	}{
 		"an article": {
 			"https://example.com/2026/story",
-			`<meta property=og:type content=article>` + menu + `<article><p class=byline>BYLINE</p><div>` + paragraphs("ONE", 5) + `<figure><figcaption>CAPTION</figcaption></figure>` +
+			`<meta property=og:type content=article>` + menu + `<article><p class=byline>BYLINE</p><div>` +
+				paragraphs("ONE", 5) + `<figure><figcaption>CAPTION</figcaption></figure>` +
 				`<p><a href=/more>TEASER</a></p></div><div class=ad>ADVERT</div><div>` + paragraphs("TWO", 4) + `</div></article>` +
 				`<div id=comments>` + paragraphs("COMMENT", 20) + `</div><footer>FOOTER</footer>`,
 			"ONE TWO", "MENU BYLINE CAPTION TEASER ADVERT COMMENT FOOTER",
@@ -145,34 +148,40 @@ func TestExtraction(t *testing.T) {
 		},
 		"a question and its answers": {
 			"https://example.com/q/1",
-			`<body itemtype="https://schema.org/QAPage">` + menu + `<main><div>` + paragraphs("QUESTION", 6) + `</div><div class=comment>` + paragraphs("ANSWER", 1) + `</div></main>`,
+			`<body itemtype="https://schema.org/QAPage">` + menu + `<main><div>` + paragraphs("QUESTION", 6) +
+				`</div><div class=comment>` + paragraphs("ANSWER", 1) + `</div></main>`,
 			"QUESTION ANSWER", "MENU",
 		},
 		"a forum that needs scripts but has a noscript copy": {
 			"https://example.com/t/1", `<script></script><div id=app></div><noscript>` + paragraphs("POST", 5) + `</noscript>`, "POST", "",
 		},
 		"a page that is all comments": {
-			"https://example.com/item/1", menu + "<div>" + strings.Repeat(`<div class=comment>`+paragraphs("REPLY", 1)+`</div>`, 20) + "</div>", "REPLY", "MENU",
+			"https://example.com/item/1", menu + "<div>" + strings.Repeat(`<div class=comment>`+paragraphs("REPLY", 1)+`</div>`, 20) + "</div>",
+			"REPLY", "MENU",
 		},
 		"an index whose only prose is its footer": {
 			"https://example.com/", `<div><h1>TITLE</h1>` + links("SECTION", 20) + `</div><div class=footer>` + paragraphs("LICENCE", 5) + `</div>`,
 			"TITLE SECTION", "LICENCE",
 		},
 		"a page with no prose, in a frame named like a menu": {
-			"https://example.com/", `<div class=grid-for-nav>` + menu + `<div><h1>TITLE</h1></div>` + links("ENTRY", 20) + `</div>`, "TITLE ENTRY", "MENU",
+			"https://example.com/", `<div class=grid-for-nav>` + menu + `<div><h1>TITLE</h1></div>` + links("ENTRY", 20) + `</div>`,
+			"TITLE ENTRY", "MENU",
 		},
 		"a book's index below its abstract": {
-			"https://example.com/", `<div><div><h1>T</h1>` + paragraphs("TEXT", 9) + `</div><div class=toc>` + links("SECTION", 200) + `</div></div>`, "TEXT SECTION", "",
+			"https://example.com/", `<div><div><h1>T</h1>` + paragraphs("TEXT", 9) + `</div><div class=toc>` +
+				links("SECTION", 200) + `</div></div>`, "TEXT SECTION", "",
 		},
 		"a class with no code blocks, on a site that calls it an article": {
-			"https://example.com/class", `<meta property=og:type content=article>` + menu + `<div><h1>TITLE</h1><div>` + links("MEMBER", 30) + `</div><div><div>` + paragraphs("TEXT", 2) + `</div></div></div>`,
+			"https://example.com/class", `<meta property=og:type content=article>` + menu + `<div><h1>TITLE</h1><div>` +
+				links("MEMBER", 30) + `</div><div><div>` + paragraphs("TEXT", 2) + `</div></div></div>`,
 			"TITLE MEMBER TEXT", "MENU",
 		},
 		"columns laid out as a table": {
 			manual, `<table><tr><td><h2>A</h2>` + paragraphs("TEXT", 3) + `<td>b</table>`, "## TEXT", "|",
 		},
 		"signposts": {
-			manual, `<main>` + paragraphs("TEXT", 9) + `<p><a href=/m>Next</a><div><a href=/n><i>Next</i> <b>FOLLOWING</b></a></div><div>Last updated YESTERDAY</div></main>`,
+			manual, `<main>` + paragraphs("TEXT", 9) + `<p><a href=/m>Next</a>` +
+				`<div><a href=/n><i>Next</i> <b>FOLLOWING</b></a></div><div>Last updated YESTERDAY</div></main>`,
 			"TEXT [Next]", "FOLLOWING YESTERDAY",
 		},
 		"a chapter's index": {
@@ -216,10 +225,12 @@ func TestTooManyTags(t *testing.T) {
 
 // shapes are pages that grow by repeating a part.
 var shapes = map[string]func(size int) string{
-	"prose":    repeating("", `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> that fill a line of ordinary running text.</p><pre>a := 1</pre>`),
-	"table":    repeating("<table>", `<tr><td colspan=999>one</td><td rowspan=999>two</td></tr>`),
-	"deep":     repeating("", `<div class=sidebar><blockquote>Words that go on for long enough to count as a paragraph of prose.`),
-	"nested":   repeating("", strings.Repeat(`<div class=menu><ul><li>Words that go on for long enough to count as a paragraph of prose.`, 150)+strings.Repeat("</li></ul></div>", 150)),
+	"prose": repeating("", `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> `+
+		`that fill a line of ordinary running text.</p><pre>a := 1</pre>`),
+	"table": repeating("<table>", `<tr><td colspan=999>one</td><td rowspan=999>two</td></tr>`),
+	"deep":  repeating("", `<div class=sidebar><blockquote>Words that go on for long enough to count as a paragraph of prose.`),
+	"nested": repeating("", strings.Repeat(`<div class=menu><ul><li>`+
+		`Words that go on for long enough to count as a paragraph of prose.`, 150)+strings.Repeat("</li></ul></div>", 150)),
 	"hollow":   repeating(paragraphs("It", 9)+strings.Repeat("<figure><span><table><tr><td>", 80), `<a href=/a>a link</a><br>`),
 	"contents": repeating(strings.Repeat(`<div class=toc><h2>`, 200)+paragraphs("It", 2), `<div><a href=/a>Next</a></div>`),
 	"unclosed": func(size int) string {
@@ -287,7 +298,10 @@ func FuzzFromHTML(f *testing.F) {
 
 // Whatever a page's text is, a Markdown parser reads that text back.
 func FuzzTextStaysText(f *testing.F) {
-	for _, seed := range []string{"# a", "a `b` *c* _d_", "<b>x</b> [a](b) ![c]", "- - -", "1. a", `a\*b`, "```\nx", "[a]: b", `\_\_`, "~~a~~", "~~~", "~0~", "&amp;"} {
+	for _, seed := range []string{
+		"# a", "a `b` *c* _d_", "<b>x</b> [a](b) ![c]", "- - -", "1. a", `a\*b`, "```\nx",
+		"[a]: b", `\_\_`, "~~a~~", "~~~", "~0~", "&amp;",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

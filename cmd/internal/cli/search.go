@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -16,12 +20,16 @@ import (
 	"pillion/engines/search"
 )
 
+// pageMemory is how large the heap may grow while one page is read, before garbage is collected.
+const pageMemory = 512 << 20
+
 type searchFlags struct {
 	search   commands.SearchArgs
 	fetch    commands.FetchArgs
 	options  search.Options
 	timeout  string
 	maxChars int
+	file     string // PATH or PATH:LINE
 	output   string
 	json     bool
 }
@@ -33,11 +41,12 @@ func newSearchCommand(a *app) *cobra.Command {
 		Short: commands.Summary("search") + ", or read a page",
 		Example: `  pillion search current Go release
   pillion search -q "context deadline" --site go.dev --since year
+  go build ./... 2>&1 | pillion search --error - --read 3
   pillion search -u https://go.dev/ref/spec -q "type switches"`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) error {
-			if a.tool == config.ModSearch && len(words) > 0 && words[0] == "search" {
-				words = words[1:] // its default command, spelled out
+			if a.tool == config.ModSearch {
+				return f.runAsModSearch(cmd.Context(), a, words)
 			}
 			result, err := f.run(cmd.Context(), a, words)
 			return f.report(a, result, err)
@@ -47,6 +56,8 @@ func newSearchCommand(a *app) *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVarP(&f.search.Query, "query", "q", "", "what to search for; with --url, which sections to keep")
 	flags.StringVarP(&f.fetch.URL, "url", "u", "", "read this page")
+	flags.StringVar(&f.search.Error, "error", "", "search for this error `text`, less its paths and ids, plus its library; - reads stdin")
+	flags.StringVar(&f.file, "file", "", "where the error arose, as `PATH[:LINE]`")
 	flags.StringVarP(&f.search.Source, "source", "s", "", "web, x or web,x (default x for a query about X, else web)")
 	flags.StringArrayVar(&f.search.Sites, "site", nil, "keep to this `host` and its subdomains; repeatable")
 	flags.StringVar(&f.search.Since, "since", "", "keep to the last day, week, month, year or 10d, or from a date on")
@@ -58,7 +69,8 @@ func newSearchCommand(a *app) *cobra.Command {
 	flags.StringVarP(&f.options.Model, "model", "m", "", "the model for antigravity-cli")
 	flags.StringVar(&f.options.Prompt, "prompt", "", "further instructions for antigravity-cli and grok-cli")
 	flags.StringVar(&f.options.Workdir, "workdir", "", "the `folder` that those two run in (default a new, empty one)")
-	flags.StringVar(&f.timeout, "timeout", strconv.FormatInt(search.DefaultTimeout.Milliseconds(), 10), "each attempt's `time`, in milliseconds or with a unit: 5s")
+	flags.StringVar(&f.timeout, "timeout", strconv.FormatInt(search.DefaultTimeout.Milliseconds(), 10),
+		"each attempt's `time`, in milliseconds or with a unit: 5s")
 	flags.BoolVar(&f.options.AllowPrivate, "allow-private-network", false, "let the local reader reach private addresses")
 	flags.StringVarP(&f.output, "output", "o", "", "also write the JSON to this `file`")
 	flags.BoolVar(&f.json, "json", false, "print JSON on a terminal too, and errors as JSON")
@@ -69,11 +81,24 @@ func (f *searchFlags) run(ctx context.Context, a *app, words []string) (*command
 	if err := f.complete(words); err != nil {
 		return nil, err
 	}
+	if f.search.Error == "-" {
+		piped, err := io.ReadAll(io.LimitReader(a.stdin, maxStdinText))
+		if err != nil {
+			return nil, fmt.Errorf("reading stdin: %w", err)
+		}
+		if len(bytes.TrimSpace(piped)) == 0 {
+			return nil, usageError("--error - found nothing on stdin; most tools print their errors on stderr, so add 2>&1")
+		}
+		f.search.Error = string(piped)
+	}
 	env, err := a.env("")
 	if err != nil {
 		return nil, err
 	}
 	if f.fetch.URL != "" {
+		// A page's tree is in use until the process ends, so collecting earlier than this frees nothing.
+		debug.SetGCPercent(-1)
+		debug.SetMemoryLimit(pageMemory)
 		return commands.Fetch(ctx, env, f.fetch)
 	}
 	return commands.Search(ctx, env, f.search)
@@ -84,39 +109,78 @@ func (f *searchFlags) complete(words []string) (err error) {
 	if len(words) > 0 && f.fetch.URL == "" && search.IsURL(words[0]) {
 		f.fetch.URL, words = words[0], words[1:]
 	}
-	switch {
-	case len(words) > 0 && f.search.Query != "":
+	if len(words) > 0 && f.search.Query != "" {
 		return usageError("both --query and the words %q were given; put the whole query in quotes", strings.Join(words, " "))
-	case len(words) == 0 && f.search.Query == "" && f.fetch.URL == "":
+	}
+	f.search.Query = cmp.Or(f.search.Query, strings.Join(words, " "))
+	if err := f.check(); err != nil {
+		return err
+	}
+	f.options.Timeout, err = parseTimeout(f.timeout)
+	if err != nil {
+		return err
+	}
+	f.search.File, f.search.Line, err = parseFileLine(f.file)
+	f.search.Options = f.options
+	f.fetch.Query = f.search.Query
+	f.fetch.MaxChars = &f.maxChars
+	f.fetch.Options = f.options
+	return err
+}
+
+// check refuses flags that do not go together.
+func (f *searchFlags) check() error {
+	readsPage := f.fetch.URL != ""
+	switch {
+	case !readsPage && f.search.Query == "" && f.search.Error == "":
 		return usageError("give a query (-q) or a URL (-u)")
 	case f.search.MaxResults <= 0:
 		return usageError("--max-results must be a positive number")
-	case f.fetch.URL != "" && (len(f.search.Sites) > 0 || f.search.Since != ""):
-		return usageError("--site and --since apply to a search, not to a page")
-	case f.fetch.URL == "" && (f.fetch.Offset != 0 || f.maxChars != search.DefaultMaxChars):
+	case readsPage && (len(f.search.Sites) > 0 || f.search.Since != "" || f.search.Read != 0 || f.search.Error != ""):
+		return usageError("--site, --since, --read and --error apply to a search, not to a page")
+	case !readsPage && (f.fetch.Offset != 0 || f.maxChars != search.DefaultMaxChars):
 		return usageError("--offset and --max-chars apply to a page, not to a search")
+	case f.file != "" && f.search.Error == "":
+		return usageError("--file says where an error arose, so it needs --error")
 	}
-	if f.options.Timeout, err = time.ParseDuration(f.timeout + "ms"); err != nil || strings.Trim(f.timeout, "0123456789.") != "" {
-		f.options.Timeout, err = time.ParseDuration(f.timeout)
-	}
-	if err != nil || f.options.Timeout <= 0 {
-		return usageError("--timeout %q is not a positive time; give milliseconds, or a unit as in 5s", f.timeout)
-	}
-	f.search.Query, f.search.Options = cmp.Or(f.search.Query, strings.Join(words, " ")), f.options
-	f.fetch.Query, f.fetch.MaxChars, f.fetch.Options = f.search.Query, &f.maxChars, f.options
 	return nil
 }
 
-// report prints what there is. Without --json an error leaves stdout empty, as
-// scripts written for ModSearch expect.
+// parseTimeout reads a time with a unit, or a bare number of milliseconds.
+func parseTimeout(text string) (time.Duration, error) {
+	withUnit := text
+	if strings.Trim(text, "0123456789.") == "" {
+		withUnit += "ms"
+	}
+	timeout, err := time.ParseDuration(withUnit)
+	if err != nil || timeout <= 0 {
+		return 0, usageError("--timeout %q is not a positive time; give milliseconds, or a unit as in 5s", text)
+	}
+	return timeout, nil
+}
+
+// parseFileLine reads PATH, PATH:LINE or PATH:LINE:COLUMN, and makes the path absolute.
+func parseFileLine(place string) (path string, line int, err error) {
+	if place == "" {
+		return "", 0, nil
+	}
+	for range 2 {
+		colon := strings.LastIndex(place, ":")
+		number, err := strconv.Atoi(place[colon+1:])
+		if colon > 0 && err == nil {
+			place, line = place[:colon], number
+		}
+	}
+	path, err = filepath.Abs(place)
+	return path, line, err
+}
+
+// report prints what there is. Without --json an error leaves stdout empty.
 func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) error {
 	if errors.Is(err, search.ErrUsage) {
 		err = exitError{exitUsage, err}
 	}
 	if result != nil {
-		if a.tool == config.ModSearch {
-			err = nil // with two sources, its scripts read each entry's status instead
-		}
 		// The result is printed even if the file cannot be written: it cost quota.
 		return errors.Join(err, saveJSON(f.output, result), a.print(result, f.json))
 	}
@@ -127,9 +191,6 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 	if !f.json {
 		for _, warning := range failure.Warnings {
 			a.host.Warn(warning)
-		}
-		if a.tool == config.ModSearch {
-			return fmt.Errorf("%w\nKnown engines: %s", err, strings.Join(search.Names(), ", "))
 		}
 		return err
 	}

@@ -9,14 +9,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"pillion/commands/chat"
-	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 )
 
@@ -27,7 +25,8 @@ func (u *user) searchable() string {
 	mux.HandleFunc("/v2/search", func(w http.ResponseWriter, r *http.Request) {
 		var results []string
 		for i := range 10 {
-			results = append(results, fmt.Sprintf(`{"title":"Release <%d>","url":"http://%s/page?%[1]d","description":"Out \u001b]0;title\u0007today."}`, i, r.Host))
+			const result = `{"title":"Release <%d>","url":"http://%s/page?%[1]d","description":"Out \u001b]0;title\u0007today."}`
+			results = append(results, fmt.Sprintf(result, i, r.Host))
 		}
 		fmt.Fprintf(w, `{"success":true,"data":{"web":[%s]}}`, strings.Join(results, ","))
 	})
@@ -38,7 +37,8 @@ func (u *user) searchable() string {
 		fmt.Fprint(w, `{"answer":"It is 24.","results":[{"title":"T","url":"https://a.example/","content":"c","published_date":"2026-08-03"}]}`)
 	})
 	mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, "<html><title>Guide</title><nav><a href=/>Home</a></nav><main><h2>Install</h2><p>Get <a href=/it>it</a>.<h2>Testing</h2><pre>go test ./...\n\tok</pre></main>")
+		fmt.Fprint(w, "<html><title>Guide</title><nav><a href=/>Home</a></nav>"+
+			"<main><h2>Install</h2><p>Get <a href=/it>it</a>.<h2>Testing</h2><pre>go test ./...\n\tok</pre></main>")
 	})
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
 	mux.HandleFunc("/binary", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "\x7fELF\x00\x00") })
@@ -75,7 +75,8 @@ func TestSearchJSONIsModSearchs(t *testing.T) {
 			u := newShellUser(t)
 			site := u.searchable()
 
-			out := u.sh(program+` -q "current Node.js LTS version" -o new/folder/out.json`, 0, `"mode": "search"`, `"url": null`, `"uncertainty": []`, "Release <7>")
+			out := u.sh(program+` -q "current Node.js LTS version" -o new/folder/out.json`, 0,
+				`"mode": "search"`, `"url": null`, `"uncertainty": []`, "Release <7>")
 			wantNotIn(t, out, "Release <8>")
 			wantFields(t, out, "", "mode query url results meta")
 			wantFields(t, out, "meta", "generatedAt durationSeconds")
@@ -84,11 +85,14 @@ func TestSearchJSONIsModSearchs(t *testing.T) {
 			wantFields(t, out, "results.0.attempts.0", "engine ok durationSeconds")
 			u.wantTree(map[string]string{"new/folder/out.json": out})
 
-			out = u.sh(program+` -u "`+site+`/page" -s x --allow-private-network`, 0, `"mode": "fetch"`, `"query": null`, `go test ./...\n\tok`, "Guide (HTTP 200)")
+			out = u.sh(program+` -u "`+site+`/page" -s x --allow-private-network`, 0,
+				`"mode": "fetch"`, `"query": null`, `go test ./...\n\tok`, "Guide (HTTP 200)")
 			wantFields(t, out, "results.0", entry+"content links")
 			wantFields(t, out, "results.0.links.0", "text url")
 
-			out = u.sh("TAVILY_API_KEY=spent-one,good-one "+program+" -q lts -e tavily --max-results 1 --timeout 60000 --prompt brief --workdir .", 0, `"model": "tavily-basic"`, "It is 24.")
+			out = u.sh("TAVILY_API_KEY=spent-one,good-one "+program+
+				" -q lts -e tavily --max-results 1 --timeout 60000 --prompt brief --workdir .", 0,
+				`"model": "tavily-basic"`, "It is 24.")
 			wantFields(t, out, "results.0.attempts.0", "engine keyIndex ok error durationSeconds")
 			wantFields(t, out, "results.0.items.0", "title url snippet source published_at")
 
@@ -123,6 +127,10 @@ func TestSearchArguments(t *testing.T) {
 		"q --max-results 0":        "positive",
 		"q --since later":          "not a time",
 		"q --site a.example/docs":  "host name",
+		"q --read 11":              "up to 10",
+		"q --file a.go":            "needs --error",
+		"--error -":                "nothing on stdin",
+		site + " --read 1":         "apply to a search",
 		"q --offset 5":             "apply to a page",
 		site + " --offset -1":      "negative",
 		"-u file:///etc/passwd":    "not an http",
@@ -227,44 +235,4 @@ func TestAgentSearchesAndCites(t *testing.T) {
 	wantIn(t, requests[2].Body, site+"/page?4")
 	wantNotIn(t, requests[3].Body, "Install")
 	wantIn(t, requests[4].Body, "go test ./...")
-}
-
-// BenchmarkSearch compares a whole process with curl making the same request.
-func BenchmarkSearch(b *testing.B) {
-	curl := testenv.Need(b, "curl")
-	u := newUser(b, nil)
-	site := u.searchable()
-	run := func(program string, args ...string) func() {
-		return func() {
-			cmd := exec.Command(program, args...)
-			cmd.Dir, cmd.Env = u.dir, u.env
-			if out, err := cmd.CombinedOutput(); err != nil {
-				b.Fatalf("%v\n%s", err, out)
-			}
-		}
-	}
-	b.Run("query", func(b *testing.B) {
-		testenv.Versus(b, "curl", run(u.bin, "search", "-q", "current release"), run(curl, "-sf", "-d", `{"query":"current release"}`, site+"/v2/search"))
-	})
-	section := `<h2>Title</h2><p>Some <b>words</b> and <a href="/x">a link</a> that fill a line of ordinary running text.</p><pre>a := 1</pre>`
-	page := []byte("<html><main>" + strings.Repeat(section, 2<<20/len(section)))
-	var results []string
-	for i := range 100 {
-		results = append(results, fmt.Sprintf(`{"title":"T","url":"https://a.example/%d","description":%q}`, i, strings.Repeat("a few words ", 150)))
-	}
-	reply := []byte(`{"data":{"web":[` + strings.Join(results, ",") + `]}}`)
-	large := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = w.Write(map[string][]byte{http.MethodGet: page, http.MethodPost: reply}[r.Method])
-	}))
-	b.Cleanup(large.Close)
-	b.Run("page of 2 MiB", func(b *testing.B) {
-		testenv.Versus(b, "curl", run(u.bin, "search", "--allow-private-network", "-u", large.URL), run(curl, "-sf", large.URL))
-	})
-	b.Run("page", func(b *testing.B) {
-		testenv.Versus(b, "curl", run(u.bin, "search", "--allow-private-network", "-u", site+"/page"), run(curl, "-sf", site+"/page"))
-	})
-	u.env = append(u.env, "FIRECRAWL_BASE_URL="+large.URL)
-	b.Run("query with 100 long results", func(b *testing.B) {
-		testenv.Versus(b, "curl", run(u.bin, "search", "-q", "all", "--max-results", "100"), run(curl, "-sf", "-d", `{"query":"all"}`, large.URL))
-	})
 }

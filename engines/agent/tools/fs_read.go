@@ -35,7 +35,7 @@ func (f fileTools) reach(ctx context.Context, path string) (*workspace.Draft, st
 		}
 	}
 	resolved, err := ws.Resolve(path)
-	if err == nil {
+	if err == nil && !f.viewer.inLibrary(resolved) {
 		err = f.gate.ReadOutside(ctx, resolved)
 	}
 	if err != nil {

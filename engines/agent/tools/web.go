@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -27,6 +28,9 @@ const (
 // whoever owns it, so the model may fetch unasked only those that it cannot
 // have made up: the user's own, and those in results and pages.
 type Web struct {
+	// Prepare, if set, returns the query to send in place of the model's, and a note for the model.
+	Prepare func(query string) (sent, note string)
+
 	client *search.Client
 	gate   *policy.Gate
 
@@ -48,8 +52,9 @@ func (w *Web) Tools() []Tool {
 	return []Tool{{
 		Tool: llm.Tool{
 			Name:        "web_search",
-			Description: "Search the web. Cite the URLs that you rely on.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"},"site":{"type":"string"}},"required":["query"]}`),
+			Description: "Search the web. read: also get the matching sections of that many top pages. Cite the URLs that you rely on.",
+			Schema: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"},"site":{"type":"string"},` +
+				`"read":{"type":"integer"}},"required":["query"]}`),
 		},
 		ReadOnly: true,
 		Subject:  subjectOf("query"),
@@ -71,31 +76,57 @@ func (w *Web) Tools() []Tool {
 func (w *Web) search(ctx context.Context, raw json.RawMessage) (Result, error) {
 	args := readArguments(raw)
 	query := search.Query{Text: args.required("query"), Sites: []string{args.optional("site")}, MaxResults: webResults}
+	query.Read = min(args.count("read"), webResults)
 	if args.err != nil {
 		return Result{}, args.err
+	}
+	note := ""
+	if w.Prepare != nil && strings.TrimSpace(query.Text) != "" {
+		query.Text, note = w.Prepare(query.Text)
+		if query.Text == "" {
+			return Result{}, errors.New("the query has nothing but local paths and private names, which are not sent; describe the problem")
+		}
+	}
+	if query.Read > 0 {
+		if err := w.gate.Tool(ctx, "web_fetch", "the top results for "+query.Text, true); err != nil {
+			return Result{}, err
+		}
 	}
 	result, err := w.client.Search(ctx, query)
 	if err != nil {
 		return Result{}, err
 	}
+
 	entry := result.Results[0]
-	text := webNotice
+	var text strings.Builder
+	text.WriteString(note + webNotice)
 	if answer := entry.Answer(); answer != "" {
-		text += shorten(answer, 2000) + "\n"
+		text.WriteString(shorten(answer, 2000) + "\n")
 	}
 	for i, item := range entry.Items {
-		text += fmt.Sprintf("\n%d. %s\n%s\n%s\n", i+1, strings.TrimSpace(item.Title+" "+item.Date()), item.URL, shorten(item.Snippet, 600))
-		// Only the result's own address: a summary or a snippet may echo the query.
-		w.learn(item.URL)
-		w.note(&w.found, item.URL)
+		fmt.Fprintf(&text, "\n%d. %s\n%s\n%s\n", i+1, strings.TrimSpace(item.Title+" "+item.Date()), item.URL, bodyOf(item))
+		// The result's own address and its page's links: a summary or a snippet may echo the query.
+		w.learn(append(prose.URLs(item.Content), item.URL)...)
+		w.record(&w.found, item.URL)
 	}
 	if entry.Status == search.Degraded {
-		text += "\nX could not be searched; these results are from the web.\n"
+		text.WriteString("\nX could not be searched; these results are from the web.\n")
 	}
 	for _, doubt := range entry.Uncertainty {
-		text += "\n" + shorten(doubt, 300)
+		text.WriteString("\n" + shorten(doubt, 300))
 	}
-	return Result{Text: text, Note: fmt.Sprintf("%d from %s", len(entry.Items), *entry.Engine)}, nil
+	return Result{Text: text.String(), Note: fmt.Sprintf("%d from %s", len(entry.Items), *entry.Engine)}, nil
+}
+
+// bodyOf returns what was read of a result's page, or else its snippet.
+func bodyOf(item search.Item) string {
+	switch {
+	case item.Content != "":
+		return item.Content
+	case item.ReadError != "":
+		return shorten(item.Snippet, 600) + "\n[Not read: " + item.ReadError + "]"
+	}
+	return shorten(item.Snippet, 600)
 }
 
 func shorten(text string, size int) string {
@@ -115,7 +146,8 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if req.URL, err = w.approve(ctx, target); err != nil {
+	req.URL, err = w.approve(ctx, target)
+	if err != nil {
 		return Result{}, err
 	}
 	result, err := w.client.Fetch(ctx, req)
@@ -124,7 +156,7 @@ func (w *Web) fetch(ctx context.Context, raw json.RawMessage) (Result, error) {
 	}
 	entry := result.Results[0]
 	w.learn(append(prose.URLs(entry.Content), req.URL, entry.Address)...)
-	w.note(&w.read, req.URL)
+	w.record(&w.read, req.URL)
 
 	text := webNotice + entry.Summary + "\n\n" + entry.Content + "\n"
 	for _, note := range entry.Notes() {
@@ -159,6 +191,7 @@ func fetchKey(address string) string {
 	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimSuffix(u.Path, "/") + "?" + u.RawQuery
 }
 
+// learn lets the model fetch addresses without a question.
 func (w *Web) learn(addresses ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -167,7 +200,7 @@ func (w *Web) learn(addresses ...string) {
 	}
 }
 
-func (w *Web) note(list *[]string, address string) {
+func (w *Web) record(list *[]string, address string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	*list = append(*list, address)

@@ -30,7 +30,8 @@ func newWebRun(t *testing.T, mode policy.Mode) *webRun {
 	r := &webRun{t: t, fetched: make(chan string, 100)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.URL.Path == "/search" {
-			fmt.Fprintf(w, `{"results":[{"title":"One","url":"http://%[1]s/one","snippet":%[2]q},{"url":"http://%[1]s/two"}]}`, req.Host, req.FormValue("q"))
+			fmt.Fprintf(w, `{"results":[{"title":"One","url":"http://%[1]s/one","snippet":%[2]q},{"url":"http://%[1]s/two"}]}`,
+				req.Host, req.FormValue("q"))
 			return
 		}
 		r.fetched <- req.URL.RequestURI()
@@ -39,7 +40,8 @@ func newWebRun(t *testing.T, mode policy.Mode) *webRun {
 	t.Cleanup(server.Close)
 	t.Setenv(search.AllowListVariable, "local,custom")
 	r.site = server.URL
-	client := &search.Client{Proxy: httpx.Direct, Settings: search.Settings{AllowPrivateNetwork: true}.With(search.ModsSettings{WebSearchProvider: r.site})}
+	settings := search.Settings{AllowPrivateNetwork: true}.With(search.ModsSettings{WebSearchProvider: r.site})
+	client := &search.Client{Proxy: httpx.Direct, Settings: settings}
 	gate := policy.NewGate(mode, func(context.Context, policy.Question) (policy.Answer, error) {
 		r.asked++
 		return r.answer, nil
@@ -102,6 +104,22 @@ func TestWebFetchKeepsAKnownSpelling(t *testing.T) {
 func TestWebFetchFollowsTheReviewMode(t *testing.T) {
 	newWebRun(t, policy.Always).wantFetch("/mine", 1, policy.ErrDenied)
 	newWebRun(t, policy.Never).wantFetch("/made-up", 0, nil)
+}
+
+func TestWebSearchReadsTheTopPages(t *testing.T) {
+	args := json.RawMessage(`{"query":"this","read":1}`)
+	r := newWebRun(t, policy.Auto)
+	result, err := r.Tools()[0].Run(t.Context(), args)
+	if err != nil || !strings.Contains(result.Text, "/one\nSee [this](") || r.asked > 0 || len(r.fetched) != 1 {
+		t.Fatal(result, err)
+	}
+	<-r.fetched
+	r.wantFetch("/linked%20%28a%29?b=1", 0, nil)
+
+	r = newWebRun(t, policy.Always)
+	if _, err := r.Tools()[0].Run(t.Context(), args); !errors.Is(err, policy.ErrDenied) || len(r.fetched) > 0 {
+		t.Errorf("pages were read without the approval that a fetch needs: %v", err)
+	}
 }
 
 func TestWebSources(t *testing.T) {
