@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"pillion/commands/chat"
@@ -49,13 +48,7 @@ func titleOn(verb string, place project.Place) string {
 }
 
 // Size says how much a proposal holds: "3 hunks in 2 files".
-func Size(p *proposal.Proposal) string {
-	files := 0
-	for _, f := range p.Files {
-		files += min(len(f.Hunks), 1) // not one that only loses the comment
-	}
-	return prose.Count(p.Hunks(), "hunk") + " in " + prose.Count(files, "file")
-}
+func Size(p *proposal.Proposal) string { return p.Overview(proposal.Status{}).Size() }
 
 // Decision is what Accept, Reject or Undo did.
 type Decision struct {
@@ -87,19 +80,7 @@ func (d *Decision) Markdown() string {
 }
 
 // HunkList names hunks: "hunk 2", "hunks 1, 3", or "40 hunks".
-func HunkList(hunks []int) string {
-	if len(hunks) == 0 || len(hunks) > 8 {
-		return prose.Count(len(hunks), "hunk")
-	}
-	numbers := make([]string, len(hunks))
-	for i, n := range hunks {
-		numbers[i] = strconv.Itoa(n)
-	}
-	if len(hunks) == 1 {
-		return "hunk " + numbers[0]
-	}
-	return "hunks " + strings.Join(numbers, ", ")
-}
+func HunkList(hunks []int) string { return proposal.HunkList(hunks) }
 
 // Accept merges hunks into the files as they are now: all of them, or with a
 // *proposal.ConflictError none.

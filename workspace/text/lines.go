@@ -174,11 +174,15 @@ func EndLike(example, s string) string {
 // shared returns how many bytes a and b have in common at their start, and then at their end.
 func shared(a, b string) (head, tail int) {
 	most := min(len(a), len(b))
-	for head < most && a[head] == b[head] {
-		head++
+	for _, step := range []int{256, 1} { // comparing a block costs little more than a byte
+		for head+step <= most && a[head:head+step] == b[head:head+step] {
+			head += step
+		}
 	}
-	for head+tail < most && a[len(a)-tail-1] == b[len(b)-tail-1] {
-		tail++
+	for _, step := range []int{256, 1} {
+		for head+tail+step <= most && a[len(a)-tail-step:len(a)-tail] == b[len(b)-tail-step:len(b)-tail] {
+			tail += step
+		}
 	}
 	return head, tail
 }

@@ -79,6 +79,15 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 	u.wantTree(map[string]string{"legacy.txt": "caf\xe9\nhello\n", "ja.md": "短い\n", "cafe\u0301.txt": "5\n"})
 }
 
+func TestACommandDoesNotMixEncodings(t *testing.T) {
+	u := newUser(t, map[string]string{"legacy.txt": "caf\xe9\n"})
+	appends := toolCall("shell_run", "command", "echo héllo >> legacy.txt")
+	server := u.model("review-mode: never\n", appends, llmtest.Always(llmtest.Text("No.")))
+	u.run("ask", "add a line")
+	wantIn(t, toolResult(server, 1), "would mix two encodings")
+	u.wantTree(map[string]string{"legacy.txt": "caf\xe9\n"})
+}
+
 func TestAPictureIsFoundHoweverItsNameIsComposed(t *testing.T) {
 	u := newUser(t, map[string]string{"cafe\u0301.png": whitePNG, "Shot 9.41\u202fAM.png": whitePNG})
 	for _, typed := range []string{"caf\u00e9.png", "Shot 9.41 AM.png"} {

@@ -21,6 +21,11 @@ type fileMemory struct {
 // rebaser returns the Rebase of a command. It adds to merged each file in which it has put the user's lines back.
 func (m *fileMemory) rebaser(script string, merged *[]string) func(workspace.Change) (workspace.Change, error) {
 	return func(c workspace.Change) (workspace.Change, error) {
+		if c.After.Legacy() { // a command may convert the whole file
+			if err := workspace.CheckEncoding(c.Path, c.Before, c.After); err != nil {
+				return c, err
+			}
+		}
 		read, known := m.draft.LastRead(c.Path)
 		before, after := text.LF(c.Before.Text), text.LF(c.After.Text)
 		isText := c.Before.Exists && c.After.Exists && !c.Before.Binary() && !c.After.Binary()
