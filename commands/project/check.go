@@ -73,7 +73,7 @@ func (c *checker) verdict(ctx context.Context, d *workspace.Draft) (*proposal.Ch
 	check.Before = c.before(ctx)
 
 	// If it passed before, it is the edit that wants the network, and nobody has approved that.
-	mayNeedNetwork := !c.network && o.Sealed && o.MissedNetwork() && check.Before != proposal.Passed
+	mayNeedNetwork := o.Offline && o.MissedNetwork() && !o.MissedDaemon() && check.Before != proposal.Passed
 	if !mayNeedNetwork {
 		return check, nil
 	}
@@ -156,6 +156,9 @@ func (c *checker) describe(o shell.Outcome) *proposal.Check {
 	}
 	if missed := o.Missed(""); len(missed) > 0 && !o.Succeeded() {
 		check.Output += "\n[withheld as secret, unless listed under allow-secrets: " + shell.List(missed, ", ") + "]"
+	}
+	if o.MissedDaemon() {
+		check.Output += "\n[a sealed check cannot use Docker, which would see your real files; set shadow: mirror to run it unsealed]"
 	}
 	return check
 }

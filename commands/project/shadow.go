@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"pillion/engines/shell"
 	"pillion/workspace/proposal"
@@ -103,6 +104,18 @@ func (e *Env) recordShell(p *proposal.Proposal) {
 	data, _ := json.Marshal(shellRecord{Name: o.Name, Purpose: o.Purpose, User: o.User})
 	_ = os.MkdirAll(filepath.Dir(e.shellRecordFile(p)), 0o700)
 	_ = os.WriteFile(e.shellRecordFile(p), data, 0o600)
+	pruneRecords(filepath.Dir(e.shellRecordFile(p)))
+}
+
+// pruneRecords removes the records of installs that the cache has long dropped.
+func pruneRecords(dir string) {
+	const oldest = 30 * 24 * time.Hour
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > oldest {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // ShellOf returns the shell that holds a proposal's packages, or nil. Call release when done with it.

@@ -27,6 +27,7 @@ type Background struct {
 	ID      int // from 1
 	Command string
 
+	network bool
 	process *shadow.Process
 	printed chan struct{} // gets a value when there is new output
 
@@ -128,7 +129,7 @@ func (s *Shell) start(session *shadow.Session, c shadow.Command, maxOutput int) 
 		return nil, fmt.Errorf("%d commands are running in the background already; stop one first", maxRunning)
 	}
 	b := &Background{
-		ID: len(s.background) + 1, Command: c.Script,
+		ID: len(s.background) + 1, Command: c.Script, network: c.Network,
 		printed: make(chan struct{}, 1), limit: maxOutput, unread: proc.NewCapture(maxOutput),
 	}
 	c.Output, c.Scrub = b, Scrubber()
@@ -193,8 +194,7 @@ func (s *Shell) progress(ctx context.Context, d *workspace.Draft, b *Background,
 		return p, err
 	}
 	p.Report, p.Output = report, b.take()
-	p.Mechanism, _ = session.Mechanism()
-	p.Sealed, p.Hidden = session.Sealed(), session.Hidden()
+	session.Describe(&p.Report, shadow.Command{Network: b.network})
 	if !p.Running {
 		p.Exit, err = b.process.Wait()
 	}

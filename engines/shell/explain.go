@@ -26,6 +26,14 @@ var writesHistory = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(git + `(add|commit|merge|rebase|reset|checkout|switch|cherry-pick|revert|pull|fetch|stash|rm|mv)(\s|$)`)
 })
 
+// WritesHome reports whether a command seems to change a file in the home folder.
+func WritesHome(command string) bool { return writesHome().MatchString(command) }
+
+var writesHome = sync.OnceValue(func() *regexp.Regexp {
+	const home = `"?(~|\$HOME|\$\{HOME\})/`
+	return regexp.MustCompile(`>\s*` + home + `|\b(tee|cp|mv|rm|ln|mkdir|touch|chmod|sed -i)\s[^;&|]*` + home + `|config (set )?--global`)
+})
+
 // MissedNetwork reports whether the command seems to have failed for want of
 // another host, or of a server on this machine.
 func (o Outcome) MissedNetwork() bool {

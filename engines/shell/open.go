@@ -65,10 +65,17 @@ func (s *Shell) open(ctx context.Context) (err error) {
 		return nil
 	}
 	s.session, err = s.shadow.Open(ctx, s.options)
-	if err == nil && !s.session.Resumed() {
+	if err != nil {
+		return err
+	}
+	if s.session.Resumed() && !s.installs.Fetched { // the user has installed those packages since
+		s.close()
+		return s.open(ctx)
+	}
+	if !s.session.Resumed() {
 		s.installs = installs{}
 	}
-	return err
+	return nil
 }
 
 // prepare returns the session for a command on d, and what background commands have changed meanwhile.

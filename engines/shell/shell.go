@@ -46,7 +46,7 @@ func (o Outcome) Status() string {
 }
 
 // Unattended returns the environment for commands that no person watches:
-// pillion's own without keys, and with no pager, editor, prompt or colours.
+// pillion's own without keys, and with no pager, editor or prompt.
 func Unattended() []string {
 	return append(secret.Environ(),
 		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "AWS_PAGER=", "SYSTEMD_PAGER=cat",
@@ -54,7 +54,7 @@ func Unattended() []string {
 		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=false", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=never", "SUDO_ASKPASS=false",
 		"GCM_INTERACTIVE=never", "GH_PROMPT_DISABLED=1", "PIP_NO_INPUT=1", "DEBIAN_FRONTEND=noninteractive",
 		"COREPACK_ENABLE_DOWNLOAD_PROMPT=0", "npm_config_update_notifier=false",
-		"TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1",
+		"PYTHONUNBUFFERED=1",
 	)
 }
 

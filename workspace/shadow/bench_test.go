@@ -60,3 +60,31 @@ func BenchmarkShadow(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkWarmTests compares tests that have nothing to build in a sealed shadow with the same outside.
+func BenchmarkWarmTests(b *testing.B) {
+	for name, c := range map[string]struct {
+		script string
+		files  map[string]string
+	}{
+		"go": {"go test -count=1 -vet=off ./...", map[string]string{
+			"go.mod": "module calc\n\ngo 1.22\n", "calc_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestNothing(*testing.T) {}\n",
+		}},
+		"cargo": {"cargo test -q --offline", map[string]string{
+			"Cargo.toml": "[package]\nname = 'calc'\nversion = '1.0.0'\n", "src/lib.rs": "#[test]\nfn nothing() {}\n", ".gitignore": "target/\n",
+		}},
+	} {
+		b.Run(name, func(b *testing.B) {
+			testenv.Need(b, name)
+			root := testenv.TempDir(b)
+			testenv.WriteFiles(b, root, c.files)
+			f := fixtureAt(b, Overlay, root)
+			f.env = os.Environ()
+			f.sh(c.script)
+			s := f.open(Options{})
+			inside := func() { f.equal("failed", f.in(s, c.script).failed, "false") }
+			inside()
+			testenv.Versus(b, "outside", inside, func() { f.sh(c.script) })
+		})
+	}
+}

@@ -19,10 +19,11 @@ import (
 // Report says what became of a command's work. Paths are relative to the root,
 // and a folder's ends with a slash.
 type Report struct {
-	// Exit, Mechanism, Sealed and Hidden are set by Run.
+	// These five are set by Run.
 	Exit
 	Mechanism Mechanism
 	Sealed    bool
+	Offline   bool // the command could reach no other host
 	Hidden    []string
 
 	// Changed lists the files that were added to the draft.

@@ -54,10 +54,10 @@ func (l *layout) showAll() {
 		l.Mounts = append(l.Mounts, mount{Path: path, Source: path, Writable: true})
 	}
 	// These tell clients on which port a daemon waits, which would work on the real files.
-	daemons := []string{l.inGradle("daemon"), l.inHome(".m2/mvnd/registry"), l.inData("kotlin/daemon"), l.inHome(".kotlin/daemon")}
-	for _, path := range l.outside(daemons) {
-		l.Mounts = append(l.Mounts, mount{Kind: memory, Path: path, Required: true})
-	}
+	l.hide(l.inGradle("daemon"), l.inHome(".m2/mvnd/registry"), l.inData("kotlin/daemon"), l.inHome(".kotlin/daemon"))
+	l.hide(l.inCache("rubocop_cache/server"), l.inHome(".eslint_d"), l.inHome(".prettierd"))
+	l.hide(glob(getenv(l.env, "XDG_RUNTIME_DIR"), ".eslint_d")...)
+	l.hide(glob(getenv(l.env, "XDG_RUNTIME_DIR"), "*prettierd")...)
 }
 
 // showToolchains starts from nothing, and adds the system, toolchains, and a home folder and /tmp of the session's own.
@@ -119,6 +119,7 @@ func (l *layout) showDevices() {
 
 // show adds a toolchain. If the user can install into it, so can a command, for as long as the session lasts.
 func (l *layout) show(path string) {
+	defer l.hideSecretsAtTopOf(path)
 	info, err := os.Stat(path)
 	installable := err == nil && info.IsDir() && path != "/etc" && path != "/sys" && unix.Access(path, unix.W_OK) == nil
 	if installable {
@@ -126,6 +127,19 @@ func (l *layout) show(path string) {
 	} else {
 		l.Mounts = append(l.Mounts, mount{Path: path, Source: path})
 	}
+}
+
+// hideSecretsAtTopOf hides the likes of .env, since a folder on PATH may belong to another of the user's projects.
+func (l *layout) hideSecretsAtTopOf(dir string) {
+	if slices.Contains(systemFolders, dir) {
+		return
+	}
+	for _, e := range readDir(dir) {
+		if file := filepath.Join(dir, e.Name()); e.Type().IsRegular() && l.ws.SecretName(relative(l.ws.Root(), file)) {
+			l.hide(file)
+		}
+	}
+	l.hide(filepath.Join(dir, ".git", "config"))
 }
 
 // showSettings adds copies of the settings of build tools, without their logins.
@@ -178,7 +192,7 @@ func (l *layout) shows(path string) bool {
 			innermost = m
 		}
 	}
-	return innermost.Source == innermost.Path
+	return innermost.Source == innermost.Path && innermost.Path != ""
 }
 
 // hideSockets covers the sockets of running daemons, which even a read-only mount

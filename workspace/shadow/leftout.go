@@ -53,8 +53,12 @@ func (l *leftOut) folder(rel string) bool {
 	return name != ".." && (dependencies(name) && !l.tracked(rel) || l.ignored(rel, true))
 }
 
-// cache reports whether dir, which holds the folder rel, is a build cache with no file that git tracks.
-func (l *leftOut) cache(rel, dir string) bool { return buildCache(dir) && !l.tracked(rel) }
+// cache reports whether dir, which holds the folder rel, is a build cache or a Python
+// environment of any name, with no file that git tracks.
+func (l *leftOut) cache(rel, dir string) bool {
+	otherEnvironment := !dependencies(path.Base(rel)) && exists(filepath.Join(dir, "pyvenv.cfg"))
+	return (otherEnvironment || buildCache(dir)) && !l.tracked(rel)
+}
 
 // tracked reports whether git tracks a file in the folder rel.
 func (l *leftOut) tracked(rel string) bool {

@@ -67,7 +67,7 @@ func (m *mirror) scanReplaceable(want map[string]source) (map[string]stamp, erro
 		if !made(rel) || filepath.Base(dir) == "__pycache__" {
 			return false
 		}
-		return buildCache(dir) || m.synced && leftOut.folder(rel) && !m.ledger.under(rel)
+		return buildCache(dir) || m.synced && (leftOut.folder(rel) || leftOut.cache(rel, dir)) && !m.ledger.under(rel)
 	})
 	maps.DeleteFunc(have, func(rel string, is stamp) bool {
 		return m.synced && !is.Mode.IsDir() && made(rel) && leftOut.name(rel) != "" && !m.ws.SecretName(rel)

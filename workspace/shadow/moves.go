@@ -120,7 +120,7 @@ func (h *harvester) arrivals() (bySize map[int64][]arrival, byName map[string]ar
 		add(arrival{name: rel, rel: rel, file: stored(rel)}, !compiled(rel))
 	}
 	for _, dir := range h.skipped {
-		cache := buildCache(stored(dir))
+		cache := h.leftOut.cache(dir, stored(dir))
 		eachFile(stored(dir), func(inner string) {
 			a := arrival{name: dir + "/" + inner, file: stored(dir + "/" + inner)}
 			if !cache {

@@ -97,7 +97,8 @@ func TestASealedCommandFindsOnlyToolchainsAndCachesAtHome(t *testing.T) {
 		".aws/credentials": "private", "Documents/letter": "private", ".cache/browser/cookies": "private", ".local/share/notes": "private",
 		".cargo/credentials.toml": "private", ".cargo/bin/cargo": "", ".npmrc": "fund=false\n//example.com/:_authToken=private\n",
 		"sdk/bin/tool": "#!/bin/sh\ncat \"$HOME/sdk/lib/data\"", "sdk/lib/data": "from the toolchain\n", ".cache/go-build/entry": "warm\n",
-		".agent/history": "", "other/bin/real": "#!/bin/sh\necho launched", ".local/bin/launcher": "#!/bin/sh\nexec \"$HOME/other/bin/real\"",
+		".agent/history": "", "sdk/.env": "private",
+		"other/bin/real": "#!/bin/sh\necho launched", ".local/bin/launcher": "#!/bin/sh\nexec \"$HOME/other/bin/real\"",
 	})
 	f.sh(`chmod +x ~/*/bin/* ~/.local/bin/*; ln -s ~/sdk/bin/tool ~/.local/bin/tool`)
 	f.env = append(f.env, "PATH="+home+"/.local/bin:"+home+"/.cargo/bin:"+getenv(f.env, "PATH"))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -174,8 +175,16 @@ func (s *Session) Run(ctx context.Context, d *workspace.Draft, c Command) (Repor
 	} else {
 		s.Discard()
 	}
-	report.Exit, report.Mechanism, report.Sealed, report.Hidden = exit, s.mechanism, s.Sealed(), s.Hidden()
+	report.Exit = exit
+	s.Describe(&report, c)
 	return report, err
+}
+
+// Describe fills in what a report says of the view in which c ran.
+func (s *Session) Describe(r *Report, c Command) {
+	canDenyNetwork := s.mechanism == Overlay || runtime.GOOS == "darwin" && s.shadow.guarded
+	r.Mechanism, r.Sealed, r.Hidden = s.mechanism, s.Sealed(), s.Hidden()
+	r.Offline = canDenyNetwork && !s.options.Network && !c.Network
 }
 
 // Dial connects to a TCP port on the loopback that the session's commands have.

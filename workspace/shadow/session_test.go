@@ -80,6 +80,11 @@ var openSession = map[string]func(*fixture, *Session){
 		f.equal("later", fmt.Sprint(r.output, r.Discarded, r.Lost), "p\nl\na\nb\n[] []")
 		f.wantDraft()
 	},
+	"keeps a Python environment that is not ignored out of the draft": func(f *fixture, s *Session) {
+		f.equal("lost", f.in(s, "mkdir -p env/bin; echo x > env/pyvenv.cfg; ln -s /bin/sh env/bin/python").Lost, "[]")
+		f.equal("later", f.in(s, "ls env/bin").output, "python\n")
+		f.wantDraft()
+	},
 	"gives a process its own three pipes": func(f *fixture, s *Session) {
 		f.sync(s)
 		p, err := s.Start(Command{Script: `while read -r name; do cat "$name"; done; printf '\033[1m%s' "$PWD" >&2; exit 3`})

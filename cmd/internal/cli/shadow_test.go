@@ -276,6 +276,14 @@ func TestStageAtATerminal(t *testing.T) {
 		screen.Press("C-c")
 		screen.Await("(?s)proposal accept.*status 130")
 	})
+	t.Run("an interactive shell gives the terminal back", func(t *testing.T) {
+		u := newUser(t, map[string]string{"a": "a\n"})
+		screen := u.atTerminal("PS1=ready: pillion stage -- " + testenv.Need(t, "bash") + " --norc -i")
+		screen.Await(`ready:|bash-\d`)
+		screen.Type("echo b > a; exit")
+		screen.Press("Enter")
+		screen.Await(`(?s)\+b.*Apply`)
+	})
 	t.Run("what it leaves in the background ends", func(t *testing.T) {
 		if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 			t.Skip("this system does not list a process's children")

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"pillion/editors/testenv"
+	"pillion/engines/llm/llmtest"
 	"pillion/workspace/proposal"
 )
 
@@ -303,4 +304,17 @@ func TestAMirrorTestsTheEditOrSaysThatItCannot(t *testing.T) {
 			d.stage("sed -i 's/2 + 3/2 + 4/' "+c.file, want)
 		})
 	}
+}
+
+func TestTheCheckUsesWhatTheAgentInstalledWithPip(t *testing.T) {
+	c := toolchainCases["a Python venv with an editable install"]
+	c.install, c.check = "python3 -m venv --without-pip .venv && echo pass > app.py", ".venv/bin/python app.py"
+	d := newDeveloper(t, c, false)
+	const install = "python3 -m pip --python .venv install --no-index ./api"
+	d.model("check: "+c.check, runs(install+" | tail -1"), llmtest.Calls(replaceCall("app.py", "pass", "import calc", "done")))
+	if check := d.proposes("ask", "--propose", "--json", "use calc").Check; check.Outcome != proposal.Passed {
+		t.Errorf("got %+v", check)
+	}
+	wantIn(t, d.run("proposal", "accept").ok().stdout, "`"+install+"`")
+	d.shell("! " + c.check)
 }

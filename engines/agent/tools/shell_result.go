@@ -25,8 +25,10 @@ func (s *shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
 	note(o.TimedOut && c.Harvest || s.ReadOnly, "any changes to files were thrown away")
 	note(o.LeftRunning, "what it left running has been ended; to keep a server up, start it with background: true and no &")
 	note(o.Refused(c.Script), "the copy cannot change .git or files outside the workspace. Use live if that must really happen")
-	note(!c.Network && o.Sealed && o.MissedNetwork(),
+	note(o.Offline && o.MissedNetwork(),
 		"the copy reaches no host, and no server but those started in it. If it must, run it again with network: true")
+	note(o.Sealed && shell.WritesHome(c.Script), "the copy has a home folder of its own. Use live to change the user's")
+	note(o.MissedDaemon(), "no daemon of the user's serves the copy. Use live if it must")
 	note(o.MovedFolder(), "in the copy, only mv can rename a folder")
 	if missed := o.Missed(c.Script); len(missed) > 0 {
 		note(true, "withheld as secret: %s", shell.List(missed, ", "))

@@ -153,6 +153,9 @@ func TestShellSaysWhatDidNotReallyHappen(t *testing.T) {
 	r.says("git stash -q", "Use live")
 	r.says("git commit -m x >/dev/null 2>&1; true", "Use live")
 	r.says("mkdir -p node_modules/p && echo x > node_modules/p/i.js", "only in the copy", "node_modules/")
+	if testenv.CanSeal() {
+		r.says("echo x >> ~/.profile", "a home folder of its own")
+	}
 	r.says("ln -s in alias", "NOT kept: alias")
 	if len(r.draft.Changes()) != 0 {
 		t.Errorf("drafted %v", r.draft.Changes())
