@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"context"
 	"errors"
 
 	"pillion/commands/chat"
@@ -28,7 +29,13 @@ type Outcome struct {
 	NeedsSetup bool
 	// Next is what else can be done about it, the likeliest first.
 	Next []Action
+	// FollowUp, if set, is work that a job.Editor does afterwards, without keeping the
+	// user waiting. It may change the proposal, and may have a warning for the user.
+	FollowUp FollowUp
 }
+
+// FollowUp is work that an outcome leaves for afterwards.
+type FollowUp func(context.Context, *project.Env) (warning string, err error)
 
 // Document is a result that is there to be read.
 type Document struct {

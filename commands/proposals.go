@@ -27,12 +27,18 @@ func declareDecision[A any](name, summary string, action event.Action, run func(
 			}
 			return titleOn(name, place), nil
 		},
-		Run: run,
+		Run: func(ctx context.Context, e *project.Env, args A) (*Decision, error) {
+			d, err := run(ctx, e, args)
+			if err == nil {
+				d.judge(ctx, e)
+			}
+			return d, err
+		},
 		Describe: func(d *Decision, _ string) Outcome {
 			sentence := strings.TrimSuffix(d.Markdown(), ".")
 			return Outcome{
 				Message:  strings.ToLower(sentence[:1]) + sentence[1:],
-				Proposal: d.Proposal.ID, Wrote: action == event.Accepted || action == event.Undone,
+				Proposal: d.Proposal.ID, Wrote: action == event.Accepted || action == event.Undone, FollowUp: d.followUp,
 			}
 		},
 	})
@@ -40,12 +46,14 @@ func declareDecision[A any](name, summary string, action event.Action, run func(
 
 // titleOn names a job on the proposal that the user is looking at: "Accept: Add retries".
 func titleOn(verb string, place project.Place) string {
-	title := strings.ToUpper(verb[:1]) + verb[1:]
+	title := capitalized(verb)
 	if place.Proposal != nil {
 		title += ": " + place.Proposal.Summary
 	}
 	return title
 }
+
+func capitalized(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 // Size says how much a proposal holds: "3 hunks in 2 files".
 func Size(p *proposal.Proposal) string { return p.Overview(proposal.Status{}).Size() }
@@ -58,6 +66,9 @@ type Decision struct {
 	Proposal *project.ProposalView `json:"proposal"`
 	// Install is the command that installs what the accepted hunks need, if that is still to do.
 	Install string `json:"install,omitempty"`
+	Choice
+
+	followUp FollowUp
 }
 
 // Markdown implements Result. It is one line.
@@ -76,7 +87,10 @@ func (d *Decision) Markdown() string {
 	if d.Install != "" {
 		line += "; install its packages with `" + d.Install + "`"
 	}
-	return line + "."
+	if d.Verdict != "" {
+		line += ". " + capitalized(d.Verdict)
+	}
+	return strings.TrimSuffix(line, ".") + "."
 }
 
 // HunkList names hunks: "hunk 2", "hunks 1, 3", or "40 hunks".

@@ -8,6 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"pillion/commands"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 	"pillion/workspace/text"
@@ -84,7 +85,7 @@ func (p *publisher) loadReviews(reviews []*review, roots []string, ids map[strin
 			return
 		}
 		stored, _ = stored.Within(ws.Root())
-		r := &review{Proposal: stored, ws: ws, at: &place{}, loaded: time.Now()}
+		r := &review{Proposal: stored, ws: ws, at: &place{}, loaded: time.Now(), tests: commands.TestsFor(stored)}
 		i := slices.IndexFunc(reviews, func(r *review) bool { return r.ID == stored.ID })
 		if i < 0 {
 			reviews = append(reviews, r)

@@ -56,6 +56,11 @@ func (s *server) wholeActions(r *review) (actions []protocol.Command) {
 	}
 	if r.Check != nil && r.pending() {
 		actions = append(actions, r.command("Run the check again", "check"))
+	} else if r.Diagnostics != nil && r.pending() {
+		actions = append(actions, r.command("Compile it again", "check"))
+	}
+	if r.tests != "" && r.pending() {
+		actions = append(actions, commandOf(commands.RunTests(r.ID, r.tests), whereArgs{}))
 	}
 	for _, t := range slices.Backward(s.tasks) {
 		if t.concluded && t.Proposal == r.ID && t.document != "" {

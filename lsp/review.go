@@ -23,6 +23,7 @@ type review struct {
 	hunks  []hunk            // likewise
 	byPath map[string][]hunk // by the absolute path at which the file is now
 	stamps map[string]textStamp
+	tests  string    // the command that could test it, if nothing has
 	loaded time.Time // when its record last changed
 
 	// at is where the proposal as a whole is marked, if anywhere. It is shared

@@ -63,16 +63,18 @@ type server struct {
 	// task, or been refused. Only handlers use it.
 	lastDecision <-chan struct{}
 
-	mu         sync.Mutex // guards the rest; never held while waiting
-	phase      phase
-	folders    []string             // the editor's workspace folders
-	roots      []string             // those, and the roots found for files outside them
-	documents  map[string]*document // open documents by path
-	active     place                // where the user was last seen
-	tasks      []*task              // oldest first
-	reviews    []*review            // oldest first; the slice is replaced, never changed
-	deliveries map[string]*delivery // edits on their way to the editor, by path
-	unseen     map[string]fileStamp // files edited in a buffer that the editor does not sync, as they were on disk
+	mu        sync.Mutex // guards the rest; never held while waiting
+	phase     phase
+	folders   []string             // the editor's workspace folders
+	roots     []string             // those, and the roots found for files outside them
+	documents map[string]*document // open documents by path
+	active    place                // where the user was last seen
+	tasks     []*task              // oldest first
+	reviews   []*review            // oldest first; the slice is replaced, never changed
+	// stopFollowUp ends the latest follow-up, if there has been one.
+	stopFollowUp context.CancelFunc
+	deliveries   map[string]*delivery // edits on their way to the editor, by path
+	unseen       map[string]fileStamp // files edited in a buffer that the editor does not sync, as they were on disk
 
 	promptOrigin promptOrigin // of the prompt box that is open in Helix
 }

@@ -111,6 +111,9 @@ func (t *task) run(ctx context.Context, call commands.Call, origin whereArgs) er
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.Outcome, t.document = out, document
+	if out.FollowUp != nil {
+		s.followUp(t.root, out)
+	}
 	for _, action := range out.Next {
 		where := origin
 		if commands.RefOf(action.Args) != nil {
@@ -213,7 +216,7 @@ func (s *server) conclude(t *task) {
 	}
 	t.Message = prose.Line(strings.Join(append([]string{cmp.Or(t.Message, "done: "+t.title)}, t.warned()...), "; "), 2*messageWidth)
 	// A proposal has a marker of its own.
-	t.dismissed = status.Err == nil && len(t.warned()) == 0 && (t.document == "" || t.Proposal != "")
+	t.dismissed = status.Err == nil && len(t.warned()) == 0 && (t.document == "" || t.Proposal != "") && (t.Proposed || len(t.next) == 0)
 }
 
 // dropOldTasks keeps the server's memory flat. The caller holds s.mu.

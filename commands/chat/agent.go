@@ -57,7 +57,7 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 	loop := &a.loop
 	loop.Model, loop.Window = t.traced(a.model), a.model.Model().Window
 	loop.MaxRounds, loop.JSON = t.Config.MaxToolRounds, t.args.Pipe.json()
-	loop.Session, loop.Gate, loop.Emit, loop.Inbox = t.session, t.gate, t.Emit, t.inbox
+	loop.Session, loop.Gate, loop.Emit, loop.Inbox = t.session, t.gate, t.warmingSink(t.Emit), t.inbox
 	loop.Forgot = t.viewer.Forget
 	loop.Outcome = agent.Outcome{}
 	t.viewer.Limit(loop.ResultLimit())

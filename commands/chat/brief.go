@@ -51,6 +51,8 @@ func (t *turn) brief(ctx context.Context, a AskArgs) (*brief, error) {
 	if err := t.addAttachments(ctx, b, a, agent.ResultLimit(t.agent.Model().Window)/2); err != nil {
 		return nil, err
 	}
+	t.addSignatures(ctx, b, a)
+	t.warmUp(b)
 	for _, input := range []string{a.Place.Reading, a.Input} {
 		if input == "" {
 			continue

@@ -15,7 +15,7 @@ import (
 )
 
 // work runs the agent, and gives it a bounded number of chances to repair edits
-// that fail their check.
+// that add errors or fail their check.
 func (t *turn) work(ctx context.Context, message llm.Message) error {
 	for retries := t.Config.CheckRetries; ; retries-- {
 		before := t.draft.Changes()
@@ -25,13 +25,16 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		if len(t.draft.Changes()) == 0 || !t.changed() && slices.Equal(before, t.draft.Changes()) {
 			return nil
 		}
-		if err := t.checkDraft(ctx); err != nil {
-			return err
-		}
 
 		// An agent that changed nothing has said why, and one with no tools cannot mend anything.
 		canRepair := retries > 0 && !slices.Equal(before, t.draft.Changes()) && len(t.agent.Outcome().Calls) > 0
-		complaint := t.complaint()
+		complaint := t.errorsComplaint(t.diagnoseDraft(ctx))
+		if complaint == "" || !canRepair { // code that is about to be mended is not worth testing
+			if err := t.checkDraft(ctx); err != nil {
+				return err
+			}
+			complaint = t.complaint()
+		}
 		if complaint == "" || !canRepair {
 			return nil
 		}

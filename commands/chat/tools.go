@@ -15,7 +15,7 @@ import (
 func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	var all []tools.Tool
 	if t.Config.BuiltinTools.Filesystem {
-		all = tools.Files(t.viewer, gate)
+		all = append(tools.Files(t.viewer, gate), t.codeTools()...)
 	}
 	if t.Config.BuiltinTools.Shell {
 		all = append(all, t.shellTools(gate)...)

@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"pillion/commands/config"
 )
 
 // SuggestCheck returns the command that probably tests the project at root, or
@@ -49,4 +52,13 @@ func hasTestScript(file string) bool {
 	var manifest struct{ Scripts struct{ Test string } }
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &manifest)
 	return manifest.Scripts.Test != "" && !strings.Contains(manifest.Scripts.Test, "no test specified")
+}
+
+// KeepCheck makes a command the project's check. The user has chosen it, so it is trusted too.
+func (e *Env) KeepCheck(command string) error {
+	if err := config.SetProjectCheck(e.Workspace.Root(), command); err != nil {
+		return err
+	}
+	e.storeAnswer(e.trustFile(command), trustRecord{trustFormat, e.Workspace.Root(), command, time.Now().UTC()})
+	return nil
 }

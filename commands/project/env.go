@@ -34,6 +34,7 @@ type Env struct {
 	// CodeApproved says that the user has asked for the check to run on this very code.
 	CodeApproved bool
 
+	diagnosed   diagnosis
 	trustedOnce string // a command that may run again in this job
 	// networkOnce and networkRefused are the user's answer about the check, which holds for this job.
 	networkOnce, networkRefused bool

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"pillion/engines/langserver"
 	"pillion/engines/mcp"
 )
 
@@ -14,8 +15,9 @@ type Project struct {
 	*Service
 	Root string // with links resolved
 
-	servers mcp.Pool
-	shadows shadows
+	servers         mcp.Pool
+	languageServers *langserver.Pool
+	shadows         shadows
 }
 
 // project returns the project at a resolved root, and opens it if this is its first job.
@@ -23,7 +25,7 @@ func (s *Service) project(root string) *Project {
 	s.mu.Lock()
 	p, open := s.projects[root]
 	if !open {
-		p = &Project{Service: s, Root: root}
+		p = &Project{Service: s, Root: root, languageServers: langserver.NewPool()}
 		s.projects[root] = p
 	}
 	s.mu.Unlock()
@@ -36,6 +38,7 @@ func (s *Service) project(root string) *Project {
 // close ends the project's processes.
 func (p *Project) close() {
 	p.servers.Close()
+	p.languageServers.Close()
 	p.shadows.close()
 }
 

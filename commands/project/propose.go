@@ -12,13 +12,14 @@ import (
 )
 
 // Propose stores a draft as a proposal. Every proposal is made here, so each has
-// the same verdict: the check runs unless meta has its outcome for this draft, or
-// says that the work was cut off.
+// the same verdict: it gets its diagnostics, and the check runs unless meta has its
+// outcome for this draft, or says that the work was cut off.
 // With a base, the proposal is that one's next revision.
 //
 // It returns nil if the draft changes nothing. A cancelled check does not lose the
 // draft: the proposal then comes with the error.
 func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal) (*proposal.Proposal, error) {
+	meta.Diagnostics = e.Diagnose(ctx, d)
 	var checkErr error
 	if meta.Check == nil && meta.Incomplete == "" && ctx.Err() == nil && len(d.Changes()) > 0 {
 		meta.Check, checkErr = e.RunCheck(ctx, d)
@@ -33,6 +34,7 @@ func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Met
 		p, err = e.Proposals.Revise(context.WithoutCancel(ctx), base.ID, d, meta)
 	}
 	if p != nil {
+		p = e.followTyping(ctx, d, p)
 		e.recordShell(p)
 		e.Emit(proposedEvent(p))
 	}

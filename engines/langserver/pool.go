@@ -24,7 +24,7 @@ type Pool struct {
 	stop context.CancelCauseFunc
 	idle time.Duration
 
-	mu      sync.Mutex
+	mu sync.Mutex
 	// warming has an entry for each language that has been warmed since the pool was last idle.
 	warming map[string]context.CancelFunc
 
@@ -101,9 +101,10 @@ type Client struct {
 	Settings  Settings
 	// Open makes the pool's place, if it has none.
 	Open Opener
-	// Trust is asked before a command that can run the repository's code starts
-	// in a place that is not sealed. Nil trusts nothing.
-	Trust func(ctx context.Context, command string) error
+	// In a place that is not sealed, a command that can run the repository's code starts only
+	// if Trusted knows it or Trust, which may ask the user, returns nil. Either may be nil.
+	Trusted func(command string) bool
+	Trust   func(ctx context.Context, command string) error
 	// Busy, if set, is called when a verdict is about to wait for programs.
 	Busy func()
 }
@@ -192,6 +193,9 @@ func (v *visit) sync(ctx context.Context, t *tree) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if v.tree != nil { // only the first sync can be long, and stopping a later one would cost the servers
+		ctx = context.WithoutCancel(ctx)
+	}
 	if err := v.place.Sync(ctx, t.draft); err != nil {
 		v.empty() // its files are now in a state that no tree describes
 		return fmt.Errorf("no shadow to check in: %w", cmp.Or(context.Cause(ctx), err))
@@ -253,6 +257,9 @@ func (v *visit) start(ctx context.Context, l *language, p installed) (checker, e
 // permit returns nil if a program may start. The time that the user takes to answer is not counted.
 func (v *visit) permit(ctx context.Context, p installed) error {
 	if v.place.Sealed() || !p.needsTrust(v.client.Workspace.Root()) {
+		return nil
+	}
+	if v.client.Trusted != nil && v.client.Trusted(p.commandLine()) {
 		return nil
 	}
 	const why = "it can run this repository's code, and this system cannot seal it off"

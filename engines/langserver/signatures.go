@@ -36,7 +36,7 @@ func (c *Client) Signatures(ctx context.Context, d *workspace.Draft, file string
 		return nil
 	}
 	defer v.leave()
-	if _, err := v.show(context.WithoutCancel(ctx), d); err != nil { // stopping half way would cost the server
+	if _, err := v.show(ctx, d); err != nil {
 		return nil
 	}
 	s := v.servers[l.name]

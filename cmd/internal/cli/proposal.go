@@ -21,8 +21,9 @@ import (
 // proposalOptions are the arguments that the proposal subcommands share.
 type proposalOptions struct {
 	project.HunkRef
-	workspace string
-	asJSON    bool
+	workspace   string
+	asJSON      bool
+	tests, keep bool // of check
 }
 
 func newProposalCommand(a *app) *cobra.Command {
@@ -59,11 +60,14 @@ func newProposalCommand(a *app) *cobra.Command {
 			return err
 		})
 	}
+	check := sub("check [ID]", commands.Summary("check"), a.checkProposal)
+	check.Flags().BoolVar(&o.tests, "tests", false, "if no check is set, run the project's tests")
+	check.Flags().BoolVar(&o.keep, "keep", false, "run those tests, and make them the project's check")
 	cmd := group("proposal", "List, review, accept, reject and undo proposed edits",
 		sub("list", "List this workspace's proposals, newest first", a.listProposals),
 		sub("show [ID]", "Print a proposal as a patch that git apply takes", a.showProposal),
 		sub("review [ID]", "Review a proposal hunk by hunk", a.reviewProposal),
-		sub("check [ID]", commands.Summary("check"), a.checkProposal),
+		check,
 		decide("accept"),
 		decide("reject"),
 		decide("undo"),
@@ -209,6 +213,9 @@ func (a *app) offer(e *project.Env, p *proposal.Proposal, withPatch bool) error 
 		}
 	}
 	a.describe(e.View(p))
+	if tests := commands.TestsFor(p); tests != "" {
+		a.say("Run `%s` on it with: pillion proposal check %s --tests", tests, p.ID)
+	}
 	a.say("Nothing was applied. Accept it with: pillion proposal accept %s", p.ID)
 	return nil
 }

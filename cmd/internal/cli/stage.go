@@ -12,6 +12,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/commands"
+	"pillion/commands/config"
 	"pillion/commands/project"
 	"pillion/engines/agent/policy"
 	"pillion/workspace/proposal"
@@ -130,7 +131,7 @@ func checkFailure(check *proposal.Check) error {
 }
 
 func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	result, err := commands.Check(ctx, e, o.HunkRef)
+	result, err := commands.Check(ctx, e, commands.CheckArgs{HunkRef: o.HunkRef, Tests: o.tests, Keep: o.keep})
 	if err != nil {
 		return err
 	}
@@ -138,6 +139,23 @@ func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOpti
 		err = a.printJSON(result)
 	} else {
 		a.describe(result.ProposalView)
+		a.sayWhatFollows(result)
+	}
+	if d := result.Proposal.Diagnostics; err == nil && d != nil && len(d.Errors) > 0 && result.Check == nil {
+		return exitError{code: exitFailure}
 	}
 	return cmp.Or(err, checkFailure(result.Check))
+}
+
+// sayWhatFollows says what a check's choice of hunks has cost, and what became or can become of the tests.
+func (a *app) sayWhatFollows(result *commands.CheckResult) {
+	if result.Verdict != "" {
+		a.say("%s", terminal.OneLine(result.Verdict))
+	}
+	if result.Kept {
+		a.say("That command is now the check in %s.", config.ProjectFile)
+	}
+	if len(result.Next) > 0 {
+		a.say("Run it on every proposal with: pillion proposal check %s --keep", result.ID)
+	}
 }
