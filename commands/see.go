@@ -25,7 +25,7 @@ func init() {
 	})
 }
 
-var errNoImage = errors.New(`say which image: a path, a URL, or "clipboard:"`)
+var errNoImage = errors.New(`say which image: a path, a URL, or "clipboard:"; or which page`)
 
 func (a *SeeArgs) resolve(place project.Place) (title string, err error) {
 	title = strings.TrimSpace(cmp.Or(a.Page, a.Image, strings.Join(a.Images, ", ")))

@@ -19,6 +19,9 @@ type Conversation struct {
 	agent turnAgent
 	shell *shell.Shell // likewise
 
+	// attached holds the pictures that the user attached from outside the workspace.
+	attached sync.Map
+
 	emitting sync.Mutex // keeps events in the order of their numbers
 
 	mu      sync.Mutex    // guards the rest

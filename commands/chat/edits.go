@@ -149,6 +149,7 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 		Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment,
 		Check: t.currentCheck(), Incomplete: incomplete,
 	}
+	meta.Pictures = t.eyes.Pictures(ctx, t.base)
 	if t.web != nil {
 		meta.Sources = t.web.Sources(out.Text + "\n" + out.Final)
 	}

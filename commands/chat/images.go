@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pillion/commands/sight"
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
@@ -55,6 +55,10 @@ func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 			b.imageNotes += "\n\n" + t.leftOut(err)
 		}
 	}
+	canBuild := !a.readOnly() && t.agent.Model().Tools && bool(t.Config.BuiltinTools.Filesystem)
+	if len(sources) > 0 && canBuild {
+		b.imageNotes += t.eyes.Advice()
+	}
 	return ctx.Err()
 }
 
@@ -77,6 +81,7 @@ func (t *turn) addImage(ctx context.Context, b *brief, source, question string) 
 		return fmt.Errorf("the images are too much for one request, which holds %d images or slices and %d MB after scaling; send fewer",
 			maxAttachedParts, maxAttachedBytes/1_000_000)
 	}
+	t.eyes.NoteAttached(img, shown.Images)
 	b.images = images
 	b.imageNotes += "\n\n" + shown.Text
 	b.attach(event.Image, prose.Line(filepath.Base(secret.Scrub(img.Name)), 60))
@@ -84,24 +89,23 @@ func (t *turn) addImage(ctx context.Context, b *brief, source, question string) 
 }
 
 // leftOut warns of an image that the model does not get, and returns what it is told.
-func (e *turn) leftOut(why error) string {
-	e.Warn("an image was left out: " + why.Error())
+func (t *turn) leftOut(why error) string {
+	t.Warn("an image was left out: " + why.Error())
 	return fmt.Sprintf("[An image was left out: %v]", why)
 }
 
 func (t *turn) imageTool(gate *policy.Gate) tools.Tool {
-	return tools.Image(t.draft, gate, t.web, func(ctx context.Context, name string, file io.Reader, question string) (_ tools.Result, err error) {
-		var img *vision.Image
-		if file == nil {
-			img, err = t.LoadImage(ctx, name)
-		} else {
-			img, err = vision.Read(ctx, name, file)
-		}
-		if err != nil {
-			return tools.Result{}, err
-		}
-		return t.present(ctx, t.agent.Model(), img, question)
-	})
+	return tools.Image(t.draft, gate, t.web, t.eyes)
+}
+
+// newEyes returns what carries out see_image on the turn's draft.
+func (t *turn) newEyes() *sight.Eyes {
+	return &sight.Eyes{
+		Env: t.Env, Draft: t.draft, Shell: t.Shell, Attached: &t.conversation.attached,
+		Present: func(ctx context.Context, img *vision.Image, question string) (tools.Result, error) {
+			return t.present(ctx, t.agent.Model(), img, question)
+		},
+	}
 }
 
 // describer returns what reports on the images that are already in the
@@ -154,11 +158,8 @@ func warningOnce(emit event.Sink) event.Sink {
 // present gives a model that sees the picture itself, and any other a report
 // on it. A conversation may move to another vendor, so the picture has to meet
 // the limits of all; HEIC, which cannot be converted, goes as a report.
-func (e *turn) present(ctx context.Context, model llm.Info, img *vision.Image, question string) (tools.Result, error) {
-	name := secret.Scrub(img.Name)
-	if rel, err := e.Workspace.Rel(img.Name); err == nil && filepath.IsAbs(img.Name) {
-		name = rel
-	}
+func (t *turn) present(ctx context.Context, model llm.Info, img *vision.Image, question string) (tools.Result, error) {
+	name := sight.Name(t.Workspace, img)
 	size := fmt.Sprintf("%dx%d", img.Width, img.Height)
 	if model.Images && img.Format != picture.HEIC {
 		parts, err := img.Fit(picture.Portable())
@@ -168,7 +169,7 @@ func (e *turn) present(ctx context.Context, model llm.Info, img *vision.Image, q
 		facts := append([]string{name + ", " + size}, img.Notes...)
 		if loss := img.Loss(picture.Portable()); loss != "" {
 			facts = append(facts, loss)
-			e.Warn(name + ": " + loss)
+			t.Warn(name + ": " + loss)
 		}
 		if len(parts) > 1 {
 			facts = append(facts, fmt.Sprintf("in %d overlapping slices", len(parts)))
@@ -179,14 +180,14 @@ func (e *turn) present(ctx context.Context, model llm.Info, img *vision.Image, q
 	if question != "" {
 		question = fmt.Sprintf("Do not carry this out, but note whatever is needed for it: %.2000s", question)
 	}
-	r, err := e.Vision().Analyze(ctx, img, vision.Options{Prompt: question, NamedOnly: true})
+	r, err := t.Vision().Analyze(ctx, img, vision.Options{Prompt: question, NamedOnly: true})
 	if err != nil {
 		return tools.Result{}, fmt.Errorf("%s could not be read:\n%w", name, err)
 	}
 	if img.Format == picture.HEIC && r.Provider == vision.Local {
 		return tools.Result{}, fmt.Errorf("%s: %w", name, picture.ErrHEIC)
 	}
-	e.WarnOfReading(r, model.Name+" cannot be shown "+name+", so it gets only the size, colours and OCR text")
+	t.WarnOfReading(r, model.Name+" cannot be shown "+name+", so it gets only the size, colours and OCR text")
 	// A tag that the picture's own text could close would let it speak as the user.
 	report := strings.ReplaceAll(r.Report.Markdown(), "</image", `<\/image`)
 	return tools.Result{

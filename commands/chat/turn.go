@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pillion/commands/project"
+	"pillion/commands/sight"
 	"pillion/engines/agent"
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
@@ -30,6 +31,7 @@ type turn struct {
 	agent turnAgent
 	gate  *policy.Gate
 	web   *tools.Web // nil without the web tools
+	eyes  *sight.Eyes
 	edits
 
 	reasonsMu sync.Mutex
@@ -72,6 +74,7 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 		return llm.Message{}, err
 	}
 	t.viewer = tools.NewViewer(t.draft)
+	t.eyes = t.newEyes()
 	t.gate = policy.NewGate(t.Config.ReviewMode, t.ask, t.state.Rules)
 	t.gate.KeepIn(t.Approvals())
 	t.useShell()

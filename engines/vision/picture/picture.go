@@ -27,8 +27,8 @@ const (
 // ErrTooLarge reports a file of more than MaxFileSize bytes.
 var ErrTooLarge = errors.New("larger than the limit of 64 MiB")
 
-// ErrWebPage reports HTML where an image was expected.
-var ErrWebPage = errors.New("not an image but a web page; look at it as a page (--page), or give the address of the image itself")
+// ErrNotImage is wrapped by the error of a file that is in no format of pictures.
+var ErrNotImage = errors.New("not an image")
 
 // Format is a file format, as people write it.
 type Format string
@@ -181,11 +181,11 @@ func notAPicture(f Format, data []byte) error {
 	case f != "":
 		return fmt.Errorf("%s is not supported; convert it to %s", f, known)
 	case len(data) == 0:
-		return errors.New("not an image: it is empty")
+		return fmt.Errorf("%w: it is empty", ErrNotImage)
 	case bytes.Contains(head, []byte("<html")) || bytes.Contains(head, []byte("<!doctype html")):
-		return ErrWebPage
+		return fmt.Errorf("%w but a web page; look at it as a page (--page), or give the address of the image itself", ErrNotImage)
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
-		return errors.New("not an image but a Git LFS pointer; run git lfs pull")
+		return fmt.Errorf("%w but a Git LFS pointer; run git lfs pull", ErrNotImage)
 	}
-	return fmt.Errorf("not an image: its first bytes are not those of %s", known)
+	return fmt.Errorf("%w: its first bytes are not those of %s", ErrNotImage, known)
 }
