@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image/png"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -188,6 +189,15 @@ func TestAPageThatLeadsToAPrivateAddressIsAnError(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
+}
+
+func TestHTTPSIsTunnelledAndItsCertificateChecked(t *testing.T) {
+	n := &network{server: httptest.NewUnstartedServer(http.NotFoundHandler())}
+	n.server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	n.server.StartTLS()
+	defer n.server.Close()
+	_, err := chromium(t).Render(t.Context(), Request{URL: "https://site.example/", Guard: n.guard()})
+	wantIn(t, fmt.Sprint(err), "could not load https://site.example/: net::ERR_CERT_")
 }
 
 func TestFilesAndLoopbackWithNoNetwork(t *testing.T) {

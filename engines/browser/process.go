@@ -62,8 +62,8 @@ func (b Browser) start(ctx context.Context) (*process, error) {
 	}
 	cmd := exec.Command(b.Program, flags(profile.dir)...)
 	cmd.Dir = profile.dir
-	// Its temporary files and crash reports would otherwise land outside the profile.
-	cmd.Env = append(secret.Environ(), "TMPDIR="+profile.dir, "BREAKPAD_DUMP_LOCATION="+profile.dir)
+	// Its temporary files, crash reports and desktop settings would otherwise land outside the profile.
+	cmd.Env = append(secret.Environ(), "TMPDIR="+profile.dir, "BREAKPAD_DUMP_LOCATION="+profile.dir, "GSETTINGS_BACKEND=memory")
 	pipes, err := openPipes(cmd)
 	if err != nil {
 		profile.remove()
