@@ -74,10 +74,10 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 		return llm.Message{}, err
 	}
 	t.viewer = tools.NewViewer(t.draft)
-	t.eyes = t.newEyes()
 	t.gate = policy.NewGate(t.Config.ReviewMode, t.ask, t.state.Rules)
 	t.gate.KeepIn(t.Approvals())
 	t.useShell()
+	t.eyes = t.newEyes()
 	t.agent, err = t.conversation.agentFor(t)
 	if err == nil {
 		err = t.agent.Prepare(ctx, t)
