@@ -35,7 +35,7 @@ func (c *Conversation) agentFor(t *turn) (turnAgent, error) {
 	return c.agent, nil
 }
 
-// ownAgent is pillion's own loop. It keeps its trimmed history from turn to turn.
+// ownAgent is pillion's own loop.
 type ownAgent struct {
 	loop  agent.Agent
 	model *llm.Client
@@ -58,7 +58,12 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 	loop.Model, loop.Window = t.traced(a.model), a.model.Model().Window
 	loop.MaxRounds, loop.JSON = t.Config.MaxToolRounds, t.args.Pipe.json()
 	loop.Session, loop.Gate, loop.Emit, loop.Inbox = t.session, t.gate, t.warmingSink(t.Emit), t.inbox
-	loop.Forgot = t.viewer.Forget
+	loop.Forgot = func() {
+		t.viewer.Forget()
+		t.conversation.instructed = nil
+	}
+	loop.Changed = t.changedPaths
+	loop.Touched = func(paths []string) string { return t.nestedInstructions(append(paths, t.changedPaths()...)) }
 	loop.Outcome = agent.Outcome{}
 	t.viewer.Limit(loop.ResultLimit())
 	loop.Tools = t.tools(ctx, t.gate)

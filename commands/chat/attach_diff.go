@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"time"
 
 	"pillion/commands/project"
 	"pillion/engines/agent/event"
@@ -51,18 +52,23 @@ func (t *turn) addDiff(ctx context.Context, b *brief) error {
 	return nil
 }
 
-// gitDiff compares the workspace with HEAD, and runs none of the repository's own programs for it.
+// gitDiff compares the workspace with HEAD.
 func (t *turn) gitDiff(ctx context.Context, more ...string) (string, error) {
-	args := []string{
-		"--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false",
-		"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--relative", "HEAD",
-	}
+	args := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules", "--relative", "HEAD"}
+	return t.git(ctx, append(args, more...)...)
+}
+
+// git runs a command that only reads, in the root.
+func (t *turn) git(ctx context.Context, args ...string) (string, error) {
 	var stderr bytes.Buffer
-	git := exec.CommandContext(ctx, "git", append(args, more...)...)
-	git.Dir, git.Env, git.Stderr = t.Workspace.Root(), secret.Environ(), &stderr
+	// A folder that is itself a bare repository could bring settings that run its own programs.
+	safely := []string{"--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"}
+	git := exec.CommandContext(ctx, "git", append(safely, args...)...)
+	git.Dir, git.Env, git.Stderr = t.Root, secret.Environ(), &stderr
+	git.WaitDelay = time.Second
 	out, err := git.Output()
 	if err != nil {
-		return "", fmt.Errorf("git diff: %w: %s", err, project.Headline(stderr.String()))
+		return "", fmt.Errorf("git: %w: %s", err, project.Headline(stderr.String()))
 	}
 	return string(out), nil
 }

@@ -51,6 +51,9 @@ func (t *turn) brief(ctx context.Context, a AskArgs) (*brief, error) {
 	if err := t.addAttachments(ctx, b, a, agent.ResultLimit(t.agent.Model().Window)/2); err != nil {
 		return nil, err
 	}
+	if instructions := t.nestedInstructions(b.paths()); instructions != "" {
+		b.extras = append(b.extras, instructions)
+	}
 	t.addSignatures(ctx, b, a)
 	t.warmUp(b)
 	for _, input := range []string{a.Place.Reading, a.Input} {
@@ -64,6 +67,17 @@ func (t *turn) brief(ctx context.Context, a AskArgs) (*brief, error) {
 		b.attach(event.Input, project.Headline(input))
 	}
 	return b, t.addImages(ctx, b, a)
+}
+
+// paths returns the files that the brief quotes.
+func (b *brief) paths() (paths []string) {
+	if b.current != nil {
+		paths = append(paths, b.current.Path)
+	}
+	for _, view := range b.files {
+		paths = append(paths, view.Path)
+	}
+	return paths
 }
 
 func (b *brief) attach(kind event.AttachmentKind, name string) {

@@ -17,7 +17,9 @@ type Conversation struct {
 	session *session.Session
 	// agent belongs to the running turn, and is kept for the next.
 	agent turnAgent
-	shell *shell.Shell // likewise
+	// instructed has the folders whose instructions the model has been sent. It too belongs to the turn.
+	instructed map[string]bool
+	shell      *shell.Shell // likewise
 
 	// attached holds the pictures that the user attached from outside the workspace.
 	attached sync.Map

@@ -49,6 +49,13 @@ func (e *edits) startOver() {
 // changed reports whether the draft differs from what it started with.
 func (e *edits) changed() bool { return !slices.Equal(e.start, e.draft.Changes()) }
 
+func (e *edits) changedPaths() (paths []string) {
+	for _, c := range e.draft.Changes() {
+		paths = append(paths, c.Path)
+	}
+	return paths
+}
+
 // currentCheck returns the last check if that was of the draft as it is now.
 func (e *edits) currentCheck() *proposal.Check {
 	if !slices.Equal(e.checked, e.draft.Changes()) {
@@ -64,9 +71,9 @@ func (t *turn) openDraft() (recap string, err error) {
 	t.draft = t.Workspace.NewDraft()
 	p := t.args.refines
 	if p == nil && t.state.Proposal != "" {
-		p, err = t.Proposals.Get(t.state.Proposal)
+		p, err = t.Proposals.Find(t.Workspace, t.state.Proposal, proposal.Choice{})
 	}
-	if errors.Is(err, proposal.ErrNotFound) {
+	if errors.Is(err, proposal.ErrNotFound) || errors.Is(err, proposal.ErrElsewhere) {
 		return "Files may have changed since your last turn; read them before you edit.\n\n", nil
 	}
 	if p == nil {

@@ -79,6 +79,7 @@ func (c *Conversation) rewind(ctx context.Context, e *project.Env, number int) (
 	if err := s.Rewind(number); err != nil {
 		return nil, err
 	}
+	c.instructed = nil
 	e.Emit(event.Rewound{Turn: number})
 
 	revised := slices.IndexFunc(made, func(p *proposal.Proposal) bool { return p.ID == first.StateBefore.Proposal })

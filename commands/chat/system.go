@@ -3,10 +3,8 @@ package chat
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"net/http"
 	"os"
@@ -22,10 +20,8 @@ import (
 )
 
 const (
-	instructionsFile = "AGENTS.md"
-	maxInstructions  = 32 << 10
-	maxRoleBytes     = 1 << 20
-	roleTimeout      = 10 * time.Second
+	maxRoleBytes = 1 << 20
+	roleTimeout  = 10 * time.Second
 )
 
 var formats = map[string]string{
@@ -49,8 +45,11 @@ func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		began = e.session.Turns[0].Time.Local()
 	}
 	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", e.Workspace.Root(), runtime.GOOS, began.Format(time.DateOnly)))
-	if !pipe.Minimal && !cfg.NoInstructions {
-		parts = append(parts, e.instructions(e.draft))
+	if hasTools && !pipe.Minimal && e.agent.Model().Tools {
+		parts = append(parts, e.orientation(ctx)...)
+	}
+	if e.sendsInstructions() {
+		parts = append(parts, e.instructions()...)
 	}
 	lines, err := e.role(ctx, cmp.Or(e.args.Role, cfg.Role, "default"))
 	if err != nil {
@@ -68,23 +67,6 @@ func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. Put each item of a list on its own line, with no bullet or number.")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n"), nil
-}
-
-// instructions returns the workspace's AGENTS.md.
-func (e *turn) instructions(draft *workspace.Draft) string {
-	file, err := draft.Read(instructionsFile)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			e.Warn(fmt.Sprintf("%s was not sent: %v", instructionsFile, err))
-		}
-		return ""
-	}
-	text := file.Text
-	if len(text) > maxInstructions {
-		text = strings.ToValidUTF8(text[:maxInstructions], "") + "\n[" + instructionsFile + " goes on]"
-		e.Warn(fmt.Sprintf("only the first %d KiB of %s were sent", maxInstructions>>10, instructionsFile))
-	}
-	return "The project's instructions, from " + instructionsFile + ":\n" + strings.TrimSpace(text)
 }
 
 // role returns a role's lines, with those that are addresses loaded.

@@ -26,6 +26,9 @@ func (t *turn) tools(ctx context.Context, gate *policy.Gate) []tools.Tool {
 	if t.Config.BuiltinTools.Filesystem {
 		all = append(all, t.imageTool(gate))
 	}
+	if len(all) > 0 && !t.args.Pipe.Minimal {
+		all = append(all, tools.Todo(t.Emit))
+	}
 	if skills := Skills(t.Env); len(skills) > 0 && !t.args.Pipe.Minimal {
 		all = append(all, tools.LoadSkill(skills))
 	}

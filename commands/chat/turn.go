@@ -109,7 +109,8 @@ func (t *turn) takeOverState() {
 	root := t.Workspace.Root()
 	t.state = t.session.State
 	if t.state.Root != root {
-		t.state.Root, t.state.Rules, t.state.Proposal, t.state.Comment = root, nil, "", nil
+		t.state = session.State{Root: root, Model: t.state.Model, Agent: t.state.Agent}
+		t.conversation.instructed = nil
 	}
 	if n := len(t.session.Turns); n > 0 && t.session.Turns[n-1].Root != root {
 		t.Warn(fmt.Sprintf("this session was last in %s; it now works in %s", t.session.Turns[n-1].Root, root))

@@ -129,7 +129,7 @@ func Default() *Config {
 		CheckTimeout:  10 * time.Minute,
 		Languages:     langserver.DefaultSettings(),
 		Shadow:        "auto",
-		MaxToolRounds: 30,
+		MaxToolRounds: 200,
 		BuiltinTools:  BuiltinTools{Filesystem: true, Shell: true, ShellTimeout: time.Minute, ShellMaxOutput: 20000},
 		Role:          "default",
 		Roles:         map[string][]string{"default": nil},

@@ -44,6 +44,7 @@ type run struct {
 	id     string // for events; a vendor's ids need not be unique
 	call   llm.Call
 	tool   tools.Tool
+	paths  []string // of the files that it names
 	record ToolRecord
 	result tools.Result
 	err    error
@@ -109,6 +110,9 @@ func (a *Agent) runOne(ctx context.Context, r *run) {
 	if r.tool.Subject != nil {
 		r.record.Subject = r.tool.Subject(args)
 	}
+	if r.tool.Paths != nil {
+		r.paths = r.tool.Paths(args)
+	}
 	subject := abridge(secret.Hide(r.record.Subject), maxShown)
 	a.Emit(event.ToolStarted{ID: r.id, Name: r.call.Name, Kind: r.kind(), Subject: subject})
 
@@ -144,11 +148,7 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 		}
 	}()
 	if r.tool.Run == nil {
-		names := make([]string, len(a.Tools))
-		for i, t := range a.Tools {
-			names[i] = t.Name
-		}
-		return result, fmt.Errorf("there is no tool %q; the tools are: %s", r.call.Name, cmp.Or(strings.Join(names, ", "), "none"))
+		return result, fmt.Errorf("there is no tool %q; the tools are: %s", r.call.Name, cmp.Or(strings.Join(a.toolNames(), ", "), "none"))
 	}
 	if !json.Valid(args) {
 		return result, fmt.Errorf("the arguments are not valid JSON: %s", abridge(string(args), 400))
@@ -208,4 +208,11 @@ func finalOf(runs []run) (final string) {
 		final = cmp.Or(strings.TrimSpace(r.result.Final), final)
 	}
 	return final
+}
+
+func pathsOf(runs []run) (paths []string) {
+	for _, r := range runs {
+		paths = append(paths, r.paths...)
+	}
+	return paths
 }

@@ -19,7 +19,9 @@ var Prompts = []Prompt{
 	{ToolSelection, "Your edits go to a draft that the user reviews, so make them without asking. " +
 		"Files quoted in the request are current: do not read them again. " +
 		"Make independent calls in one reply. " +
-		"Set `final` on your last edit to finish at once, unless you must still run or explain something. " +
+		"For a small, local edit, set `final` on it to finish at once. " +
+		"For anything larger, search for every place that must change, then build or test before you finish, and mend what fails. " +
+		"Keep a todo list for long work. Say what you ran and what you left unverified; claim no result that you did not see. " +
 		"Never put a placeholder where code was."},
 	{Plan, "Plan first. Investigate with the tools that you have, and change nothing. " +
 		"Then answer with a short Markdown plan: the approach, numbered steps, " +

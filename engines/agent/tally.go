@@ -1,18 +1,28 @@
 package agent
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 )
 
-// tally keeps count of a turn's failures.
+const (
+	// patience is how many rounds in a row may fail, or may only repeat earlier ones.
+	patience = 4
+	// patienceWithPolling is the same for rounds that wait on a command in the background.
+	patienceWithPolling = 30
+)
+
+// tally keeps count of a turn's failures and repetitions.
 type tally struct {
 	fruitless int   // rounds in a row in which no call succeeded
 	stuck     error // why the last of them failed
@@ -21,6 +31,10 @@ type tally struct {
 	// found that the change belongs elsewhere, or may have overlooked it.
 	unedited []string
 	reminded bool
+
+	seen     map[[sha256.Size]byte]bool // each call so far, with its result
+	repeats  int                        // rounds in a row that had nothing but such calls
+	repeated *run                       // the first call of the last of them
 }
 
 func (t *tally) fail(why error) {
@@ -28,12 +42,25 @@ func (t *tally) fail(why error) {
 	t.stuck = why
 }
 
+// hopeless returns why the turn should stop, or nil if it is getting somewhere.
+func (t *tally) hopeless() error {
+	switch {
+	case t.fruitless >= patience:
+		return t.stuck
+	case t.repeats >= patienceWithPolling, t.repeats >= patience && !t.repeated.tool.Polls:
+		return fmt.Errorf("%w: %s", ErrLooping, strings.TrimSpace(t.repeated.call.Name+" "+t.repeated.record.Subject))
+	}
+	return nil
+}
+
+// count takes in one round.
 func (t *tally) count(runs []run) {
 	if slices.ContainsFunc(runs, func(r run) bool { return r.err == nil }) {
 		t.fruitless = 0
 	} else {
 		t.fail(fmt.Errorf("%w; the last was %s: %s", ErrStuck, runs[0].call.Name, runs[0].record.Note))
 	}
+	t.countRepeats(runs)
 	for _, r := range runs {
 		if r.record.acted {
 			t.skipped = nil
@@ -41,16 +68,60 @@ func (t *tally) count(runs []run) {
 		}
 	}
 	for _, r := range runs {
-		if !r.edits() || r.err == nil || errors.Is(r.err, policy.ErrDenied) || errors.Is(r.err, tools.ErrNoChange) {
-			continue
-		}
-		t.skipped = fmt.Errorf("%w: %s", ErrSkipped, r.record.Note)
-		for file := range strings.SplitSeq(r.record.Subject, ", ") {
-			if file != "" && !errors.Is(r.err, fs.ErrNotExist) && !slices.Contains(t.unedited, file) {
-				t.unedited = append(t.unedited, file)
-			}
+		if r.edits() && r.err != nil && !errors.Is(r.err, policy.ErrDenied) && !errors.Is(r.err, tools.ErrNoChange) {
+			t.countFailedEdit(r)
 		}
 	}
+}
+
+func (t *tally) countFailedEdit(r run) {
+	t.skipped = fmt.Errorf("%w: %s", ErrSkipped, r.record.Note)
+	if errors.Is(r.err, fs.ErrNotExist) {
+		return
+	}
+	for _, file := range r.paths {
+		if !slices.Contains(t.unedited, file) {
+			t.unedited = append(t.unedited, file)
+		}
+	}
+}
+
+// durations matches what differs between two runs of a test that went the same way.
+var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+(\.\d+)? ?m?s\b`) })
+
+func (t *tally) countRepeats(runs []run) {
+	if t.seen == nil {
+		t.seen = map[[sha256.Size]byte]bool{}
+	}
+	anyNew := false
+	for _, r := range runs {
+		result := r.result.Text
+		if r.tool.Asks {
+			result = durations().ReplaceAllString(result, "")
+		}
+		key := sha256.Sum256([]byte(r.call.Name + "\x00" + r.call.Arguments + "\x00" + result))
+		anyNew = anyNew || !t.seen[key]
+		t.seen[key] = true
+	}
+	t.repeats++
+	t.repeated = &runs[0]
+	if anyNew {
+		t.repeats = 0
+	}
+}
+
+// forgetCalls allows every call again, once the model has lost its result or been told something new.
+func (t *tally) forgetCalls() {
+	t.seen, t.repeats = nil, 0
+}
+
+// repetition returns what to tell a model that has just repeated itself, or "".
+func (t *tally) repetition() string {
+	if t.repeats == 0 || t.repeated.tool.Polls {
+		return ""
+	}
+	return "You have made this same call before, with the same result. Repeating it will not help: " +
+		"do something different, or finish and say what is in the way."
 }
 
 // reminder returns what to tell a model that wants to finish with files

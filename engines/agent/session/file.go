@@ -20,12 +20,24 @@ const format = 1
 
 // record is one line of a session file. The first line names the format.
 type record struct {
-	Format  int          `json:"format,omitempty"`
-	Turn    *Turn        `json:"turn,omitempty"`
-	Message *llm.Message `json:"message,omitempty"`
-	State   *State       `json:"state,omitempty"`
-	Event   *event.Event `json:"event,omitempty"`
-	Rewind  int          `json:"rewind,omitempty"` // the first turn that was taken back, from 1
+	Format     int               `json:"format,omitempty"`
+	Turn       *Turn             `json:"turn,omitempty"`
+	Message    *llm.Message      `json:"message,omitempty"`
+	State      *State            `json:"state,omitempty"`
+	Event      *event.Event      `json:"event,omitempty"`
+	Compaction *storedCompaction `json:"compaction,omitempty"`
+	Rewind     int               `json:"rewind,omitempty"` // the first turn that was taken back, from 1
+}
+
+// storedCompaction has the number of messages that there were. If a damaged line has changed that,
+// its indexes mean nothing.
+type storedCompaction struct {
+	Compaction
+	Messages int `json:"messages"`
+}
+
+func (c *storedCompaction) fits(messages int) bool {
+	return c.Messages == messages && min(c.From, c.Request) >= 0 && max(c.From, c.Request) < messages
 }
 
 // Lock lets this job alone add turns to the session, until Unlock. It takes in what

@@ -28,7 +28,7 @@ func (s *Session) load() error {
 func (s *Session) decode(data []byte) error {
 	s.Turns, s.Messages, s.State, s.log.events = nil, nil, State{}, nil
 	s.size = int64(len(data))
-	s.Version++
+	s.Compaction = Compaction{}
 	for line := range bytes.Lines(data) {
 		var r record
 		if json.Unmarshal(line, &r) != nil {
@@ -54,6 +54,8 @@ func (s *Session) replay(r record) {
 		}
 	case r.State != nil:
 		s.State = *r.State
+	case r.Compaction != nil && r.Compaction.fits(len(s.Messages)):
+		s.Compaction = r.Compaction.Compaction
 	case r.Event != nil:
 		s.log.restore(*r.Event, s.ID)
 	case r.Rewind > 0 && r.Rewind <= len(s.Turns):

@@ -36,19 +36,33 @@ type Turn struct {
 	// At is the index in Messages of the turn's first message.
 	At int `json:"-"`
 	// StateBefore is the session's State as the turn found it.
-	StateBefore State `json:"-"`
-	firstEvent  int
+	StateBefore      State `json:"-"`
+	compactionBefore Compaction
+	firstEvent       int
 }
 
 // State is what a later turn needs besides the messages. The latest one holds.
 type State struct {
-	Root     string   `json:"root"`               // the workspace that the next three fields belong to
+	Root     string   `json:"root"`               // the workspace that the next four fields belong to
 	Rules    []string `json:"rules,omitempty"`    // standing approvals
 	Proposal string   `json:"proposal,omitempty"` // the latest proposal
+	Survey   string   `json:"survey,omitempty"`   // what the model was first told of the workspace
 	// Comment asked for the plan that awaits approval. Accepting the work removes it.
 	Comment *proposal.Comment `json:"comment,omitempty"`
 	Model   string            `json:"model,omitempty"` // that the user picked for this conversation
 	Agent   string            `json:"agent,omitempty"` // likewise
+}
+
+// Compaction says what the model is no longer sent. Its numbers are indexes in Messages.
+type Compaction struct {
+	// Memo stands in for the messages before From, but for the one at Request.
+	Memo    string `json:"memo,omitempty"`
+	From    int    `json:"from,omitempty"`
+	Request int    `json:"request,omitempty"`
+	// Emptied is the first message that keeps its results and pictures.
+	Emptied int `json:"emptied,omitempty"`
+	// Cut has the most bytes for each result of a message.
+	Cut map[int]int `json:"cut,omitempty"`
 }
 
 // Session is one conversation. The zero value is a conversation that is kept
@@ -58,8 +72,8 @@ type Session struct {
 	Turns    []Turn
 	Messages []llm.Message
 	State    State
-	// Version rises whenever Messages changes otherwise than by Add.
-	Version int
+	// Compaction is the latest. Its zero value sends everything.
+	Compaction Compaction
 
 	store *Store // nil if nothing is saved
 
@@ -85,6 +99,7 @@ func (s *Session) Begin(turn Turn) error {
 
 func (s *Session) addTurn(turn Turn) {
 	turn.At, turn.StateBefore, turn.firstEvent = len(s.Messages), s.State, len(s.log.events)
+	turn.compactionBefore = s.Compaction
 	s.Turns = append(s.Turns, turn)
 }
 
@@ -92,6 +107,12 @@ func (s *Session) addTurn(turn Turn) {
 func (s *Session) Add(m llm.Message) error {
 	s.Messages = append(s.Messages, m)
 	return s.write(record{Message: &m})
+}
+
+// Compact replaces the session's Compaction.
+func (s *Session) Compact(c Compaction) error {
+	s.Compaction = c
+	return s.write(record{Compaction: &storedCompaction{c, len(s.Messages)}})
 }
 
 // SetState replaces the session's state.
@@ -117,7 +138,7 @@ func (s *Session) dropTurns(from int) {
 	s.Messages = slices.Clip(s.Messages[:first.At])
 	s.log.events = slices.Clip(s.log.events[:first.firstEvent])
 	s.State = first.StateBefore
-	s.Version++
+	s.Compaction = first.compactionBefore
 }
 
 // Saved reports whether the session is written to a store.

@@ -83,3 +83,11 @@ func (a *arguments) flag(name string) bool {
 func subjectOf(name string) func(json.RawMessage) string {
 	return func(raw json.RawMessage) string { return readArguments(raw).optional(name) }
 }
+
+// pathArgument is the Tool.Paths of a tool that acts on one file.
+func pathArgument(raw json.RawMessage) []string {
+	if path := readArguments(raw).optional("path"); path != "" {
+		return []string{path}
+	}
+	return nil
+}

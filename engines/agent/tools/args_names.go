@@ -65,6 +65,12 @@ func Strict(tools []Tool) []Tool {
 				return t.Subject(args)
 			}
 		}
+		if t.Paths != nil {
+			strict[i].Paths = func(raw json.RawMessage) []string {
+				args, _ := t.Arguments(raw)
+				return t.Paths(args)
+			}
+		}
 		strict[i].Run = func(ctx context.Context, raw json.RawMessage) (Result, error) {
 			args, err := t.Arguments(raw)
 			if err != nil {

@@ -29,7 +29,7 @@ func Files(viewer *Viewer, gate *policy.Gate) []Tool {
 		Tool: define("fs_read_file", "Read a file as numbered lines, or list a folder.",
 			`"path":{"type":"string"},"offset":{"type":"integer","description":"First line, from 1"},`+
 				`"limit":{"type":"integer","description":"Lines"},"column":{"type":"integer"}`, `"path"`),
-		ReadOnly: true, Subject: subjectOf("path"), Run: f.read,
+		ReadOnly: true, Subject: subjectOf("path"), Paths: pathArgument, Run: f.read,
 	}, {
 		Tool: define("fs_search", "Find lines by RE2 regular expression, or with only a glob, files. Honours .gitignore.",
 			`"query":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},"context":{"type":"integer"}`, ``),
@@ -38,16 +38,16 @@ func Files(viewer *Viewer, gate *policy.Gate) []Tool {
 		Tool: define("fs_replace", "Replace old_text, quoted without line numbers. It must be unique in the file unless all is set.",
 			`"path":{"type":"string"},"old_text":{"type":"string"},"new_text":{"type":"string"},"all":{"type":"boolean"},`+final,
 			`"path","old_text","new_text"`),
-		Subject: subjectOf("path"), Run: f.editing(f.replace),
+		Subject: subjectOf("path"), Paths: pathArgument, Run: f.editing(f.replace),
 	}, {
 		Tool: define("fs_write_file", "Create a file, or overwrite one that you have read.",
 			`"path":{"type":"string"},"content":{"type":"string"},`+final, `"path","content"`),
-		Subject: subjectOf("path"), Run: f.editing(f.write),
+		Subject: subjectOf("path"), Paths: pathArgument, Run: f.editing(f.write),
 	}, {
 		Tool: define("fs_apply_patch", "Edit, add, move or delete files, all or nothing. Takes a unified diff, or *** Begin Patch "+
 			"with *** Add File:, *** Update File:, *** Move to: and *** Delete File: sections.",
 			`"patch":{"type":"string"},`+final, `"patch"`),
-		Subject: patchSubject, Run: f.editing(f.patch),
+		Subject: patchSubject, Paths: patchPaths, Run: f.editing(f.patch),
 	}}
 }
 

@@ -20,17 +20,11 @@ func parsePatch(s string) ([]patch.File, error) {
 	return files, err
 }
 
-func patchSubject(raw json.RawMessage) string {
-	files, _ := parsePatch(readArguments(raw).optional("patch")) // Run reports the mistake
-	return patchedPaths(files)
-}
-
-func patchedPaths(files []patch.File) string {
-	var paths []string
+func patchedPaths(files []patch.File) (paths []string) {
 	for _, f := range files {
 		paths = append(paths, cmp.Or(f.MoveTo, f.Path))
 	}
-	return strings.Join(paths, ", ")
+	return paths
 }
 
 func (f fileTools) patch(args *arguments) (string, error) {
@@ -58,7 +52,7 @@ func (f fileTools) patch(args *arguments) (string, error) {
 	case allRepeated:
 		return repeatedEdit, nil
 	}
-	return "Patched " + patchedPaths(files) + ".", nil
+	return "Patched " + strings.Join(patchedPaths(files), ", ") + ".", nil
 }
 
 func (f fileTools) patchFile(p patch.File) (repeated bool, err error) {
@@ -81,4 +75,11 @@ func (f fileTools) patchFile(p patch.File) (repeated bool, err error) {
 		err = f.draft.Move(p.Path, p.MoveTo)
 	}
 	return repeated, err
+}
+
+func patchSubject(raw json.RawMessage) string { return strings.Join(patchPaths(raw), ", ") }
+
+func patchPaths(raw json.RawMessage) []string {
+	files, _ := parsePatch(readArguments(raw).optional("patch")) // Run reports the mistake
+	return patchedPaths(files)
 }

@@ -22,6 +22,10 @@ type Tool struct {
 	// Subject names what a call acts on, for status lines and questions: a
 	// path, a query, a command. It tolerates malformed arguments.
 	Subject func(args json.RawMessage) string
+	// Paths, if set, returns the files that a call names. It tolerates malformed arguments.
+	Paths func(args json.RawMessage) []string
+	// Polls is set for a tool that is rightly called again and again until its result changes.
+	Polls bool
 	// Run carries out one call. The model reads an error and may try again,
 	// unless the error is policy.ErrCancelled or ctx is done.
 	Run func(ctx context.Context, args json.RawMessage) (Result, error)
