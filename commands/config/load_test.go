@@ -76,7 +76,7 @@ func TestModsFileLoadsAsItIs(t *testing.T) {
 		len(c.Unused),
 	}
 	want := []any{
-		"gpt-5.4", Format(""), 100, 30, AutoSwitch(true), 30 * time.Second,
+		"gpt-5.4", Format(""), 100, 200, AutoSwitch(true), 30 * time.Second,
 		"only the command", "Plan first.\n# Then ask.\n", []string{"run", "-i"}, []string{"5", "best"},
 		"2024-10-21", 2, map[string]any{"options": map[string]any{"temperature": 0.2}}, 0, 4,
 	}

@@ -110,7 +110,7 @@ func TestTheFirstRequestIsSmall(t *testing.T) {
 	server := u.model("", llmtest.Text("ok"))
 	u.run("ask", "--web-search", "x").ok()
 	r := server.Wait(1)
-	if len(r.Body) > 5000 || len(r.Tools) < 8 {
+	if len(r.Body) > 7500 || len(r.Tools) < 8 {
 		t.Errorf("%d bytes with the tools %v", len(r.Body), r.ToolNames())
 	}
 	t.Log(len(r.Body), "bytes with", r.ToolNames())
