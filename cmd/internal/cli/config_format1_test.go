@@ -16,6 +16,7 @@ import (
 
 	"pillion/editors/testenv"
 	"pillion/engines/failover"
+	"pillion/engines/llm/llmtest"
 )
 
 // format1File returns a file that the first release wrote. Never regenerate one.
@@ -81,4 +82,16 @@ func TestTheFirstReleasesCooldownsHold(t *testing.T) {
 			t.Errorf("%s is not cooling: %+v", key, records)
 		}
 	}
+}
+
+func TestTheFirstReleasesSessionOpensAndGoesOn(t *testing.T) {
+	const id = "9e8fff42bf9b48044d0708cd9447627c8a74de04"
+	u := newUser(t, twoFiles)
+	model := u.model("", llmtest.Text("Gladly."))
+	record := strings.ReplaceAll(format1File(t, "session.jsonl"), "/tmp/example-project", u.dir)
+	u.writeHome(".local/share/pillion/sessions/"+id+".jsonl", record)
+
+	u.run("ask", "--continue-last", "thanks").ok()
+	wantIn(t, model.Wait(1).Body, "shout", "Let me look.", `10\tbottom`, "Edited a.txt", "Because you asked.")
+	wantIn(t, u.run("session", "show", id).ok().stdout, "shout", "Let me look.", "a.txt", "why", "Because you asked.", "thanks", "Gladly.")
 }

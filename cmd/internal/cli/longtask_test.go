@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pillion/editors/testenv"
+	"pillion/engines/agent/event"
+	"pillion/engines/llm"
+	"pillion/engines/llm/llmtest"
+)
+
+func TestACallThatIsWrittenAsTextRuns(t *testing.T) {
+	t.Parallel()
+	const call = `{"name":"fs_write_file","arguments":{"path":"n.txt","content":"hi\n","final":"Add"}}`
+	for name, replies := range map[string][]llmtest.Reply{
+		"bare":   {llmtest.Text(call[:9], call[9:])},
+		"fenced": {llmtest.Text("I will write it.\n```json\n" + call + "\n```")},
+		"tagged": {llmtest.Text("<tool_call>\n" + call + "\n</tool_call>")},
+		"as Qwen writes": {llmtest.Text("<tool_call>\n<function=fs_write_file>\n<parameter=path>\nn.txt\n</parameter>\n" +
+			"<parameter=content>\nhi\n\n</parameter>\n<parameter=final>\nAdd\n</parameter>\n</function>\n</tool_call>")},
+		"malformed at first": {llmtest.Text("<tool_call>" + call[:40] + "</tool_call>"), llmtest.Text(call)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, nil)
+			u.model("review-mode: never", replies...)
+			wantNotIn(t, u.run("ask", "x").ok().stdout, "fs_write_file")
+			u.wantTree(map[string]string{"n.txt": "hi\n"})
+		})
+	}
+}
+
+func TestALoopIsCaughtByItsRepetition(t *testing.T) {
+	t.Parallel()
+	for name, files := range map[string][]string{"one call": {"a.txt"}, "two by turns": {"a.txt", "b.txt"}} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, twoFiles)
+			model := u.model("", llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+				return toolCall("fs_read_file", "path", files[len(r.Messages)/2%len(files)])
+			})))
+			u.run("ask", "x").exits(1, "same call")
+			wantIn(t, model.Wait(len(files)+2).Last().Text, "same call before")
+			if n := len(model.Requests()); n > len(files)+4 {
+				t.Errorf("%d requests", n)
+			}
+		})
+	}
+}
+
+// writer is a model that writes a new file of 3 KB in every round, and sums up when it is asked to.
+func writer(summary llmtest.Reply) llmtest.Reply {
+	written := 0
+	return llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+		switch last := r.Last().Text; {
+		case strings.Contains(last, "Write your notes now"):
+			return summary
+		case strings.Contains(last, "no rounds left"):
+			return llmtest.Text("Most are written.")
+		case strings.HasSuffix(last, "go on"):
+			return llmtest.Text("Going on.")
+		}
+		written++
+		content := strings.Repeat(fmt.Sprintf("line of part %d\n", written), 200)
+		calls := []llm.Call{llmtest.Call("fs_write_file", map[string]string{"path": fmt.Sprintf("part%d.txt", written), "content": content})}
+		if written == 1 {
+			calls = append(calls, llmtest.Call("todo_write", `{"items":[{"text":"write the index last","state":"pending"}]}`))
+		}
+		return llmtest.Calls(calls...)
+	}))
+}
+
+func TestALongTaskSurvivesItsWindowAndItsRounds(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		summary llmtest.Reply
+		notes   string
+	}{
+		"summed up":             {llmtest.Text("Parts are numbered."), "Parts are numbered."},
+		"when summing up fails": {llmtest.Error(400, "no"), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, nil)
+			model := u.model("max-tool-rounds: 30\nmax-input-chars: 40000", writer(c.summary))
+			events := u.run("ask", "--events", "--propose", "Write forty parts, and never use tabs.").exits(1, "30 rounds").events()
+			wantEqual(t, "the end", eventsOf[event.TurnEnded](events)[0].End, event.AtLimit)
+			wantIn(t, fmt.Sprint(eventsOf[event.Text](events)), "Most are written.")
+			wantIn(t, fmt.Sprint(eventsOf[event.Todos](events)), "write the index last")
+
+			u.run("ask", "--continue-last", "--propose", "go on").ok()
+			requests := model.Requests()
+			last := requests[len(requests)-1]
+			wantIn(t, last.Body, "never use tabs", "write the index last", "part1.txt", "part30.txt", c.notes)
+			wantIn(t, fmt.Sprint(requests), "Only 5 rounds")
+			wantEqual(t, "the system prompt", last.System, requests[0].System)
+			if len(last.Body) > 48000 {
+				t.Errorf("the last request has %d bytes", len(last.Body))
+			}
+		})
+	}
+}
+
+func TestInstructionsAreSentFromWhereTheyLie(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{
+		".git/HEAD": "ref: refs/heads/main\n", "CLAUDE.md": "top rule",
+		"apps/AGENTS.md": "apps rule", "apps/CLAUDE.md": "shadowed rule",
+		"apps/web/AGENTS.md": "web rule", "apps/web/cart.js": "one\n", "apps/api/main.txt": "two\n",
+	})
+	testenv.WriteFiles(t, u.home, map[string]string{".config/pillion/AGENTS.md": "own rule"})
+	read := toolCall("fs_read_file", "path", "apps/web/cart.js")
+	ok := llmtest.Text("ok")
+	model := u.model("", ok, ok, read, toolCall("fs_read_file", "path", "apps/web"), ok)
+
+	u.in("apps/api").run("ask", "x").ok()
+	wantIn(t, model.Wait(1).System, "own rule", "top rule", "apps rule")
+	wantNotIn(t, model.Wait(1).Body, "shadowed rule", "web rule")
+
+	u.run("ask", "tidy apps/web/cart.js").ok()
+	wantIn(t, model.Wait(2).Body, "top rule", "apps rule", "web rule")
+
+	u.run("ask", "x").ok()
+	wantNotIn(t, model.Wait(3).Body, "web rule")
+	wantIn(t, model.Wait(4).Body, "web rule")
+	wantEqual(t, "copies", strings.Count(model.Wait(5).Body, "web rule"), 1)
+}
+
+func TestTheFirstRequestOrientsTheModel(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"backend/main.txt": ""}
+	for i := range 300 {
+		files[fmt.Sprintf("some-long-file-name-%d.txt", i)] = ""
+	}
+	u := newUser(t, files)
+	u.other("git").run("init", "-q", "-b", "topic").ok()
+	model := u.model("", llmtest.Always(llmtest.Text("ok")))
+	u.run("ask", "--check", "npx vitest run", "x").ok()
+	wantIn(t, model.Wait(1).System, "backend/", "topic", "?? backend/", "npx vitest run", "by itself")
+
+	empty := *u
+	empty.dir = testenv.TempDir(t)
+	empty.run("ask", "x").ok()
+	if more := len(model.Wait(1).Body) - len(model.Wait(2).Body); more > 1500 {
+		t.Errorf("%d bytes are about the project", more)
+	}
+}
