@@ -32,7 +32,8 @@ const retryGo = `package fetch
 
 func retry[T any](try func() (T, error)) (result T, err error) {
 	for range Attempts {
-		if result, err = try(); err == nil {
+		result, err = try()
+		if err == nil {
 			break
 		}
 	}

@@ -86,7 +86,8 @@ func (d *Draft) Write(path, content string) error {
 	if err != nil {
 		return err
 	}
-	if c, _ := d.change(f.Path); !f.Exists && !d.movedAway(f.Path) {
+	c, _ := d.change(f.Path)
+	if !f.Exists && !d.movedAway(f.Path) {
 		f.Content = c.Before // to delete a file and add it again is to overwrite it
 	}
 	read, known := d.LastRead(f.Path)

@@ -31,11 +31,12 @@ func (t *turn) orientation(ctx context.Context) (parts []string) {
 		parts = append(parts, t.state.Survey)
 	}
 	if check := strings.TrimSpace(t.Config.Check); check != "" && !t.readOnly() {
-		parts = append(parts, fmt.Sprintf("The project's check is %s. It runs by itself when you finish with edits, and you are told if it fails.",
-			prose.Code(prose.Line(check, maxCheck))))
+		parts = append(parts, "The project's check is "+prose.Code(prose.Line(check, maxCheck))+
+			". It runs by itself when you finish with edits, and you are told if it fails.")
 	}
 	if tools.Shell {
-		parts = append(parts, fmt.Sprintf("A command gets no input, and is stopped after %.0f s unless you give a timeout.", tools.ShellTimeout.Seconds()))
+		const limits = "A command gets no input, and is stopped after %.0f s unless you give a timeout."
+		parts = append(parts, fmt.Sprintf(limits, tools.ShellTimeout.Seconds()))
 	}
 	return parts
 }

@@ -15,7 +15,6 @@ import (
 	"pillion/engines/agent/tools"
 	"pillion/engines/prose"
 	"pillion/engines/secret"
-	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
 
@@ -150,7 +149,7 @@ func takeBack(ctx context.Context, e *project.Env, p *proposal.Proposal, since t
 // proposeAgain brings back the edits that were pending before the rewound turns revised them.
 func (c *Conversation) proposeAgain(ctx context.Context, e *project.Env, pending string) error {
 	draft := e.Workspace.NewDraft()
-	if err := applyPatch(ctx, draft, pending); err != nil {
+	if err := tools.ApplyPatch(draft, pending); err != nil {
 		return fmt.Errorf("the edits that were pending before that turn no longer apply: %w", err)
 	}
 	s := c.session
@@ -226,15 +225,4 @@ func (c *Conversation) takeBackLastTurn(ctx context.Context, e *project.Env, ret
 	}
 	_, err := c.rewind(ctx, e, len(turns))
 	return args, err
-}
-
-// applyPatch makes the edits of a unified diff in a draft.
-func applyPatch(ctx context.Context, draft *workspace.Draft, patch string) error {
-	all := tools.Files(tools.NewViewer(draft), nil)
-	tool := all[slices.IndexFunc(all, func(t tools.Tool) bool { return t.Name == "fs_apply_patch" })]
-	args, err := json.Marshal(map[string]string{"patch": patch})
-	if err == nil {
-		_, err = tool.Run(ctx, args)
-	}
-	return err
 }

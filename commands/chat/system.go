@@ -31,8 +31,8 @@ var formats = map[string]string{
 
 // systemPrompt returns the model's instructions. They hold nothing that changes
 // within a session, so that vendors can cache them.
-func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) {
-	cfg, pipe := e.Config, e.args.Pipe
+func (t *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) {
+	cfg, pipe := t.Config, t.args.Pipe
 	var parts []string
 	if !pipe.Minimal {
 		parts = append(parts, agent.PromptText(agent.Identity, cfg.Prompts))
@@ -41,17 +41,17 @@ func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		parts = append(parts, agent.PromptText(agent.ToolSelection, cfg.Prompts))
 	}
 	began := time.Now()
-	if len(e.session.Turns) > 0 {
-		began = e.session.Turns[0].Time.Local()
+	if len(t.session.Turns) > 0 {
+		began = t.session.Turns[0].Time.Local()
 	}
-	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", e.Workspace.Root(), runtime.GOOS, began.Format(time.DateOnly)))
-	if hasTools && !pipe.Minimal && e.agent.Model().Tools {
-		parts = append(parts, e.orientation(ctx)...)
+	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", t.Workspace.Root(), runtime.GOOS, began.Format(time.DateOnly)))
+	if hasTools && !pipe.Minimal && t.agent.Model().Tools {
+		parts = append(parts, t.orientation(ctx)...)
 	}
-	if e.sendsInstructions() {
-		parts = append(parts, e.instructions()...)
+	if t.sendsInstructions() {
+		parts = append(parts, t.instructions()...)
 	}
-	lines, err := e.role(ctx, cmp.Or(e.args.Role, cfg.Role, "default"))
+	lines, err := t.role(ctx, cmp.Or(t.args.Role, cfg.Role, "default"))
 	if err != nil {
 		return "", err
 	}
@@ -64,31 +64,33 @@ func (e *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		parts = append(parts, text)
 	}
 	if pipe.Minimal {
-		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. Put each item of a list on its own line, with no bullet or number.")
+		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. "+
+			"Put each item of a list on its own line, with no bullet or number.")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n"), nil
 }
 
 // role returns a role's lines, with those that are addresses loaded.
-func (e *turn) role(ctx context.Context, name string) ([]string, error) {
-	lines, ok := e.Config.Roles[name]
+func (t *turn) role(ctx context.Context, name string) ([]string, error) {
+	lines, ok := t.Config.Roles[name]
 	if !ok && name != "default" {
-		return nil, fmt.Errorf("there is no role %q; the roles are: %s", name, strings.Join(slices.Sorted(maps.Keys(e.Config.Roles)), ", "))
+		return nil, fmt.Errorf("there is no role %q; the roles are: %s", name, strings.Join(slices.Sorted(maps.Keys(t.Config.Roles)), ", "))
 	}
-	if e.Config.Source("roles", name).Layer == config.FromProject {
+	if t.Config.Source("roles", name).Layer == config.FromProject {
 		return lines, nil
 	}
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		var err error
-		if lines[i], err = e.loadRoleLine(ctx, line); err != nil {
+		lines[i], err = t.loadRoleLine(ctx, line)
+		if err != nil {
 			return nil, fmt.Errorf("role %s: %w", name, err)
 		}
 	}
 	return lines, nil
 }
 
-func (e *turn) loadRoleLine(ctx context.Context, line string) (string, error) {
+func (t *turn) loadRoleLine(ctx context.Context, line string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, roleTimeout)
 	defer cancel()
 	var body io.ReadCloser
@@ -96,7 +98,7 @@ func (e *turn) loadRoleLine(ctx context.Context, line string) (string, error) {
 	if path, ok := strings.CutPrefix(line, "file://"); ok {
 		body, err = os.Open(workspace.ExpandHome(path))
 	} else if (strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://")) && !strings.ContainsAny(line, " \n") {
-		body, err = e.download(ctx, line)
+		body, err = t.download(ctx, line)
 	} else {
 		return line, nil
 	}
@@ -112,12 +114,12 @@ func (e *turn) loadRoleLine(ctx context.Context, line string) (string, error) {
 }
 
 // download gets an address from the user's own settings, which may be private.
-func (e *turn) download(ctx context.Context, url string) (io.ReadCloser, error) {
+func (t *turn) download(ctx context.Context, url string) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
 	}
-	client, err := httpx.Guard{AllowPrivate: true, Proxy: e.Config.HTTPProxy}.Client()
+	client, err := httpx.Guard{AllowPrivate: true, Proxy: t.Config.HTTPProxy}.Client()
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,8 @@ func (s *Screen) Await(pattern string) string {
 	var text string
 	expression := regexp.MustCompile("(?m)" + pattern)
 	matched := poll(time.Minute, func() bool { text = s.Text(); return expression.MatchString(text) })
-	if report := fmt.Sprintf("awaiting %q:\n%s", pattern, text); !matched {
+	report := fmt.Sprintf("awaiting %q:\n%s", pattern, text)
+	if !matched {
 		s.t.Fatal(report)
 	} else if testing.Verbose() {
 		s.t.Log(report)

@@ -117,28 +117,72 @@ func TestTurn(t *testing.T) {
 		told     string // part of the last request
 		err      string
 	}{
-		"an answer":                            {replies: []llmtest.Reply{done}, requests: 1},
-		"final saves a request":                {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit"},
-		"final needs every call to work":       {replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit", told: "no such file"},
-		"and every command to pass":            {replies: []llmtest.Reply{calls("edit", `{"final":"x"}`, "read", `{"bad":true}`), done}, requests: 2, ran: "edit read"},
-		"an unknown tool":                      {replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit"},
-		"arguments that are not JSON":          {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
-		"a tool that crashes":                  {replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom"},
-		"a cut call does not run":              {replies: []llmtest.Reply{cutWrite, done}, requests: 2, told: "cut off by the output limit"},
-		"cut calls are bounded":                {replies: []llmtest.Reply{llmtest.Always(cutWrite)}, requests: 4, err: "output limit"},
-		"a cut answer is a failure":            {replies: []llmtest.Reply{llmtest.Text("half").Truncated()}, requests: 1, err: "output limit"},
-		"failures are bounded":                 {replies: []llmtest.Reply{llmtest.Always(calls("read", `{"fail":"denied by disk"}`))}, requests: 4, ran: "read read read read", err: "denied by disk"},
-		"rounds are bounded":                   {replies: []llmtest.Reply{llmtest.Always(different)}, requests: 8, ran: "read read read read read read", told: "Only 5 rounds", err: "max-tool-rounds"},
-		"a loop is named by its third request": {replies: []llmtest.Reply{same, same, done}, requests: 3, ran: "read read", told: "same call before"},
-		"and stopped":                          {replies: []llmtest.Reply{llmtest.Always(same)}, requests: 5, ran: "read read read read read", err: "the same call"},
-		"a call as text runs":                  {replies: []llmtest.Reply{llmtest.Text(`<tool_call>{"name":"edit","arguments":{"final":"x"}}`)}, requests: 1, ran: "edit"},
-		"or is asked for again":                {replies: []llmtest.Reply{llmtest.Text(`{"name":"edit","arguments":{`), done}, requests: 2, told: "malformed"},
-		"an abandoned edit is a failure":       {replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"fail":"no match"}`), done}, requests: 2, ran: "edit edit", err: "gave up on an edit: no match"},
-		"a repeated edit is not":               {replies: []llmtest.Reply{calls("edit", `{"fail":"no match"}`), calls("edit", `{}`), done}, requests: 3, ran: "edit edit"},
-		"silence after a read is a failure":    {replies: []llmtest.Reply{llmtest.Text("Let me look.").WithCalls(llmtest.Call("read", `{}`)), llmtest.Text("")}, requests: 2, ran: "read", err: "empty answer"},
-		"final does not hide a failed file":    {replies: []llmtest.Reply{calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b","final":"x"}`), calls("edit", `{"path":"a","final":"x"}`)}, requests: 3, ran: "edit edit edit", told: "Your edit of a failed"},
-		"nor does an answer":                   {replies: []llmtest.Reply{calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b"}`), done, done}, requests: 4, ran: "edit edit", told: "Your edit of a failed"},
-		"cancel stops later calls":             {replies: []llmtest.Reply{calls("edit", `{"cancel":true}`, "edit", `{}`)}, requests: 1, ran: "edit", err: "cancelled"},
+		"an answer": {replies: []llmtest.Reply{done}, requests: 1},
+		"final saves a request": {
+			replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"final":"did it"}`)}, requests: 1, ran: "edit edit",
+		},
+		"final needs every call to work": {
+			replies: []llmtest.Reply{calls("read", `{"fail":"no such file"}`, "edit", `{"final":"x"}`), done}, requests: 2, ran: "read edit",
+			told: "no such file",
+		},
+		"and every command to pass": {
+			replies: []llmtest.Reply{calls("edit", `{"final":"x"}`, "read", `{"bad":true}`), done}, requests: 2, ran: "edit read",
+		},
+		"an unknown tool": {
+			replies: []llmtest.Reply{calls("nope", `{}`), done}, requests: 2, told: "the tools are: read, edit",
+		},
+		"arguments that are not JSON": {replies: []llmtest.Reply{calls("read", `{"a":`), done}, requests: 2, told: "not valid JSON"},
+		"a tool that crashes": {
+			replies: []llmtest.Reply{calls("read", `{"crash":true}`), done}, requests: 2, ran: "read", told: "read crashed: boom",
+		},
+		"a cut call does not run":   {replies: []llmtest.Reply{cutWrite, done}, requests: 2, told: "cut off by the output limit"},
+		"cut calls are bounded":     {replies: []llmtest.Reply{llmtest.Always(cutWrite)}, requests: 4, err: "output limit"},
+		"a cut answer is a failure": {replies: []llmtest.Reply{llmtest.Text("half").Truncated()}, requests: 1, err: "output limit"},
+		"failures are bounded": {
+			replies: []llmtest.Reply{llmtest.Always(calls("read", `{"fail":"denied by disk"}`))}, requests: 4, ran: "read read read read",
+			err: "denied by disk",
+		},
+		"rounds are bounded": {
+			replies: []llmtest.Reply{llmtest.Always(different)}, requests: 8, ran: "read read read read read read", told: "Only 5 rounds",
+			err: "max-tool-rounds",
+		},
+		"a loop is named by its third request": {
+			replies: []llmtest.Reply{same, same, done}, requests: 3, ran: "read read", told: "same call before",
+		},
+		"and stopped": {
+			replies: []llmtest.Reply{llmtest.Always(same)}, requests: 5, ran: "read read read read read", err: "the same call",
+		},
+		"a call as text runs": {
+			replies: []llmtest.Reply{llmtest.Text(`<tool_call>{"name":"edit","arguments":{"final":"x"}}`)}, requests: 1, ran: "edit",
+		},
+		"or is asked for again": {
+			replies: []llmtest.Reply{llmtest.Text(`{"name":"edit","arguments":{`), done}, requests: 2, told: "malformed",
+		},
+		"an abandoned edit is a failure": {
+			replies: []llmtest.Reply{calls("edit", `{}`, "edit", `{"fail":"no match"}`), done}, requests: 2, ran: "edit edit",
+			err: "gave up on an edit: no match",
+		},
+		"a repeated edit is not": {
+			replies: []llmtest.Reply{calls("edit", `{"fail":"no match"}`), calls("edit", `{}`), done}, requests: 3, ran: "edit edit",
+		},
+		"silence after a read is a failure": {
+			replies: []llmtest.Reply{llmtest.Text("Let me look.").WithCalls(llmtest.Call("read", `{}`)), llmtest.Text("")}, requests: 2,
+			ran: "read", err: "empty answer",
+		},
+		"final does not hide a failed file": {
+			replies: []llmtest.Reply{
+				calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b","final":"x"}`),
+				calls("edit", `{"path":"a","final":"x"}`),
+			},
+			requests: 3, ran: "edit edit edit", told: "Your edit of a failed",
+		},
+		"nor does an answer": {
+			replies:  []llmtest.Reply{calls("edit", `{"path":"a","fail":"no match"}`), calls("edit", `{"path":"b"}`), done, done},
+			requests: 4, ran: "edit edit", told: "Your edit of a failed",
+		},
+		"cancel stops later calls": {
+			replies: []llmtest.Reply{calls("edit", `{"cancel":true}`, "edit", `{}`)}, requests: 1, ran: "edit", err: "cancelled",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := llmtest.New(t, c.replies...)
@@ -207,7 +251,8 @@ func TestAHistoryRefusedAsTooLongRecovers(t *testing.T) {
 		if r.Messages[0].Text != "the request" || !utf8.ValidString(r.Body) || strings.Contains(r.Body, `\ufffd`) {
 			t.Errorf("the request was damaged: %.200s", r.Body)
 		}
-		if rounds++; rounds > 4 {
+		rounds++
+		if rounds > 4 {
 			return llmtest.Text("done")
 		}
 		return calls("read", fmt.Sprintf(`{"size":%d}`, 2000000+rounds), "read", `{"size":30001}`)

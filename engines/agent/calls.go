@@ -154,7 +154,8 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 		return result, fmt.Errorf("the arguments are not valid JSON: %s", abridge(string(args), 400))
 	}
 	if r.edits() && a.hid.Load() && strings.Contains(r.call.Arguments, secret.Redacted) {
-		return result, fmt.Errorf("%s stands for a key that you may not see, and writing it would destroy the key; edit around it with fs_replace", secret.Redacted)
+		return result, fmt.Errorf("%s stands for a key that you may not see, and writing it would destroy the key; "+
+			"edit around it with fs_replace", secret.Redacted)
 	}
 	if !r.tool.Asks {
 		err := a.Gate.Tool(ctx, r.call.Name, r.record.Subject, r.tool.ReadOnly)

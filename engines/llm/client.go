@@ -120,7 +120,8 @@ func (t *target) prepare(ctx context.Context) (err error) {
 	if kind := t.endpoint.Options.Endpoint; kind != "" && kind != string(Chat) && kind != string(Responses) {
 		return &SetupError{fmt.Sprintf("the endpoint %q of %s is unknown", kind, t.endpoint.Model), "Use responses or chat-completions."}
 	}
-	if t.keys, err = p.Keys(ctx); err != nil {
+	t.keys, err = p.Keys(ctx)
+	if err != nil {
 		return err
 	}
 	if t.endpoint.Model == "" {

@@ -64,7 +64,8 @@ func TestStories(t *testing.T) {
 							n, _ := strconv.Atoi(s)
 							hunks = append(hunks, n)
 						}
-						if err := verbs[verb](p, hunks...); conflicts {
+						err := verbs[verb](p, hunks...)
+						if conflicts {
 							_ = wantError[*ConflictError](t, err)
 						} else {
 							r.must(err)

@@ -31,7 +31,8 @@ func withOwnMounts(t *testing.T, test func(disk string)) {
 	if cmd.ProcessState == nil || strings.Contains(string(out), "--- SKIP") {
 		t.Skipf("no mount namespace here: %v\n%s", err, out)
 	}
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Fail()
 	}
 }

@@ -20,11 +20,13 @@ func TestHardLinksAttributesAndOwnersSurvive(t *testing.T) {
 		t.Helper()
 		r.wantTree(changed(want, files{"twin": want["linked"]}))
 		value := make([]byte, 3)
-		if _, err := unix.Getxattr(abs("tagged"), "user.tag", value); tagged && string(value) != "red" {
+		_, err := unix.Getxattr(abs("tagged"), "user.tag", value)
+		if tagged && string(value) != "red" {
 			t.Errorf("the attribute is %q: %v", value, err)
 		}
 		var st unix.Stat_t
-		if err := unix.Stat(abs("owned"), &st); owned && (st.Uid != 1234 || st.Gid != 5678) {
+		err = unix.Stat(abs("owned"), &st)
+		if owned && (st.Uid != 1234 || st.Gid != 5678) {
 			t.Errorf("the owner is %d:%d: %v", st.Uid, st.Gid, err)
 		}
 	}

@@ -138,7 +138,8 @@ func (s *Store) Watch(ctx context.Context, changed func(id string)) error {
 			case <-watcher.Errors:
 				changed("")
 			case e := <-watcher.Events:
-				if id, _, _ := strings.Cut(filepath.Base(e.Name), "-"); strings.HasSuffix(e.Name, recordExt) {
+				id, _, _ := strings.Cut(filepath.Base(e.Name), "-")
+				if strings.HasSuffix(e.Name, recordExt) {
 					changed(id)
 				}
 			}

@@ -27,7 +27,8 @@ func FitSelection(lines []string, from, to int, replacement string) string {
 	if top+bottom > 1 && margin(block[top:len(block)-bottom]) == margin(old) {
 		return strings.Join(block[top:len(block)-bottom], "")
 	}
-	if indent := margin(old); margin(block) == "" && top+bottom == 0 {
+	indent := margin(old)
+	if margin(block) == "" && top+bottom == 0 {
 		for i, line := range block {
 			if strings.TrimSpace(line) != "" {
 				block[i] = indent + line

@@ -119,7 +119,8 @@ func importAll(t *testing.T) (c *config.Config, left string) {
 			left += p.Message + "\n"
 		}
 	}
-	if c, err = config.Load(""); err != nil || c.Warnings != nil {
+	c, err = config.Load("")
+	if err != nil || c.Warnings != nil {
 		t.Fatalf("%v\n%s", err, read(t, config.Dirs().Config))
 	}
 	return c, left

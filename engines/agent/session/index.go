@@ -65,7 +65,8 @@ func (st *Store) List() ([]Info, error) {
 	list := make([]Info, len(ids))
 	for i, id := range ids {
 		var ok bool
-		if list[i], ok = parseLine(latest[id]); !ok {
+		list[i], ok = parseLine(latest[id])
+		if !ok {
 			list[i] = st.reindex(id)
 		}
 	}

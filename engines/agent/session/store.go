@@ -85,7 +85,8 @@ func (st *Store) matches(ref string) (ids []string, byTitle bool, err error) {
 			return []string{ref}, false, nil
 		}
 	}
-	if ids, err = st.ids(); err != nil {
+	ids, err = st.ids()
+	if err != nil {
 		return nil, false, err
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return len(ref) < minPrefix || !strings.HasPrefix(id, ref) })

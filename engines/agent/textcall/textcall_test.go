@@ -64,7 +64,9 @@ func TestParse(t *testing.T) {
 }
 
 func TestOrdinaryRepliesAreNotHeldBack(t *testing.T) {
-	for start, want := range map[string]bool{"The": false, "```go": false, "<b>": false, "[1]": false, "```": true, "<tool": true, ` {"na`: true} {
+	for start, want := range map[string]bool{
+		"The": false, "```go": false, "<b>": false, "[1]": false, "```": true, "<tool": true, ` {"na`: true,
+	} {
 		if got := MayOpen(start, tools); got != want {
 			t.Errorf("%q: got %v", start, got)
 		}

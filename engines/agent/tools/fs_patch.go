@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"pillion/workspace"
 	"pillion/workspace/patch"
 )
 
@@ -32,6 +33,18 @@ func (f fileTools) patch(args *arguments) (string, error) {
 	if args.err != nil {
 		return "", args.err
 	}
+	return f.applyPatch(s)
+}
+
+// ApplyPatch makes the edits of a patch in a draft, all or none.
+func ApplyPatch(draft *workspace.Draft, patch string) error {
+	f := fileTools{draft: draft, viewer: NewViewer(draft), made: map[string]madeEdit{}}
+	_, err := f.applyPatch(patch)
+	return err
+}
+
+// applyPatch returns what the model is told of the outcome.
+func (f fileTools) applyPatch(s string) (string, error) {
 	files, err := parsePatch(s)
 	allRepeated := true
 	if err == nil {
