@@ -44,7 +44,7 @@ func init() {
 		},
 		Run: chat.Rewind,
 		Describe: func(r *chat.RewindResult, _ string) Outcome {
-			return Outcome{Message: r.Markdown(), Session: r.Session, Wrote: r.Undone > 0}
+			return Outcome{Message: r.Markdown(), Session: r.Session, Proposal: r.Proposal, Wrote: r.Undone > 0}
 		},
 	})
 }

@@ -143,7 +143,7 @@ func TestDraftRefuses(t *testing.T) {
 	must(t, d.Write("new/file", ""))
 	_, readErr := d.Read("big")
 	var many []Change
-	for i := range MaxDraftFiles {
+	for i := range MaxDraftFiles + 1 {
 		many = append(many, Change{Path: fmt.Sprint(i), Before: NewContent("", 0)})
 	}
 	for i, c := range []struct {

@@ -28,6 +28,8 @@ type edits struct {
 	start        []workspace.Change // what the draft held then
 	pendingPatch string             // the same, as a patch
 
+	saved []workspace.Change // what the draft held at the last checkpoint
+
 	check   *proposal.Check
 	checked []workspace.Change // what the draft held for that check
 
@@ -132,6 +134,9 @@ func quoteHunks(sentence string, p *proposal.Proposal, hunks []int) string {
 // store saves the draft as a proposal, and what a later turn needs.
 func (t *turn) store(ctx context.Context, incomplete string) error {
 	err := t.propose(ctx, incomplete)
+	if t.saved != nil && (err == nil || t.proposal != nil) {
+		err = errors.Join(err, t.session.DropDraft())
+	}
 	if t.proposal == nil && t.base != nil && t.args.refines == nil {
 		t.Warn(fmt.Sprintf("proposal %s, from an earlier turn, is still waiting for review", t.base.ID))
 	}

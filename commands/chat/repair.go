@@ -87,6 +87,9 @@ func (t *turn) checkDraft(ctx context.Context) (err error) {
 	if last := t.currentCheck(); last != nil && !project.NeedsInstall(last) {
 		return nil
 	}
+	if t.Config.Check != "" {
+		t.checkpoint()
+	}
 	t.checked = t.draft.Changes()
 	t.check, err = t.RunCheck(ctx, t.draft)
 	if t.check != nil {

@@ -30,6 +30,8 @@ type RewindResult struct {
 	Turn    int    `json:"turn"`
 	Prompt  string `json:"prompt"` // that turn's, to be edited and sent again
 	Undone  int    `json:"undone"` // accepted hunks that were taken out of the files
+	// Proposal holds the edits that were pending before that turn, if there were any.
+	Proposal string `json:"proposal,omitempty"`
 }
 
 // Markdown is one line.
@@ -83,7 +85,7 @@ func (c *Conversation) rewind(ctx context.Context, e *project.Env, number int) (
 
 	revised := slices.IndexFunc(made, func(p *proposal.Proposal) bool { return p.ID == first.StateBefore.Proposal })
 	if revised >= 0 && first.Pending != "" {
-		err = c.proposeAgain(ctx, e, first.Pending)
+		result.Proposal, err = c.proposeAgain(ctx, e, first.Pending)
 	}
 	return result, err
 }
@@ -147,10 +149,10 @@ func takeBack(ctx context.Context, e *project.Env, p *proposal.Proposal, since t
 }
 
 // proposeAgain brings back the edits that were pending before the rewound turns revised them.
-func (c *Conversation) proposeAgain(ctx context.Context, e *project.Env, pending string) error {
+func (c *Conversation) proposeAgain(ctx context.Context, e *project.Env, pending string) (id string, err error) {
 	draft := e.Workspace.NewDraft()
 	if err := tools.ApplyPatch(draft, pending); err != nil {
-		return fmt.Errorf("the edits that were pending before that turn no longer apply: %w", err)
+		return "", fmt.Errorf("the edits that were pending before that turn no longer apply: %w", err)
 	}
 	s := c.session
 	meta := proposal.Meta{Summary: "Earlier edits", Session: s.ID}
@@ -161,11 +163,11 @@ func (c *Conversation) proposeAgain(ctx context.Context, e *project.Env, pending
 	}
 	p, err := e.Propose(ctx, draft, meta, nil)
 	if p == nil {
-		return err
+		return "", err
 	}
 	state := s.State
 	state.Proposal = p.ID
-	return errors.Join(err, s.SetState(state))
+	return p.ID, errors.Join(err, s.SetState(state))
 }
 
 // storedRequest is a request as its turn keeps it, to be tried again.

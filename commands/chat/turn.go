@@ -69,6 +69,9 @@ func (t *turn) run(ctx context.Context) (*AskResult, error) {
 // is written last, so that a request that cannot start leaves nothing behind.
 func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 	t.takeOverState()
+	if err := t.recoverDraft(ctx); err != nil {
+		return llm.Message{}, err
+	}
 	recap, err := t.openDraft()
 	if err != nil {
 		return llm.Message{}, err

@@ -47,6 +47,8 @@ type Agent struct {
 	Emit      event.Sink
 	// Inbox, if set, is asked between rounds for what the user has sent meanwhile.
 	Inbox func(context.Context) (message llm.Message, ok bool)
+	// BeforeRequest, if set, is called before each wait for the model.
+	BeforeRequest func()
 	// Forgot, if set, is called when tool output is left out of the history.
 	Forgot func()
 	// Changed, if set, returns the files that the draft changes, for the memo of a compaction.

@@ -34,6 +34,9 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 		if err := a.tally.hopeless(); err != nil {
 			return err
 		}
+		if a.BeforeRequest != nil {
+			a.BeforeRequest()
+		}
 		reply, err := a.request(ctx)
 		if err != nil && !errors.Is(err, textcall.ErrMalformed) {
 			return err

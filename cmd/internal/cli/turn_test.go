@@ -193,10 +193,10 @@ func TestRewindingTakesBackTurnsAndTheirEdits(t *testing.T) {
 			e.Done(e.Do("pillion.accept", second.Proposal))
 			e.Type("a.txt", "4\n", "four\n")
 
-			e.Done(e.Do("pillion.rewind", lsptest.Object{"session": first.Session, "turn": 2}))
+			rewound := e.Done(e.Do("pillion.rewind", lsptest.Object{"session": first.Session, "turn": 2}))
 			if !acceptFirst {
 				wantNotIn(t, e.Text("a.txt"), "TOP")
-				e.Done(e.Do("pillion.accept"))
+				e.Done(e.Do("pillion.accept", rewound.Proposal))
 			}
 			wantEqual(t, "the file", e.Text("a.txt"), strings.Replace(edited(1)["a.txt"], "4\n", "four\n", 1))
 			e.Done(e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "plums"}))

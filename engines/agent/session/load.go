@@ -81,6 +81,9 @@ func (s *Session) closeOpenTurn() {
 	ended := event.TurnEnded{End: event.Failed, Error: "pillion was stopped before the turn ended"}
 	if s.lacksEvents() {
 		ended = event.TurnEnded{End: event.Done}
+	} else if n := len(s.Turns); n > 0 && s.Turns[n-1].At == len(s.Messages) {
+		// The user has seen their message in the conversation, so the model must get it too.
+		s.Messages = append(s.Messages, llm.Message{Role: llm.User, Text: s.Turns[n-1].Prompt})
 	}
 	s.log.restore(event.Event{Data: ended}, s.ID)
 }

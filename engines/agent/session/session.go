@@ -7,6 +7,7 @@ package session
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"reflect"
 	"slices"
@@ -129,7 +130,7 @@ func (s *Session) Rewind(turn int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dropTurns(turn)
-	return s.writeLocked(record{Rewind: turn})
+	return errors.Join(s.writeLocked(record{Rewind: turn}), s.DropDraft())
 }
 
 func (s *Session) dropTurns(from int) {

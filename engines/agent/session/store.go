@@ -58,7 +58,7 @@ func (st *Store) Delete(ref string) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(lock.Close(), os.Remove(st.path(id)), os.Remove(lock.Path())); err != nil {
+	if err := errors.Join(lock.Close(), os.Remove(st.path(id)), os.Remove(lock.Path()), st.dropDraft(id)); err != nil {
 		return "", err
 	}
 	return id, st.forget(id)
