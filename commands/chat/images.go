@@ -95,7 +95,7 @@ func (t *turn) leftOut(why error) string {
 }
 
 func (t *turn) imageTool(gate *policy.Gate) tools.Tool {
-	return tools.Image(t.draft, gate, t.web, t.eyes)
+	return tools.Image(t.viewer, gate, t.web, t.eyes)
 }
 
 // newEyes returns what carries out see_image on the turn's draft.

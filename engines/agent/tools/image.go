@@ -60,12 +60,12 @@ const imageSchema = `{"type":"object","properties":{"path":{"type":"string"},"qu
 
 // Image returns see_image. It reaches what fs_read_file reaches, the servers that
 // run in the shadow and, unless web is nil, what web_fetch does.
-func Image(d *workspace.Draft, gate *policy.Gate, web *Web, eyes Eyes) Tool {
+func Image(viewer *Viewer, gate *policy.Gate, web *Web, eyes Eyes) Tool {
 	description := "Look at an image, an HTML file or your dev server's URL; reference: an image to compare with."
 	if web != nil {
 		description = "Look at an image, an HTML file or a URL; reference: an image to compare with."
 	}
-	t := imageTool{draft: d, gate: gate, web: web, eyes: eyes}
+	t := imageTool{viewer: viewer, gate: gate, web: web, eyes: eyes}
 	return Tool{
 		Tool:     llm.Tool{Name: "see_image", Description: description, Schema: json.RawMessage(imageSchema)},
 		ReadOnly: true,
@@ -75,10 +75,10 @@ func Image(d *workspace.Draft, gate *policy.Gate, web *Web, eyes Eyes) Tool {
 }
 
 type imageTool struct {
-	draft *workspace.Draft
-	gate  *policy.Gate
-	web   *Web
-	eyes  Eyes
+	viewer *Viewer
+	gate   *policy.Gate
+	web    *Web
+	eyes   Eyes
 }
 
 func (t imageTool) run(ctx context.Context, raw json.RawMessage) (_ Result, err error) {
@@ -121,7 +121,7 @@ func (t imageTool) reach(ctx context.Context, name string) (Target, error) {
 		name = u.Path
 	}
 	if !strings.Contains(name, "://") {
-		d, path, err := fileTools{draft: t.draft, gate: t.gate}.reach(ctx, name)
+		d, path, err := fileTools{draft: t.viewer.draft, viewer: t.viewer, gate: t.gate}.reach(ctx, name)
 		return Target{Kind: FileTarget, Name: path, Draft: d}, err
 	}
 	address, err := httpx.ParseURL(name)
