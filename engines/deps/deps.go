@@ -46,6 +46,7 @@ type Project struct {
 	Packages []Package
 
 	root string
+	top  string // of the repository that root is in
 	// privatePatterns are globs for the start of names that are private whether or not a lockfile has them.
 	privatePatterns []string
 	usesGo          bool
@@ -64,11 +65,13 @@ var lockfiles = []struct {
 	{"pnpm-lock.yaml", parsePNPMLock},
 	{"yarn.lock", parseYarnLock},
 	{"bun.lock", parseBunLock},
+	{"package.json", parsePackageJSON},
 	{"uv.lock", parsePythonLock},
 	{"poetry.lock", parsePythonLock},
-	{"pdm.lock", parsePythonLock},
+	{"pdm.lock", parsePDMLock},
 	{"Pipfile.lock", parsePipfileLock},
 	{"requirements.txt", parseRequirements},
+	{"pyproject.toml", parsePyproject},
 	{"Cargo.lock", parseCargoLock},
 }
 
@@ -77,11 +80,11 @@ var lockfiles = []struct {
 // workspace, which is root and the folders directly in it.
 func Load(root string, files ...string) *Project {
 	p := &Project{root: root, python: map[string]map[string]distribution{}, modules: map[Package][]string{}}
-	top := cmp.Or(workspace.FindRoot(root), root)
+	p.top = cmp.Or(workspace.FindRoot(root), root)
 	read := map[string]bool{}
 	for _, file := range files {
 		for _, dir := range startingFolders(root, file) {
-			for ; workspace.Within(top, dir) && !read[dir]; dir = filepath.Dir(dir) {
+			for ; workspace.Within(p.top, dir) && !read[dir]; dir = filepath.Dir(dir) {
 				read[dir] = true
 				p.read(dir)
 			}

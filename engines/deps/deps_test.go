@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,13 @@ func isolate(t testing.TB) (home string) {
 	for _, name := range []string{"GOENV", "GONOPROXY", "GONOSUMDB", "CARGO_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"} {
 		t.Setenv(name, "")
 	}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if tool, _, _ := strings.Cut(strings.ToUpper(name), "_"); tool == "PIP" || tool == "UV" || tool == "NPM" {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("PIP_CONFIG_FILE", os.DevNull)
 	t.Setenv("GOPRIVATE", "github.com/partner")
 	t.Setenv("GOMODCACHE", filepath.Join(home, "mod"))
 	return home
@@ -129,10 +137,78 @@ func TestQuery(t *testing.T) {
 		{text: "2026-01-02T03:04:05Z request 123e4567-e89b-12d3-a456-426614174000 req_8f3Kd92LmZx01Qa at 0xc000123456 of ann@example.com " +
 			`to https://wiki.example.com/x 10.0.0.7:5432 db.example.com:5432 C:\Users\ann\x failed with 0x80070005 for application/json`,
 			want: "request at of to failed with 0x80070005 for application/json"},
+		{text: "# github.com/acme/shop/tax\ninternal/tax/rates.go:12:5: cannot use f() (value of type []byte) as string\ntax/b.go:14:2: other",
+			want: "cannot use f() (value of type []byte) as string"},
+		{text: "\x1b[96msrc/App.tsx\x1b[0m:\x1b[93m12\x1b[0m:5 - \x1b[91merror\x1b[0m TS2305: Module 'react' has no member 'use'.\n\n12 use()",
+			want: "error TS2305: Module 'react' has no member 'use' react 18.3.1"},
+		{text: "    def test_total():\n>       assert load('hunter2')\nE       TypeError: load() missing 1 required argument\n\n" +
+			sitePackages + "yaml/__init__.py:12: TypeError", want: "TypeError: load() missing 1 required argument PyYAML 6.0.1"},
+		{text: "socket.io: lookup orders.prod.example.com for arn:aws:iam::1:role/prod in api-7d9f8b6c5d-x2x9k at commit 4cab250 failed",
+			want: "socket.io: lookup for in at failed"},
+		{text: `open /srv/Big Secret Plan/a.txt, C:\Program Files (x86)\Plan\a, $HOME/plan/a or 'plans/big q3/a.xlsx': denied`,
+			want: "open or: denied"},
 	} {
 		if got := Load(root, c.origin.Path).Query(c.text, c.origin); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.text, got, c.want)
 		}
+	}
+}
+
+func TestPrivateNamesThatNoLockfileMarks(t *testing.T) {
+	const (
+		pnpmLock     = "packages:\n  acme-ledger@1.0.0:\n"
+		requirements = "acme-ledger==1.0\n"
+		index        = "https://packages.example.com/simple"
+	)
+	for name, c := range map[string]struct {
+		files    map[string]string
+		variable string
+		name     string
+	}{
+		"a broken go.mod":          {files: map[string]string{"go.mod": goMod + "<<<<<<< HEAD\n"}, name: "github.com/acme/billing"},
+		"a workspace's member":     {files: map[string]string{"app/package.json": `{"dependencies": {"acme-ledger": "workspace:*"}}`}},
+		"a repository":             {files: map[string]string{"package.json": `{"devDependencies": {"acme-ledger": "acme/ledger#main"}}`}},
+		"the project's scope":      {files: map[string]string{"package.json": `{"name": "@acme/shop"}`}, name: "@acme/ledger"},
+		"a scope with no lockfile": {files: map[string]string{"package.json": "{}", ".npmrc": "@acme:registry=" + index}, name: "@acme/ledger"},
+		"an .npmrc further up":     {files: map[string]string{"app/pnpm-lock.yaml": pnpmLock, ".npmrc": "registry=" + index}},
+		"npm's variable":           {files: map[string]string{"pnpm-lock.yaml": pnpmLock}, variable: "npm_config_registry"},
+		"pip's variable":           {files: map[string]string{"requirements.txt": requirements}, variable: "PIP_EXTRA_INDEX_URL"},
+		"pip's file": {files: map[string]string{
+			"requirements.txt": requirements, ".venv/pip.conf": "[global]\nextra-index-url =\n  " + index,
+		}},
+		"PDM's sources": {files: map[string]string{
+			"pdm.lock": `package = [{name = "acme-ledger", version = "1"}]`, "pyproject.toml": `tool.pdm.source = [{url = "` + index + `"}]`,
+		}},
+		"the Python project": {files: map[string]string{"pyproject.toml": `tool.poetry.name = "acme-ledger"`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			isolate(t)
+			t.Setenv("PIP_CONFIG_FILE", "")
+			if c.variable != "" {
+				t.Setenv(c.variable, index)
+			}
+			root := testenv.TempDir(t)
+			testenv.WriteFiles(t, root, c.files)
+			got := Load(root, "app/main").Query("cannot load '"+cmp.Or(c.name, "acme-ledger")+"'", Origin{})
+			if got != "cannot load" {
+				t.Errorf("the query is %q", got)
+			}
+		})
+	}
+}
+
+func TestAPatchedPackageStaysPublic(t *testing.T) {
+	isolate(t)
+	root := testenv.TempDir(t)
+	testenv.WriteFiles(t, root, map[string]string{"yarn.lock": `"typescript@npm:^5":
+  version: 5.4.2
+  resolution: "typescript@npm:5.4.2"
+"typescript@patch:typescript@npm%3A^5#optional!builtin<compat/typescript>":
+  version: 5.4.2
+  resolution: "typescript@patch:typescript@npm%3A5.4.2#optional!builtin<compat/typescript>"
+`})
+	if got := Load(root, "").Conceal("TypeScript enums"); got != "TypeScript enums" {
+		t.Errorf("the query is %q", got)
 	}
 }
 
@@ -165,9 +241,12 @@ func FuzzLockfiles(f *testing.F) {
 	for _, seed := range []string{goMod, npmLock, uvLock, cargoLock, "packages:\n  a@1:\n", "a@^1:\n  version \"1\"\n", "a==1\n-i x"} {
 		f.Add(seed)
 	}
+	f.Add(`{"name": "a", "dependencies": {"b": "link:../b"}, "default": {"c": {"version": "==1"}}}`)
+	f.Add(`"a": ["a@1.0.0", "", {}],` + "\n@a:registry=x\n")
 	isolate(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		root := t.TempDir()
+		testenv.WriteFiles(t, root, map[string]string{".npmrc": text})
 		for _, lockfile := range lockfiles {
 			testenv.WriteFiles(t, root, map[string]string{lockfile.name: text})
 		}

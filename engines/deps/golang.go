@@ -14,16 +14,14 @@ import (
 )
 
 func parseGoMod(p *Project, _ string, data []byte) []Package {
-	file, err := modfile.Parse("go.mod", data, nil)
-	if err != nil {
-		return nil
-	}
 	p.usesGo = true
 	for _, variable := range []string{"GOPRIVATE", "GONOPROXY", "GONOSUMDB"} {
 		p.privatePatterns = append(p.privatePatterns, strings.Split(goEnv(variable), ",")...)
 	}
-	if file.Module != nil {
-		p.privatePatterns = append(p.privatePatterns, ownerOf(file.Module.Mod.Path))
+	p.privatePatterns = append(p.privatePatterns, ownerOf(modfile.ModulePath(data)))
+	file, err := modfile.Parse("go.mod", data, nil)
+	if err != nil {
+		return nil // the patterns still hold: a broken go.mod may be what the error is about
 	}
 	var packages []Package
 	for _, required := range file.Require {

@@ -9,35 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"pillion/workspace"
 )
-
-// npmRegistries has the registry of each scope, and under "" the default one.
-type npmRegistries map[string]string
-
-// readRegistries reads the user's and the project's settings, and notes the scopes that are private.
-func (p *Project) readRegistries(dir string) npmRegistries {
-	registries := npmRegistries{}
-	for _, file := range []string{workspace.ExpandHome("~/.npmrc"), filepath.Join(dir, ".npmrc")} {
-		for line := range strings.Lines(string(readFile(file))) {
-			key, value, _ := strings.Cut(line, "=")
-			if scope, ok := strings.CutSuffix(strings.TrimSpace(key), "registry"); ok && (scope == "" || scope[0] == '@') {
-				registries[strings.TrimSuffix(scope, ":")] = strings.Trim(value, "\"' \r\n")
-			}
-		}
-	}
-	for scope, registry := range registries {
-		if scope != "" && !isPublicNPM(registry) {
-			p.privatePatterns = append(p.privatePatterns, scope)
-		}
-	}
-	// Yarn's own file names a server only where it is not the public one.
-	if strings.Contains(string(readFile(filepath.Join(dir, ".yarnrc.yml"))), "npmRegistryServer") {
-		registries[""] = "private"
-	}
-	return registries
-}
 
 // pkg makes a package that was downloaded from an address, or from its registry if the lockfile does not say.
 func (r npmRegistries) pkg(name, version, address string) Package {

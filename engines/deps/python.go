@@ -15,7 +15,7 @@ import (
 
 func isPyPI(address string) bool { return hostIsOneOf(address, "pypi.org", "pypi.python.org") }
 
-// parsePythonLock reads the lockfiles of uv, Poetry and PDM. The last two name a source only if it is not PyPI.
+// parsePythonLock reads the lockfiles of uv and Poetry. The second names a source only if it is not PyPI.
 func parsePythonLock(_ *Project, _ string, data []byte) []Package {
 	var lock struct {
 		Package []struct {
@@ -29,6 +29,17 @@ func parsePythonLock(_ *Project, _ string, data []byte) []Package {
 		registry, _ := e.Source["registry"].(string)
 		public := isPyPI(registry) || len(e.Source) == 0 && e.Git+e.Path+e.URL == ""
 		packages = append(packages, Package{Ecosystem: Python, Name: e.Name, Version: e.Version, Public: public})
+	}
+	return packages
+}
+
+// parsePDMLock reads a lockfile that never says which index a package came from.
+func parsePDMLock(p *Project, dir string, data []byte) []Package {
+	packages := parsePythonLock(p, dir, data)
+	if pdmHasOwnIndex(dir) {
+		for i := range packages {
+			packages[i].Public = false
+		}
 	}
 	return packages
 }
@@ -59,10 +70,10 @@ func parsePipfileLock(_ *Project, _ string, data []byte) []Package {
 }
 
 // parseRequirements reads the lines "name==version" and "name @ address". Once
-// the file names an index of its own, any of its packages may come from there.
-func parseRequirements(_ *Project, _ string, data []byte) []Package {
+// the file or pip's settings name another index, any of its packages may come from there.
+func parseRequirements(_ *Project, dir string, data []byte) []Package {
 	var packages []Package
-	ownIndex := false
+	ownIndex := pipHasOwnIndex(dir)
 	for line := range strings.Lines(string(data)) {
 		line, _, _ = strings.Cut(strings.TrimSpace(line), "#")
 		words := strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t=;\\", c) })

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
@@ -22,6 +24,7 @@ const (
 // line that says what went wrong; drops local paths, ids and the names of
 // private packages; and adds the public library concerned, with its version.
 func (p *Project) Query(text string, origin Origin) string {
+	text = ansi.Strip(text)
 	return p.WithLibrary(p.Scrub(gist(text)), text, origin)
 }
 
@@ -35,29 +38,37 @@ func (p *Project) WithLibrary(query, text string, origin Origin) string {
 }
 
 type queryPatterns struct {
-	frame, verdict, noise, word, id, sourceFile, leftovers *regexp.Regexp
+	frame, verdict, placed, spacedPath, noise, word, id, host, sourceFile, leftovers *regexp.Regexp
 }
 
 var queryWording = sync.OnceValue(func() queryPatterns {
 	return queryPatterns{
-		frame:   regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |\^)`),
-		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|: (fatal )?error\b`),
+		frame:   regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |note: run with|\^)`),
+		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|: (fatal )?error\b| - error |^E {3,}\S`),
+		// A compiler's message that has no word such as "error".
+		placed: regexp.MustCompile(`^\s*\S+\.\w+:\d+(:\d+)?: \S`),
+		// Outside quotes, a path goes on past a space where capitalised words lead to another separator.
+		spacedPath: regexp.MustCompile(`(?:\B/|\b[A-Z]:\\)[^\s:]+(?:(?: [A-Z(][^\s:/\\]*)+[/\\][^\s:]*)+`),
 		noise: regexp.MustCompile(strings.Join([]string{
 			`\b[a-z][a-z+]*://[^\s"'<>)]+`,
 			// A path in quotes may have spaces.
 			`"(?:~|[A-Za-z]:)?[/\\][^"\n]*[/\\][^"\n]*"|'(?:~|[A-Za-z]:)?[/\\][^'\n]*[/\\][^'\n]*'`,
+			`\B'[^'\s][^'\n]*/[^'\n]* [^'\n]*\.\w+'|\B"[^"\s][^"\n]*/[^"\n]* [^"\n]*\.\w+"`,
+			`\$\{?\w+\}?/[^\s"':]*|%\w+%\\[^\s"':]*|\barn:aws[^\s"']+|\bcommit [[:xdigit:]]{7,}\b`,
 			`\b[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b`,
 			`(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)`,
 			`\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z|[+-]\d\d:?\d\d)?`,
 			`\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b|\[[\da-f]*:[\da-f:]+\](?::\d+)?`,
-			`\b[\w.-]+\.(?:internal|corp|lan|intranet|(?:svc\.)?cluster\.local)\b(?::\d+)?|\b[\w.-]+\.[a-z]{2,}:\d{2,5}\b(?::\d+)?`,
+			`\b[\w.-]+\.(?:internal|corp|lan|intranet|(?:svc\.)?cluster\.local)\b(?::\d+)?`,
 			`(?i:\b(?:line|column|pid|goroutine|id)[ :=#]+\d+\b)`,
 		}, "|")),
 		word: regexp.MustCompile(`(?:\b[A-Za-z]:\\)?[\pL\pN_@~./\\+-]+(?::\d+){0,2}(?:\(\d+,\d+\))?`),
 		id: regexp.MustCompile(`^\+?(0x[[:xdigit:]]{9,}|[[:xdigit:]-]{12,}|\d{6,}|` +
-			`[a-z]+[_-]([[:xdigit:]]{8,}|[[:alnum:]]{14,})|[[:alnum:]_-]{24,})$`),
+			`[a-z]+[_-]([[:xdigit:]]{8,}|[[:alnum:]]{14,})|[[:alnum:]_-]{24,}|[a-z-]+-[[:alnum:]]{8,10}-[[:alnum:]]{5})$`),
+		// Names such as socket.io and java.net are no hosts.
+		host:       regexp.MustCompile(`^([a-z\d-]+\.)+(com|[a-z\d-]+\.(net|org|io|cloud|local|co\.[a-z]{2}))$`),
 		sourceFile: regexp.MustCompile(`\.(go|py|pyi|rs|[cm]?[jt]sx?|vue|svelte|c|cc|cpp|h|hpp|java|kt|rb|php|cs|swift|sh|css|html)$`),
-		leftovers:  regexp.MustCompile("\"\"|''|``|\\( *\\)|\\[ *\\]|^[\\s:,-]+|[\\s:,=-]+$"),
+		leftovers:  regexp.MustCompile("\"\"|''|``|\\B\\( *\\)|\\B\\[ *\\](?: |$)|^(?:E )?[\\s:,-]*|[\\s:,=-]+$"),
 	}
 })
 
@@ -77,9 +88,11 @@ func gist(text string) string {
 	if isPythonTraceback(text) {
 		order = slices.Backward(lines)
 	}
-	for _, line := range order {
-		if patterns.verdict.MatchString(line) {
-			return line
+	for _, sign := range []*regexp.Regexp{patterns.verdict, patterns.placed} {
+		for _, line := range order {
+			if sign.MatchString(line) {
+				return line
+			}
 		}
 	}
 	if len(lines) == 0 {
@@ -92,10 +105,11 @@ func gist(text string) string {
 // company: paths, addresses, ids, keys and the names of private packages.
 func (p *Project) Scrub(text string) string {
 	patterns := queryWording()
-	text = patterns.noise.ReplaceAllString(p.Conceal(text), "")
+	text = p.Conceal(patterns.spacedPath.ReplaceAllString(text, ""))
+	text = patterns.noise.ReplaceAllString(text, "")
 	text = patterns.word.ReplaceAllStringFunc(text, func(word string) string {
 		word = strings.TrimRight(word, ".") // the end of a sentence
-		if p.isLocalPath(word) || isID(word) {
+		if p.isLocalPath(word) || isID(word) || patterns.host.MatchString(word) {
 			return ""
 		}
 		return word
@@ -148,6 +162,12 @@ func (p *Project) privateNames() map[string]bool {
 			for _, name := range p.moduleNames(pkg) {
 				private[name] = true
 			}
+		}
+	}
+	// A patched copy of a public package, as Yarn makes of TypeScript, has no name to hide.
+	for _, pkg := range p.Packages {
+		if pkg.Public {
+			delete(private, strings.ToLower(pkg.Name))
 		}
 	}
 	return private
