@@ -57,7 +57,7 @@ type Page struct {
 	URL    string // after redirects; for Files, the path
 	Status int    // of the document's response
 	Title  string
-	HTML   string // the DOM, after scripts have run
+	HTML   string // the DOM after scripts have run, without <noscript>
 	// Screenshot is a PNG of the whole page at the window's width, if one was asked for.
 	Screenshot []byte
 	// Elements say what is where in the screenshot.

@@ -191,10 +191,15 @@ func (t *tab) freeze() {
 	t.send("Page.stopLoading", nil)
 }
 
-// readScript evaluates to the fields of a Page that the DOM has.
+// readScript evaluates to the fields of a Page that the DOM has. What web components
+// show is written as <template shadowrootmode>, by Chrome 125 and later.
 const readScript = `(() => {
   const root = document.documentElement;
-  const html = root?.outerHTML ?? "";
+  document.querySelectorAll("noscript").forEach((e) => e.remove());
+  const rootsIn = (parent) =>
+    [...parent.querySelectorAll("*")].flatMap((e) => e.shadowRoot ? [e.shadowRoot, ...rootsIn(e.shadowRoot)] : []);
+  const shadowRoots = rootsIn(document);
+  const html = (shadowRoots.length > 0 && root.getHTML ? root.getHTML({shadowRoots}) : root?.outerHTML) ?? "";
   const tooLarge = html.length > %d;
   return {url: location.href, title: document.title, html: tooLarge ? "" : html, tooLarge,
     width: root?.scrollWidth, height: root?.scrollHeight};

@@ -28,7 +28,16 @@
     pending.delete(id);
     clear(id);
   };
-  new MutationObserver(() => (lastChange = now())).observe(document, { subtree: true, childList: true, characterData: true });
+
+  const observer = new MutationObserver(() => (lastChange = now()));
+  const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
+  const { attachShadow } = Element.prototype;
+  observe(document);
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    observe(root);
+    return root;
+  };
 
   const isBusy = () => pending.size > 0 || document.readyState !== "complete" || document.fonts.status !== "loaded";
   Object.defineProperty(window, "__pillionIdle", { value: () => (isBusy() ? 0 : now() - lastChange) });

@@ -109,7 +109,7 @@ func windows(text string) (counts map[[4]string]int, total int) {
 }
 
 func TestExtractionQuality(t *testing.T) {
-	for set, bar := range map[string]float64{"articles": 0.96, "docs": 0.93} {
+	for set, bar := range map[string]float64{"articles": 0.969, "docs": 0.935} {
 		t.Run(set, func(t *testing.T) {
 			pages := loadCorpus(t, set)
 			var precision, recall float64
@@ -127,7 +127,7 @@ func TestExtractionQuality(t *testing.T) {
 			f1 := 2 * precision * recall / (precision + recall)
 			t.Logf("F1 %.3f, precision %.3f, recall %.3f", f1, precision, recall)
 			if f1 < bar {
-				t.Errorf("F1 is below %.2f", bar)
+				t.Errorf("F1 is below %.3f", bar)
 			}
 		})
 	}
@@ -172,8 +172,8 @@ func TestCodeBlocksSurvive(t *testing.T) {
 		}
 	}
 	t.Logf("of %d code blocks, %d equal their element's text, and %d more but for line ends and numbers", total, exact, laid)
-	if (exact+laid)*100 < total*96 {
-		t.Error("that is less than 96%")
+	if (exact+laid)*100 < total*98 {
+		t.Error("that is less than 98%")
 	}
 }
 

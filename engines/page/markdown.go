@@ -24,9 +24,9 @@ func FromHTML(ctx context.Context, text []byte, address *url.URL) (*Page, error)
 		Title:        d.title,
 		Content:      string(r.out),
 		Links:        r.links,
-		NeedsBrowser: d.scripts && (root.text < Thin || d.emptyApp && root.text < 5*Thin && root.prose < Thin),
+		NeedsBrowser: d.needsBrowser(root),
+		Placeholder:  d.isPlaceholder(root),
 	}
-	p.Placeholder = d.scripts && root.text < Thin && isPlaceholder(root.plain())
 	if root.text < 2*Thin {
 		p.movedTo = r.resolve(refreshTarget(d.refresh))
 	}

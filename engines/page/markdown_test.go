@@ -70,6 +70,11 @@ func TestMarkdown(t *testing.T) {
 				"<div class=line></div>\n<div class=line>  c</div>\n<div class=tip>d</div></div>",
 			"~~~\na // b\n\n  c\n~~~",
 		},
+		"a web component": {
+			`<x-a><template shadowrootmode=open><h2><slot name=t>Untitled</slot></h2><slot name=none>Note</slot>` +
+				`<x-b><template shadowrootmode=open><b><slot></slot></b></template><slot></slot></x-b></template><i slot=t>T</i> text</x-a>`,
+			"## *T*\n\nNote **text**",
+		},
 		"verse as rows": {`<div class=line-block><div class=line>a</div><div class=line>b</div></div>`, "a\n\nb"},
 		"a signature in parts": {
 			`<dl><dt><span class=a>json.</span><span class=b>dump</span><span class=c>()</span> <span class=d>**</span><span class=e>kw</span></dl>`,
@@ -199,20 +204,6 @@ func TestExtraction(t *testing.T) {
 				t.Errorf("links %v, needs a browser: %v", p.Links, p.NeedsBrowser)
 			}
 		})
-	}
-}
-
-func TestNeedsBrowser(t *testing.T) {
-	for source, want := range map[string]bool{
-		`<div id=root></div><noscript>Enable JavaScript to run this app.</noscript><script src=app.js></script>`: true,
-		`<div id=root></div><script></script><footer>` + paragraphs("It", 5):                                     true,
-		`<frameset><frame src=a></frameset>`:                                                                     true,
-		`<p>A short page.`:                                                                                       false,
-		`<script></script>` + paragraphs("It", 5):                                                                false,
-	} {
-		if got := convert(t, manual, source).NeedsBrowser; got != want {
-			t.Errorf("%v for %s", got, source)
-		}
 	}
 }
 

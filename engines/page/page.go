@@ -4,7 +4,9 @@
 //
 // HTML goes through three steps. parse.go builds a tree and notes what each
 // element's names say of its role (hints.go); extract.go picks the subtree that
-// is the content; markdown.go writes it.
+// is the content; markdown.go writes it. The html-to-markdown library is not used
+// for that step: it scores lower on articles, drops code in tables, and is up to
+// three times slower.
 package page
 
 import "net/url"
@@ -20,7 +22,7 @@ type Page struct {
 	// Verbatim is set when Content is not Markdown, and is to be shown as it is.
 	Verbatim bool
 
-	// NeedsBrowser is set when the page has scripts or frames that have not been run, and next to no text.
+	// NeedsBrowser is set when the page has scripts or frames that have not been run, and little text of its own.
 	NeedsBrowser bool
 	// Placeholder is set when that text is no content at all, but a few words such as "Loading".
 	Placeholder bool

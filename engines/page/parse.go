@@ -17,14 +17,16 @@ const maxTags = 1_000_000
 
 // document is a parsed page.
 type document struct {
-	root     *node
-	title    string
-	base     string // the href of <base>
-	refresh  string // the content of <meta http-equiv=refresh>
-	scripts  bool   // or frames: a browser may show more
-	emptyApp bool   // it has an empty element of the kind that a script fills with a whole application
-	story    bool   // the page declares itself an article
-	thread   bool   // the page declares itself a question or a discussion
+	root    *node
+	title   string
+	base    string // the href of <base>
+	refresh string // the content of <meta http-equiv=refresh>
+	scripts bool   // or frames: a browser may show more
+	story   bool   // the page declares itself an article
+	thread  bool   // the page declares itself a question or a discussion
+	// mounts are the elements that scripts may fill, and emptyMounts those of them that have next to no text.
+	mounts      []*node
+	emptyMounts []*html.Node
 	// streamed holds, by id, the parts that a server sent after the page for a
 	// script to move into their placeholders, as React's do.
 	streamed  map[string]*html.Node
@@ -56,6 +58,11 @@ func parse(ctx context.Context, text []byte) (*document, error) {
 	d := &document{streamed: map[string]*html.Node{}}
 	d.root = d.build(top, nil, false)
 	d.root.measure(false)
+	for _, mount := range d.mounts {
+		if mount.text < minProse {
+			d.emptyMounts = append(d.emptyMounts, mount.src)
+		}
+	}
 	return d, nil
 }
 
@@ -116,12 +123,16 @@ func (d *document) build(src *html.Node, parent *node, inCode bool) *node {
 	if part, streamed := d.streamed[id]; streamed && part == nil {
 		return nil // it is in its place already
 	}
-	d.emptyApp = d.emptyApp || src.FirstChild == nil && isAppRoot(id)
 	n := d.newNode(src, parent)
+	if isMount(src) {
+		d.mounts = append(d.mounts, n)
+	}
+	expandComponent(src)
 	switch {
 	case n.tag == atom.Template:
 		return d.splice(n, inCode)
 	case n.tag == atom.Body:
+		d.scripts = d.scripts || n.attr("onload") != ""
 		d.findStreamed(src)
 	case isListing(src, inCode):
 		n.tag = atom.Pre
@@ -179,14 +190,6 @@ func isMediaOrInput(tag atom.Atom) bool {
 	switch tag {
 	case atom.Style, atom.Svg, atom.Object, atom.Embed, atom.Canvas, atom.Video, atom.Audio, atom.Select, atom.Textarea,
 		atom.Input, atom.Datalist, atom.Link, atom.Map, atom.Noframes, atom.Noembed, atom.Img, atom.Rp, atom.Rt:
-		return true
-	}
-	return false
-}
-
-func isAppRoot(id string) bool {
-	switch id {
-	case "root", "app", "__next", "__nuxt", "swagger-ui", "redoc":
 		return true
 	}
 	return false

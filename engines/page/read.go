@@ -111,6 +111,11 @@ func (r Reader) client() (*http.Client, error) {
 	client := *guarded
 	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		req.Header.Del("Referer") // the last address may hold a token
+		if req.URL.Fragment == "" {
+			// As in a browser, since it may name an application's page.
+			last := via[len(via)-1].URL
+			req.URL.Fragment, req.URL.RawFragment = last.Fragment, last.RawFragment
+		}
 		if err := guarded.CheckRedirect(req, via); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnreadable, err)
 		}

@@ -21,7 +21,7 @@ func (r Reader) render(ctx context.Context, unrendered *Page) (*Page, error) {
 	switch {
 	case err == nil:
 		return p, nil
-	case blocked, refused, errors.Is(err, context.Canceled):
+	case blocked, refused && unrendered.Placeholder, errors.Is(err, context.Canceled):
 		return nil, err
 	}
 	unrendered.BrowserErr = err
@@ -73,15 +73,4 @@ func renderingNotes(shown *browser.Page) []string {
 		notes = append(notes, "the private-network guard kept the page from "+strings.Join(shown.Refused, ", "))
 	}
 	return notes
-}
-
-// isPlaceholder reports whether a short text only holds the place of what scripts were to show.
-func isPlaceholder(text string) bool {
-	return textWeight(text) < minProse/4 || asksToWait(text) || strings.Contains(strings.ToLower(text), "javascript")
-}
-
-func asksToWait(text string) bool {
-	text = strings.ToLower(strings.TrimLeft(text, "#* "))
-	return strings.HasPrefix(text, "loading") || strings.Contains(text, "loading…") || strings.Contains(text, "loading...") ||
-		strings.Contains(text, "please wait")
 }

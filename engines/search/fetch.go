@@ -123,7 +123,7 @@ func (c *Client) read(ctx context.Context, r route, target *url.URL, o Options) 
 		a, err := call.fetch(ctx, call, target.String())
 		if err == nil && a.page.NeedsBrowser {
 			unrendered = a.page
-			err = fmt.Errorf("the page has next to no text without its scripts or frames, so it needs a browser: %w", a.page.BrowserErr)
+			err = fmt.Errorf("the page has little text without its scripts or frames, so it needs a browser: %w", a.page.BrowserErr)
 		}
 		if err == nil {
 			return a, nil

@@ -128,13 +128,41 @@ const scriptedPage = `<title>App</title><div id=root>Loading…</div><noscript>E
 
 func TestSearchRendersAPageThatNeedsScripts(t *testing.T) {
 	u := newUser(t, nil)
-	site := newWebSite(t, map[string]string{"/app": scriptedPage, "/stuck": "<div>Loading…</div><script></script>"})
+	site := newWebSite(t, map[string]string{"/app": scriptedPage, "/stuck": "<div>Loading…</div><script></script>",
+		"/component": `<x-doc>slotted</x-doc><script>document.querySelector("x-doc").attachShadow({mode: "open"})
+			.innerHTML = "<h1>Guide</h1><p><slot></slot>"</script>`})
 	u.configure("browser: 'off'")
 	u.run("search", site.URL+"/app", "--allow-private-network").exits(1, "needs a browser", "the browser setting is off")
 
 	u.configure("browser: " + testenv.Need(t, "chromium"))
 	u.run("search", site.URL+"/app", "--allow-private-network").ok().wantOut(`"engine": "local"`, "# Guide\\n\\n```\\nrun\\n  it\\n```")
+	u.run("search", site.URL+"/component", "--allow-private-network").ok().wantOut(`# Guide\n\nslotted`)
 	u.run("search", site.URL+"/stuck", "--allow-private-network").exits(1, "showed no content")
+}
+
+func TestSearchRendersHereBeforeAskingTheCloud(t *testing.T) {
+	u := newUser(t, nil)
+	// The address is public by its form. The proxy stands in for its server, so only the test's own are contacted.
+	const address = "http://93.184.216.34/app"
+	private := newWebSite(t, nil)
+	proxy := newWebSite(t, map[string]string{"/app": scriptedPage + `<img src="` + private.URL + `/a.png">`})
+	cloud := u.keylessFirecrawl(address)
+	u.env = append(u.env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=", "no_proxy=")
+	const cloudReader = "\nsearch: {engines: {firecrawl: {enabled: true}}}"
+
+	u.configure("browser: " + testenv.Need(t, "chromium") + cloudReader)
+	u.run("search", address).ok().wantOut(`"engine": "local"`, "# Guide", "the private-network guard kept the page from 127.0.0.1")
+	if heard := cloud.heard() + private.heard(); heard != "" {
+		t.Errorf("the cloud or the private server heard %s", heard)
+	}
+	for request := range strings.Lines(proxy.heard()) {
+		if !strings.HasPrefix(request, "http://93.184.216.34/") {
+			t.Errorf("the browser asked for %s", request)
+		}
+	}
+
+	u.configure("browser: 'off'" + cloudReader)
+	u.run("search", address).ok().wantOut("from the cloud", "needs a browser")
 }
 
 func TestSearchReadsTheTopPages(t *testing.T) {

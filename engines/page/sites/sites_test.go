@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pillion/engines/httpx"
@@ -44,9 +45,9 @@ var replies = map[string]string{
 	"spa.example/llms.txt":          "<html><p>The front page, for any path.",
 }
 
-// reader makes every name resolve to a public address, and serves replies for them all.
+// reader serves replies.
 func reader(t *testing.T) page.Reader {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return readerOf(t, func(w http.ResponseWriter, r *http.Request) {
 		name := r.Host + r.URL.Path
 		if number := r.FormValue("page"); number != "" && number != "1" {
 			name += " " + number
@@ -56,7 +57,12 @@ func reader(t *testing.T) page.Reader {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		fmt.Fprint(w, reply)
-	}))
+	})
+}
+
+// readerOf makes every name resolve to a public address, and has one handler answer for them all.
+func readerOf(t testing.TB, handler http.HandlerFunc) page.Reader {
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return page.Reader{Guard: httpx.Guard{
 		Proxy: httpx.Direct,
@@ -121,6 +127,38 @@ func FuzzAddress(f *testing.F) {
 		}
 		if first, last, ok := lineRange(target.Fragment); ok && (first < 1 || last < first) {
 			t.Errorf("lines %d to %d", first, last)
+		}
+	})
+}
+
+// Whatever an API replies, its reader gives an error or a page whose links can be followed.
+func FuzzReplies(f *testing.F) {
+	for _, reply := range replies {
+		f.Add(replies["api.github.com/repos/o/r/issues/2"], reply)
+		f.Add(reply, reply)
+	}
+	var first, others atomic.Value
+	r := readerOf(f, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/plain")
+		if strings.HasSuffix(r.URL.Path, "/1") {
+			fmt.Fprint(w, first.Load())
+		} else {
+			fmt.Fprint(w, others.Load())
+		}
+	})
+	f.Fuzz(func(t *testing.T, opening, rest string) {
+		first.Store(opening)
+		others.Store(rest)
+		for _, address := range []string{"github.com/o/r/pull/1", "github.com/o/r/blob/main/a.md#L2-L3", "superuser.com/a/1", "a.example"} {
+			p, err := Read(t.Context(), r, "http://"+address)
+			if err != nil {
+				continue
+			}
+			for _, link := range p.Links {
+				if !strings.HasPrefix(strings.ToLower(link.URL), "http") {
+					t.Errorf("%s has the link %q", address, link.URL)
+				}
+			}
 		}
 	})
 }
