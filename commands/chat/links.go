@@ -20,7 +20,8 @@ type Link struct {
 var linkPatterns = sync.OnceValue(func() (p struct{ quoted, word, clipboard *regexp.Regexp }) {
 	p.quoted = regexp.MustCompile(`"([^"]+)"|'([^']+)'`)
 	p.word = regexp.MustCompile("[^\\s\"'`<>()\\[\\]=,]+\\.\\w+")
-	p.clipboard = regexp.MustCompile(`(?i)\bclipboard(:(\s|$)|('s)? (image|picture|screenshot))|\b(image|picture|screenshot|photo|mock-?up) (in|on|from) (the |my )?clipboard\b`)
+	p.clipboard = regexp.MustCompile(`(?i)\bclipboard(:(\s|$)|('s)? (image|picture|screenshot))|` +
+		`\b(image|picture|screenshot|photo|mock-?up) (in|on|from) (the |my )?clipboard\b`)
 	return p
 })
 

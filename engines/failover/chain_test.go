@@ -131,7 +131,8 @@ func TestBackoffDoubles(t *testing.T) {
 			t.Fatalf("waits %v, error %q", waits, err)
 		}
 		for i, most := range []time.Duration{500, 1000, 2000, 4000, 8000, 8000} {
-			if most *= time.Millisecond; waits[i] > most || waits[i] < most*3/4 {
+			most *= time.Millisecond
+			if waits[i] > most || waits[i] < most*3/4 {
 				t.Errorf("wait %d is %s, want up to a quarter less than %s", i+1, waits[i], most)
 			}
 		}

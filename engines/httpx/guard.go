@@ -266,7 +266,8 @@ func metadata(addr netip.Addr) bool {
 
 // unwrapNAT64 returns the IPv4 address that an IPv6-only network reaches through addr.
 func unwrapNAT64(addr netip.Addr) netip.Addr {
-	if b := addr.As16(); ssrf.IPv6NAT64Prefix.Contains(addr) {
+	if ssrf.IPv6NAT64Prefix.Contains(addr) {
+		b := addr.As16()
 		return netip.AddrFrom4([4]byte(b[12:]))
 	}
 	return addr

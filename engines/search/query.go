@@ -46,7 +46,8 @@ func (q *Query) normalize(now time.Time) (err error) {
 	case q.MaxResults == 0:
 		q.MaxResults = max(DefaultMaxResults, q.Read)
 	}
-	if q.Sites, err = parseSites(q.Sites); err != nil {
+	q.Sites, err = parseSites(q.Sites)
+	if err != nil {
 		return err
 	}
 	q.Since = strings.ToLower(strings.TrimSpace(q.Since))

@@ -128,7 +128,8 @@ func (e *Engine) piKey(m harness.Model, protocol llm.Protocol, o Options) Status
 	endpoint := llm.Endpoint{Protocol: protocol, BaseURL: m.BaseURL, Model: cmp.Or(o.Model, m.ID), Proxy: proxy}
 	r := &route{name: name, model: endpoint.Model, limits: limitsOf(&endpoint), notes: []string{spent("Pi (" + m.Provider + ")")}}
 	r.ask = func(ctx context.Context, q question) (_ reply, err error) {
-		if q.key, err = harness.PiKey(ctx, m); err != nil {
+		q.key, err = harness.PiKey(ctx, m)
+		if err != nil {
 			return reply{}, err
 		}
 		return askAPI(ctx, &endpoint, Slot{ExtraBody: o.ExtraBody}, q)

@@ -147,7 +147,8 @@ func layOut(r *report.Report, lines []line) {
 	var doubtful, blocks []string
 	for i, l := range lines {
 		r.OCR.Lines = append(r.OCR.Lines, report.Line{Text: texts[i]})
-		if n := len(r.Layout.Regions); i > 0 && l.paragraph == lines[i-1].paragraph {
+		n := len(r.Layout.Regions)
+		if i > 0 && l.paragraph == lines[i-1].paragraph {
 			r.Layout.Regions[n-1].Type = "paragraph"
 			r.Layout.Regions[n-1].Text += "\n" + texts[i]
 		} else {
