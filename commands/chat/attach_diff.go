@@ -1,17 +1,12 @@
 package chat
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
-	"time"
 
-	"pillion/commands/project"
 	"pillion/engines/agent/event"
-	"pillion/engines/secret"
 	"pillion/workspace"
 )
 
@@ -56,19 +51,4 @@ func (t *turn) addDiff(ctx context.Context, b *brief) error {
 func (t *turn) gitDiff(ctx context.Context, more ...string) (string, error) {
 	args := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules", "--relative", "HEAD"}
 	return t.git(ctx, append(args, more...)...)
-}
-
-// git runs a command that only reads, in the root.
-func (t *turn) git(ctx context.Context, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	// A folder that is itself a bare repository could bring settings that run its own programs.
-	safely := []string{"--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"}
-	git := exec.CommandContext(ctx, "git", append(safely, args...)...)
-	git.Dir, git.Env, git.Stderr = t.Root, secret.Environ(), &stderr
-	git.WaitDelay = time.Second
-	out, err := git.Output()
-	if err != nil {
-		return "", fmt.Errorf("git: %w: %s", err, project.Headline(stderr.String()))
-	}
-	return string(out), nil
 }

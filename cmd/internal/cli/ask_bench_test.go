@@ -19,7 +19,10 @@ func replay(b *testing.B, server *llmtest.Server, r llmtest.Request) func() {
 	curl, dir := testenv.Need(b, "curl"), b.TempDir()
 	testenv.WriteFiles(b, dir, map[string]string{"body": r.Body})
 	return func() {
-		cmd := exec.Command(curl, "-fsS", "--noproxy", "*", "-H", "Expect:", "-H", "Authorization: Bearer "+llmtest.Key, "--json", "@"+filepath.Join(dir, "body"), server.URL+r.Path)
+		cmd := exec.Command(
+			curl, "-fsS", "--noproxy", "*", "-H", "Expect:", "-H", "Authorization: Bearer "+llmtest.Key, "--json",
+			"@"+filepath.Join(dir, "body"), server.URL+r.Path,
+		)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
@@ -39,6 +42,33 @@ func BenchmarkAsk(b *testing.B) {
 			ask := func() { u.pipe(strings.NewReader(stdin), "ask", "hello").ok() }
 			ask()
 			testenv.Versus(b, "curl", ask, replay(b, server, server.Wait(1)))
+		})
+	}
+}
+
+// BenchmarkAskInARepository has the default diagnostics, and tells the model the git status,
+// against git status and then curl.
+func BenchmarkAskInARepository(b *testing.B) {
+	for _, files := range []int{100, 11_000} {
+		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
+			u := newUser(b, numbered(files))
+			u.env = append(u.env, "PILLION_DIAGNOSTICS=on")
+			git := u.other("git")
+			git.run("init", "-q").ok()
+			u.other("find").run(".", "-name", "*.go", "-exec", "touch", "-t", "202001010000", "{}", "+").ok() // so git trusts their times
+			git.run("add", "*.go").ok()
+			git.run("-c", "user.name=n", "-c", "user.email=e@example.org", "-c", "gc.auto=0", "commit", "-qm", "m").ok()
+			server := u.model("", llmtest.Always(llmtest.Text("ok")))
+			ask := func() { u.run("ask", "hello").ok() }
+			ask()
+			curl := replay(b, server, server.Wait(1))
+			b.Run("curl", func(b *testing.B) { testenv.Versus(b, "curl", ask, curl) })
+			b.Run("git-and-curl", func(b *testing.B) {
+				testenv.Versus(b, "both", ask, func() {
+					git.run("status", "--short").ok()
+					curl()
+				})
+			})
 		})
 	}
 }

@@ -144,3 +144,15 @@ func TestTheFirstRequestOrientsTheModel(t *testing.T) {
 		t.Errorf("%d bytes are about the project", more)
 	}
 }
+
+func TestLookingAtARepositoryRunsNoneOfItsPrograms(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"a.txt": "old\n", ".gitattributes": "*.txt filter=x=y diff=x\n"})
+	u.other("sh").run("-ec", `git init -q; git add a.txt; git -c user.name=n -c user.email=e@example.org commit -qm m
+		for key in filter.x=y.clean diff.x.textconv diff.external core.fsmonitor; do git config "$key" 'touch ran; cat'; done
+		git config filter.x=y.required true; echo new >a.txt`).ok()
+	model := u.model("", llmtest.Text("ok"))
+	u.run("ask", "explain @diff").ok()
+	wantIn(t, model.Wait(1).Body, " M a.txt", "+new")
+	wantEqual(t, "files", len(tree(t, u.dir)), 2)
+}
