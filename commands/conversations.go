@@ -120,6 +120,7 @@ func choices(_ context.Context, e *project.Env, _ struct{}) (*Choices, error) {
 	for _, model := range e.Config.Choices() {
 		c.Answerers = append(c.Answerers, Answerer{Label: model.String(), Detail: model.Detail, Model: model.String()})
 	}
+	c.addAgents(e)
 	sessions, err := e.Sessions.ListIn(e.Root)
 	c.Sessions = append([]session.Info{}, sessions[:min(len(sessions), maxSessionChoices)]...)
 	return c, err

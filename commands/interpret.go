@@ -45,9 +45,9 @@ func (l *SlashList) Markdown() string {
 	return list.String()
 }
 
-func slashes(context.Context, *project.Env, struct{}) (*SlashList, error) {
+func slashes(_ context.Context, e *project.Env, _ struct{}) (*SlashList, error) {
 	list := new(SlashList)
-	for _, s := range SlashCommands() {
+	for _, s := range append(SlashCommands(), AgentSlashes(e)...) {
 		list.Slashes = append(list.Slashes, SlashHelp{s.Name, s.Argument, s.Help})
 	}
 	return list, nil

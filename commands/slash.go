@@ -112,6 +112,8 @@ func (list Slashes) Interpret(text string, c ChatState) (Intent, error) {
 	switch {
 	case !isCommand || i < 0 && exists("/"+name):
 		return Intent{Action: c.Ask(chat.AskArgs{Prompt: text})}, nil
+	case i < 0 && strings.Contains(name, ":"):
+		return agentSlash(name, "").intent(c, argument)
 	case i < 0:
 		return Intent{}, fmt.Errorf("there is no command /%s; /help lists them. To send it as a message, put it in quotes", name)
 	}

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"fmt"
 
 	"pillion/engines/agent"
 	"pillion/engines/llm"
@@ -24,15 +23,30 @@ type turnAgent interface {
 	Close() error
 }
 
-// agentFor returns the agent that is to take a turn.
+// agentFor returns the agent that is to take a turn. The one that took the last is closed, if it is another.
 func (c *Conversation) agentFor(t *turn) (turnAgent, error) {
-	if t.state.Agent != "" {
-		return nil, fmt.Errorf("there is no agent %q", t.state.Agent)
+	name, mode := t.pickAgent()
+	outside, wasOutside := c.agent.(*outsideAgent)
+	if wasOutside && outside.entry.Name != name {
+		_ = outside.Close() // which never fails
+		c.agent, wasOutside = nil, false
 	}
-	if c.agent == nil {
-		c.agent = &ownAgent{}
+	if name == "" {
+		if c.agent == nil {
+			c.agent = &ownAgent{}
+		}
+		return c.agent, nil
 	}
-	return c.agent, nil
+	entry, err := t.Config.Agents.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	if !wasOutside {
+		outside = &outsideAgent{}
+	}
+	outside.entry, outside.mode = entry, mode
+	c.agent = outside
+	return outside, nil
 }
 
 // ownAgent is pillion's own loop.
@@ -50,7 +64,7 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 	}
 	a.model, err = llm.Connect(ctx, settings, t.Cooldowns)
 	if err != nil {
-		return err
+		return t.offeringAgents(err)
 	}
 	a.model.Describe = t.describer()
 

@@ -29,6 +29,7 @@ type Conversation struct {
 	mu      sync.Mutex    // guards the rest
 	turnEnd chan struct{} // closed when the running turn ends; nil between turns
 	inbox   []*letter
+	mail    chan struct{} // gets a value when the inbox does, for an agent that need not wait for its next round
 }
 
 // A letter is a request that waits to join the running turn.
@@ -102,13 +103,17 @@ func (c *Conversation) beginOrQueue(l *letter) (turnEnd <-chan struct{}, err err
 	if c.turnEnd != nil {
 		if l.args.steers() {
 			c.inbox = append(c.inbox, l)
+			select {
+			case c.mail <- struct{}{}:
+			default:
+			}
 		}
 		return c.turnEnd, nil
 	}
 	if err := c.session.Lock(); err != nil {
 		return nil, err
 	}
-	c.turnEnd = make(chan struct{})
+	c.turnEnd, c.mail = make(chan struct{}), make(chan struct{}, 1)
 	return nil, nil
 }
 

@@ -56,7 +56,7 @@ func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 		}
 	}
 	canBuild := !a.readOnly() && t.agent.Model().Tools && bool(t.Config.BuiltinTools.Filesystem)
-	if len(sources) > 0 && canBuild {
+	if len(sources) > 0 && canBuild && !t.isOutside() {
 		b.imageNotes += t.eyes.Advice()
 	}
 	return ctx.Err()

@@ -51,15 +51,22 @@ func (t *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 	if t.sendsInstructions() {
 		parts = append(parts, t.instructions()...)
 	}
+	style, err := t.style(ctx)
+	return strings.Join(slices.DeleteFunc(append(parts, style...), func(s string) bool { return s == "" }), "\n\n"), err
+}
+
+// style returns how the answer is asked for: the role's lines, and the format.
+func (t *turn) style(ctx context.Context) ([]string, error) {
+	cfg, pipe := t.Config, t.args.Pipe
 	lines, err := t.role(ctx, cmp.Or(t.args.Role, cfg.Role, "default"))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	parts = append(parts, lines...)
+	parts := slices.Clone(lines)
 	if name := pipe.Format; name != "" {
 		text := cmp.Or(cfg.FormatText[name], formats[name])
 		if text == "" {
-			return "", fmt.Errorf("there is no format %q; use markdown, json, or a key of format-text", name)
+			return nil, fmt.Errorf("there is no format %q; use markdown, json, or a key of format-text", name)
 		}
 		parts = append(parts, text)
 	}
@@ -67,7 +74,7 @@ func (t *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		parts = append(parts, "Give the answer alone: no introduction, explanation or Markdown. "+
 			"Put each item of a list on its own line, with no bullet or number.")
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n"), nil
+	return parts, nil
 }
 
 // role returns a role's lines, with those that are addresses loaded.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pillion/commands/config/yamledit"
+	"pillion/engines/acp"
 	"pillion/engines/agent/policy"
 	"pillion/engines/langserver"
 	"pillion/engines/llm"
@@ -20,6 +21,8 @@ import (
 // Config is every setting. Its top level is that of Mods' mods.yml.
 type Config struct {
 	llm.Settings `yaml:",inline"`
+
+	Agents acp.Settings `yaml:",inline"`
 
 	ReviewMode policy.Mode `yaml:"review-mode" enum:"auto,always,never" doc:"auto asks about edits and risky commands; always, every call."`
 

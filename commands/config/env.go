@@ -19,6 +19,7 @@ type Variable struct {
 var Variables = []Variable{
 	{"API", "default-api", true},
 	{"MODEL", "default-model", true},
+	{"AGENT", "default-agent", false},
 	{"FALLBACK", "fallback", false},
 	{"HTTP_PROXY", "http-proxy", true},
 	{"MAX_RETRIES", "max-retries", true},

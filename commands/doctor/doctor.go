@@ -37,6 +37,7 @@ type Report struct {
 var examinations = []func(*project.Env) []Finding{
 	configFindings,
 	modelFindings,
+	agentFindings,
 	mcpFindings,
 	searchFindings,
 	visionFindings,

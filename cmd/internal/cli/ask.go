@@ -34,6 +34,9 @@ func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
 		return err
 	}
 	args := chat.AskArgs{Plan: o.plan, Propose: o.propose, Agent: o.agent, ModelIsSet: o.api != "" || o.model != ""}
+	if o.agent != "" {
+		args.Model = o.model
+	}
 	if o.runPlan {
 		args.Action = chat.RunPlan
 	}
@@ -92,7 +95,7 @@ func (a *app) resumeCommand(o *askOptions, id string) string {
 
 // firstUse runs the wizard for a person who has no settings and no model.
 func (a *app) firstUse(ctx context.Context, e *project.Env, o *askOptions) (*project.Env, error) {
-	if e.Config.File != "" || o.asJSON || a.console() == nil {
+	if e.Config.File != "" || o.agent != "" || e.Config.Agents.Default != "" || o.last || o.resume != "" || o.asJSON || a.console() == nil {
 		return e, nil
 	}
 	if _, err := llm.Connect(ctx, e.Config.Settings, e.Cooldowns); !errors.Is(err, llm.ErrNoModel) {

@@ -58,6 +58,7 @@ func newAskCommand(a *app) *cobra.Command {
 	f.BoolVar(&o.events, "events", false, "print each event as a line of JSON")
 	f.StringVarP(&o.api, "api", "a", "", "the provider's `name`")
 	f.StringVarP(&o.model, "model", "m", "", "the model's `name` or alias")
+	f.StringVar(&o.agent, "agent", "", "have the agent with this `name` answer, such as claude or codex")
 	settingFlags(f, config.Default())
 
 	f.StringArrayVarP(&o.images, "image", "i", nil, "attach an image by `path` or URL; may be repeated")
@@ -94,6 +95,7 @@ func newAskCommand(a *app) *cobra.Command {
 
 	cmd.MarkFlagsMutuallyExclusive("continue", "continue-last")
 	cmd.MarkFlagsMutuallyExclusive("chat", "json", "events")
+	cmd.MarkFlagsMutuallyExclusive("agent", "api")
 	cmd.MarkFlagsMutuallyExclusive("plan", "run-plan")
 	cmd.MarkFlagsMutuallyExclusive("no-review", "review-mode")
 	cmd.MarkFlagsMutuallyExclusive("no-stdin", "stdin-image")

@@ -19,6 +19,9 @@ import (
 // other is the Value of a choice that leads to a question of its own.
 const other = "\x00"
 
+// anAgent starts the Value of a provider that is an outside agent.
+const anAgent = "\x01"
+
 // endpoint is the entry of apis that the wizard is filling in.
 type endpoint struct {
 	name string
@@ -38,12 +41,19 @@ func (w *wizard) chooseModel() {
 	w.Working("Looking for local servers…", func(func(string)) { locals = w.cfg.FindLocal(w.ctx) })
 	for w.Err() == nil {
 		e, needsKey := w.chooseProvider(locals)
+		if agent, isAgent := strings.CutPrefix(e.name, anAgent); isAgent {
+			w.set(agent, "default-agent")
+			return
+		}
 		models, ok := w.connect(&e, needsKey)
 		if !ok {
 			continue
 		}
 		model := w.pickModel(w.provider(e), models)
 
+		if w.cfg.Agents.Default != "" {
+			w.set(nil, "default-agent")
+		}
 		w.set(e.name, "default-api")
 		w.set(model, "default-model")
 		old := w.cfg.APIs[e.name]
@@ -72,6 +82,9 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 			choices = append(choices, Choice{Value: e.name, Label: titleOf(w.provider(e)), Note: "running at " + local.BaseURL})
 		}
 	}
+	for _, agent := range w.cfg.Agents.Installed() {
+		choices = append(choices, Choice{Value: anAgent + agent.Name, Label: agent.Title, Note: "an installed agent, with its own sign-in"})
+	}
 	for _, name := range w.cfg.Names() {
 		if _, listed := running[name]; !listed {
 			p := w.provider(endpoint{name, w.cfg.APIs[name]})
@@ -88,7 +101,13 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 	if p, _, _ := w.cfg.Default(); p != nil {
 		initial = p.Name
 	}
-	name := w.Select(Step{Title: "Provider"}, initial, choices...)
+	if agent := w.cfg.Agents.Default; agent != "" {
+		initial = anAgent + agent
+	}
+	name := w.Select(Step{Title: "Provider", Help: w.missingAdapters()}, initial, choices...)
+	if strings.HasPrefix(name, anAgent) {
+		return endpoint{name: name}, false
+	}
 	if e, ok := running[name]; ok {
 		return e, false
 	}
@@ -112,6 +131,17 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 		})
 	}
 	return e, w.provider(e).Type != "ollama"
+}
+
+// missingAdapters says what would add an agent of the user's to the providers.
+func (w *wizard) missingAdapters() string {
+	var lines []string
+	for _, agent := range w.cfg.Agents.All() {
+		if agent.LacksAdapter() {
+			lines = append(lines, fmt.Sprintf("To use %s, first run: %s", agent.Title, agent.Install))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // chooseSite asks where the key is from, for a vendor that has a site in China and one outside, and returns the entry's base-url.

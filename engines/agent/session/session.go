@@ -52,6 +52,9 @@ type State struct {
 	Comment *proposal.Comment `json:"comment,omitempty"`
 	Model   string            `json:"model,omitempty"` // that the user picked for this conversation
 	Agent   string            `json:"agent,omitempty"` // likewise
+	// AgentSession is an outside agent's own id for the conversation, and AgentMode the mode that the user picked for it.
+	AgentSession string `json:"agentSession,omitempty"`
+	AgentMode    string `json:"agentMode,omitempty"`
 }
 
 // Compaction says what the model is no longer sent. Its numbers are indexes in Messages.
@@ -139,6 +142,7 @@ func (s *Session) dropTurns(from int) {
 	s.Messages = slices.Clip(s.Messages[:first.At])
 	s.log.events = slices.Clip(s.log.events[:first.firstEvent])
 	s.State = first.StateBefore
+	s.State.AgentSession = "" // which has the turns that are dropped
 	s.Compaction = first.compactionBefore
 }
 

@@ -1,0 +1,197 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"pillion/engines/acp"
+	"pillion/engines/agent"
+	"pillion/engines/agent/event"
+	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
+	"pillion/engines/secret"
+	"pillion/engines/shell"
+	"pillion/workspace/shadow"
+)
+
+// outsideAgent is another vendor's agent, which works in a shadow of its own. Its process
+// lasts between turns; when that has ended, the next one resumes the agent's session.
+type outsideAgent struct {
+	entry acp.Agent
+	mode  string // that the request picked, if any
+	outsideProcess
+
+	// These belong to the running turn.
+	turn    *turn
+	tools   []tools.Tool
+	outcome agent.Outcome
+	once    event.Sink // drops a warning that the turn has had
+
+	harvesting sync.Mutex
+}
+
+// Prepare starts the agent if need be, in a shadow that reads as the turn's draft does.
+func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
+	a.turn, a.outcome, a.once = t, agent.Outcome{}, warningOnce(t.Emit)
+	if a.turnsSeen != len(t.session.Turns) || a.session != t.state.AgentSession {
+		a.stop() // the conversation was rewound, or went on in another process
+	}
+	if a.client == nil && !t.session.Saved() {
+		t.state.AgentSession = "" // which a turn that is not saved must not add to
+	}
+	if err := a.chooseShell(); err != nil {
+		return err
+	}
+	t.Env = t.WithShell(a.shell)
+	t.eyes = t.newEyes()
+	a.tools = a.offeredTools(ctx)
+	if !a.server.Lists(a.tools) && a.client != nil && a.client.TakesTools() {
+		a.stop() // an agent lists its tools once
+	}
+	t.state.AgentMode = cmp.Or(a.mode, t.state.AgentMode)
+	if err := a.ready(ctx); err != nil {
+		return err
+	}
+	style, err := t.style(ctx)
+	a.style = strings.Join(style, "\n\n")
+	return err
+}
+
+func (a *outsideAgent) Model() llm.Info {
+	info := llm.Info{API: a.entry.Name, Name: "default", Tools: true}
+	if c := a.client; c != nil {
+		info.Name, info.Images = cmp.Or(c.Offer().Models.Current, info.Name), c.TakesImages()
+	}
+	return info
+}
+
+func (a *outsideAgent) Outcome() agent.Outcome { return a.outcome }
+
+// Send keeps the message and the answer in the session too, so that any agent can take the next turn.
+func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
+	t := a.turn
+	if a.outcome.Requests > 0 { // the verdict took time, and may have changed the draft
+		if err := a.ready(ctx); err != nil {
+			return err
+		}
+	}
+	a.turnsSeen = len(t.session.Turns)
+	message.Text = secret.Hide(message.Text)
+	// With the state stored now, even a turn that is killed can be continued.
+	if err := errors.Join(t.session.SetState(t.state), t.session.Add(message)); err != nil {
+		return err
+	}
+	sending, done := context.WithCancel(ctx)
+	defer done()
+	if a.server != nil {
+		a.server.Use(sending, a.tools)
+	}
+
+	said := len(a.outcome.Text)
+	err := a.client.Prompt(sending, a.worded(message), acp.Turn{
+		ID: fmt.Sprint("a", len(t.session.Messages)), Model: a.Model().String(), Dir: a.root,
+		Emit: t.warmingSink(t.Emit), Outcome: &a.outcome,
+		Permit: a.permit, Worked: a.harvestSoFar, Inbox: a.inbox, Mail: t.conversation.mail,
+	})
+	a.keepChoices()
+	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.outcome.Text[said:]), "(no answer)")}
+	return errors.Join(err, a.harvest(nil), t.session.Add(answer))
+}
+
+// keepChoices follows the agent when it leaves a mode or model that the user picked, as it does on an approved plan.
+func (a *outsideAgent) keepChoices() {
+	state, offer := &a.turn.state, a.client.Offer()
+	if state.AgentMode != "" {
+		state.AgentMode = offer.Modes.Current
+	}
+	if state.Model != "" {
+		state.Model = offer.Models.Current
+	}
+}
+
+// worded adds to a message what the agent has yet to be told. A command of the agent's
+// goes alone, since it is known by the start of a message and takes all the rest as its input.
+func (a *outsideAgent) worded(m llm.Message) llm.Message {
+	t := a.turn
+	prompt := strings.TrimSpace(secret.Hide(t.args.Prompt))
+	if a.outcome.Requests == 0 && a.isCommand(prompt) {
+		before, _, _ := strings.Cut(m.Text, prompt)
+		a.untold += before
+		m.Text = prompt
+		return m
+	}
+	if a.style != a.styleTold && a.style != "" {
+		m.Text += "\n\n" + a.style
+	}
+	if t.readOnly() && !t.args.plans() {
+		m.Text += "\n\nChange no file for this request."
+	}
+	m.Text = a.untold + m.Text
+	a.untold, a.styleTold = "", a.style
+	if root := t.Workspace.Root(); a.root != root {
+		m.Text = strings.ReplaceAll(m.Text, root+"/", a.root+"/")
+	}
+	return m
+}
+
+// isCommand goes by the form of a prompt too, because an agent that has just started has yet to list its commands.
+func (a *outsideAgent) isCommand(prompt string) bool {
+	name, slashed := strings.CutPrefix(prompt, "/")
+	words := strings.Fields(name)
+	if !slashed || len(words) == 0 {
+		return false
+	}
+	commands := a.client.Offer().Commands
+	if len(commands) == 0 {
+		return !strings.ContainsAny(words[0], "/.")
+	}
+	return slices.ContainsFunc(commands, func(c acp.Choice) bool { return c.ID == words[0] })
+}
+
+func (a *outsideAgent) inbox(ctx context.Context) (llm.Message, bool) {
+	m, ok := a.turn.inbox(ctx)
+	m.Text = secret.Hide(m.Text)
+	return m, ok
+}
+
+// harvestSoFar is harvest in mid-turn, so that the edits outlive a kill and an install is known to be for
+// the manifest as it is then. After a failure the changes stay in the shadow, and the last harvest reports it.
+func (a *outsideAgent) harvestSoFar(commands []string) {
+	if !a.turn.readOnly() {
+		_ = a.harvest(commands)
+	}
+}
+
+// harvest adds what the agent has changed to the draft. In a turn that may change nothing, the next sync undoes it.
+func (a *outsideAgent) harvest(commands []string) error {
+	a.harvesting.Lock()
+	defer a.harvesting.Unlock()
+	t := a.turn
+	if !t.readOnly() {
+		report, err := a.shell.Harvest(t.draft, commands...)
+		a.warnOf(report)
+		t.checkpoint()
+		return err
+	}
+	report, err := a.shell.Harvest(t.Workspace.NewDraft())
+	if len(report.Changed)+len(report.Lost) > 0 {
+		t.Warn(a.entry.Name + " changed files for a request that may change none; that was dropped")
+		a.untold += "Your last request allowed no edits, so those that you made for it were undone.\n\n"
+	}
+	return err
+}
+
+// warnOf passes over ignored folders, which hold builds and packages.
+func (a *outsideAgent) warnOf(report shadow.Report) {
+	if files := slices.DeleteFunc(report.Discarded, func(name string) bool { return strings.HasSuffix(name, "/") }); len(files) > 0 {
+		a.once.Warn("left out, as ignored or secret: " + shell.List(files, ", "))
+	}
+	if len(report.Lost) > 0 {
+		a.once.Warn(fmt.Sprintf("some of %s's changes cannot be proposed: %s", a.entry.Name, shell.List(report.Lost, "; ")))
+	}
+}

@@ -1,0 +1,207 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pillion/engines/acp"
+	"pillion/engines/agent/event"
+	"pillion/engines/agent/policy"
+	"pillion/engines/proc"
+	"pillion/engines/secret"
+	"pillion/engines/shell"
+	"pillion/workspace"
+	"pillion/workspace/shadow"
+)
+
+// maxHandover is how much of the end of a conversation an agent is told when it joins, in bytes.
+const maxHandover = 64 << 10
+
+// outsideProcess is what an outside agent keeps between turns.
+type outsideProcess struct {
+	shell     *shell.Shell
+	argv, env []string
+	settings  string // from which those three were made
+
+	client *acp.Client     // nil until it has started
+	server *acp.ToolServer // nil if it is offered no tools
+	root   string          // the workspace, as it sees that
+
+	session   string // the agent's own id for the conversation
+	turnsSeen int    // how many turns the conversation had when it last spoke
+	untold    string // goes before its next message
+	// style is the role and format that are asked for, and styleTold the last that it was sent.
+	style, styleTold string
+}
+
+// chooseShell keeps the agent's shell if the settings still fit it, and otherwise makes one.
+func (a *outsideAgent) chooseShell() error {
+	t := a.turn
+	program, err := a.entry.Program()
+	if err != nil {
+		return err
+	}
+	env, err := a.entry.Variables()
+	if err != nil {
+		return err
+	}
+	home, err := a.home()
+	if err != nil {
+		return err
+	}
+	settings := fmt.Sprintf("%q %q %v", program, env, a.entry.Entry)
+	if a.shell != nil && a.settings == settings && a.shell.Shadow() == t.NewShadow() {
+		return nil
+	}
+	_ = a.Close()
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
+			secret.Remember(value)
+		}
+	}
+	a.argv, a.env, a.settings = append([]string{program}, a.entry.Args...), append(env, sparingLoopback()...), settings
+	options := shadow.Options{
+		Purpose: "outside", Env: shell.Unattended(), Network: true, Programs: []string{program, resolved(program)},
+		Writable: home, Readable: append(linkedFrom(t.Workspace, home), workspace.ExpandHome("~/.agents")),
+	}
+	if id := t.conversation.ID(); id != "" {
+		options.Name = fmt.Sprintf("%s-%x", id, a.entry.Name)
+	}
+	a.shell = t.NamedShell(options)
+	return nil
+}
+
+// home returns the agent's own folders. Writes there are real, so they must lie apart from the user's files.
+func (a *outsideAgent) home() ([]string, error) {
+	home, err := a.entry.Home()
+	root := a.turn.Workspace.Root()
+	top := cmp.Or(workspace.FindRoot(root), root)
+	for _, path := range home {
+		if real := resolved(path); workspace.Within(top, real) || workspace.Within(real, top) {
+			return nil, fmt.Errorf("%s keeps its own files in %s, which overlaps the project %s; work in a project that lies apart from it",
+				a.entry.Name, path, top)
+		}
+	}
+	return home, err
+}
+
+func resolved(path string) string {
+	real, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(real, path)
+}
+
+// linkedFrom returns where the links at the top of some folders lead, as a dotfile manager's do.
+// Only a target with the link's own name counts, so that a link shows nothing but the setting that it stands for.
+func linkedFrom(ws *workspace.Workspace, folders []string) (targets []string) {
+	for _, dir := range folders {
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			link := filepath.Join(dir, e.Name())
+			isSetting := e.Type()&os.ModeSymlink != 0 && !strings.HasPrefix(e.Name(), ".") && !ws.SecretName(e.Name())
+			if target := resolved(link); isSetting && target != link && filepath.Base(target) == e.Name() {
+				targets = append(targets, link)
+			}
+		}
+	}
+	return targets
+}
+
+// sparingLoopback returns the variables that keep a proxy from getting the calls to pillion's tools.
+func sparingLoopback() []string {
+	hosts := strings.TrimPrefix(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))+",127.0.0.1", ",")
+	if strings.HasPrefix(hosts, "*,") {
+		return nil
+	}
+	return []string{"NO_PROXY=" + hosts, "no_proxy=" + hosts}
+}
+
+// ready syncs the shadow, and leaves the agent running in it with the conversation's model and mode.
+func (a *outsideAgent) ready(ctx context.Context) error {
+	t := a.turn
+	view, err := a.shell.Sync(ctx, t.draft)
+	if err != nil {
+		return err
+	}
+	mode := t.state.AgentMode
+	if a.client == nil || !a.client.Running() {
+		a.stop()
+		if err := a.start(ctx, view); err != nil {
+			a.stop()
+			return err
+		}
+		mode = cmp.Or(mode, a.entry.Mode)
+	}
+	if err := a.client.SetModel(ctx, t.state.Model); err != nil {
+		return err
+	}
+	return a.client.SetMode(ctx, mode)
+}
+
+func (a *outsideAgent) start(ctx context.Context, view *shadow.Session) error {
+	t, name := a.turn, a.entry.Name
+	if mechanism, _ := view.Mechanism(); mechanism == shadow.Mirror && a.shell.Shadow().Guard() == "" {
+		q := policy.Question{Title: "Start an agent, which this system cannot keep from your files", Detail: name, Always: "starting " + name}
+		if err := t.gate.Confirm(ctx, q, "start "+name+" unguarded"); err != nil {
+			return err
+		}
+	}
+	t.Progress("Starting " + a.entry.Title)
+	process, err := a.shell.StartResident(a.argv, a.env)
+	if err != nil {
+		return err
+	}
+	a.root = view.Root()
+	a.client, err = acp.Connect(ctx, a.entry, process)
+	if err != nil {
+		return err
+	}
+	if err := a.serveTools(); err != nil {
+		return err
+	}
+	a.session, err = a.client.Open(ctx, a.root, t.state.AgentSession, a.server)
+	if err != nil {
+		return err
+	}
+	if a.session != t.state.AgentSession {
+		if t.state.AgentSession != "" {
+			t.Warn(name + " could not resume its session, so it starts from this conversation's transcript")
+		}
+		a.untold, a.styleTold = introduction(t.session.Events()), ""
+	}
+	t.state.AgentSession = a.session
+	runningAgents(t.Service).add(t.Workspace.Root(), a.entry, a.client)
+	return nil
+}
+
+// introduction is what a new session of the agent's is told first.
+func introduction(events []event.Event) string {
+	text := "You are working in a copy of the user's files, kept in step with their editor, so read a file again before you edit it. " +
+		"They review your changes when you have finished. Git's history is read-only here: do not commit.\n\n"
+	hasTurns := slices.ContainsFunc(events, func(e event.Event) bool { return e.Data.Type() == event.TurnStarted{}.Type() })
+	if !hasTurns {
+		return text
+	}
+	return text + "The conversation so far:\n" + fenced("markdown", proc.Tail(Transcript(events), maxHandover)) + "\n"
+}
+
+// stop ends the agent's process, and leaves its shell.
+func (p *outsideProcess) stop() {
+	if p.client != nil {
+		p.client.Close()
+	}
+	p.server.Close()
+	p.client, p.server = nil, nil
+}
+
+func (p *outsideProcess) Close() error {
+	p.stop()
+	if p.shell != nil {
+		p.shell.Close()
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"pillion/engines/agent/event"
+	"pillion/engines/agent/policy"
+	"pillion/engines/agent/tools"
+	"pillion/engines/secret"
+)
+
+// run is one call of Prompt. It turns the agent's updates into events.
+type run struct {
+	Turn
+	client *Client
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	rests  chan struct{} // gets a value when the last open call ends
+	denied atomic.Bool   // a call has been
+
+	mu         sync.Mutex // guards the rest, and Outcome
+	finished   bool
+	calls      []*call
+	asking     int      // open questions
+	newMessage bool     // the next text starts one
+	worked     bool     // a call that may have changed files has ended since the last rest
+	commands   []string // that have succeeded since then
+	usage      sdk.SessionUsageUpdate
+	sandbox    string // how the agent's own sandbox failed, unless a command has run since
+}
+
+func newRun(ctx context.Context, c *Client, t Turn) *run {
+	r := &run{Turn: t, client: c, rests: make(chan struct{}, 1)}
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	return r
+}
+
+func (r *run) update(u sdk.SessionUpdate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.finished:
+	case u.AgentMessageChunk != nil:
+		r.say(textOf(u.AgentMessageChunk.Content))
+	case u.AgentThoughtChunk != nil:
+		r.Emit(event.Reasoning{Text: secret.Hide(textOf(u.AgentThoughtChunk.Content))})
+	case u.ToolCall != nil:
+		r.report(r.merge(asUpdate(u.ToolCall)))
+	case u.ToolCallUpdate != nil:
+		r.report(r.merge(withoutTag(u.ToolCallUpdate)))
+	case u.Plan != nil:
+		r.Emit(todosOf(u.Plan.Entries))
+	case u.UsageUpdate != nil:
+		r.usage = *u.UsageUpdate
+	}
+}
+
+func (r *run) beginMessage() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.newMessage, r.Outcome.Last = true, ""
+	select {
+	case <-r.rests:
+	default:
+	}
+}
+
+func (r *run) say(text string) {
+	text = secret.Hide(text)
+	if text == "" {
+		return
+	}
+	gap := ""
+	if r.newMessage && r.Outcome.Text != "" {
+		gap = "\n\n"
+	}
+	if r.newMessage {
+		r.newMessage, r.Outcome.Last = false, ""
+	}
+	r.Outcome.Text += gap + text
+	r.Outcome.Last = r.Outcome.Text[len(r.Outcome.Text)-len(r.Outcome.Last)-len(text):]
+	r.Emit(event.Text{Text: gap + text})
+}
+
+func textOf(block sdk.ContentBlock) string {
+	switch {
+	case block.Text != nil:
+		return block.Text.Text
+	case block.ResourceLink != nil:
+		return block.ResourceLink.Uri
+	}
+	return ""
+}
+
+func todosOf(plan []sdk.PlanEntry) event.Todos {
+	todos := event.Todos{Items: []event.Todo{}}
+	for _, entry := range plan {
+		state := event.TodoPending
+		switch entry.Status {
+		case sdk.PlanEntryStatusInProgress:
+			state = event.TodoActive
+		case sdk.PlanEntryStatusCompleted:
+			state = event.TodoDone
+		}
+		todos.Items = append(todos.Items, event.Todo{Text: secret.Hide(entry.Content), State: state})
+	}
+	return todos
+}
+
+// decide picks the answer to a request for permission. It never picks "always", which the
+// agent would write into settings of its own, where `pillion approvals` could not take it back.
+func (r *run) decide(ctx context.Context, asked sdk.RequestPermissionRequest) (option sdk.PermissionOptionId, chosen bool) {
+	r.mu.Lock()
+	if r.finished {
+		r.mu.Unlock()
+		return "", false
+	}
+	c := r.merge(asked.ToolCall)
+	r.announce(c)
+	about := c.describe(r.Dir)
+	r.asking++
+	r.mu.Unlock()
+
+	question, withdraw := context.WithCancel(tools.WithCall(r.ctx, c.id, nil))
+	defer withdraw()
+	defer context.AfterFunc(ctx, withdraw)()
+	err := r.Permit(question, about)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.asking--
+	r.client.hear()
+	if errors.Is(err, policy.ErrCancelled) {
+		r.cancel(err)
+	}
+	kind := sdk.PermissionOptionKindAllowOnce
+	if err != nil {
+		kind, c.refusal = sdk.PermissionOptionKindRejectOnce, err
+		r.denied.Store(true)
+	}
+	for _, o := range asked.Options {
+		if o.Kind == kind && question.Err() == nil {
+			return o.OptionId, true
+		}
+	}
+	return "", false
+}
+
+// busy reports whether the agent has a reason to be silent.
+func (r *run) busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.asking > 0 || r.inCall()
+}
+
+func (r *run) sandboxError() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sandbox == "" {
+		return nil
+	}
+	return r.client.sandboxFailed(r.sandbox)
+}
+
+// finish closes the calls and questions that the agent has left open. No event follows it.
+func (r *run) finish() {
+	r.cancel(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished = true
+	for _, c := range r.calls {
+		r.end(c)
+	}
+	r.rest()
+}
