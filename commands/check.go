@@ -17,7 +17,9 @@ import (
 
 func init() {
 	declare(spec[CheckArgs, *CheckResult]{
-		Verb:    Verb{Name: "check", Summary: "Compile and check a proposal again, with its pending or chosen hunks", Fronts: LSP, Bare: "proposal"},
+		Verb: Verb{
+			Name: "check", Summary: "Compile and check a proposal again, with its pending or chosen hunks", Fronts: LSP, Bare: "proposal",
+		},
 		Resolve: func(_ *CheckArgs, place project.Place) (string, error) { return titleOn("check", place), nil },
 		Run:     Check,
 		Describe: func(r *CheckResult, _ string) Outcome {
@@ -120,9 +122,8 @@ func Check(ctx context.Context, e *project.Env, args CheckArgs) (*CheckResult, e
 
 // recheck runs the check, if one is set, on a draft of p, and stores its outcome.
 func recheck(ctx context.Context, e *project.Env, p *proposal.Proposal, d *workspace.Draft) (*proposal.Proposal, error) {
-	installed, release := e.ShellOf(p)
+	e, release := e.WithShellOf(p)
 	defer release()
-	e = e.WithShell(installed)
 	e.CodeApproved = true
 	check, err := e.RunCheck(ctx, d)
 	if check == nil {

@@ -65,6 +65,8 @@ func judgeChoice(ctx context.Context, e *project.Env, id string, picked bool) (C
 	if err != nil {
 		return Choice{}, err
 	}
+	e, release := e.WithShellOf(v.Proposal)
+	defer release()
 	pending, leftOut := v.Numbers(proposal.Pending), v.Numbers(proposal.Rejected)
 	var found *proposal.Diagnostics
 	if picked && len(pending) > 0 { // the stored verdict stays that of accepting the rest too

@@ -89,18 +89,22 @@ func (c *checker) verdict(ctx context.Context, d *workspace.Draft) (*proposal.Ch
 }
 
 // runWithInstalls runs the check against the packages that the job's shell has installed.
-func (c *checker) runWithInstalls(ctx context.Context, d *workspace.Draft) (o shell.Outcome, err error) {
-	var base *shadow.Session
-	if c.Shell != nil {
-		base, err = c.Shell.Base(ctx, d)
-		if err != nil {
-			return o, err
-		}
+func (c *checker) runWithInstalls(ctx context.Context, d *workspace.Draft) (shell.Outcome, error) {
+	options, err := c.Shell.Lend(ctx, d, c.options())
+	if errors.Is(err, shell.ErrEditedPackages) {
+		return shell.Outcome{}, fmt.Errorf("%s%w; remove those packages and install them again", notInstalled, err)
+	}
+	if err != nil {
+		return shell.Outcome{}, err
 	}
 	if why := c.Shell.Uninstalled(d, c.command); why != "" {
-		return o, errors.New(notInstalled + why)
+		return shell.Outcome{}, errors.New(notInstalled + why)
 	}
-	return c.run(ctx, d, base)
+	return c.run(ctx, d, options)
+}
+
+func (c *checker) options() shadow.Options {
+	return shadow.Options{Purpose: "check", Env: shell.Unattended(), Network: c.network, Readable: policy.Readable(c.Approvals().Rules())}
 }
 
 // notInstalled starts the output of a check that would have met other packages than the draft asks for.
@@ -111,10 +115,8 @@ func NeedsInstall(check *proposal.Check) bool {
 	return check.Outcome == proposal.NotRun && strings.HasPrefix(check.Output, notInstalled)
 }
 
-func (c *checker) run(ctx context.Context, d *workspace.Draft, base *shadow.Session) (shell.Outcome, error) {
-	session, err := c.NewShadow().Open(ctx, shadow.Options{
-		Purpose: "check", Env: shell.Unattended(), Base: base, Network: c.network, Readable: policy.Readable(c.Approvals().Rules()),
-	})
+func (c *checker) run(ctx context.Context, d *workspace.Draft, options shadow.Options) (shell.Outcome, error) {
+	session, err := c.NewShadow().Open(ctx, options)
 	if err != nil {
 		return shell.Outcome{}, err
 	}
@@ -191,7 +193,7 @@ func (c *checker) before(ctx context.Context) proposal.Outcome {
 	}
 
 	c.Progress("Checking without the edits: " + c.command)
-	o, err := c.run(ctx, c.Workspace.NewDraft(), nil)
+	o, err := c.run(ctx, c.Workspace.NewDraft(), c.options())
 	if err != nil {
 		return ""
 	}

@@ -3,21 +3,54 @@ package project
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"pillion/engines/langserver"
 	"pillion/engines/shell"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
+	"pillion/workspace/shadow"
 )
 
 // LanguageServers returns the project's language servers, with this job's settings.
 func (e *Env) LanguageServers() *langserver.Client {
+	whole, views := e.wholeProject()
 	return &langserver.Client{
-		Pool: e.languageServers, Workspace: e.Workspace, Settings: e.Config.Languages,
-		Open: langserver.InShadow(e.NewShadow(), shell.Unattended()), Trusted: e.Trusts, Trust: e.trustServer,
+		Pool: e.languageServers, Workspace: whole, Settings: e.Config.Languages,
+		Subfolder: strings.Trim(filepath.ToSlash(strings.TrimPrefix(e.Workspace.Root(), whole.Root())), "/"),
+		Open:      langserver.InShadow(views, shadow.Options{Env: shell.Unattended()}), Trusted: e.Trusts, Trust: e.trustServer,
 		Busy: func() { e.Progress("Compiling") },
 	}
+}
+
+// serversFor is LanguageServers with the packages that the job's shell has installed for a draft.
+func (e *Env) serversFor(d *workspace.Draft) *langserver.Client {
+	servers := e.LanguageServers()
+	servers.Unmet = e.Shell.Unmet(d)
+	if !e.Shell.InstalledFor(d) {
+		return servers
+	}
+	servers.OpenInstalled = func(ctx context.Context, programs []string) (langserver.Place, error) {
+		options, err := e.Shell.Lend(ctx, d, shadow.Options{Env: shell.Unattended()})
+		if err != nil {
+			return nil, err
+		}
+		_, views := e.wholeProject()
+		return langserver.InShadow(views, options)(ctx, programs)
+	}
+	return servers
+}
+
+// WithShellOf returns e with the shell that holds a proposal's packages, unless it has a shell. Call release when done with it.
+func (e *Env) WithShellOf(p *proposal.Proposal) (_ *Env, release func()) {
+	if e.Shell != nil {
+		return e, func() {}
+	}
+	installed, release := e.ShellOf(p)
+	return e.WithShell(installed), release
 }
 
 func (e *Env) trustServer(ctx context.Context, command string) error {
@@ -32,6 +65,7 @@ func (e *Env) trustServer(ctx context.Context, command string) error {
 type diagnosis struct {
 	draft   *workspace.Draft
 	changes []workspace.Change
+	started time.Time
 	found   *proposal.Diagnostics
 }
 
@@ -42,14 +76,15 @@ func (e *Env) Diagnose(ctx context.Context, d *workspace.Draft) *proposal.Diagno
 		return nil
 	}
 	if !e.IsDiagnosed(d) {
-		e.diagnosed = diagnosis{d, d.Changes(), e.LanguageServers().Diagnose(ctx, d)}
+		e.diagnosed = diagnosis{draft: d, changes: d.Changes(), started: time.Now()}
+		e.diagnosed.found = e.serversFor(d).Diagnose(ctx, d)
 	}
 	return e.diagnosed.found
 }
 
-// IsDiagnosed reports whether the job's last diagnostics were of a draft as it is now.
+// IsDiagnosed reports whether the job's last diagnostics were of a draft and its packages as they are now.
 func (e *Env) IsDiagnosed(d *workspace.Draft) bool {
-	return e.diagnosed.draft == d && slices.Equal(e.diagnosed.changes, d.Changes())
+	return e.diagnosed.draft == d && slices.Equal(e.diagnosed.changes, d.Changes()) && !e.Shell.InstalledSince(e.diagnosed.started)
 }
 
 // Rediagnose stores the diagnostics of what p gives if some hunks join those that
@@ -59,6 +94,8 @@ func (e *Env) Rediagnose(ctx context.Context, p *proposal.Proposal, hunks []int)
 	if err != nil {
 		return nil, err
 	}
+	e, release := e.WithShellOf(p)
+	defer release()
 	found := e.Diagnose(ctx, d)
 	switch {
 	case ctx.Err() != nil:

@@ -8,7 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"pillion/engines/langserver"
 	"pillion/engines/shell"
+	"pillion/workspace"
 	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
 )
@@ -18,7 +20,10 @@ type shadows struct {
 	mu       sync.Mutex
 	settings string // that shadow was made with
 	shadow   *shadow.Shadow
-	shells   map[string]*shell.Shell // by name
+	// whole is the project that the workspace is a part of, and wholeShadow makes views of it. Both are nil until they are needed.
+	whole       *workspace.Workspace
+	wholeShadow *shadow.Shadow
+	shells      map[string]*shell.Shell // by name
 }
 
 // close ends the processes of every shell.
@@ -39,10 +44,27 @@ func (e *Env) NewShadow() *shadow.Shadow {
 	defer e.shadows.mu.Unlock()
 	settings := fmt.Sprintf("%q %q %q", e.Config.Shadow, e.Config.Ignore, e.Config.AllowSecrets)
 	if e.shadows.settings != settings {
-		e.shadows.settings = settings
+		e.shadows.settings, e.shadows.whole = settings, nil
 		e.shadows.shadow = shadow.New(e.Workspace, e.shadowsDir(), shadow.Mechanism(e.Config.Shadow))
 	}
 	return e.shadows.shadow
+}
+
+// wholeProject returns the workspace in which language servers run, and its shadow. If the
+// user's workspace is only a subfolder of a project, that is the project.
+func (e *Env) wholeProject() (*workspace.Workspace, *shadow.Shadow) {
+	own := e.NewShadow()
+	e.shadows.mu.Lock()
+	defer e.shadows.mu.Unlock()
+	if e.shadows.whole == nil {
+		root := langserver.ProjectRoot(e.Workspace.Root(), own.Top())
+		e.shadows.whole, e.shadows.wholeShadow = e.Workspace, own
+		options := workspace.Options{Buffers: e.Workspace.Buffers(), Ignore: e.Config.Ignore, AllowSecrets: e.Config.AllowSecrets}
+		if whole, err := workspace.Open(root, options); err == nil && root != e.Workspace.Root() {
+			e.shadows.whole, e.shadows.wholeShadow = whole, shadow.New(whole, e.shadowsDir(), shadow.Mechanism(e.Config.Shadow))
+		}
+	}
+	return e.shadows.whole, e.shadows.wholeShadow
 }
 
 // NewShell returns a shell, which the caller must close. With a name, what it installs outlasts it.
@@ -97,7 +119,7 @@ func (e *Env) shellRecordFile(p *proposal.Proposal) string {
 // recordShell notes that a proposal needs the packages in e's shell. If that fails,
 // a later check says that they are not installed.
 func (e *Env) recordShell(p *proposal.Proposal) {
-	if e.Shell == nil || !e.Shell.Fetched() || e.Shell.Options().Name == "" {
+	if !e.Shell.Fetched() || e.Shell.Options().Name == "" {
 		return
 	}
 	o := e.Shell.Options()

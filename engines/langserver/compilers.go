@@ -104,6 +104,16 @@ func goVet() *program {
 
 var goErrorPattern = pattern(`(?m)^(?:vet(?:\.exe)?: )?(\S.*?\.(?:go|mod)):(\d+)(?::(\d+))?: (.*(?:\n\t.*)*)`)
 
+// goErrors returns the errors that the go command has printed in dir.
+func (c compiler) goErrors(dir, printed string) (findings []finding) {
+	for _, m := range goErrorPattern().FindAllStringSubmatch(printed, -1) {
+		if file, ok := c.rel(dir, m[1]); ok {
+			findings = append(findings, finding{path: file, line: number(m[2]), column: number(m[3]), message: m[4]})
+		}
+	}
+	return findings
+}
+
 func runGoVet(ctx context.Context, c compiler, files []string) (report, error) {
 	return c.eachProject(files, "go.mod", "a build tag or its folder's name excludes it from go vet", func(dir string) (compiled, error) {
 		var result compiled
@@ -111,11 +121,7 @@ func runGoVet(ctx context.Context, c compiler, files []string) (report, error) {
 		if err != nil {
 			return result, err
 		}
-		for _, m := range goErrorPattern().FindAllStringSubmatch(out.stderr, -1) {
-			if file, ok := c.rel(dir, m[1]); ok {
-				result.findings = append(result.findings, finding{path: file, line: number(m[2]), column: number(m[3]), message: m[4]})
-			}
-		}
+		result.findings = c.goErrors(dir, out.stderr)
 		if len(result.findings) > 0 {
 			return result, nil
 		}
@@ -156,15 +162,20 @@ func tsc() *program {
 
 var tscErrorPattern = pattern(`(?m)^(\S.*)\((\d+),(\d+)\): error TS(\d+): (.*(?:\n .*)*)`)
 
+// tscErrors returns the errors that tsc has printed in dir.
+func (c compiler) tscErrors(dir, printed string) (findings []finding) {
+	for _, m := range tscErrorPattern().FindAllStringSubmatch(printed, -1) {
+		if file, ok := c.rel(dir, m[1]); ok {
+			findings = append(findings, finding{file, number(m[2]), number(m[3]), m[4], withoutRoot(c.place.Root(), m[5])})
+		}
+	}
+	return findings
+}
+
 func runTSC(ctx context.Context, c compiler, files []string) (report, error) {
 	return c.eachProject(files, "tsconfig.json", "tsconfig.json does not include it", func(dir string) (compiled, error) {
 		out, err := c.run(ctx, dir, c.args...)
-		result := compiled{sources: c.listed(dir, strings.Split(out.stdout, "\n"))}
-		for _, m := range tscErrorPattern().FindAllStringSubmatch(out.stdout, -1) {
-			if file, ok := c.rel(dir, m[1]); ok {
-				result.findings = append(result.findings, finding{file, number(m[2]), number(m[3]), m[4], withoutRoot(c.place.Root(), m[5])})
-			}
-		}
+		result := compiled{findings: c.tscErrors(dir, out.stdout), sources: c.listed(dir, strings.Split(out.stdout, "\n"))}
 		if err == nil && out.exitCode != 0 && len(result.findings) == 0 {
 			err = out.failure()
 		}

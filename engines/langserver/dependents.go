@@ -103,7 +103,7 @@ func (x importIndex) names(t *tree, rule *importRule, file string) []string {
 func (x importIndex) dependents(before, after *tree, l *language, changed []string) []string {
 	rule, all := l.imports, after.sources(l)
 	reachesAll := func(file string) bool {
-		return l.isConfig(file) || rule.isGlobalIn(before, file) || rule.isGlobalIn(after, file)
+		return l.isConfig(file) || l.isSource(file) && (rule.isGlobalIn(before, file) || rule.isGlobalIn(after, file))
 	}
 	if slices.ContainsFunc(changed, reachesAll) {
 		return rule.checked(all)

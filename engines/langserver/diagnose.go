@@ -36,7 +36,18 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 	if err != nil {
 		return err
 	}
-	after, err := v.show(ctx, d)
+	drafted := v // the visit that has the draft
+	if c.OpenInstalled != nil {
+		once := *c
+		once.Pool, once.Open = NewPool(), c.OpenInstalled
+		defer once.Pool.Close()
+		ctx, drafted, err = once.enter(ctx, languages)
+		if err != nil {
+			return err
+		}
+		defer drafted.leave()
+	}
+	after, err := drafted.show(ctx, d)
 	if err != nil {
 		return err
 	}
@@ -46,10 +57,12 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 		if noCode {
 			r.withoutProgram(t)
 		}
-		return noCode
+		onlyData := !slices.ContainsFunc(t.changed, t.language.owns)
+		return noCode || onlyData && len(v.imports.dependents(before, after, t.language, t.changed)) == 0
 	})
 	for _, t := range tasks {
-		t.checker, t.err = v.choose(ctx, t.language, t.programs)
+		t.installed = c.OpenInstalled != nil
+		t.checker, t.err = drafted.choose(ctx, t.language, t.programs)
 		if t.err == nil {
 			t.asked = v.filesToAsk(t, before, after)
 		}
@@ -60,6 +73,11 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 	})
 
 	compare := newComparison(before, after, r.changes)
+	for _, t := range tasks {
+		if t.err == nil {
+			r.add(drafted.checkTSConfigs(ctx, t, compare))
+		}
+	}
 	if err := v.fillBaselines(ctx, tasks, compare); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (s *server) announce() {
 	var events []object
 	differing := s.tree.differences(s.told)
 	for _, file := range differing {
-		if !s.language.owns(file) {
+		if !s.language.owns(file) && !s.language.isData(file) {
 			continue
 		}
 		_, existed := s.told.files[file]
@@ -44,7 +44,7 @@ func (s *server) announce() {
 		case !existed:
 			kind = protocol.FileChangeTypeCreated
 		}
-		s.reload = s.reload || kind != protocol.FileChangeTypeChanged
+		s.reload = s.reload || kind != protocol.FileChangeTypeChanged || s.language.isData(file)
 		events = append(events, object{"uri": s.uri(file), "type": kind})
 	}
 	s.told = s.tree

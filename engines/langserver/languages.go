@@ -15,6 +15,8 @@ type language struct {
 	ids map[string]string
 	// configs are patterns for the names of files that bear on every source file.
 	configs []string
+	// data, if set, is the extension of other files that its code can import, with their types.
+	data string
 	// programs can check it, the best first. The first that works is used.
 	programs []*program
 	// install tells a user who has none of them what to get.
@@ -40,7 +42,8 @@ func builtIn() []*language {
 			".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "typescriptreact",
 			".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascriptreact",
 		},
-		configs:  []string{"tsconfig*.json", "jsconfig*.json", "package.json"},
+		configs:  append([]string{"package.json"}, tsConfigs...),
+		data:     ".json",
 		programs: []*program{typescript7(), typescriptLanguageServer(), tsc()},
 		install:  "install TypeScript: npm install --global typescript",
 		imports:  &scriptImports,
@@ -166,6 +169,8 @@ func (l *language) isSource(file string) bool { return l.id(file) != "" }
 
 func (l *language) isConfig(file string) bool { return matchesName(l.configs, file) }
 
+func (l *language) isData(file string) bool { return l.data != "" && path.Ext(file) == l.data }
+
 func (l *language) owns(file string) bool { return l.isSource(file) || l.isConfig(file) }
 
 // languageOf returns the language that owns a file, or nil.
@@ -176,6 +181,11 @@ func languageOf(languages []*language, file string) *language {
 		}
 	}
 	return nil
+}
+
+// matters reports whether a program may read a file.
+func matters(languages []*language, file string) bool {
+	return slices.ContainsFunc(languages, func(l *language) bool { return l.owns(file) || l.isData(file) })
 }
 
 // matchesName reports whether the last element of file matches one of the patterns.

@@ -96,11 +96,19 @@ func (p *Pool) release() {
 
 // Client is a pool as one job uses it.
 type Client struct {
-	Pool      *Pool
+	Pool *Pool
+	// Workspace is the whole project: see ProjectRoot. Subfolder, if set, is the part of it that
+	// is the user's workspace. The drafts and paths that a client takes and gives are those of that part.
 	Workspace *workspace.Workspace
+	Subfolder string
 	Settings  Settings
 	// Open makes the pool's place, if it has none.
 	Open Opener
+	// OpenInstalled, if set, makes a place with the packages that were installed for a draft. The draft is
+	// compiled there, and the files without it in the pool's place, which has the user's packages.
+	OpenInstalled Opener
+	// Unmet lists the manifests in which a draft asks for other packages than either place has.
+	Unmet []string
 	// In a place that is not sealed, a command that can run the repository's code starts only
 	// if Trusted knows it or Trust, which may ask the user, returns nil. Either may be nil.
 	Trusted func(command string) bool

@@ -91,11 +91,10 @@ func (c *Client) Rename(ctx context.Context, d *workspace.Draft, sym Symbol, new
 		if len(byFile) == 0 {
 			return fmt.Errorf("%s cannot be renamed from here", sym.Name)
 		}
-		files = slices.Sorted(maps.Keys(byFile))
 		return d.Atomically(func() error {
-			for _, file := range files {
-				places += len(byFile[file])
-				if err := d.Edit(file, func(now string) (string, error) { return s.editAsSeen(file, now, byFile[file]) }); err != nil {
+			for _, file := range slices.Sorted(maps.Keys(byFile)) {
+				files, places = append(files, c.narrow(file)), places+len(byFile[file])
+				if err := d.Edit(c.narrow(file), func(now string) (string, error) { return s.editAsSeen(file, now, byFile[file]) }); err != nil {
 					return err
 				}
 			}
@@ -124,18 +123,17 @@ func (c *Client) FollowMoves(ctx context.Context, d *workspace.Draft, moves []wo
 	languages := c.Settings.languages()
 	var updated []string
 	for _, l := range languages {
-		own := slices.DeleteFunc(slices.Clone(moves), func(m workspace.Change) bool {
+		own := slices.DeleteFunc(c.wideChanges(moves), func(m workspace.Change) bool {
 			return languageOf(languages, m.From) != l || !l.isSource(m.Path)
 		})
 		if len(own) == 0 {
 			continue
 		}
 		// The server is asked about the files before the move. If it fails, the verdict names the imports.
-		unmoved := c.Workspace.NewDraft()
-		_ = c.withServer(ctx, unmoved, own[0].From, func(ctx context.Context, s *server) error {
+		_ = c.withServer(ctx, c.Workspace.NewDraft(), own[0].From, func(ctx context.Context, s *server) error {
 			byFile, err := s.willRename(ctx, own)
 			for _, file := range slices.Sorted(maps.Keys(byFile)) {
-				if now, ok := mergeEdits(d, unmoved, file, byFile[file]); ok {
+				if now, ok := mergeEdits(d, d.Workspace().NewDraft(), c.narrow(file), byFile[file]); ok {
 					updated = append(updated, now)
 				}
 			}

@@ -45,7 +45,7 @@ func newRigIn(t testing.TB, mechanism shadow.Mechanism, content files, servers m
 	r.Client = &Client{
 		Pool: NewPool(), Workspace: ws,
 		Settings: Settings{Diagnostics: true, Timeout: 5 * time.Minute, Servers: servers},
-		Open:     InShadow(shadow.New(ws, cache, mechanism), secret.Environ()),
+		Open:     InShadow(shadow.New(ws, cache, mechanism), shadow.Options{Env: secret.Environ()}),
 		Trust:    func(context.Context, string) error { return nil },
 	}
 	t.Cleanup(r.Pool.Close)

@@ -9,10 +9,12 @@ import (
 	"pillion/workspace/shadow"
 )
 
-// InShadow returns an Opener of places in a shadow, whose programs get env.
-func InShadow(s *shadow.Shadow, env []string) Opener {
+// InShadow returns an Opener of places in a shadow, which are opened with o.
+func InShadow(s *shadow.Shadow, o shadow.Options) Opener {
 	return func(ctx context.Context, programs []string) (Place, error) {
-		session, err := s.Open(ctx, shadow.Options{Purpose: "diagnostics", Env: env, Programs: programs})
+		o := o
+		o.Purpose, o.Programs = "diagnostics", programs
+		session, err := s.Open(ctx, o)
 		if err != nil {
 			return nil, err
 		}

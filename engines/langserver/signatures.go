@@ -36,9 +36,14 @@ func (c *Client) Signatures(ctx context.Context, d *workspace.Draft, file string
 		return nil
 	}
 	defer v.leave()
-	if _, err := v.show(ctx, d); err != nil {
+	d, err = c.widen(d)
+	if err == nil {
+		_, err = v.show(ctx, d)
+	}
+	if err != nil {
 		return nil
 	}
+	file = c.wide(file)
 	s := v.servers[l.name]
 	if s == nil || !s.isReady() {
 		return nil

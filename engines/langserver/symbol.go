@@ -43,11 +43,11 @@ func (c *Client) HasServer(files ...string) bool {
 		tried[l] = true
 		return len(c.serversFor(l, file)) > 0
 	}
-	if slices.ContainsFunc(files, served) {
+	if slices.ContainsFunc(files, func(file string) bool { return served(c.wide(file)) }) {
 		return true
 	}
 	const mostFolders = 40
-	for queue, seen := []string{"."}, 0; len(queue) > 0 && seen < mostFolders; queue, seen = queue[1:], seen+1 {
+	for queue, seen := []string{c.wide(".")}, 0; len(queue) > 0 && seen < mostFolders; queue, seen = queue[1:], seen+1 {
 		entries, _ := os.ReadDir(filepath.Join(c.Workspace.Root(), queue[0]))
 		for _, entry := range entries {
 			name := entry.Name()
@@ -55,7 +55,7 @@ func (c *Client) HasServer(files ...string) bool {
 			switch {
 			case !entry.IsDir() && served(file):
 				return true
-			case entry.IsDir() && name[0] != '.' && name != "node_modules" && strings.Count(file, "/") < markerDepth:
+			case entry.IsDir() && name[0] != '.' && name != "node_modules" && strings.Count(c.narrow(file), "/") < markerDepth:
 				queue = append(queue, file)
 			}
 		}
@@ -68,7 +68,7 @@ func (c *Client) serversFor(l *language, file string) []installed {
 	return slices.DeleteFunc(l.installedFor(c.Workspace.Root(), file), func(p installed) bool { return p.server == nil })
 }
 
-// withServer runs work with the server for a file, on the files of a draft.
+// withServer runs work with the server for a file, on the files of a draft. Both are the whole project's.
 func (c *Client) withServer(ctx context.Context, d *workspace.Draft, file string, work func(context.Context, *server) error) error {
 	languages := c.Settings.languages()
 	l := languageOf(languages, file)
@@ -104,11 +104,16 @@ func (c *Client) withSymbol(ctx context.Context, d *workspace.Draft, sym Symbol,
 	if err != nil {
 		return err
 	}
-	return c.withServer(ctx, d, f.Path, func(ctx context.Context, s *server) error {
-		if err := s.prepareSearch(ctx, f.Path, sym.word()); err != nil {
+	d, err = c.widen(d)
+	if err != nil {
+		return err
+	}
+	file := c.wide(f.Path)
+	return c.withServer(ctx, d, file, func(ctx context.Context, s *server) error {
+		if err := s.prepareSearch(ctx, file, sym.word()); err != nil {
 			return err
 		}
-		return work(ctx, s, s.at(f.Path, position))
+		return work(ctx, s, s.at(file, position))
 	})
 }
 
@@ -223,14 +228,14 @@ func (c *Client) Find(ctx context.Context, d *workspace.Draft, sym Symbol) (Usag
 		}
 		at["context"] = object{"includeDeclaration": false}
 		err = s.call(ctx, protocol.MethodTextDocumentReferences, at, &references)
-		usage.Definitions, usage.References = s.describe(d, definitions), s.describe(d, references)
+		usage.Definitions, usage.References = c.describe(s, d, definitions), c.describe(s, d, references)
 		return err
 	})
 	return usage, err
 }
 
 // describe returns locations in order, each line once, with its text.
-func (s *server) describe(d *workspace.Draft, found locations) []Location {
+func (c *Client) describe(s *server, d *workspace.Draft, found locations) []Location {
 	var all []Location
 	lines := map[string][]text.Line{}
 	for _, at := range found {
@@ -241,8 +246,9 @@ func (s *server) describe(d *workspace.Draft, found locations) []Location {
 			all = append(all, l)
 			continue
 		}
+		file = c.narrow(file)
 		if lines[file] == nil {
-			f, _ := d.Read(file) // which withholds a secret file
+			f, _ := d.Read(file) // which withholds a secret file, and one outside the workspace
 			lines[file] = text.Split(f.Text)
 		}
 		l.Path = file

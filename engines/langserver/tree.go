@@ -49,7 +49,7 @@ func scanDisk(ctx context.Context, ws *workspace.Workspace, languages []*languag
 				return
 			case entry.IsDir() && mayHoldCode(entry.Name()):
 				scan(file)
-			case entry.IsDir() || languageOf(languages, file) == nil:
+			case entry.IsDir() || !matters(languages, file):
 			default:
 				if s, ok := stampOf(filepath.Join(abs, entry.Name())); ok {
 					s.ignored = ignorer.Ignored(file, false)
@@ -108,7 +108,7 @@ func (t *tree) with(d *workspace.Draft, languages []*language) (*tree, error) {
 		switch {
 		case !f.Exists:
 			delete(next.files, f.Path)
-		case languageOf(languages, f.Path) != nil:
+		case matters(languages, f.Path):
 			next.files[f.Path] = stamp{inMemory: true, text: f.Text}
 		}
 	}

@@ -40,6 +40,8 @@ type task struct {
 	parsed   map[string]bool // those that a parser of ours accepts
 	broken   []string        // those in which it has found a new error
 	programs []installed
+	// installed says that it is checked with the packages that the draft asks for.
+	installed bool
 
 	checker checker
 	asked   []string
@@ -54,10 +56,19 @@ func (c *Client) Diagnose(ctx context.Context, d *workspace.Draft) *proposal.Dia
 	if !c.Settings.Diagnostics {
 		return nil
 	}
-	r := &verdict{started: time.Now(), changes: d.Changes(), by: map[string]bool{}, unchecked: map[string]string{}}
+	r := &verdict{started: time.Now(), changes: c.wideChanges(d.Changes()), by: map[string]bool{}, unchecked: map[string]string{}}
+	for _, manifest := range c.Unmet {
+		r.skip(c.wide(manifest), "it asks for other packages than are installed, so the code is compiled with the old ones")
+	}
+	d, err := c.widen(d)
+	if err != nil {
+		r.skipAll(&task{changed: []string{r.changes[0].Path}}, err)
+		return r.diagnostics(c.narrow)
+	}
+	r.checkEmbeds(d)
 	languages := c.Settings.languages()
 	var tasks []*task
-	for _, t := range r.parse(languages) {
+	for _, t := range r.parse(d, languages) {
 		if len(t.broken) > 0 { // a program would mostly add errors that follow from these
 			for _, file := range t.changed {
 				if !slices.Contains(t.broken, file) {
@@ -80,11 +91,11 @@ func (c *Client) Diagnose(ctx context.Context, d *workspace.Draft) *proposal.Dia
 			}
 		}
 	}
-	return r.diagnostics()
+	return r.diagnostics(c.narrow)
 }
 
 // parse checks the files whose format we know, and returns what is left for programs.
-func (r *verdict) parse(languages []*language) []*task {
+func (r *verdict) parse(d *workspace.Draft, languages []*language) []*task {
 	var tasks []*task
 	taskFor := func(l *language) *task {
 		i := slices.IndexFunc(tasks, func(t *task) bool { return t.language == l })
@@ -97,6 +108,12 @@ func (r *verdict) parse(languages []*language) []*task {
 		if l := languageOf(languages, change.From); change.From != "" && l != nil {
 			t := taskFor(l)
 			t.changed = append(t.changed, change.From)
+		}
+		for _, file := range []string{change.From, change.Path} {
+			if l := importerOf(d, languages, file); l != nil {
+				t := taskFor(l)
+				t.changed = append(t.changed, file)
+			}
 		}
 		l := languageOf(languages, change.Path)
 		if l == nil {
@@ -116,6 +133,20 @@ func (r *verdict) parse(languages []*language) []*task {
 		}
 	}
 	return tasks
+}
+
+// importerOf returns the language whose code may import a data file and see its types, or nil.
+func importerOf(d *workspace.Draft, languages []*language, file string) *language {
+	i := slices.IndexFunc(languages, func(l *language) bool { return l.isData(file) })
+	if i < 0 || languageOf(languages, file) != nil {
+		return nil
+	}
+	for _, dir := range upwards(path.Dir(file)) {
+		if config, _ := d.Lookup(path.Join(dir, "tsconfig.json")); config.Exists {
+			return languages[i]
+		}
+	}
+	return nil
 }
 
 // parseAs parses a changed file, and notes a new error.
@@ -154,11 +185,14 @@ func (r *verdict) parseAlone(change workspace.Change) {
 // withoutProgram settles a task for which nothing is installed, or nothing has to run.
 func (r *verdict) withoutProgram(t *task) {
 	for _, file := range t.changed {
+		if t.language.isData(file) && !t.language.isConfig(file) { // parseAlone has judged it
+			continue
+		}
 		if t.parsed[file] {
 			r.by[syntax.Of(file, "").Name] = true
 			continue
 		}
-		r.unchecked[file] = t.language.install
+		r.skip(file, t.language.install)
 	}
 }
 
@@ -175,6 +209,14 @@ func (r *verdict) skipAll(t *task, err error) {
 
 // skip keeps the first reason for each file.
 func (r *verdict) skip(file, why string) { r.unchecked[file] = cmp.Or(r.unchecked[file], why) }
+
+// add adds a report whose errors are all new.
+func (r *verdict) add(found report) {
+	r.errors = append(r.errors, found.findings...)
+	for file, why := range found.skipped {
+		r.skip(file, why)
+	}
+}
 
 // judge adds what a program found, given what it found without the draft.
 func (r *verdict) judge(t *task, c *comparison, before []finding) {
@@ -210,18 +252,18 @@ func (t *task) lacksDependency(f finding, before []finding) bool {
 		return false
 	}
 	failedBefore := slices.ContainsFunc(before, func(old finding) bool { return old.message == f.message })
-	return failedBefore || slices.ContainsFunc(t.changed, t.language.isConfig)
+	return failedBefore || !t.installed && slices.ContainsFunc(t.changed, t.language.isConfig)
 }
 
-// diagnostics returns the verdict as a proposal stores it.
-func (r *verdict) diagnostics() *proposal.Diagnostics {
+// diagnostics returns the verdict as a proposal stores it, with each path as name gives it.
+func (r *verdict) diagnostics(name func(string) string) *proposal.Diagnostics {
 	if len(r.by) == 0 && len(r.unchecked) == 0 {
 		return nil
 	}
 	d := &proposal.Diagnostics{State: proposal.Clean, By: slices.Sorted(maps.Keys(r.by)), Started: r.started}
 	for _, file := range slices.Sorted(maps.Keys(r.unchecked)) {
 		d.State = proposal.NotChecked
-		d.Unchecked = append(d.Unchecked, proposal.Unchecked{Path: file, Why: oneLine(r.unchecked[file])})
+		d.Unchecked = append(d.Unchecked, proposal.Unchecked{Path: name(file), Why: oneLine(r.unchecked[file])})
 	}
 	// Errors in changed files come first, as the likelier cause of the others.
 	rank := map[string]int{}
@@ -233,7 +275,7 @@ func (r *verdict) diagnostics() *proposal.Diagnostics {
 	})
 	for _, f := range r.errors[:min(len(r.errors), maxErrors)] {
 		d.State = proposal.HasErrors
-		d.Errors = append(d.Errors, proposal.Problem{Path: f.path, Line: max(f.line, 1), Message: oneLine(f.message)})
+		d.Errors = append(d.Errors, proposal.Problem{Path: name(f.path), Line: max(f.line, 1), Message: oneLine(f.message)})
 	}
 	d.Errors = slices.Compact(d.Errors)
 	return d

@@ -23,7 +23,7 @@ func (c *Client) Warm(files ...string) {
 		}
 		ctx, cancel := context.WithCancel(c.Pool.ctx)
 		c.Pool.warming[l.name] = cancel
-		go quiet.warm(ctx, languages, l, file)
+		go quiet.warm(ctx, languages, l, c.wide(file))
 	}
 }
 

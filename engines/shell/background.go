@@ -140,6 +140,9 @@ func (s *Shell) start(session *shadow.Session, c shadow.Command, maxOutput int) 
 	}
 	s.background = append(s.background, b)
 	s.unreported = true
+	if c.Network && session.Sealed() { // it may be a long install
+		s.installs.Fetched, s.installs.At = true, time.Now()
+	}
 	return b, nil
 }
 

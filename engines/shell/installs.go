@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -25,6 +27,10 @@ type installs struct {
 	Commands map[ecosystem][]string `json:"commands"`
 	// For has a digest of each manifest that the draft had changed by the end of its ecosystem's last install.
 	For map[string]string `json:"for"`
+	// At is when the last command that may have installed something ended.
+	At time.Time `json:"at"`
+	// ByHand has the start and end of each other command that names a folder of packages, and so may have edited one.
+	ByHand [][2]time.Time `json:"byHand,omitempty"`
 }
 
 // loadInstalls returns none for a file that is missing or damaged.
@@ -51,16 +57,29 @@ func (i installs) save(file string) {
 	_ = os.WriteFile(file, data, 0o600)
 }
 
-// note records a command that has succeeded.
-func (i *installs) note(c shadow.Command, d *workspace.Draft, m shadow.Mechanism) {
-	if m != shadow.Overlay { // no other session can start from a mirror
+// packageFolders are parts of the paths at which packages are installed.
+var packageFolders = []string{"node_modules", "site-packages", "pkg/mod", "GOMODCACHE", "registry/src"}
+
+// note records a command that began at the given time, and has just ended.
+func (i *installs) note(c shadow.Command, d *workspace.Draft, o Outcome, began time.Time) {
+	if o.Mechanism != shadow.Overlay { // no other session can start from a mirror
 		return
 	}
-	script := c.Script
-	if script == "" {
-		script = Spell(c.Argv)
+	script := cmp.Or(c.Script, Spell(c.Argv))
+	// A command that fails may have installed first, as in `pip install x && pytest`.
+	installs := c.Network || slices.ContainsFunc(calls(script), func(words []string) bool { return installedBy(words) != "" })
+	fetches := slices.ContainsFunc(d.Changes(), func(c workspace.Change) bool { return fetcher(c.Path) != "" })
+	if installs || fetches && !i.Fetched {
+		i.Fetched, i.At = true, time.Now()
 	}
-	i.Fetched = i.Fetched || c.Network || slices.ContainsFunc(d.Changes(), func(c workspace.Change) bool { return fetcher(c.Path) != "" })
+	namesPackages := slices.ContainsFunc(packageFolders, func(folder string) bool { return strings.Contains(c.Dir+" "+script, folder) })
+	if namesPackages && !installs {
+		const clockTick = 10 * time.Millisecond // by which a file's time may lag
+		i.ByHand = append(i.ByHand, [2]time.Time{began.Add(-clockTick), time.Now()})
+	}
+	if !o.Succeeded() {
+		return
+	}
 	for _, words := range calls(script) {
 		e := installedBy(words)
 		if e == "" {
@@ -69,7 +88,6 @@ func (i *installs) note(c shadow.Command, d *workspace.Draft, m shadow.Mechanism
 		if i.Commands == nil {
 			i.Commands, i.For = map[ecosystem][]string{}, map[string]string{}
 		}
-		i.Fetched = true
 		if again := inFolder(c.Dir, installsOnly(script)); !slices.Contains(i.Commands[e], again) {
 			i.Commands[e] = append(i.Commands[e], again)
 		}
@@ -102,30 +120,67 @@ func (i installs) obsolete(d *workspace.Draft) bool {
 	return false
 }
 
+// ranByHand reports whether a command that may have edited a package was running at some time.
+func (i installs) ranByHand(at time.Time) bool {
+	return slices.ContainsFunc(i.ByHand, func(span [2]time.Time) bool { return at.After(span[0]) && at.Before(span[1]) })
+}
+
+// unmet returns the manifests in which d asks for other packages of an ecosystem than are installed.
+func (i installs) unmet(d *workspace.Draft, e ecosystem) (manifests []string) {
+	// pip leaves no lock file, so the line that records an install is often written after it.
+	if e == python && len(i.Commands[python]) > 0 {
+		return nil
+	}
+	for _, c := range changedManifests(d.Changes(), e) {
+		noPackagesYet := e == node && len(i.Commands[node]) == 0 && !hasNodeModules(d.Workspace().Root(), c.Path)
+		if i.For[c.Path] != digest(c.Path, c.After) && !noPackagesYet {
+			manifests = append(manifests, c.Path)
+		}
+	}
+	return manifests
+}
+
+// withInstalls calls read with what the shell has installed. A nil shell has nothing.
+func (s *Shell) withInstalls(read func(installs)) {
+	if s == nil {
+		read(installs{})
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	read(s.installs)
+}
+
+// Unmet returns the manifests in which d asks for other packages than are installed. The shell may be nil.
+func (s *Shell) Unmet(d *workspace.Draft) (manifests []string) {
+	s.withInstalls(func(have installs) { manifests = append(have.unmet(d, node), have.unmet(d, python)...) })
+	return manifests
+}
+
 // Uninstalled says why a check of d would meet other packages than d asks for. It
 // is empty if it would not. The shell may be nil.
 func (s *Shell) Uninstalled(d *workspace.Draft, check string) string {
-	var have installs
-	if s != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		have = s.installs
-	}
-	root := d.Workspace().Root()
-	for _, e := range []ecosystem{node, python} {
-		runs, installsFirst := uses(check, e)
-		// pip leaves no lock file, so the line that records an install is often written after it.
-		if !runs || installsFirst || e == python && len(have.Commands[python]) > 0 {
-			continue
-		}
-		for _, c := range changedManifests(d.Changes(), e) {
-			noPackagesYet := e == node && len(have.Commands[node]) == 0 && !hasNodeModules(root, c.Path)
-			if have.For[c.Path] != digest(c.Path, c.After) && !noPackagesYet {
-				return fmt.Sprintf("%s now asks for other packages than are installed", c.Path)
-			}
+	for _, manifest := range s.Unmet(d) {
+		if runs, installsFirst := uses(check, manifestOf(manifest)); runs && !installsFirst {
+			return fmt.Sprintf("%s now asks for other packages than are installed", manifest)
 		}
 	}
 	return ""
+}
+
+// InstalledSince reports whether a command may have installed packages after some time. The shell may be nil.
+func (s *Shell) InstalledSince(since time.Time) (installed bool) {
+	s.withInstalls(func(have installs) { installed = have.At.After(since) })
+	return installed
+}
+
+// InstalledFor reports whether the shell, which may be nil, holds packages that d is meant to be built with.
+func (s *Shell) InstalledFor(d *workspace.Draft) (installed bool) {
+	fetches := slices.ContainsFunc(d.Changes(), func(c workspace.Change) bool { return fetcher(c.Path) != "" })
+	s.withInstalls(func(have installs) {
+		installed = (fetches && have.Fetched || len(have.Commands) > 0) && !have.obsolete(d)
+	})
+	return installed
 }
 
 func hasNodeModules(root, manifest string) bool {
@@ -135,11 +190,10 @@ func hasNodeModules(root, manifest string) bool {
 	})
 }
 
-// Fetched reports whether the shell holds packages that the user's own folders may lack.
-func (s *Shell) Fetched() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.installs.Fetched
+// Fetched reports whether the shell, which may be nil, holds packages that the user's own folders may lack.
+func (s *Shell) Fetched() (fetched bool) {
+	s.withInstalls(func(have installs) { fetched = have.Fetched })
+	return fetched
 }
 
 // Due returns the command that installs on the user's own files what some accepted
@@ -153,15 +207,13 @@ func (s *Shell) Due(root string, accepted []workspace.Change) string {
 				commands = append(commands, command)
 			}
 		}
-		if len(commands) == 0 && s != nil {
-			s.mu.Lock()
-			commands = s.installs.Commands[e]
-			s.mu.Unlock()
+		if len(commands) == 0 {
+			s.withInstalls(func(have installs) { commands = have.Commands[e] })
 		}
 		due = append(due, commands...)
 	}
 	for _, c := range accepted {
-		if command := fetcher(c.Path); command != "" && c.After.Exists && s != nil && s.Fetched() {
+		if command := fetcher(c.Path); command != "" && c.After.Exists && s.Fetched() {
 			due = append(due, inFolder(path.Dir(c.Path), command))
 		}
 	}

@@ -3,8 +3,10 @@ package shell
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
+	"time"
 
 	"pillion/workspace"
 	"pillion/workspace/shadow"
@@ -115,6 +117,7 @@ func (s *Shell) Run(ctx context.Context, d *workspace.Draft, c shadow.Command, l
 		}
 		defer session.Close()
 	}
+	began := time.Now()
 	o, err := Run(ctx, session, d, c, l)
 	o.add(earlier)
 
@@ -123,8 +126,8 @@ func (s *Shell) Run(ctx context.Context, d *workspace.Draft, c shadow.Command, l
 	if errors.Is(err, shadow.ErrClosed) {
 		s.close() // so that the next command gets another
 	}
-	if err == nil && o.Succeeded() && c.Harvest && len(readable) == 0 {
-		s.installs.note(c, d, o.Mechanism)
+	if err == nil && c.Harvest && len(readable) == 0 {
+		s.installs.note(c, d, o, began)
 	}
 	s.noteRedacted(d, o.Redacted)
 	return o, err
@@ -152,17 +155,36 @@ func (s *Shell) noteRedacted(d *workspace.Draft, shown bool) {
 	}
 }
 
-// Base returns the session that a check of d should start from, or nil if no command has run.
+// Base returns the shell's session for another to start from, or nil if no command has run. The shell may be nil.
 func (s *Shell) Base(ctx context.Context, d *workspace.Draft) (*shadow.Session, error) {
-	s.mu.Lock()
-	unused := s.session == nil && !s.installs.Fetched
-	s.mu.Unlock()
-	if unused {
+	if s == nil || !s.IsOpen() && !s.Fetched() {
 		return nil, nil
 	}
 	session, _, err := s.prepare(ctx, d, false)
 	return session, err
 }
+
+// Lend returns options for a session that judges d: it starts with the packages that the shell has installed, or
+// else only with its build caches. It fails if that would not be what accepting d gives. The shell may be nil.
+func (s *Shell) Lend(ctx context.Context, d *workspace.Draft, o shadow.Options) (shadow.Options, error) {
+	session, err := s.Base(ctx, d)
+	if session == nil || err != nil {
+		return o, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o.Base, o.BuildsOnly = session, !s.installs.Fetched
+	if o.BuildsOnly || len(s.installs.ByHand) == 0 {
+		return o, nil
+	}
+	if edited := session.EditedPackages(s.installs.ranByHand); len(edited) > 0 {
+		return o, fmt.Errorf("%w: %s", ErrEditedPackages, List(edited, ", "))
+	}
+	return o, nil
+}
+
+// ErrEditedPackages says that a command has changed an installed package, which accepting would not.
+var ErrEditedPackages = errors.New("a command has edited installed packages, and no proposal can hold that")
 
 // Dial connects to a port of a background command, which by then sees d.
 func (s *Shell) Dial(ctx context.Context, d *workspace.Draft, port int) (net.Conn, error) {

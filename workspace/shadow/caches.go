@@ -57,6 +57,10 @@ type toolCache struct {
 	// lasting marks a cache whose entries never change, so that what one shadow
 	// adds cannot mislead the next. Other caches start as the user's each time.
 	lasting bool
+	// builds marks a cache of nothing but what a compiler has made.
+	builds bool
+	// packages, if set, is the folder in it that holds unpacked packages.
+	packages string
 	// project is the file of a project that will want the cache even if the user has none yet.
 	project string
 }
@@ -72,15 +76,15 @@ func (p places) caches() []toolCache {
 	or := func(variable, usual string) string { return cmp.Or(getenv(goEnv, variable), usual) }
 
 	all := []toolCache{
-		{or("GOCACHE", p.inCache("go-build")), true, "go.mod"},
-		{filepath.Join(gopath, "pkg"), true, "go.mod"},
-		{or("GOMODCACHE", ""), true, "go.mod"},
-		{p.inCargo("registry"), true, "Cargo.toml"},
-		{p.at("npm_config_cache", ".npm"), true, "package.json"},
-		{or("PIP_CACHE_DIR", p.inCache("pip")), true, ""},
-		{or("CCACHE_DIR", p.inCache("ccache")), true, ""},
-		{p.inHome(".ccache"), true, ""},
-		{p.inCache("gopls"), true, "go.mod"},
+		{dir: or("GOCACHE", p.inCache("go-build")), lasting: true, builds: true, project: "go.mod"},
+		{dir: filepath.Join(gopath, "pkg"), lasting: true, packages: "mod", project: "go.mod"},
+		{dir: or("GOMODCACHE", ""), lasting: true, packages: ".", project: "go.mod"},
+		{dir: p.inCargo("registry"), lasting: true, packages: "src", project: "Cargo.toml"},
+		{dir: p.at("npm_config_cache", ".npm"), lasting: true, project: "package.json"},
+		{dir: or("PIP_CACHE_DIR", p.inCache("pip")), lasting: true},
+		{dir: or("CCACHE_DIR", p.inCache("ccache")), lasting: true, builds: true},
+		{dir: p.inHome(".ccache"), lasting: true, builds: true},
+		{dir: p.inCache("gopls"), lasting: true, project: "go.mod"},
 		{dir: p.inCargo("git")},
 		{dir: p.pnpmStore()},
 		{dir: or("UV_CACHE_DIR", p.inCache("uv"))},
@@ -95,7 +99,7 @@ func (p places) caches() []toolCache {
 		all = append(all, toolCache{dir: p.inCache(name)})
 	}
 	for _, dir := range p.cargoTargets() {
-		all = append(all, toolCache{dir: dir, project: "Cargo.toml"})
+		all = append(all, toolCache{dir: dir, builds: true, project: "Cargo.toml"})
 	}
 	return slices.DeleteFunc(all, func(c toolCache) bool {
 		return !filepath.IsAbs(c.dir) || !exists(c.dir) && !p.has(c.project) || overlap(p.top, resolved(c.dir))

@@ -84,9 +84,9 @@ func everyID(file string) []syscall.SysProcIDMap {
 
 // close ends the keeper, and returns once the kernel has ended every process under it.
 func (k *keeperProcess) close() {
-	k.control.Close()
 	_ = k.cmd.Process.Kill()
 	_ = k.cmd.Wait()
+	k.control.Close() // last, or the keeper would take pillion for dead and remove what is to be kept
 }
 
 // call is a request whose answer has yet to be read.

@@ -60,7 +60,8 @@ var conformance = map[string]func(*fixture){
 		f.wantDraft(`a.txt "a\n" "z\n"`)
 	},
 	"a failing command's changes are harvested": func(f *fixture) {
-		if !f.run("echo x > a.txt; exit 3").failed {
+		r := f.run("echo x > a.txt; exit 3")
+		if !r.failed {
 			f.Error("the exit status was lost")
 		}
 		f.wantDraft(`a.txt "a\n" "x\n"`)

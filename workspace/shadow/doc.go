@@ -32,9 +32,9 @@
 //
 // On Linux the view is an overlay, mounted at the repository's own path in new
 // user, mount, process and network namespaces. The first process in them is the
-// keeper, which is this executable under another name. It builds the file tree,
-// starts each command, and exits when its socket to pillion closes, at which the
-// kernel ends all the others. Such a session is sealed: see [Session.Sealed].
+// keeper, which is this executable under another name. It builds the file tree
+// and starts each command. When it ends, so do all the others, and if pillion dies it
+// removes the session's files first. Such a session is sealed: see [Session.Sealed].
 //
 // Elsewhere the view is a mirror: a copy in the cache, at another path. A command
 // in it starts through a helper that denies it writes outside, where the system

@@ -27,13 +27,19 @@ func prune(dir string, age time.Duration) {
 		if info, err := e.Info(); err != nil || !e.IsDir() || time.Since(info.ModTime()) < age {
 			continue
 		}
-		view := filepath.Join(dir, e.Name())
-		lock := flock.New(filepath.Join(view, "lock"))
-		if free, _ := lock.TryLock(); free {
-			_ = removeAll(view)
-		}
-		_ = lock.Close()
+		removeUnused(filepath.Join(dir, e.Name()))
 	}
+}
+
+// removeUnused removes a view unless a session has locked it, and reports whether it was free.
+func removeUnused(view string) bool {
+	lock := flock.New(filepath.Join(view, "lock"))
+	defer lock.Close()
+	free, _ := lock.TryLock()
+	if free {
+		_ = removeAll(view)
+	}
+	return free
 }
 
 // claim locks the first of the folders name-0, name-1 and so on that no other session is using.

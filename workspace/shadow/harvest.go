@@ -383,7 +383,7 @@ func (h *harvester) setAside(rel string) {
 	}
 	dir := h.report.Aside
 	if dir == "" {
-		parent := filepath.Join(h.shadow.cache, "aside")
+		parent := filepath.Join(h.shadow.cache, asideFolder)
 		prune(parent, unusedAfter)
 		dir = filepath.Join(parent, rand.Text()[:8])
 	}

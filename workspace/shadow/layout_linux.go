@@ -28,7 +28,7 @@ type layout struct {
 // layOut returns the tree for a session, but for what only a survey can tell.
 func (o *overlay) layOut(ctx context.Context) *layout {
 	l := &layout{overlay: o, places: o.Session.places()}
-	l.tree = tree{Root: l.folder("root"), Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
+	l.tree = tree{Root: l.folder("root"), Scratch: o.dir, Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
 	l.file("empty-file", "")
 	if o.options.User {
 		l.showAll()
@@ -72,7 +72,7 @@ func (l *layout) showToolchains(ctx context.Context) {
 		}
 	}
 	if filepath.IsAbs(l.home) && l.home != "/" && !workspace.Within(l.Top, resolved(l.home)) {
-		home := l.layered(l.follow(l.home), "", false)
+		home := l.layered(l.follow(l.home), "")
 		l.elsewhere = append(l.elsewhere, filepath.Join(home.Layer, "upper"))
 		l.Mounts = append(l.Mounts, home)
 	}
@@ -123,7 +123,7 @@ func (l *layout) show(path string) {
 	info, err := os.Stat(path)
 	installable := err == nil && info.IsDir() && path != "/etc" && path != "/sys" && unix.Access(path, unix.W_OK) == nil
 	if installable {
-		l.Mounts = append(l.Mounts, l.layered(path, path, false))
+		l.Mounts = append(l.Mounts, l.layered(path, path))
 	} else {
 		l.Mounts = append(l.Mounts, mount{Path: path, Source: path})
 	}
@@ -246,13 +246,18 @@ func (l *layout) layerCaches() {
 		if !exists(path) {
 			lower = ""
 		}
-		l.Mounts = append(l.Mounts, l.layered(path, lower, cache.lasting && l.lasting != ""))
+		layer := layerFor(l.layers(), path)
+		if cache.lasting && l.lasting != "" {
+			layer = layerFor(l.lasting, path)
+			reconcile(layer, cache, lower)
+		}
+		l.Mounts = append(l.Mounts, l.layeredIn(layer, path, lower))
 	}
 }
 
 // layerRepository lays the overlay that holds the draft, and keeps git's history from changing.
 func (l *layout) layerRepository() {
-	repository := l.layered(l.Top, l.Top, false)
+	repository := l.layered(l.Top, l.Top)
 	repository.Required = true
 	l.upper = filepath.Join(repository.Layer, "upper")
 	l.Mounts = append(l.Mounts, repository)
@@ -260,7 +265,7 @@ func (l *layout) layerRepository() {
 		if workspace.Within(l.Top, history) {
 			continue
 		}
-		m := l.layered(history, history, false)
+		m := l.layered(history, history)
 		m.Required = true
 		l.Mounts = append(l.Mounts, m)
 		l.freezeHistory(m, ".")
@@ -268,8 +273,8 @@ func (l *layout) layerRepository() {
 	if outer := enclosing(l.Top, ".git"); l.options.User && outer != "" && outer != l.Top {
 		l.Mounts = append(l.Mounts, mount{Kind: frozen, Path: filepath.Join(outer, ".git")})
 	}
-	if spelled := filepath.Dir(l.ws.Abs("file")); !l.options.User {
-		l.follow(spelled)
+	if !l.options.User {
+		l.follow(filepath.Dir(l.ws.Abs("file"))) // the root as the user spells it
 	}
 }
 
@@ -303,13 +308,19 @@ func (l *layout) finish(repositories []string) (tree, error) {
 }
 
 // layered prepares an overlay at path over the folder lower, which may be "" for none.
-func (l *layout) layered(path, lower string, lasting bool) mount {
+func (l *layout) layered(path, lower string) mount {
+	return l.layeredIn(layerFor(l.layers(), path), path, lower)
+}
+
+// layerFor returns the folder in parent that holds the layer over path.
+func layerFor(parent, path string) string {
 	name := sha256.Sum256([]byte(path))
-	m := mount{Kind: layered, Path: path, Source: lower, Layer: filepath.Join(l.layers(), fmt.Sprintf("%x", name[:6]))}
-	if lasting {
-		m.Layer = filepath.Join(l.lasting, filepath.Base(m.Layer))
-		reconcile(m.Layer, lower)
-	}
+	return filepath.Join(parent, fmt.Sprintf("%x", name[:6]))
+}
+
+// layeredIn is layered with the folder that takes the changes.
+func (l *layout) layeredIn(layer, path, lower string) mount {
+	m := mount{Kind: layered, Path: path, Source: lower, Layer: layer}
 	if _, prepared := l.uppers[path]; !prepared {
 		l.fail(os.MkdirAll(filepath.Join(m.Layer, "work"), 0o700))
 		if upper := filepath.Join(m.Layer, "upper"); !exists(upper) {
@@ -317,33 +328,11 @@ func (l *layout) layered(path, lower string, lasting bool) mount {
 		}
 	}
 	l.uppers[path] = filepath.Join(m.Layer, "upper")
-	if inherited, ok := l.base().uppers[path]; ok {
+	if inherited, ok := l.inherited[path]; ok {
 		m.Lower = append(m.Lower, inherited)
 	}
 	m.Lower = append(m.Lower, cmp.Or(lower, l.folder("empty")))
 	return m
-}
-
-// reconcile readies a lasting layer for another mount. What it holds must only add
-// to the user's cache: a removal or an older index would hide what they have downloaded since.
-func reconcile(layer, lower string) {
-	upper := filepath.Join(layer, "upper")
-	_ = removeAll(filepath.Join(layer, "work")) // the kernel has marked it as used
-	for _, top := range slices.Concat(glob(upper, "*"), glob(upper, "mod", "*")) {
-		if info, err := os.Lstat(top); err == nil && (info.Mode()&fs.ModeCharDevice != 0 || opaque(top)) {
-			_ = removeAll(top)
-		}
-	}
-	if lower == "" {
-		return
-	}
-	eachFile(filepath.Join(upper, "index"), func(rel string) {
-		ours, err := os.Stat(filepath.Join(upper, "index", rel))
-		theirs, theirErr := os.Stat(filepath.Join(lower, "index", rel))
-		if err == nil && theirErr == nil && theirs.ModTime().After(ours.ModTime()) {
-			_ = os.Remove(filepath.Join(upper, "index", rel))
-		}
-	})
 }
 
 // follow returns a path without links, and has the tree repeat the links on the way. It need not exist.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -37,7 +38,7 @@ func openMirror(s *Session) (*mirror, error) {
 	m := &mirror{Session: s, links: (s.shadow.guarded || s.options.MayExpose) && canLink(s.shadow.cache)}
 	name := sha256.Sum256(fmt.Append(nil, s.ws.Root(), m.links))
 	var err error
-	m.dir, m.lock, err = claim(filepath.Join(s.shadow.cache, "mirrors"), fmt.Sprintf("%x", name[:6]))
+	m.dir, m.lock, err = claim(filepath.Join(s.shadow.cache, mirrorsFolder), fmt.Sprintf("%x", name[:6]))
 	if err != nil {
 		return nil, err
 	}
@@ -190,3 +191,6 @@ func (m *mirror) scan(skip func(rel, dir string) bool) (map[string]stamp, error)
 	})
 	return found, err
 }
+
+// editedPackages has none, since no other session starts from a mirror.
+func (m *mirror) editedPackages(func(time.Time) bool) []string { return nil }

@@ -35,7 +35,7 @@ func TestRestoredSourceLooksNewToMake(t *testing.T) {
 }
 
 func TestWithoutAGuardNothingRealIsLinkedUnasked(t *testing.T) {
-	f := newFixture(t, Mirror, map[string]string{"a": "a", "node_modules/pkg/index.js": "p"})
+	f := newFixture(t, Mirror, map[string]string{"a": "a", ".gitignore": "node_modules\n", "node_modules/pkg/index.js": "p"})
 	f.sh(commitAll)
 	f.shadow.guarded = false
 	r := f.runCommand(users(Command{Script: "echo x > node_modules/pkg/index.js; git tag t; find . -type l", Harvest: true}))

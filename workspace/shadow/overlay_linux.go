@@ -34,6 +34,7 @@ type overlay struct {
 
 	upper     string
 	uppers    map[string]string // of every overlay, by the path that it is mounted on
+	inherited map[string]string // likewise, those of the base that lie under them
 	elsewhere []string          // see touches
 	histories map[string]bool   // the frozen folders, from the top
 	hints     []string          // what commands need to be told
@@ -71,6 +72,7 @@ func (o *overlay) open(ctx context.Context) (err error) {
 	var l *layout
 	err = o.makeScratch()
 	if err == nil {
+		o.inherited = o.inheritedLayers()
 		l = o.layOut(ctx)
 	}
 	if err = errors.Join(err, surveys.Wait()); err != nil {
@@ -110,7 +112,7 @@ func (o *overlay) survey(ctx context.Context) (findings, error) {
 }
 
 func (o *overlay) makeScratch() (err error) {
-	parent := filepath.Join(o.shadow.cache, "overlays")
+	parent := filepath.Join(o.shadow.cache, overlaysFolder)
 	if workspace.Within(o.shadow.top, parent) {
 		parent = resolved(os.TempDir()) // the kernel refuses a layer inside another
 	} else {
@@ -144,7 +146,7 @@ func (o *overlay) layers() string { return filepath.Join(o.dir, "layers") }
 // keptLayers returns where those wait for the next session of the same name.
 func (o *overlay) keptLayers() string {
 	name := sha256.Sum256([]byte(o.shadow.top + "\x00" + o.options.Name))
-	return filepath.Join(o.shadow.cache, "kept", fmt.Sprintf("%x", name[:8]))
+	return filepath.Join(o.shadow.cache, keptFolder, fmt.Sprintf("%x", name[:8]))
 }
 
 // keep moves the layers out of the scratch space, without any copy of a secret file.
@@ -167,7 +169,7 @@ func (o *overlay) keep() {
 // claimLasting takes layers that no other repository, purpose or kind of session has written to.
 func (o *overlay) claimLasting() error {
 	name := sha256.Sum256(fmt.Append(nil, o.shadow.top, "\x00", o.options.Purpose, o.options.User))
-	dir, lock, err := claim(filepath.Join(o.shadow.cache, "layers"), fmt.Sprintf("%x", name[:6]))
+	dir, lock, err := claim(filepath.Join(o.shadow.cache, layersFolder), fmt.Sprintf("%x", name[:6]))
 	if err != nil {
 		return err
 	}
@@ -223,41 +225,6 @@ func (o *overlay) mkdirInUpper(name string) error {
 		return err
 	}
 	return mkdirLike(dir, filepath.Join(o.shadow.top, name))
-}
-
-// base returns the overlay of Options.Base, or an empty one.
-func (o *overlay) base() *overlay {
-	if o.options.Base != nil {
-		if base, ok := o.options.Base.view.(*overlay); ok {
-			return base
-		}
-	}
-	return &overlay{}
-}
-
-// inherit has the first sync restore all that the base, or the session that was kept, has changed outside ignored folders.
-func (o *overlay) inherit() error {
-	base := o.base()
-	if o.resumed {
-		base = o
-	}
-	if base.Session == nil {
-		return nil
-	}
-	base.mu.Lock()
-	defer base.mu.Unlock()
-	leftOut := newLeftOut(o.shadow)
-	changed, err := base.touched(func(rel, dir string) bool { return leftOut.folder(rel) || leftOut.cache(rel, dir) })
-	if err != nil {
-		return err
-	}
-	for rel := range changed.present {
-		o.spoiled[rel] = true
-	}
-	for rel := range base.held {
-		o.spoiled[rel] = true
-	}
-	return nil
 }
 
 // fromTop and fromRoot convert between paths from the repository's top and from the workspace's root.

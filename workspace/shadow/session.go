@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"pillion/workspace"
 )
@@ -33,6 +34,8 @@ type view interface {
 	dial(ctx context.Context, port int) (net.Conn, error)
 	// doubt says why a command might work on the real files, or is empty.
 	doubt() string
+	// editedPackages implements Session.EditedPackages.
+	editedPackages(during func(time.Time) bool) []string
 	close()
 }
 
@@ -108,6 +111,11 @@ func (s *Session) Hidden() []string {
 // Doubt says why a command might use the real files in place of the view's. It
 // is empty if there is no reason to think so.
 func (s *Session) Doubt() string { return s.view.doubt() }
+
+// EditedPackages lists the files of installed packages that commands last changed at a time for which during holds.
+func (s *Session) EditedPackages(during func(time.Time) bool) []string {
+	return s.view.editedPackages(during)
+}
 
 // Sync makes the view read as d does: the disk as it is now, under the unsaved
 // buffers and d's edits. Harvest first, or it may undo what a command has changed.
@@ -210,4 +218,5 @@ func (s *Session) Close() {
 	}
 	s.originals.stop()
 	s.view.close()
+	tidyDaily(s.shadow.cache)
 }

@@ -44,6 +44,9 @@ func New(ws *workspace.Workspace, cache string, only Mechanism) *Shadow {
 	return &Shadow{ws: ws, top: top, cache: cache, only: only, guarded: canConfine(), survey: surveyor{ws: ws, top: top, secrets: true}}
 }
 
+// Top returns the repository that holds the workspace, or else the project around it, or else its root.
+func (s *Shadow) Top() string { return s.top }
+
 // Guard names what keeps commands from writing outside a mirror. It is empty on
 // a system that has nothing for that.
 func (s *Shadow) Guard() string {
@@ -81,6 +84,8 @@ type Options struct {
 	// Base, if set, is an open session whose installed packages and build output this
 	// one starts with. Nothing flows back, and Base must be closed last.
 	Base *Session
+	// BuildsOnly takes from Base only what compilers have cached, which cannot change an outcome.
+	BuildsOnly bool
 	// MayExpose lets a mirror link to the real .git and dependency folders even
 	// without a Guard. Otherwise it then copies them.
 	MayExpose bool

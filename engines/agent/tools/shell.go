@@ -58,6 +58,7 @@ func Shell(d *workspace.Draft, gate *policy.Gate, o ShellOptions) []Tool {
 			Schema:      json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},"stop":{"type":"boolean"}}}`),
 		},
 		ReadOnly: o.ReadOnly,
+		Polls:    true,
 		Subject:  func(raw json.RawMessage) string { return readArguments(raw).bare("id") },
 		Run:      s.output,
 	}

@@ -1,0 +1,43 @@
+package langserver
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+)
+
+// checkTSConfigs returns the mistakes in the settings files that a task changes, which no
+// server reports. A file about which tsc complains without naming a line is skipped.
+func (v *visit) checkTSConfigs(ctx context.Context, t *task, c *comparison) (r report) {
+	i := slices.IndexFunc(t.programs, func(p installed) bool { return path.Base(p.command) == "tsc" })
+	for _, file := range t.changed {
+		if !matchesName(tsConfigs, file) || !c.after.has(file) || t.checker.server == nil {
+			continue
+		}
+		if i < 0 || v.permit(ctx, t.programs[i]) != nil {
+			r.skip(file, "only tsc checks its options")
+			continue
+		}
+		tsc := compiler{installed: t.programs[i], place: v.place}
+		out, err := tsc.run(ctx, ".", "--project", "./"+file, "--listFilesOnly", "--pretty", "false")
+		if err != nil {
+			r.skip(file, "tsc: "+err.Error())
+			continue
+		}
+		for _, f := range tsc.tscErrors(".", out.stdout) {
+			if f.path == file && c.isEdited(c.after, f) {
+				r.findings = append(r.findings, f)
+			}
+		}
+		for line := range strings.Lines(out.stdout) {
+			const noInputs = "error TS18003" // as in a file that others only extend
+			if strings.HasPrefix(line, "error TS") && !strings.HasPrefix(line, noInputs) {
+				r.skip(file, withoutRoot(v.place.Root(), line))
+			}
+		}
+	}
+	return r
+}
+
+var tsConfigs = []string{"tsconfig*.json", "jsconfig*.json"}
