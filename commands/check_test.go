@@ -62,7 +62,8 @@ func TestTestsRunOnAnUnsavedBuffer(t *testing.T) {
 		goTest = "go test -vet=off ./..."
 		code   = "package calc\n\nfunc Add(a, b int) int { return a + b }\n"
 		// The test exists only in the editor.
-		typed = "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(2, 3) != 5 {\n\t\tt.Fatal(\"typed, not saved\")\n\t}\n}\n"
+		typed = "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n" +
+			"\tif Add(2, 3) != 5 {\n\t\tt.Fatal(\"typed, not saved\")\n\t}\n}\n"
 	)
 	replace := func(from, to string) llmtest.Reply {
 		return llmtest.Calls(llmtest.Call("fs_replace", map[string]any{"path": "calc.go", "old_text": from, "new_text": to}))

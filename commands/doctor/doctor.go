@@ -44,6 +44,7 @@ var examinations = []func(*project.Env) []Finding{
 	examineShadow,
 	languageFindings,
 	editorFindings,
+	diskFindings,
 }
 
 // Examine examines the set-up for the workspace at root. With settings that do

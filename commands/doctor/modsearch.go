@@ -22,7 +22,8 @@ func ModSearchReport(s *project.Service, report *Report, load func(root string) 
 	cfg, file := configFile(s, report, load)
 	choice := object{"value": nil, "source": cfg.Source("search", "engine").Layer}
 	if name, known := search.Canonical(cfg.Search.Engine); name != "" {
-		if choice["value"] = name; !known {
+		choice["value"] = name
+		if !known {
 			choice["problem"] = "unknown engine"
 		}
 	}

@@ -183,7 +183,7 @@ func (c *checker) before(ctx context.Context) proposal.Outcome {
 	if err != nil {
 		return ""
 	}
-	file := filepath.Join(c.shadowsDir(), "before", fmt.Sprintf("%x", sha256.Sum256([]byte(c.Root))))
+	file := filepath.Join(c.ShadowsDir(), "before", fmt.Sprintf("%x", sha256.Sum256([]byte(c.Root))))
 	key := fmt.Sprintf("%x ", sha256.Sum256(fmt.Appendf(nil, "%q %t %s %q", c.command, c.network, version, c.Config.AllowSecrets)))
 	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < remembered {
 		data, _ := os.ReadFile(file)

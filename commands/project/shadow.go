@@ -35,7 +35,8 @@ func (s *shadows) close() {
 	}
 }
 
-func (e *Env) shadowsDir() string { return filepath.Join(e.Dirs.Cache, "shadows") }
+// ShadowsDir returns the folder of the cache that shadows use.
+func (e *Env) ShadowsDir() string { return filepath.Join(e.Dirs.Cache, "shadows") }
 
 // NewShadow returns what makes views of the workspace. Jobs with the same settings
 // share one, and so share what it has learned of the tree.
@@ -45,7 +46,7 @@ func (e *Env) NewShadow() *shadow.Shadow {
 	settings := fmt.Sprintf("%q %q %q", e.Config.Shadow, e.Config.Ignore, e.Config.AllowSecrets)
 	if e.shadows.settings != settings {
 		e.shadows.settings, e.shadows.whole = settings, nil
-		e.shadows.shadow = shadow.New(e.Workspace, e.shadowsDir(), shadow.Mechanism(e.Config.Shadow))
+		e.shadows.shadow = shadow.New(e.Workspace, e.ShadowsDir(), shadow.Mechanism(e.Config.Shadow))
 	}
 	return e.shadows.shadow
 }
@@ -61,7 +62,7 @@ func (e *Env) wholeProject() (*workspace.Workspace, *shadow.Shadow) {
 		e.shadows.whole, e.shadows.wholeShadow = e.Workspace, own
 		options := workspace.Options{Buffers: e.Workspace.Buffers(), Ignore: e.Config.Ignore, AllowSecrets: e.Config.AllowSecrets}
 		if whole, err := workspace.Open(root, options); err == nil && root != e.Workspace.Root() {
-			e.shadows.whole, e.shadows.wholeShadow = whole, shadow.New(whole, e.shadowsDir(), shadow.Mechanism(e.Config.Shadow))
+			e.shadows.whole, e.shadows.wholeShadow = whole, shadow.New(whole, e.ShadowsDir(), shadow.Mechanism(e.Config.Shadow))
 		}
 	}
 	return e.shadows.whole, e.shadows.wholeShadow
@@ -69,7 +70,7 @@ func (e *Env) wholeProject() (*workspace.Workspace, *shadow.Shadow) {
 
 // NewShell returns a shell, which the caller must close. With a name, what it installs outlasts it.
 func (e *Env) NewShell(o shadow.Options) *shell.Shell {
-	return shell.New(e.NewShadow(), o, filepath.Join(e.shadowsDir(), "installs", o.Name+".json"))
+	return shell.New(e.NewShadow(), o, filepath.Join(e.ShadowsDir(), "installs", o.Name+".json"))
 }
 
 // AgentShell returns the shell of the conversation with an id, which may be empty.
@@ -113,7 +114,7 @@ type shellRecord struct {
 }
 
 func (e *Env) shellRecordFile(p *proposal.Proposal) string {
-	return filepath.Join(e.shadowsDir(), "installs", "proposal-"+p.ID+".json")
+	return filepath.Join(e.ShadowsDir(), "installs", "proposal-"+p.ID+".json")
 }
 
 // recordShell notes that a proposal needs the packages in e's shell. If that fails,

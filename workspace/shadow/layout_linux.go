@@ -37,6 +37,9 @@ func (o *overlay) layOut(ctx context.Context) *layout {
 	}
 	l.Mounts = append(l.Mounts, mount{Kind: processes, Path: "/proc", Required: true})
 	l.layerCaches()
+	if !o.options.User {
+		l.hide(filepath.Join(l.at("npm_config_cache", ".npm"), "_logs")) // they quote the command lines of other projects
+	}
 	for _, path := range o.options.Writable {
 		if real := l.follow(path); exists(real) && !overlap(l.Top, real) {
 			l.Mounts = append(l.Mounts, mount{Path: real, Source: real, Writable: true, Required: true})
@@ -139,7 +142,7 @@ func (l *layout) hideSecretsAtTopOf(dir string) {
 			l.hide(file)
 		}
 	}
-	l.hide(filepath.Join(dir, ".git", "config"))
+	l.hide(filepath.Join(dir, ".git", "config"), filepath.Join(dir, "credentials")) // the second is RubyGems'
 }
 
 // showSettings adds copies of the settings of build tools, without their logins.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"pillion/workspace"
-	"pillion/workspace/credential"
 )
 
 // systemFolders hold the operating system and what is installed for all users.
@@ -168,26 +167,3 @@ func (p places) toolSettings() []string {
 	}
 	return append(files, p.cargoSettings()...)
 }
-
-// withoutLogins returns the text of a settings file without its passwords and tokens.
-func withoutLogins(settings string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(settings) {
-		line = xmlLogin().ReplaceAllString(line, "")
-		name, _, isSetting := strings.Cut(line, "=")
-		if !isSetting {
-			name, _, isSetting = strings.Cut(line, ": ")
-		}
-		isLogin := credential.Named(name) || strings.Contains(strings.ToLower(name), "extraheader")
-		if isSetting && isLogin && !strings.ContainsAny(name, "<[") {
-			continue
-		}
-		kept.WriteString(anyLogin().ReplaceAllString(line, "$1"))
-	}
-	return kept.String()
-}
-
-var (
-	xmlLogin = pattern(`<(password|passphrase|privateKey|value)>[^<]*</\w+>`)
-	anyLogin = pattern(`(https?://)[^\s/@"'<>]+@`)
-)

@@ -67,7 +67,7 @@ func readBlobs(answer *bytes.Buffer, paths []string) map[string]string {
 		}
 		var name string
 		var size int
-		if _, err := fmt.Sscanf(header, "%s blob %d", &name, &size); err == nil {
+		if _, err := fmt.Sscanf(header, "%s blob %d", &name, &size); err == nil && size >= 0 && size <= answer.Len() {
 			texts[rel] = string(answer.Next(size + len("\n")))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 	"pillion/workspace/proposal"
+	"pillion/workspace/shadow"
 )
 
 func (u *user) needSeal() {
@@ -60,7 +61,8 @@ func TestOrdinaryWorkNeedsNoApprovalAndTheRestSaysHowToAsk(t *testing.T) {
 	u := newSealedUser(t, map[string]string{"sub/build.sh": "echo built > out.txt\n"})
 	u.writeHome("notes/plan.txt", "private\n")
 	curl, calls := countingServer(t)
-	model := u.model("", runsWith("sh build.sh", map[string]any{"workdir": "sub"}), runs(curl), runs("cat ~/notes/plan.txt"), llmtest.Text("Done."))
+	model := u.model("", runsWith("sh build.sh", map[string]any{"workdir": "sub"}),
+		runs(curl), runs("cat ~/notes/plan.txt"), llmtest.Text("Done."))
 	if p := u.proposes("ask", "--propose", "--json", "build it"); p.Files[0].Path != "sub/out.txt" || calls.Load() != 0 {
 		t.Errorf("got %+v after %d calls", p.Files, calls.Load())
 	}
@@ -72,7 +74,8 @@ func TestOrdinaryWorkNeedsNoApprovalAndTheRestSaysHowToAsk(t *testing.T) {
 		u.model("", runsWith("cat ~/notes/plan.txt; "+curl, map[string]any{name: value}), llmtest.Text("I could not."))
 		u.run("ask", "try").exits(1)
 	}
-	model = u.model("review-mode: never", runsWith("cat ~/notes/*; "+curl, map[string]any{"network": true, "read": "~/notes"}), llmtest.Text("Ok."))
+	model = u.model("review-mode: never",
+		runsWith("cat ~/notes/*; "+curl, map[string]any{"network": true, "read": "~/notes"}), llmtest.Text("Ok."))
 	u.run("ask", "try").ok()
 	wantIn(t, model.Requests()[1].Body, `private\nserved`)
 	if calls.Load() != 1 {
@@ -194,6 +197,74 @@ func TestAServerInTheBackgroundAnswersLaterCommands(t *testing.T) {
 	wantIn(t, requests[2].Body, "running in the background, id 1")
 	wantIn(t, requests[4].Body, `second\n[exit 0]`)
 	wantIn(t, requests[5].Body, "GET /page.txt")
+}
+
+func TestACheckDoesNotPassOnWhatNoProposalHolds(t *testing.T) {
+	const test = "grep -q mended node_modules/lib/index.js || test -e generated/mended || test -e ~/mended\n"
+	const installs = "./bin/npm install"
+	for name, c := range map[string]struct {
+		commands []string
+		want     proposal.Outcome
+	}{
+		"an edited package":          {[]string{"echo mended > node_modules/lib/index.js"}, proposal.Failed},
+		"an ignored folder":          {[]string{"mkdir generated; touch generated/mended"}, proposal.Failed},
+		"the home folder":            {[]string{"touch ~/mended"}, proposal.Failed},
+		"an edit after an install":   {[]string{"./bin/npm install other", "echo mended > node_modules/lib/index.js"}, proposal.NotRun},
+		"an install over an edit":    {[]string{"echo other > node_modules/lib/index.js", "sleep 0.1; " + installs}, proposal.Passed},
+		"an install that then fails": {[]string{installs + " && false"}, proposal.Passed},
+		"a cache beside an install":  {[]string{installs, "sleep 0.1", "touch node_modules/.cache"}, proposal.Passed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newSealedUser(t, map[string]string{
+				".gitignore": "node_modules\ngenerated\n", "node_modules/lib/index.js": "broken\n", "test.sh": test, "a.txt": "top\n",
+				"bin/npm": "[ $2 ] || echo mended > node_modules/lib/index.js\n",
+			})
+			u.sh("sed -i '1i #!/bin/sh' bin/npm; chmod +x bin/npm", 0)
+			model := u.model("check: sh test.sh\ncheck-retries: 0")
+			for _, command := range c.commands {
+				model.Add(runs(command))
+			}
+			model.Add(llmtest.Calls(replaceCall("a.txt", "top", "TOP", "done")))
+			if check := u.proposes("ask", "--propose", "--json", "mend it").Check; check.Outcome != c.want {
+				t.Errorf("got %+v", check)
+			}
+		})
+	}
+}
+
+func TestAnEditOfACachedPackageEndsWithItsConversation(t *testing.T) {
+	u := newSealedUser(t, map[string]string{"go.mod": "module m\n"})
+	u.env = append(u.env, "GOPATH=", "GOMODCACHE=")
+	const file = "go/pkg/mod/example.com/lib@v1.0.0/lib.go"
+	u.writeHome(file, "original\n")
+	u.model("", runs("echo edited > ~/"+file+"; echo fetched > ~/go/pkg/mod/new"), llmtest.Text("Done."))
+	u.run("ask", "edit it").ok()
+	model := u.model("", runs("cat ~/"+file+" ~/go/pkg/mod/new"), llmtest.Text("Done."))
+	u.run("ask", "read it").ok()
+	wantIn(t, model.Requests()[1].Body, `original\nfetched`)
+	wantIn(t, u.run("doctor").stdout, "Disk", "build caches", "MiB in "+u.home)
+}
+
+func TestOutputStreamsAndAFloodOfItIsNotStored(t *testing.T) {
+	u := newSealedUser(t, nil)
+	line := strings.Repeat("output ", 100)
+	model := u.model("", runsWith("yes "+line+" | head -c 100000000; exit 3", map[string]any{"timeout": 600}), llmtest.Text("It failed."))
+	events := u.run("ask", "--events", "flood").ok().stdout
+	wantIn(t, events, `"type":"toolOutput"`, `"exitCode":3`)
+	stored := shadow.SizeOf(filepath.Join(u.home, ".local/share/pillion"))
+	if sent := len(model.Requests()[1].Body); stored == 0 || stored > 100_000 || sent > 100_000 {
+		t.Errorf("%d bytes were stored, and %d sent", stored, sent)
+	}
+}
+
+func TestPollingIsNoLoop(t *testing.T) {
+	u := newSealedUser(t, nil)
+	model := u.model("", runsWith("true", map[string]any{"background": true}))
+	for range 8 {
+		model.Add(llmtest.Calls(llmtest.Call("shell_output", map[string]any{})))
+	}
+	model.Add(llmtest.Text("Nothing came."))
+	wantIn(t, u.run("ask", "watch it").ok().stdout, "Nothing came.")
 }
 
 func must[T any](value T, err error) T {

@@ -22,9 +22,10 @@ import (
 )
 
 var calcModule = map[string]string{
-	"go.mod":       "module calc\n\ngo 1.22\n",
-	"calc.go":      "package calc\n\nfunc Add(a, b int) int { return a + b }\n",
-	"calc_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Fatalf(\"Add gave %d\", got)\n\t}\n}\n",
+	"go.mod":  "module calc\n\ngo 1.22\n",
+	"calc.go": "package calc\n\nfunc Add(a, b int) int { return a + b }\n",
+	"calc_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n" +
+		"\tif got := Add(2, 3); got != 5 {\n\t\tt.Fatalf(\"Add gave %d\", got)\n\t}\n}\n",
 }
 
 const goTest = "go test -vet=off ./..."
@@ -93,14 +94,16 @@ func (u *user) asNobody(args ...string) outcome {
 	if err := exec.Command("cp", u.bin, bin).Run(); err != nil {
 		u.t.Fatal(err)
 	}
-	if err := filepath.WalkDir(filepath.Dir(u.home), func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }); err != nil {
+	handOver := func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }
+	if err := filepath.WalkDir(filepath.Dir(u.home), handOver); err != nil {
 		u.t.Skip("cannot become another user:", err)
 	}
 	var stdout, stderr strings.Builder
 	cmd := u.command(args...)
 	cmd.Path, cmd.Stdout, cmd.Stderr = bin, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		u.t.Skip("cannot become another user:", err)
 	}
 	return outcome{u.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
@@ -183,8 +186,9 @@ func TestStageSaysWhatWentWrong(t *testing.T) {
 func TestStageHandsOverInputAndPromptAsText(t *testing.T) {
 	u := newUser(t, map[string]string{"a": ""})
 	var result struct{ Diff, Output string }
-	u.pipe(strings.NewReader("piped\n"), "stage", "--json", "--prompt", "$(touch x); `y`", `cat > a; echo "$PILLION_PROMPT" >> a; echo done`).ok().decode(&result)
-	if !strings.HasSuffix(result.Diff, "+piped\n+$(touch x); `y`\n") || result.Output != "done\n" {
+	const prompt, script = "$(touch x); `y`", `cat > a; echo "$PILLION_PROMPT" >> a; echo done`
+	u.pipe(strings.NewReader("piped\n"), "stage", "--json", "--prompt", prompt, script).ok().decode(&result)
+	if !strings.HasSuffix(result.Diff, "+piped\n+"+prompt+"\n") || result.Output != "done\n" {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -297,7 +301,8 @@ func TestStageAtATerminal(t *testing.T) {
 }
 
 func TestAStagedCommandGetsOnlyTheKeysThatItNames(t *testing.T) {
-	u := newUser(t, map[string]string{"a": "", "agent": `[ -n "$OPENAI_API_KEY" ] || { echo no API key; exit 1; }; echo ${#OPENAI_API_KEY} > a; env`})
+	const agent = `[ -n "$OPENAI_API_KEY" ] || { echo no API key; exit 1; }; echo ${#OPENAI_API_KEY} > a; env`
+	u := newUser(t, map[string]string{"a": "", "agent": agent})
 	u.env = append(u.env, "OPENAI_API_KEY=made-up-123")
 	u.configure("apis: {mine: {base-url: 'http://127.0.0.1:1', api-key: made-up-456}}\n")
 	u.run("stage", "sh", "agent").exits(1, "'export OPENAI_API_KEY; COMMAND'")
@@ -385,7 +390,8 @@ func TestAFirstGoGet(t *testing.T) {
 		proxy := testenv.TempDir(t)
 		const module = "module example.com/lib\n"
 		testenv.WriteFiles(t, proxy, map[string]string{
-			"example.com/lib/@v/v1.0.0.mod": module, "example.com/lib/@v/v1.0.0.info": `{"Version": "v1.0.0"}`, "example.com/lib/@v/list": "v1.0.0\n",
+			"example.com/lib/@v/v1.0.0.mod": module, "example.com/lib/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
+			"example.com/lib/@v/list":       "v1.0.0\n",
 			"example.com/lib@v1.0.0/go.mod": module, "example.com/lib@v1.0.0/lib.go": "package lib\n",
 		})
 		u.sh("cd '"+proxy+"' && zip -qrD example.com/lib/@v/v1.0.0.zip example.com/lib@v1.0.0", 0)

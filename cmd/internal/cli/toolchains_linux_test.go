@@ -214,7 +214,8 @@ func (d *developer) as(cmd *exec.Cmd) outcome {
 	var stdout, stderr strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.dir, d.env, &stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: d.credential}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		d.t.Fatal(err)
 	}
 	return outcome{d.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}

@@ -73,7 +73,8 @@ func (c *classifier) noteSearch(args []string, dir string) {
 	for _, p := range c.descends(args) {
 		folder, _ := resolve(dir, p)
 		rel, err := filepath.Rel(c.Root, folder)
-		if rel = filepath.ToSlash(rel); err != nil || !isDir(folder) {
+		rel = filepath.ToSlash(rel)
+		if err != nil || !isDir(folder) {
 			continue
 		}
 		c.verdict.Searched = union(c.verdict.Searched, rel)
