@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"time"
 
 	"pillion/workspace"
 	"pillion/workspace/shadow"
@@ -46,9 +47,10 @@ func (s *Shell) Harvest(d *workspace.Draft, commands ...string) (shadow.Report, 
 		return shadow.Report{}, shadow.ErrClosed
 	}
 	report, err := s.session.Harvest(d)
-	mechanism, _ := s.session.Mechanism()
+	var succeeded Outcome
+	succeeded.Mechanism, _ = s.session.Mechanism()
 	for _, command := range commands {
-		s.installs.note(shadow.Command{Script: command}, d, mechanism)
+		s.installs.note(shadow.Command{Script: command}, d, succeeded, time.Now())
 	}
 	return report, err
 }
