@@ -38,9 +38,7 @@ type keeper struct {
 
 	mu      sync.Mutex
 	waiting map[int]chan unix.WaitStatus // by process id
-	// scratch is the session's folder, by its name in its parent. No path leads there once the tree is built.
-	scratch string
-	parent  *os.Root
+	remains *remains                     // set once the tree is built
 }
 
 // keep serves calls until pillion kills it, or dies.
@@ -59,27 +57,12 @@ func keep() {
 	for {
 		files, err := receiveFiles(control)
 		if err != nil || len(files) == 0 {
-			k.cleanUp()
+			k.mu.Lock() // for good, so that no command starts
+			k.remains.remove()
 			return
 		}
 		go k.serve(files[0], files[1:])
 	}
-}
-
-// cleanUp does what pillion would have done, had it not died: it ends every command and removes the session's folder.
-func (k *keeper) cleanUp() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.parent == nil || os.Getpid() != 1 {
-		return
-	}
-	_ = unix.Kill(-1, unix.SIGKILL) // every other process of this namespace
-	for {
-		if _, err := unix.Wait4(-1, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
-			break
-		}
-	}
-	_ = k.parent.RemoveAll(k.scratch) // or else a later session does
 }
 
 // serve answers one call, which has a socket of its own.
@@ -117,14 +100,7 @@ func (k *keeper) serve(socket int, streams []int) {
 
 // build makes the file tree and the threads, and returns the repository's folder.
 func (k *keeper) build(t tree) (files []int, err error) {
-	parent, err := os.OpenRoot(filepath.Dir(t.Scratch))
-	if err != nil {
-		return nil, err
-	}
-	k.mu.Lock()
-	k.parent, k.scratch = parent, filepath.Base(t.Scratch)
-	k.mu.Unlock()
-
+	remains := remainsOf(t)
 	offline := make(chan error, 1)
 	go func() {
 		var err error
@@ -135,6 +111,9 @@ func (k *keeper) build(t tree) (files []int, err error) {
 	if err != nil {
 		return nil, err
 	}
+	k.mu.Lock()
+	k.remains = remains
+	k.mu.Unlock()
 	k.online, err = commandThread(false, t.Sealed)
 	if err = errors.Join(err, <-offline); err != nil {
 		return nil, err

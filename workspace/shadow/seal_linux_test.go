@@ -165,3 +165,10 @@ func TestATrackedSecretFileIsHiddenOnceItHoldsASecretOfTheUsers(t *testing.T) {
 	f.sh("echo API_KEY=made-up-456 >> .env.test")
 	f.equal("hidden with a key", f.run("true").Hidden, "[.env.test]")
 }
+
+func TestACommandCannotUseWhatTheKeeperHasOpen(t *testing.T) {
+	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
+	s := f.open(Options{})
+	const probe = `for n in $(seq 0 60); do ls -d /proc/1/fd/$n/. /proc/1/task/*/fd/$n/. /proc/self/fd/$n/. 2>/dev/null; done`
+	f.equal("folders", f.in(s, probe).output, "")
+}

@@ -1,0 +1,51 @@
+package shadow
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// This file runs in the keeper.
+
+// remains is what pillion would leave behind if it were killed.
+type remains struct {
+	tree   tree
+	parent *os.Root // of tree.Scratch, to which no path leads once the tree is built
+}
+
+// remainsOf must be called before the tree is built. It returns nil if it cannot reach
+// the session's folder, which is then left for a later session to remove.
+func remainsOf(t tree) *remains {
+	// This copy of the mount has no other mounts in it, so a removal cannot stray into the user's files.
+	alone, err := unix.OpenTree(unix.AT_FDCWD, filepath.Dir(t.Scratch), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(alone)
+	parent, err := os.OpenRoot(descriptorPath(alone))
+	if err != nil {
+		return nil
+	}
+	return &remains{t, parent}
+}
+
+// remove ends every command, and removes the session's folder.
+func (r *remains) remove() {
+	if r == nil || os.Getpid() != 1 {
+		return
+	}
+	_ = unix.Kill(-1, unix.SIGKILL) // every other process of this namespace
+	for {
+		if _, err := unix.Wait4(-1, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	for _, m := range slices.Backward(r.tree.Mounts[1:]) { // a mount point cannot be removed
+		_ = unix.Unmount(m.Path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
+	}
+	_ = r.parent.RemoveAll(filepath.Base(r.tree.Scratch))
+}
