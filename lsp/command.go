@@ -17,21 +17,20 @@ import (
 	"pillion/commands/project"
 	"pillion/engines/agent/event"
 	"pillion/engines/prose"
+	"pillion/lsp/command"
+	"pillion/lsp/label"
 )
 
-const (
-	commandPrefix = "pillion."
-	requestFailed = jsonrpc2.Code(protocol.LSPErrorCodesRequestFailed)
-)
+const requestFailed = jsonrpc2.Code(protocol.LSPErrorCodesRequestFailed)
 
 // commandNames lists what workspace/executeCommand takes: the verbs, and the commands
 // on the editor's own views.
 func commandNames() (names []string) {
 	for _, verb := range commands.Verbs(commands.LSP) {
-		names = append(names, commandPrefix+verb.Name)
+		names = append(names, command.Prefix+verb.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(viewCommands())) {
-		names = append(names, commandPrefix+name)
+		names = append(names, command.Prefix+name)
 	}
 	return names
 }
@@ -41,8 +40,8 @@ func (s *server) execute(ctx context.Context, p *protocol.ExecuteCommandParams) 
 	if err == nil {
 		return result, nil
 	}
-	if !s.client.extension && !s.client.neovim { // Neovim shows the error, but Helix only logs it
-		s.say(protocol.MessageTypeError, err.Error())
+	if !s.client.Extension && !s.client.ShowsCommandErrors {
+		s.client.ShowMessage(protocol.MessageTypeError, err.Error())
 	}
 	if _, coded := errors.AsType[*jsonrpc2.Error](err); !coded {
 		err = jsonrpc2.NewError(requestFailed, err.Error())
@@ -51,7 +50,7 @@ func (s *server) execute(ctx context.Context, p *protocol.ExecuteCommandParams) 
 }
 
 func (s *server) dispatchCommand(ctx context.Context, p *protocol.ExecuteCommandParams) (any, error) {
-	name, ours := strings.CutPrefix(p.Command, commandPrefix)
+	name, ours := strings.CutPrefix(p.Command, command.Prefix)
 	if run := viewCommands()[name]; ours && run != nil {
 		return run(ctx, s, p)
 	}
@@ -64,7 +63,7 @@ func (s *server) dispatchCommand(ctx context.Context, p *protocol.ExecuteCommand
 // runVerb starts a verb as a job, or answers with the result of one that only lists.
 func (s *server) runVerb(ctx context.Context, verb *commands.Verb, p *protocol.ExecuteCommandParams) (any, error) {
 	args, _ := verb.Decode(nil)
-	where, err := decodeArguments(p, verb.Bare, args)
+	where, err := command.Decode(p, verb.Bare, args)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +88,11 @@ func (s *server) runVerb(ctx context.Context, verb *commands.Verb, p *protocol.E
 		}
 	}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	r, err := s.requestAt(where)
 	if err != nil {
-		return nil, invalid(p, err)
+		return nil, command.Invalid(p, err)
 	}
 	call, err := s.call(verb, args, r)
 	if err != nil {
@@ -102,7 +101,7 @@ func (s *server) runVerb(ctx context.Context, verb *commands.Verb, p *protocol.E
 	return s.start(call, r), nil
 }
 
-// call completes a verb's arguments from the editor's state. The caller holds s.mu.
+// call completes a verb's arguments from the editor's state.
 func (s *server) call(verb *commands.Verb, args any, r *request) (call commands.Call, err error) {
 	place, err := s.placeOf(r, args)
 	if err != nil {
@@ -113,7 +112,7 @@ func (s *server) call(verb *commands.Verb, args any, r *request) (call commands.
 		if err != nil {
 			return call, err
 		}
-		place.Proposal = s.proposalPlace(under, r)
+		place.Proposal = proposalPlace(under, r)
 	}
 	call, err = verb.Call(args, place)
 	if err != nil {
@@ -126,14 +125,12 @@ func (s *server) call(verb *commands.Verb, args any, r *request) (call commands.
 }
 
 // list answers with a verb's result. It may read the disk, so later messages do not wait for it.
-func (s *server) list(ctx context.Context, verb *commands.Verb, args any, where whereArgs) (any, error) {
-	s.mu.Lock()
-	var call commands.Call
+func (s *server) list(ctx context.Context, verb *commands.Verb, args any, where command.Where) (any, error) {
 	r, err := s.requestAt(where)
-	if err == nil {
-		call, err = s.call(verb, args, r)
+	if err != nil {
+		return nil, err
 	}
-	s.mu.Unlock()
+	call, err := s.call(verb, args, r)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +170,7 @@ func only[T any](fitting []T, noun, id string, describe func(T) (id, title strin
 	var names []string
 	for _, thing := range fitting {
 		id, title := describe(thing)
-		names = append(names, fmt.Sprintf("%q (%s)", id, prose.Line(title, titleWidth/2)))
+		names = append(names, fmt.Sprintf("%q (%s)", id, prose.Line(title, label.TitleWidth/2)))
 	}
 	return one, fmt.Errorf("there is more than one %s; name one of %s", noun, strings.Join(names, ", "))
 }

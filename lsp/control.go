@@ -13,6 +13,10 @@ import (
 	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/engines/agent/policy"
+	"pillion/engines/lspwire"
+	"pillion/lsp/command"
+	"pillion/lsp/document"
+	"pillion/lsp/task"
 )
 
 // A viewCommand acts on what only an editor has: its documents, markers and running jobs.
@@ -21,23 +25,23 @@ type viewCommand func(context.Context, *server, *protocol.ExecuteCommandParams) 
 
 func viewCommands() map[string]viewCommand {
 	return map[string]viewCommand{
-		"review":  locked("proposal", (*server).review),
-		"source":  locked("proposal", (*server).source),
-		"approve": locked("question", (*server).approve),
-		"deny":    locked("question", (*server).deny),
-		"cancel":  locked("job", (*server).cancel),
-		"open":    locked("job", (*server).openDocument),
-		"dismiss": locked("job", (*server).dismiss),
+		"review":  decoded("proposal", (*server).openDiff),
+		"source":  decoded("proposal", (*server).openSource),
+		"approve": decoded("question", (*server).approve),
+		"deny":    decoded("question", (*server).deny),
+		"cancel":  decoded("job", (*server).cancel),
+		"open":    decoded("job", (*server).openDocument),
+		"dismiss": decoded("job", (*server).dismiss),
 		"status":  status,
 	}
 }
 
-// locked returns the command that decodes its arguments, in which a lone string is the field bare,
-// and calls run with s.mu held.
-func locked[A any](bare string, run func(*server, *request, A) error) viewCommand {
+// decoded returns the command that decodes its arguments, in which a lone string is the field bare,
+// and calls run.
+func decoded[A any](bare string, run func(*server, *request, A) error) viewCommand {
 	return func(ctx context.Context, s *server, p *protocol.ExecuteCommandParams) (any, error) {
 		var args A
-		where, err := decodeArguments(p, bare, &args)
+		where, err := command.Decode(p, bare, &args)
 		if err != nil {
 			return nil, err
 		}
@@ -47,11 +51,9 @@ func locked[A any](bare string, run func(*server, *request, A) error) viewComman
 				return nil, err
 			}
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		r, err := s.requestAt(where)
 		if err != nil {
-			return nil, invalid(p, err)
+			return nil, command.Invalid(p, err)
 		}
 		return nil, run(s, r, args)
 	}
@@ -62,43 +64,35 @@ func status(ctx context.Context, s *server, _ *protocol.ExecuteCommandParams) (a
 	if err := s.refreshReviews(ctx, ""); err != nil {
 		return nil, err
 	}
-	return s.snapshot(), nil
+	return s.state(), nil
 }
 
-func (s *server) review(r *request, ref project.HunkRef) error {
+func (s *server) openDiff(r *request, ref project.HunkRef) error {
 	v, err := s.chosen(r, &ref)
 	if err != nil {
 		return err
 	}
-	s.showLater(func() (at place, err error) {
-		at.path, at.line, err = s.writeDiff(v, append(ref.Hunks, 0)[0])
+	s.showLater(func() (at document.Place, err error) {
+		at.Path, at.Line, err = v.WriteDiff(s.shelf, append(ref.Hunks, 0)[0])
 		return at, err
 	})
 	return nil
 }
 
-func (s *server) source(r *request, ref project.HunkRef) error {
+func (s *server) openSource(r *request, ref project.HunkRef) error {
 	v, err := s.chosen(r, &ref)
 	if err != nil {
 		return err
 	}
-	h := v.hunks[append(ref.Hunks, 1)[0]-1]
-	if stamp := v.stamps[h.path]; !stamp.disk.exists && stamp.mapper == nil {
+	h := v.Located[append(ref.Hunks, 1)[0]-1]
+	if !v.OnDisk(h.AbsPath) && v.VersionOf(h.AbsPath) == nil {
 		return fmt.Errorf("there is no %s now", h.Path)
 	}
-	s.showLater(func() (place, error) { return place{h.path, h.Line}, nil })
+	s.showLater(func() (document.Place, error) { return document.Place{Path: h.AbsPath, Line: h.Line}, nil })
 	return nil
 }
 
-type answerArgs struct {
-	Question string `json:"question,omitempty"`
-	Always   bool   `json:"always,omitempty"` // with approve
-	Reason   string `json:"reason,omitempty"` // with deny
-}
-
-func questionText(q job.OpenQuestion) string { return q.Title + ": " + exactly(q.Detail) }
-
-func (s *server) approve(_ *request, a answerArgs) error {
+func (s *server) approve(_ *request, a command.AnswerArgs) error {
 	q, err := s.onlyQuestion(a.Question)
 	switch {
 	case err != nil:
@@ -113,7 +107,7 @@ func (s *server) approve(_ *request, a answerArgs) error {
 	return nil
 }
 
-func (s *server) deny(_ *request, a answerArgs) error {
+func (s *server) deny(_ *request, a command.AnswerArgs) error {
 	q, err := s.onlyQuestion(a.Question)
 	if err == nil {
 		q.task.Answer(q.ID, job.Reply{Answer: policy.Deny, Reason: a.Reason})
@@ -123,13 +117,13 @@ func (s *server) deny(_ *request, a answerArgs) error {
 
 type taskQuestion struct {
 	job.OpenQuestion
-	task *task
+	task *task.Task
 }
 
 // onlyQuestion returns the open question with an id or, with none, the only one.
 func (s *server) onlyQuestion(id string) (taskQuestion, error) {
 	var fitting []taskQuestion
-	for _, t := range s.tasks {
+	for _, t := range s.tasks.All() {
 		for _, q := range t.Status().Questions {
 			if id == "" || id == q.ID {
 				fitting = append(fitting, taskQuestion{q, t})
@@ -139,52 +133,49 @@ func (s *server) onlyQuestion(id string) (taskQuestion, error) {
 	return only(fitting, "open question", id, func(q taskQuestion) (string, string) { return q.ID, q.Detail })
 }
 
-type jobArgs struct {
-	Job string `json:"job,omitempty"`
-}
-
 // onlyTask returns the task with an id or, with none, the only one that fits.
-func (s *server) onlyTask(id, noun string, fits func(*task) bool) (*task, error) {
-	var fitting []*task
-	for _, t := range s.tasks {
+func (s *server) onlyTask(id, noun string, fits func(*task.Task) bool) (*task.Task, error) {
+	var fitting []*task.Task
+	for _, t := range s.tasks.All() {
 		if fits(t) && (id == "" || id == t.ID) {
 			fitting = append(fitting, t)
 		}
 	}
-	return only(fitting, noun, id, func(t *task) (string, string) { return t.ID, t.title })
+	return only(fitting, noun, id, func(t *task.Task) (string, string) { return t.ID, t.Title })
 }
 
 // cancel ends a job or, given a session and no job, the running turn of that conversation.
-func (s *server) cancel(r *request, a jobArgs) error {
+func (s *server) cancel(r *request, a command.JobArgs) error {
 	if a.Job == "" && r.Session != "" {
-		oldest := slices.IndexFunc(s.tasks, func(t *task) bool { return !t.concluded && t.Session == r.Session })
+		tasks := s.tasks.All()
+		oldest := slices.IndexFunc(tasks, func(t *task.Task) bool { return !t.Concluded && t.Session == r.Session })
 		if oldest < 0 {
 			return errors.New("no job of that conversation is running")
 		}
-		a.Job = s.tasks[oldest].ID
+		a.Job = tasks[oldest].ID
 	}
-	t, err := s.onlyTask(a.Job, "running job", func(t *task) bool { return !t.concluded })
+	t, err := s.onlyTask(a.Job, "running job", func(t *task.Task) bool { return !t.Concluded })
 	if err == nil {
 		t.Cancel()
 	}
 	return err
 }
 
-func (s *server) dismiss(_ *request, a jobArgs) error {
-	t, err := s.onlyTask(a.Job, "finished job", func(t *task) bool { return t.concluded && (a.Job != "" || !t.dismissed) })
+func (s *server) dismiss(_ *request, a command.JobArgs) error {
+	t, err := s.onlyTask(a.Job, "finished job", func(t *task.Task) bool { return t.Concluded && (a.Job != "" || !t.Dismissed) })
 	if err == nil {
-		t.dismissed = true
+		s.tasks.Dismiss(t.ID)
 		s.publisher.wake()
 	}
 	return err
 }
 
 // openDocument opens the only unread document, or else the latest.
-func (s *server) openDocument(_ *request, a jobArgs) error {
-	has := func(t *task) bool { return t.concluded && t.document != "" }
-	unread := func(t *task) bool { return has(t) && (a.Job != "" || !t.dismissed) }
-	if a.Job == "" && !slices.ContainsFunc(s.tasks, unread) {
-		for _, t := range s.tasks {
+func (s *server) openDocument(_ *request, a command.JobArgs) error {
+	has := func(t *task.Task) bool { return t.Concluded && t.DocumentPath != "" }
+	unread := func(t *task.Task) bool { return has(t) && (a.Job != "" || !t.Dismissed) }
+	if a.Job == "" && !slices.ContainsFunc(s.tasks.All(), unread) {
+		for _, t := range s.tasks.All() {
 			if has(t) {
 				a.Job = t.ID
 			}
@@ -194,8 +185,26 @@ func (s *server) openDocument(_ *request, a jobArgs) error {
 	if err != nil {
 		return err
 	}
-	t.dismissed = true
-	s.publisher.wake()
-	s.showLater(func() (place, error) { return place{path: t.document}, nil })
+	s.showResult(t)
 	return nil
+}
+
+// showLater opens the place that find returns, without holding up the caller.
+func (s *server) showLater(find func() (document.Place, error)) {
+	s.helpers.Go(func() {
+		at, err := find()
+		if err == nil {
+			err = s.client.ShowDocument(s.ctx, s.documents.URI(at.Path), new(lspwire.WholeLines(at.Line, at.Line)))
+		}
+		if err != nil && s.ctx.Err() == nil {
+			s.client.ShowMessage(protocol.MessageTypeError, err.Error())
+		}
+	})
+}
+
+// showResult opens a task's document, in place of its marker.
+func (s *server) showResult(t *task.Task) {
+	s.tasks.Dismiss(t.ID)
+	s.publisher.wake()
+	s.showLater(func() (document.Place, error) { return document.Place{Path: t.DocumentPath}, nil })
 }

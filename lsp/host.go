@@ -3,118 +3,101 @@ package lsp
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
+	"pillion/commands"
+	"pillion/commands/job"
 	"pillion/engines/agent/event"
 	"pillion/engines/secret"
+	"pillion/lsp/client"
+	"pillion/lsp/document"
+	"pillion/lsp/edit"
+	"pillion/lsp/review"
+	"pillion/lsp/task"
 	"pillion/workspace/proposal"
 )
 
-// What a running job asks of the editor.
+// A host is the editor as a running job sees it: a job.Host, Asker, Reviewer and Editor.
+type host struct {
+	*job.Job
+	s    *server
+	verb *commands.Verb
+	at   *document.Anchor // where the job was asked for
+}
 
 // Emit implements job.Host.
-func (t *task) Emit(e event.Event) {
-	if t.s.client.extension {
-		e.Job = t.ID
+func (h *host) Emit(e event.Event) {
+	if h.s.client.Extension {
+		e.Job = h.ID
 		if data, err := json.Marshal(e); err == nil {
-			t.s.notify(methodEvent, protocol.LSPAny(data))
+			h.s.client.Notify(methodEvent, protocol.LSPAny(data))
 		}
 	}
 	switch data := e.Data.(type) {
-	case event.TurnStarted:
-		t.s.mu.Lock()
-		t.Session = e.Session // a refinement's is not known before
-		t.s.mu.Unlock()
+	case event.TurnStarted: // a refinement's session is not known before
+		h.s.tasks.Update(h.ID, func(t *task.Task) { t.Session = e.Session })
 	case event.Status:
-		t.Progress(data.Text)
+		h.Progress(data.Text)
 	case event.Text:
-		t.sendText(data.Text)
+		h.sendText(data.Text)
 	case event.Retracted:
-		t.sendText("\n\n*The reply broke off, and starts again.*\n\n")
+		h.sendText("\n\n*The reply broke off, and starts again.*\n\n")
 	case event.ToolEnded:
-		t.Progress(strings.TrimSpace(data.Name + " " + data.Subject))
+		h.Progress(strings.TrimSpace(data.Name + " " + data.Subject))
 	case event.Warning:
 		message := secret.Hide(data.Text)
-		t.Progress(message)
-		t.warn(message)
+		h.Progress(message)
+		h.warn(message)
 	}
 }
 
-func (t *task) sendText(text string) {
-	if t.s.client.extension {
-		t.s.notify(methodText, marshal(textParams{Job: t.ID, Text: text}))
+func (h *host) sendText(text string) {
+	if h.s.client.Extension {
+		h.s.client.Notify(methodText, client.Marshal(textParams{Job: h.ID, Text: text}))
 	}
 }
 
-// warn notes a warning, to be repeated when the job ends.
-func (t *task) warn(message string) {
-	const most = 5
-	t.warnings.Lock()
-	defer t.warnings.Unlock()
-	if len(t.warnings.list) < most && !slices.Contains(t.warnings.list, message) {
-		t.warnings.list = append(t.warnings.list, message)
-	}
-}
-
-func (t *task) warned() []string {
-	t.warnings.Lock()
-	defer t.warnings.Unlock()
-	return slices.Clip(t.warnings.list)
+func (h *host) warn(message string) {
+	h.s.tasks.Update(h.ID, func(t *task.Task) { t.Warn(message) })
 }
 
 // Applier implements job.Editor.
-func (t *task) Applier() proposal.Applier { return editorApplier{t.s, t} }
+func (h *host) Applier() proposal.Applier {
+	return edit.Applier{
+		Client: h.s.client, Documents: h.s.documents, Shelf: h.s.shelf, Abandon: h.s.ctx.Done(),
+		Undoing: h.verb.Decides == event.Undone || h.verb.Rewinds, Warn: h.warn,
+	}
+}
 
 // Review implements job.Reviewer. A live command runs on the files on disk,
 // so it also waits for the accepted hunks to be saved.
-func (t *task) Review(ctx context.Context, p *proposal.Proposal) error {
-	s := t.s
-	s.publisher.reload(p.ID)
-	if err := s.publisher.settle(ctx); err != nil {
+func (h *host) Review(ctx context.Context, p *proposal.Proposal) error {
+	h.s.publisher.reload(p.ID)
+	if err := h.s.publisher.settle(ctx); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	if r := s.reviewOf(p.ID); r != nil {
-		*r.at = t.at
+	if r := h.s.reviews.List().Get(p.ID); r != nil {
+		r.At.MoveTo(h.at.Place())
 	}
-	s.mu.Unlock()
-	for _, step := range []struct {
-		what string
-		done func(*review) bool
-	}{
-		{"accept or reject the proposal, so that a command can run on your files", func(r *review) bool { return !r.pending() }},
-		{"save the accepted changes, so that a command can run on your files", (*review).saved},
-	} {
-		if err := t.awaitReview(ctx, p.ID, step.what, step.done); err != nil {
-			return err
-		}
+	decided := func(r *review.Review) bool { return !r.Pending() }
+	if err := h.awaitReview(ctx, p.ID, "accept or reject the proposal", decided); err != nil {
+		return err
 	}
-	return nil
+	return h.awaitReview(ctx, p.ID, "save the accepted changes", (*review.Review).Saved)
 }
 
-func (t *task) awaitReview(ctx context.Context, id, what string, done func(*review) bool) error {
-	s := t.s
+// awaitReview asks the user to do something with a proposal, unless it is done, and waits for that.
+func (h *host) awaitReview(ctx context.Context, id, what string, done func(*review.Review) bool) error {
 	ready := func() bool {
-		r := s.reviewOf(id)
+		r := h.s.reviews.List().Get(id)
 		return r == nil || done(r)
 	}
-	s.mu.Lock()
-	waits := !ready()
-	s.mu.Unlock()
-	if !waits {
+	if ready() {
 		return nil
 	}
-	s.mention(protocol.MessageTypeWarning, what)
-	return t.Await(what, func() error { return s.publisher.await(ctx, ready) })
-}
-
-// saved reports whether every accepted hunk is on disk.
-func (r *review) saved() bool {
-	return !slices.ContainsFunc(r.hunks, func(h hunk) bool {
-		stamp := r.stamps[h.path]
-		return h.State == proposal.Accepted && (stamp.dirty || stamp.unseen)
-	})
+	what += ", so that a command can run on your files"
+	h.s.client.ShowQuietly(protocol.MessageTypeWarning, what)
+	return h.Await(what, func() error { return h.s.publisher.await(ctx, ready) })
 }

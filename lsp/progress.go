@@ -5,83 +5,90 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"pillion/engines/prose"
+	"pillion/lsp/client"
+	"pillion/lsp/command"
+	"pillion/lsp/label"
+	"pillion/lsp/marker"
+	"pillion/lsp/task"
 )
 
 const progressPrefix = "pillion-"
 
-// progress is what the editor has been sent of a task's $/progress.
+// progressReports has, by job, the $/progress reports that are yet to end.
+type progressReports map[string]*progress
+
+func (reports progressReports) isOpen(t *task.Task) bool { return reports[t.ID] != nil }
+
+// progress is one report.
 type progress struct {
-	phase   progressPhase
-	message string
+	created   chan error // gets the editor's reply to the token
+	phase     progressPhase
+	message   string // the last that was sent
+	announced bool   // the user was told of the job's end before the report began
 }
 
 type progressPhase int
 
 const (
-	progressNone    progressPhase = iota
-	progressAsked                 // the editor is yet to accept the token
-	progressGranted               // it has
-	progressOpen                  // begin was sent
-	progressOver
+	progressAsked   progressPhase = iota // the editor is yet to accept the token
+	progressOpen                         // begin was sent
+	progressRefused                      // the editor wants none
 )
 
-// reportProgress takes a task's progress one step on. The job never waits for it.
-func (s *server) reportProgress(t *task) {
-	if !s.client.progress || t.quick() {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	token, message := protocol.String(progressPrefix+t.ID), ""
-	send := func(value any) {
-		data, _ := protocol.Marshal(value) // strings only
-		s.notify(protocol.MethodProgress, &protocol.ProgressParams{Token: token, Value: data})
-	}
-	if !t.concluded {
-		message = prose.Line(t.activity(), titleWidth)
-	}
-	switch p := &t.progress; {
-	case t.concluded && p.phase == progressAsked:
-		// Helix spins from a token's creation to its end, so each needs an end.
-	case t.concluded:
-		if p.phase == progressGranted {
-			send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: "pillion: " + t.title})
+// publishProgress takes each task's progress one step on. No job waits for it.
+func (p *publisher) publishProgress(scene *marker.Scene) {
+	for _, t := range scene.Tasks {
+		report := p.progress[t.ID]
+		switch {
+		case report != nil:
+			p.advance(scene, t, report)
+		case scene.Client.ShowsProgress && !t.Quick() && !t.Concluded:
+			p.progress[t.ID] = p.createProgress(t)
 		}
-		if p.phase == progressGranted || p.phase == progressOpen {
-			send(&protocol.WorkDoneProgressEnd{Kind: "end"})
-		}
-		if p.phase == progressGranted && t.announced && s.client.helix {
-			s.announceEnd(t) // that end has erased it
-		}
-		p.phase = progressOver
-	case p.phase == progressNone:
-		p.phase = progressAsked
-		s.background(func() {
-			_, err := s.conn.Call(s.ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: token}, nil)
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if p.phase = progressGranted; err != nil {
-				p.phase = progressOver
-			}
-			s.publisher.wake()
-		})
-	case p.phase == progressGranted:
-		p.phase, p.message = progressOpen, message
-		send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: "pillion: " + t.title, Cancellable: new(true), Message: &message})
-	case p.phase == progressOpen && p.message != message:
-		p.message = message
-		send(&protocol.WorkDoneProgressReport{Kind: "report", Cancellable: new(true), Message: &message})
 	}
 }
 
-// activity says what a task that has not ended is doing.
-func (t *task) activity() string {
-	status := t.Status()
-	if len(status.Questions) > 0 {
-		return "waiting for approval"
+func (p *publisher) createProgress(t *task.Task) *progress {
+	report := &progress{created: make(chan error, 1)}
+	params := &protocol.WorkDoneProgressCreateParams{Token: protocol.String(progressPrefix + t.ID)}
+	p.s.helpers.Go(func() {
+		report.created <- p.s.client.Call(p.s.ctx, protocol.MethodWindowWorkDoneProgressCreate, params)
+		p.wake()
+	})
+	return report
+}
+
+func (p *publisher) advance(scene *marker.Scene, t *task.Task, report *progress) {
+	send := func(value any) {
+		token := protocol.String(progressPrefix + t.ID)
+		scene.Client.Notify(protocol.MethodProgress, &protocol.ProgressParams{Token: token, Value: client.Marshal(value)})
 	}
-	return status.Progress
+	message := label.Title(t.Activity())
+	if report.phase == progressAsked {
+		if len(report.created) == 0 {
+			report.announced = t.Concluded
+			return // Helix spins from a token's creation to its end, so each needs an end
+		}
+		report.phase = progressRefused
+		if <-report.created == nil {
+			report.phase, report.message = progressOpen, message
+			send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: "pillion: " + t.Title, Cancellable: new(true), Message: &message})
+		}
+	}
+	open := report.phase == progressOpen
+	switch {
+	case t.Concluded:
+		delete(p.progress, t.ID)
+		if open {
+			send(&protocol.WorkDoneProgressEnd{Kind: "end"})
+		}
+		if open && report.announced && scene.Client.ProgressErasesMessage {
+			announceEnd(scene, t)
+		}
+	case open && report.message != message:
+		report.message = message
+		send(&protocol.WorkDoneProgressReport{Kind: "report", Cancellable: new(true), Message: &message})
+	}
 }
 
 func (s *server) cancelProgress(p *protocol.WorkDoneProgressCancelParams) error {
@@ -90,7 +97,5 @@ func (s *server) cancelProgress(p *protocol.WorkDoneProgressCancelParams) error 
 	if !ours || id == "" {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.cancel(&request{}, jobArgs{Job: id})
+	return s.cancel(&request{}, command.JobArgs{Job: id})
 }

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/engines/lspwire"
+	"pillion/lsp/client"
 )
 
 // Helix reads its command line as JSON with % expansions, so text typed there
@@ -50,8 +51,6 @@ func (s *server) beginPrompt(values []protocol.LSPAny) error {
 	if isPromptPage(name) { // the user left a box, and opened another from its page
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	origin.path = s.pathNamed(name)
 	s.promptOrigin = origin
 	return nil
@@ -72,16 +71,14 @@ func (s *server) submitPrompt(ctx context.Context, p *renameParams) (any, error)
 	}
 
 	fields := map[string]any{textField: p.NewName}
-	s.mu.Lock()
 	origin := s.promptOrigin
 	s.promptOrigin = promptOrigin{}
 	if origin.path == "" {
-		s.returnTo(s.active.path)
+		s.returnTo(s.documents.Active().Path)
 	} else {
 		s.returnTo(origin.path)
-		fields["uri"] = s.uriOf(origin.path)
+		fields["uri"] = s.documents.URI(origin.path)
 	}
-	s.mu.Unlock()
 	if origin.path != "" && name == "ask" { // the others would take a range for their subject
 		fields["range"] = lspwire.WholeLines(max(origin.first, 1)-1, max(origin.first, origin.last, 1))
 	}
@@ -89,20 +86,18 @@ func (s *server) submitPrompt(ctx context.Context, p *renameParams) (any, error)
 	if strings.TrimSpace(p.NewName) == "" {
 		return nil, nil
 	}
-	command := &protocol.ExecuteCommandParams{Command: "pillion." + name, Arguments: []protocol.LSPAny{marshal(fields)}}
-	_, err := s.execute(ctx, command)
+	params := &protocol.ExecuteCommandParams{Command: "pillion." + name, Arguments: []protocol.LSPAny{client.Marshal(fields)}}
+	_, err := s.execute(ctx, params)
 	return nil, err
 }
 
-// returnTo shows an open file again, with its selection as it was. The caller holds s.mu.
+// returnTo shows an open file again, with its selection as it was.
 func (s *server) returnTo(path string) {
 	if path == "" {
 		return
 	}
-	params := &protocol.ShowDocumentParams{URI: s.uriOf(path), TakeFocus: new(true)}
-	s.background(func() {
-		var result protocol.ShowDocumentResult
-		if _, err := s.conn.Call(s.ctx, protocol.MethodWindowShowDocument, params, &result); err != nil {
+	s.helpers.Go(func() {
+		if err := s.client.ShowDocument(s.ctx, s.documents.URI(path), nil); err != nil {
 			s.Log.Warn("returning from a prompt", "error", err)
 		}
 	})

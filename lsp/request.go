@@ -13,23 +13,27 @@ import (
 	"pillion/commands"
 	"pillion/commands/project"
 	"pillion/engines/lspwire"
+	"pillion/lsp/command"
+	"pillion/lsp/comment"
+	"pillion/lsp/document"
+	"pillion/lsp/marker"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
 
-// A request is where a command was given, among the open documents. Whoever uses one holds s.mu.
+// A request is where a command was given, among the open documents.
 type request struct {
-	whereArgs
-	path   string    // the file that it names, if any
-	doc    *document // that file, if it is open
-	at     place     // where to show it: in that file, or where the user last was
+	command.Where
+	path   string             // the file that it names, if any
+	doc    *document.Document // that file, if it is open
+	at     document.Place     // where to show it: in that file, or where the user last was
 	root   string
 	source string // the text of the comment that it stands for, if any
 }
 
 // requestAt finds the file, line and workspace of a command.
-func (s *server) requestAt(where whereArgs) (*request, error) {
-	r := &request{whereArgs: where, at: s.active}
+func (s *server) requestAt(where command.Where) (*request, error) {
+	r := &request{Where: where, at: s.documents.Active()}
 	if where.URI != "" {
 		var isFileURI bool
 		r.path, isFileURI = lspwire.PathOf(where.URI)
@@ -39,15 +43,15 @@ func (s *server) requestAt(where whereArgs) (*request, error) {
 		if !isFileURI {
 			r.path = s.pathNamed(where.URI)
 		}
-		r.doc = s.documents[r.path]
-		if r.path != r.at.path {
-			r.at = place{path: r.path}
+		r.doc = s.documents.Get(r.path)
+		if r.path != r.at.Path {
+			r.at = document.Place{Path: r.path}
 		}
 		if where.Range != nil {
-			r.at.line = int(min(where.Range.Start.Line, where.Range.End.Line))
+			r.at.Line = int(min(where.Range.Start.Line, where.Range.End.Line))
 		}
 	}
-	r.root = s.rootOf(r.at.path)
+	r.root = s.rootOf(r.at.Path)
 	return r, nil
 }
 
@@ -59,8 +63,8 @@ func (s *server) placeOf(r *request, args any) (p project.Place, err error) {
 	if err != nil {
 		return p, err
 	}
-	if r.doc != nil && r.doc.lost && commands.RefOf(args) == nil {
-		return p, errLost(r.path)
+	if r.doc != nil && r.doc.Lost && commands.RefOf(args) == nil {
+		return p, document.LostError(r.path)
 	}
 	p.Path = r.path
 	s.addSelection(&p, r)
@@ -70,21 +74,21 @@ func (s *server) placeOf(r *request, args any) (p project.Place, err error) {
 	}
 
 	switch {
-	case r.doc != nil && r.doc.about != nil:
+	case r.doc != nil && r.doc.Meta != nil:
 		s.placeInOwnDocument(&p, r)
-	case s.shelf.holds(r.path):
+	case s.shelf.Holds(r.path):
 		p.Path, p.Lines = "", nil
 	case p.Lines != nil && r.Title == "":
-		if under := s.pendingAt(r.path, p.Lines.First-1, p.Lines.Last-1); len(under) == 1 {
-			p.Proposal = s.proposalPlace(under[0], r)
+		if under := s.reviews.List().PendingAt(r.path, r.doc, p.Lines.First-1, p.Lines.Last-1); len(under) == 1 {
+			p.Proposal = proposalPlace(under[0], r)
 		}
 	}
 	return p, nil
 }
 
 func (s *server) addSelection(p *project.Place, r *request) {
-	if s.documents[r.at.path] != nil {
-		p.Cursor = project.Cursor{Path: r.at.path, Line: r.at.line + 1}
+	if s.documents.Get(r.at.Path) != nil {
+		p.Cursor = project.Cursor{Path: r.at.Path, Line: r.at.Line + 1}
 	}
 	if p.Comment != nil {
 		p.Lines = &p.Comment.Lines
@@ -93,15 +97,15 @@ func (s *server) addSelection(p *project.Place, r *request) {
 	if r.Range == nil || r.path == "" {
 		return
 	}
-	p.Lines = new(linesOf(*r.Range))
+	p.Lines = new(document.LinesOf(*r.Range))
 	p.Selects = r.Range.Start != r.Range.End
 	if r.doc == nil {
 		return
 	}
 	start, end := r.doc.Span(*r.Range)
-	p.Language, p.Selection = r.doc.language, r.doc.Text[start:end]
+	p.Language, p.Selection = r.doc.Language, r.doc.Text[start:end]
 	p.Cursor.Column = start - r.doc.LineStart(r.doc.LineAt(start))
-	if s.client.helix && utf8.RuneCountInString(p.Selection) == 1 { // its cursor covers one character
+	if s.client.BlockCursor && utf8.RuneCountInString(p.Selection) == 1 {
 		p.Selects = false
 	}
 }
@@ -109,17 +113,17 @@ func (s *server) addSelection(p *project.Place, r *request) {
 // placeInOwnDocument adjusts a place that is in a diff, an answer or a page. Such a document is no
 // file of the workspace: it stands for its proposal or its conversation.
 func (s *server) placeInOwnDocument(p *project.Place, r *request) {
-	about := r.doc.about
+	meta := r.doc.Meta
 	p.Path, p.Lines, p.Diagnostics = "", nil, nil
-	p.Session, p.InPlan = cmp.Or(p.Session, about.Session), about.Plan
+	p.Session, p.InPlan = cmp.Or(p.Session, meta.Session), meta.Plan
 	if p.Comment != nil {
 		p.Comment.Source = nil
 	}
 	switch {
-	case about.Proposal != "":
-		if under := s.reviewOf(about.Proposal); under != nil {
-			p.Proposal = s.proposalPlace(under, r)
-			p.Proposal.Revision = about.Revision
+	case meta.Proposal != "":
+		if under := s.reviews.List().Get(meta.Proposal); under != nil {
+			p.Proposal = proposalPlace(under, r)
+			p.Proposal.Revision = meta.Revision
 		}
 	case p.Session == "":
 		p.Reading = "The user is reading this:\n\n" + r.doc.Text
@@ -131,22 +135,22 @@ func (s *server) placeInOwnDocument(p *project.Place, r *request) {
 // commentOf returns the comment that a request stands for. One that asks nothing, as from
 // Helix's command picker, implies the comment at the cursor.
 func (s *server) commentOf(r *request, implied bool) (*project.PromptComment, error) {
-	d := s.documents[r.at.path]
+	d := s.documents.Get(r.at.Path)
 	if d == nil || !r.Comment && !implied {
 		return nil, nil
 	}
-	c := commentAt(d.Mapper, d.language, r.at.line)
+	c := comment.At(d.Mapper, d.Language, r.at.Line)
 	if c == nil && r.Comment {
 		return nil, errors.New("the comment is no longer on that line: pick its action again")
 	}
 	if c == nil {
 		return nil, nil
 	}
-	r.path, r.doc, r.at.line, r.source = d.path, d, c.first, d.Text[c.start:c.end]
+	r.path, r.doc, r.at.Line, r.source = d.Path, d, c.First, d.Text[c.Start:c.End]
 	return &project.PromptComment{
-		Source: &proposal.Comment{Path: d.path, Line: c.first + 1, Text: r.source},
-		Lines:  project.Lines{First: c.first + 1, Last: c.last + 1},
-		Prompt: c.prompt, Web: c.verb == "web", Plan: c.verb == "plan",
+		Source: &proposal.Comment{Path: d.Path, Line: c.First + 1, Text: r.source},
+		Lines:  project.Lines{First: c.First + 1, Last: c.Last + 1},
+		Prompt: c.Prompt, Web: c.Verb == "web", Plan: c.Verb == "plan",
 	}, nil
 }
 
@@ -157,8 +161,8 @@ func othersDiagnostics(all []protocol.LSPAny) (others []project.Diagnostic, err 
 		if err := protocol.Unmarshal(raw, &d); err != nil {
 			return nil, fmt.Errorf("diagnostics: %w", err)
 		}
-		if from, _ := d.Source.Get(); from != source {
-			others = append(others, project.Diagnostic{Line: int(d.Range.Start.Line) + 1, Message: messageOf(d), Source: from})
+		if from, _ := d.Source.Get(); from != marker.Source {
+			others = append(others, project.Diagnostic{Line: int(d.Range.Start.Line) + 1, Message: marker.MessageOf(d), Source: from})
 		}
 	}
 	return others, nil
@@ -167,44 +171,22 @@ func othersDiagnostics(all []protocol.LSPAny) (others []project.Diagnostic, err 
 // pathNamed returns the file that Helix calls name: a path from its working
 // folder, which need not be ours, or from the home folder.
 func (s *server) pathNamed(name string) string {
-	if name = workspace.ExpandHome(filepath.Clean(name)); filepath.IsAbs(name) {
+	name = workspace.ExpandHome(filepath.Clean(name))
+	if filepath.IsAbs(name) {
 		return name
 	}
 	ends := func(path string) bool { return strings.HasSuffix(path, string(filepath.Separator)+name) }
-	guess := filepath.Join(s.rootOf(s.active.path), name)
-	if s.documents[guess] != nil {
+	guess := filepath.Join(s.rootOf(s.documents.Active().Path), name)
+	if s.documents.Get(guess) != nil {
 		return guess
 	}
-	if ends(s.active.path) {
-		return s.active.path
+	if ends(s.documents.Active().Path) {
+		return s.documents.Active().Path
 	}
-	for path := range s.documents {
+	for path := range s.documents.Snapshot().ByPath {
 		if ends(path) {
 			return path
 		}
 	}
 	return guess
-}
-
-// linesOf returns the lines of a range. One that ends at the start of a line
-// does not take that line in.
-func linesOf(r protocol.Range) project.Lines {
-	if r.End.Line < r.Start.Line {
-		r.Start, r.End = r.End, r.Start
-	}
-	lines := project.Lines{First: int(r.Start.Line) + 1, Last: int(r.End.Line) + 1}
-	if r.End.Character == 0 && lines.Last > lines.First {
-		lines.Last--
-	}
-	return lines
-}
-
-func messageOf(d protocol.Diagnostic) string {
-	switch message := d.Message.(type) {
-	case protocol.String:
-		return string(message)
-	case *protocol.MarkupContent:
-		return message.Value
-	}
-	return ""
 }

@@ -1,10 +1,3 @@
-// Package lsp serves pillion's verbs to editors over the Language Server
-// Protocol. It holds what is particular to editors, and leaves the work itself
-// to package commands.
-//
-// Handlers run one at a time, in the order of arrival, and answer from memory.
-// Anything slower is a task. Handlers and tasks only change the server's state
-// and wake the publisher, one goroutine that tells the editor what has changed.
 package lsp
 
 import (
@@ -13,17 +6,21 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.lsp.dev/jsonrpc2"
-	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
 	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/engines/lspwire"
+	"pillion/lsp/client"
+	"pillion/lsp/document"
+	"pillion/lsp/marker"
+	"pillion/lsp/review"
+	"pillion/lsp/task"
 	"pillion/workspace"
 )
 
@@ -37,45 +34,36 @@ type Options struct {
 // told to shut down, which the protocol counts as a failure.
 var ErrNoShutdown = errors.New("the editor sent exit without shutdown")
 
-type phase int
-
-const (
-	starting phase = iota // before initialize
-	serving
-	stopped // after shutdown
-)
-
+// A server joins the parts. Each of them has its own lock, and none is held while waiting.
 type server struct {
 	Options
-	ctx       context.Context // ends with the server
-	exit      context.CancelCauseFunc
-	conn      jsonrpc2.Conn
-	buffers   *workspace.Buffers
-	service   *project.Service
-	jobs      *job.Jobs
-	configs   *config.Watcher
-	shelf     shelf
+	ctx     context.Context // ends with the server
+	exit    context.CancelCauseFunc
+	helpers helpers
+
+	client    *client.Client
+	documents *document.Store
+	shelf     document.Shelf
+	folders   *folders
+	reviews   *review.Tracker
+	tasks     task.List
 	publisher *publisher
-	helpers   sync.WaitGroup // goroutines that end with ctx
-	begun     sync.Once
-	client    client // fixed by initialize
-	// lastDecision is closed once the latest accept, reject or undo has become a
-	// task, or been refused. Only handlers use it.
-	lastDecision <-chan struct{}
 
-	mu        sync.Mutex // guards the rest; never held while waiting
-	phase     phase
-	folders   []string             // the editor's workspace folders
-	roots     []string             // those, and the roots found for files outside them
-	documents map[string]*document // open documents by path
-	active    place                // where the user was last seen
-	tasks     []*task              // oldest first
-	reviews   []*review            // oldest first; the slice is replaced, never changed
+	buffers *workspace.Buffers
+	service *project.Service
+	jobs    *job.Jobs
+	configs *config.Watcher
+
+	// starting makes one step of admitting a job and starting it.
+	starting sync.Mutex
 	// stopFollowUp ends the latest follow-up, if there has been one.
-	stopFollowUp context.CancelFunc
-	deliveries   map[string]*delivery // edits on their way to the editor, by path
-	unseen       map[string]fileStamp // files edited in a buffer that the editor does not sync, as they were on disk
+	stopFollowUp atomic.Pointer[context.CancelFunc]
 
+	// Only handlers use the rest, before they let the next message in.
+	phase phase
+	begun bool
+	// lastDecision is closed once the latest accept, reject or undo has become a task, or been refused.
+	lastDecision <-chan struct{}
 	promptOrigin promptOrigin // of the prompt box that is open in Helix
 }
 
@@ -86,34 +74,19 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	wire := lspwire.NewTransport(in, out)
-	s := &server{
-		Options:    o,
-		conn:       jsonrpc2.NewConn(wire, jsonrpc2.WithCodec(lspwire.Codec{})),
-		buffers:    workspace.NewBuffers(),
-		documents:  map[string]*document{},
-		deliveries: map[string]*delivery{},
-		unseen:     map[string]fileStamp{},
-	}
-	s.ctx, s.exit = context.WithCancelCause(ctx)
-	s.service = project.NewService(s.buffers)
-	s.shelf = shelf(filepath.Join(s.service.Dirs.Cache, "documents"))
-	s.publisher = newPublisher(s)
-	s.jobs = job.NewJobs(s.ctx, s.publisher.wake)
-	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
+	conn := jsonrpc2.NewConn(wire, jsonrpc2.WithCodec(lspwire.Codec{}))
+	s := newServer(ctx, client.New(conn), o)
 	wire.Ended, wire.Skipped = func() { s.exit(nil) }, s.skipped
-	s.conn.Go(context.WithoutCancel(ctx), s.handle)
+	conn.Go(context.WithoutCancel(ctx), s.handle)
 
 	select {
 	case <-s.ctx.Done():
-	case <-s.conn.Done():
+	case <-conn.Done():
 		s.exit(nil)
 	}
-	s.mu.Lock()
-	s.phase = stopped
-	s.mu.Unlock()
 	s.jobs.Close()
 	s.configs.Close()
-	s.helpers.Wait()
+	s.helpers.Close()
 	s.service.Close()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -125,112 +98,50 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	return nil
 }
 
-// handle answers one message. No failure in it ends the server.
-func (s *server) handle(ctx context.Context, req *jsonrpc2.Request) (result any, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			s.Log.Error("panic", "method", req.Method(), "value", r, "stack", string(debug.Stack()))
-			result, err = nil, jsonrpc2.Errorf(jsonrpc2.InternalError, "internal error: %v", r)
-		}
-		if err != nil && !req.IsCall() { // the connection would close on it
-			if !errors.Is(err, jsonrpc2.ErrMethodNotFound) {
-				s.Log.Warn("dropped a notification", "method", req.Method(), "error", err)
-			}
-			err = nil
-		}
-	}()
-	s.mu.Lock()
-	phase := s.phase
-	s.mu.Unlock()
-	switch method := req.Method(); {
-	case method == protocol.MethodExit && phase == stopped:
-		s.exit(nil)
-		return nil, nil
-	case method == protocol.MethodExit:
-		s.exit(ErrNoShutdown)
-		return nil, nil
-	case method == protocol.MethodInitialize && phase == starting:
-		return call(req, s.initialize)
-	case phase == starting:
-		return nil, jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "send initialize first")
-	case phase == stopped:
-		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server has shut down")
-	}
-	s.begun.Do(s.begin)
-	return s.dispatch(ctx, req)
+func newServer(ctx context.Context, c *client.Client, o Options) *server {
+	s := &server{Options: o, client: c, buffers: workspace.NewBuffers()}
+	s.ctx, s.exit = context.WithCancelCause(ctx)
+	s.service = project.NewService(s.buffers)
+	s.publisher = newPublisher(s)
+	s.shelf = document.Shelf(filepath.Join(s.service.Dirs.Cache, "documents"))
+	s.documents = document.NewStore(c, s.shelf, s.buffers, s.publisher.documentChanged)
+	s.folders = &folders{outside: map[string]string{}}
+	s.reviews = review.NewTracker(c, s.documents, s.buffers, s.service.Proposals)
+	s.jobs = job.NewJobs(s.ctx, s.publisher.wake)
+	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
+	return s
 }
 
-func (s *server) dispatch(ctx context.Context, req *jsonrpc2.Request) (any, error) {
-	switch req.Method() {
-	case protocol.MethodInitialize:
-		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server is already initialized")
-	case protocol.MethodShutdown:
-		return nil, s.shutdown()
-	case protocol.MethodTextDocumentDidOpen:
-		return notice(req, s.didOpen)
-	case protocol.MethodTextDocumentDidChange:
-		return notice(req, s.didChange)
-	case protocol.MethodTextDocumentDidSave:
-		return notice(req, s.didSave)
-	case protocol.MethodTextDocumentDidClose:
-		return notice(req, s.didClose)
-	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
-		return notice(req, s.didChangeFolders)
-	case protocol.MethodWindowWorkDoneProgressCancel:
-		return notice(req, s.cancelProgress)
-	case protocol.MethodTextDocumentCodeAction:
-		return call(req, s.codeAction)
-	case protocol.MethodTextDocumentCodeLens:
-		return call(req, s.codeLens)
-	case protocol.MethodWorkspaceExecuteCommand:
-		return call(req, func(p *protocol.ExecuteCommandParams) (any, error) {
-			if p.Command == promptCommand {
-				return nil, s.beginPrompt(p.Arguments)
-			}
-			return s.execute(ctx, p)
-		})
-	case protocol.MethodTextDocumentRename:
-		return call(req, func(p *renameParams) (any, error) { return s.submitPrompt(ctx, p) })
-	case methodDiff:
-		return call(req, func(p *diffParams) (any, error) { return s.diff(ctx, p) })
-	}
-	return nil, jsonrpc2.ErrMethodNotFound
+// scene returns what the markers are made from. The tasks are read first, so that
+// the proposal of one that is concluded is among the reviews.
+func (s *server) scene() *marker.Scene {
+	scene := &marker.Scene{Client: s.client, Tasks: s.tasks.All()}
+	scene.Reviews = s.reviews.List()
+	scene.Documents = s.documents.Snapshot()
+	scene.Problems = s.publisher.settings.problems()
+	return scene
 }
 
-// call decodes a request's parameters for its handler.
-func call[P, R any](req *jsonrpc2.Request, handler func(*P) (R, error)) (any, error) {
-	var params P
-	if err := protocol.Unmarshal(req.Params(), &params); err != nil {
-		return nil, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "%s: %v", req.Method(), err)
-	}
-	return handler(&params)
+// helpers are the goroutines that Serve waits for. Each must end with the server's context.
+type helpers struct {
+	mu      sync.Mutex
+	closed  bool
+	running sync.WaitGroup
 }
 
-// notice is call for a notification.
-func notice[P any](req *jsonrpc2.Request, handler func(*P) error) (any, error) {
-	return call(req, func(p *P) (any, error) { return nil, handler(p) })
-}
-
-// shutdown ends the jobs at once, since Helix may not wait to send exit.
-func (s *server) shutdown() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.phase = stopped
-	for _, t := range s.tasks {
-		t.Cancel()
-	}
-	return nil
-}
-
-// background runs work on a goroutine that Serve waits for. The caller holds s.mu.
-func (s *server) background(work func()) {
-	if s.phase != stopped {
-		s.helpers.Go(work)
+// Go runs work on a goroutine, unless the server is ending.
+func (h *helpers) Go(work func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.closed {
+		h.running.Go(work)
 	}
 }
 
-// notify sends a notification. It never waits, and a failure means that the
-// editor has gone, which ends the server by itself.
-func (s *server) notify(method string, params any) {
-	_ = s.conn.Notify(s.ctx, method, params)
+// Close waits for them all.
+func (h *helpers) Close() {
+	h.mu.Lock()
+	h.closed = true
+	h.mu.Unlock()
+	h.running.Wait()
 }

@@ -3,11 +3,14 @@ package lsp
 import (
 	"fmt"
 	"path/filepath"
+	"sync/atomic"
 
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/config"
 	"pillion/engines/lspwire"
+	"pillion/lsp/document"
+	"pillion/lsp/label"
 )
 
 // settingsChanged tells the user how a save of their settings went. Jobs take
@@ -16,9 +19,8 @@ func (s *server) settingsChanged(e config.Event) {
 	if root, err := filepath.EvalSymlinks(e.Root); e.Reload && e.Err == nil && err == nil {
 		s.service.Reload(root, e.Config)
 	}
-	s.mu.Lock()
-	first := len(s.roots) == 0 && e.Root == "" || len(s.roots) > 0 && s.roots[0] == e.Root
-	s.mu.Unlock()
+	roots := s.folders.settingsRoots()
+	first := len(roots) == 0 && e.Root == "" || len(roots) > 0 && roots[0] == e.Root
 	var problems []config.Problem
 	for _, p := range e.Problems {
 		// The user's own file is reported once, not for every folder.
@@ -28,13 +30,13 @@ func (s *server) settingsChanged(e config.Event) {
 	}
 	if len(problems) == 0 {
 		if e.Reload && first {
-			s.say(protocol.MessageTypeInfo, "settings reloaded")
+			s.client.ShowMessage(protocol.MessageTypeInfo, "settings reloaded")
 		}
 		return
 	}
 	p := problems[0]
 	if filepath.IsAbs(p.File) {
-		p.File = shortPath(p.File)
+		p.File = label.Path(p.File)
 	}
 	message := p.String()
 	if len(problems) > 1 {
@@ -42,34 +44,45 @@ func (s *server) settingsChanged(e config.Event) {
 	}
 	switch {
 	case e.Err == nil:
-		s.say(protocol.MessageTypeWarning, message)
+		s.client.ShowMessage(protocol.MessageTypeWarning, message)
 	case e.Config != nil:
-		s.say(protocol.MessageTypeError, "keeping the last good settings: "+message)
+		s.client.ShowMessage(protocol.MessageTypeError, "keeping the last good settings: "+message)
 	default:
-		s.say(protocol.MessageTypeError, message)
+		s.client.ShowMessage(protocol.MessageTypeError, message)
 	}
 }
 
-// checkSettings finds the mistakes in open settings files, as they are typed.
-func (s *server) checkSettings() {
-	s.mu.Lock()
-	due := map[*document]*lspwire.Mapper{}
-	for path, d := range s.documents {
-		name := filepath.Base(path)
-		if d.problemsOf != d.Mapper && (name == config.ProjectFile || name == filepath.Base(s.service.Dirs.Config)) {
-			due[d], d.problemsOf = d.Mapper, d.Mapper
-		}
+// A settingsChecker finds the mistakes in open settings files, as they are typed.
+// One goroutine calls check, and any may call problems.
+type settingsChecker struct {
+	checked map[string]*lspwire.Mapper // the text that was last checked, by path
+	found   atomic.Pointer[map[string][]config.Problem]
+}
+
+// problems returns the mistakes by path.
+func (c *settingsChecker) problems() map[string][]config.Problem {
+	if found := c.found.Load(); found != nil {
+		return *found
 	}
-	s.mu.Unlock()
-	for d, m := range due {
-		if filepath.Base(d.path) != config.ProjectFile && !sameFile(d.path, s.service.Dirs.Config) {
+	return nil
+}
+
+// check looks at the open files that are a project's settings, or the user's own at userFile.
+func (c *settingsChecker) check(open document.Snapshot, userFile string) {
+	checked, found := map[string]*lspwire.Mapper{}, map[string][]config.Problem{}
+	for path, d := range open.ByPath {
+		name := filepath.Base(path)
+		isUsers := name == filepath.Base(userFile) && sameFile(path, userFile)
+		if name != config.ProjectFile && !isUsers {
 			continue
 		}
-		problems := config.Check(d.path, []byte(m.Text))
-		s.mu.Lock()
-		d.problems = problems
-		s.mu.Unlock()
+		checked[path], found[path] = d.Mapper, c.problems()[path]
+		if c.checked[path] != d.Mapper {
+			found[path] = config.Check(path, []byte(d.Text))
+		}
 	}
+	c.checked = checked
+	c.found.Store(&found)
 }
 
 // sameFile also finds settings that are a link into a folder of dotfiles.
@@ -77,17 +90,4 @@ func sameFile(a, b string) bool {
 	resolvedA, errA := filepath.EvalSymlinks(a)
 	resolvedB, errB := filepath.EvalSymlinks(b)
 	return a == b || errA == nil && errB == nil && resolvedA == resolvedB
-}
-
-// problemMarkers marks each mistake from its column to the end of its line.
-func problemMarkers(d *document) (markers []marker) {
-	for _, p := range d.problems {
-		line := max(p.Line-1, 0)
-		m := marker{line: line, first: line, last: line, column: max(p.Column-1, 0), severity: protocol.DiagnosticSeverityError, message: p.Message}
-		if p.Warning {
-			m.severity = protocol.DiagnosticSeverityWarning
-		}
-		markers = append(markers, m)
-	}
-	return markers
 }

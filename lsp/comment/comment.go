@@ -1,4 +1,5 @@
-package lsp
+// Package comment finds the prompts that are written in a file's comments.
+package comment
 
 import (
 	"slices"
@@ -7,13 +8,13 @@ import (
 	"pillion/engines/lspwire"
 )
 
-// A comment is a prompt written in a file, such as "// pillion: add retries".
-type comment struct {
-	verb       string // the word between "pillion" and the colon, or ""
-	prompt     string
-	first      int // its lines, from 0, inclusive
-	last       int
-	start, end int // its bytes, from the opening mark through the closing one
+// A Comment is a prompt written in a file, such as "// pillion: add retries".
+type Comment struct {
+	Verb       string // the word between "pillion" and the colon, or ""
+	Prompt     string
+	First      int // its lines, from 0, inclusive
+	Last       int
+	Start, End int // its bytes, from the opening mark through the closing one
 }
 
 // commentVerbs are the words that may stand between "pillion" and the colon.
@@ -71,11 +72,11 @@ var commentMarks = []commentMark{
 // prompt. In YAML or a Makefile that line is code.
 var proseLanguages = []string{"", "markdown", "plaintext", "text", "txt", "asciidoc", "org", "diff", "gitcommit", "git-commit"}
 
-// commentAt returns the prompt comment that covers a line, or nil.
-func commentAt(m *lspwire.Mapper, language string, line int) *comment {
+// At returns the prompt comment that covers a line, or nil.
+func At(m *lspwire.Mapper, language string, line int) *Comment {
 	for first := line; first >= max(line-maxCommentLines, 0); first-- {
 		if c := parseComment(m, language, first); c != nil {
-			if c.last < line {
+			if c.Last < line {
 				return nil
 			}
 			return c
@@ -85,7 +86,7 @@ func commentAt(m *lspwire.Mapper, language string, line int) *comment {
 }
 
 // parseComment returns the prompt comment that starts on line n, or nil.
-func parseComment(m *lspwire.Mapper, language string, n int) *comment {
+func parseComment(m *lspwire.Mapper, language string, n int) *Comment {
 	line := m.Line(n)
 	for from := 0; ; {
 		i := strings.Index(line[from:], "illion")
@@ -98,19 +99,21 @@ func parseComment(m *lspwire.Mapper, language string, n int) *comment {
 			continue
 		}
 		verb, prompt, found := strings.Cut(line[from:min(from+16, len(line))], ":")
-		if verb != "" && verb[0] != ' ' || !found || !slices.Contains(commentVerbs, strings.TrimSpace(verb)) || strings.HasPrefix(prompt, ":") {
+		wordEnds := verb == "" || verb[0] == ' '
+		isPath := strings.HasPrefix(prompt, ":") // as in pillion::run
+		if !found || !wordEnds || isPath || !slices.Contains(commentVerbs, strings.TrimSpace(verb)) {
 			continue
 		}
 		mark, at, ok := markBefore(line[:word], language)
 		if !ok {
 			continue
 		}
-		c := &comment{verb: strings.TrimSpace(verb), first: n, last: n, start: m.LineStart(n) + at}
+		c := &Comment{Verb: strings.TrimSpace(verb), First: n, Last: n, Start: m.LineStart(n) + at}
 		body := m.LineStart(n) + from + len(verb) + 1
 		if mark.close == "" || !c.readBlock(m, body, mark.close) {
 			c.readLines(m, body, line[:word], at)
 		}
-		if c.prompt == "" {
+		if c.Prompt == "" {
 			return nil
 		}
 		return c
@@ -161,41 +164,41 @@ func endsInString(code string) bool {
 }
 
 // readBlock takes the prompt from body up to a closing mark, if there is one.
-func (c *comment) readBlock(m *lspwire.Mapper, body int, closer string) bool {
+func (c *Comment) readBlock(m *lspwire.Mapper, body int, closer string) bool {
 	inside, _, found := strings.Cut(m.Text[body:], closer)
 	if !found {
 		return false
 	}
-	c.end = body + len(inside) + len(closer)
-	c.last = m.LineAt(c.end - 1)
+	c.End = body + len(inside) + len(closer)
+	c.Last = m.LineAt(c.End - 1)
 	var parts []string
 	for line := range strings.Lines(inside) {
 		parts = append(parts, strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "* ")))
 	}
-	c.prompt = strings.TrimSpace(strings.Join(parts, "\n"))
+	c.Prompt = strings.TrimSpace(strings.Join(parts, "\n"))
 	return true
 }
 
 // readLines takes the prompt from body to the end of its line, and from the
 // lines below that begin with the same head and are then indented further. A
 // line that is not indented is some other comment, which must not be removed.
-func (c *comment) readLines(m *lspwire.Mapper, body int, head string, at int) {
-	c.end = m.LineStart(c.first) + len(m.Line(c.first))
-	c.prompt = strings.TrimSpace(m.Text[body:c.end])
-	if inside, closed := strings.CutSuffix(c.prompt, "*/"); closed && strings.TrimSpace(head) == "*" {
-		c.prompt, c.end = strings.TrimSpace(inside), body+strings.LastIndex(m.Text[body:c.end], "*/")
+func (c *Comment) readLines(m *lspwire.Mapper, body int, head string, at int) {
+	c.End = m.LineStart(c.First) + len(m.Line(c.First))
+	c.Prompt = strings.TrimSpace(m.Text[body:c.End])
+	if inside, closed := strings.CutSuffix(c.Prompt, "*/"); closed && strings.TrimSpace(head) == "*" {
+		c.Prompt, c.End = strings.TrimSpace(inside), body+strings.LastIndex(m.Text[body:c.End], "*/")
 		return
 	}
-	parts := []string{c.prompt}
+	parts := []string{c.Prompt}
 	for strings.TrimSpace(head[:at]) == "" {
-		line := m.Line(c.last + 1)
+		line := m.Line(c.Last + 1)
 		more, ok := strings.CutPrefix(line, head)
 		if !ok || strings.TrimSpace(more) == "" || more[0] != ' ' && more[0] != '\t' {
 			break
 		}
-		c.last++
-		c.end = m.LineStart(c.last) + len(line)
+		c.Last++
+		c.End = m.LineStart(c.Last) + len(line)
 		parts = append(parts, strings.TrimSpace(more))
 	}
-	c.prompt = strings.TrimSpace(strings.Join(parts, "\n"))
+	c.Prompt = strings.TrimSpace(strings.Join(parts, "\n"))
 }

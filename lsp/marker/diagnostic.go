@@ -1,4 +1,4 @@
-package lsp
+package marker
 
 import (
 	"fmt"
@@ -8,17 +8,16 @@ import (
 	"pillion/engines/lspwire"
 )
 
-// Markers as diagnostics and as code lenses; menu.go has them as code actions.
-
-// source names our diagnostics, and tells them from other servers'.
-const source = "pillion"
+// Source names our diagnostics, and tells them from other servers'.
+const Source = "pillion"
 
 // maxDiagnostics bounds a file's diagnostics. Markers past it keep their actions.
 const maxDiagnostics = 200
 
-func (s *server) diagnosticsOf(path string, markers []marker) []protocol.Diagnostic {
+// Diagnostics returns the diagnostics of a file.
+func (s *Scene) Diagnostics(path string) []protocol.Diagnostic {
 	diagnostics := []protocol.Diagnostic{}
-	for _, m := range markers {
+	for _, m := range s.markers(path) {
 		if m.describe != nil {
 			m.message = m.describe()
 		}
@@ -26,7 +25,7 @@ func (s *server) diagnosticsOf(path string, markers []marker) []protocol.Diagnos
 			continue
 		}
 		diagnostics = append(diagnostics, protocol.Diagnostic{
-			Range: s.rangeOf(m, path), Severity: m.severity, Source: protocol.NewOptional(source), Message: protocol.String(m.message),
+			Range: s.rangeOf(m, path), Severity: m.severity, Source: protocol.NewOptional(Source), Message: protocol.String(m.message),
 		})
 		if len(diagnostics) == maxDiagnostics {
 			break
@@ -36,9 +35,9 @@ func (s *server) diagnosticsOf(path string, markers []marker) []protocol.Diagnos
 }
 
 // rangeOf returns the range at which a marker is shown.
-func (s *server) rangeOf(m marker, path string) protocol.Range {
-	d := s.documents[path]
-	if d == nil && s.client.neovim {
+func (s *Scene) rangeOf(m marker, path string) protocol.Range {
+	d := s.Documents.ByPath[path]
+	if d == nil && s.Client.FailsOnStrayDiagnostic {
 		// A diagnostic past the end of a file fails Neovim's loading of it, and
 		// :wa then skips that buffer. Only the first line is sure to be there.
 		return lspwire.WholeLines(0, 0)
@@ -54,9 +53,9 @@ func (s *server) rangeOf(m marker, path string) protocol.Range {
 	return r
 }
 
-// lensKey changes when the lenses of markers do. It is nil if they have none.
-func lensKey(markers []marker) (key []byte) {
-	for _, m := range markers {
+// LensKey returns a value that changes when the lenses of a file do. It is nil if there are none.
+func (s *Scene) LensKey(path string) (key []byte) {
+	for _, m := range s.markers(path) {
 		if m.lenses > 0 {
 			key = fmt.Append(key, m.line, m.key, ";")
 		}
@@ -64,10 +63,8 @@ func lensKey(markers []marker) (key []byte) {
 	return key
 }
 
-func (s *server) codeLens(p *documentParams) ([]protocol.CodeLens, error) {
-	path, _ := lspwire.PathOf(p.TextDocument.URI)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// Lenses returns the code lenses of a file.
+func (s *Scene) Lenses(path string) []protocol.CodeLens {
 	lenses := []protocol.CodeLens{}
 	for _, m := range s.markers(path) {
 		if m.lenses == 0 || len(lenses) > 2*maxDiagnostics {
@@ -78,5 +75,16 @@ func (s *server) codeLens(p *documentParams) ([]protocol.CodeLens, error) {
 			lenses = append(lenses, protocol.CodeLens{Range: s.rangeOf(m, path), Command: action})
 		}
 	}
-	return lenses, nil
+	return lenses
+}
+
+// MessageOf returns the text of a diagnostic.
+func MessageOf(d protocol.Diagnostic) string {
+	switch message := d.Message.(type) {
+	case protocol.String:
+		return string(message)
+	case *protocol.MarkupContent:
+		return message.Value
+	}
+	return ""
 }

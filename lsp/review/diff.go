@@ -1,4 +1,4 @@
-package lsp
+package review
 
 import (
 	"fmt"
@@ -9,22 +9,21 @@ import (
 	"go.lsp.dev/uri"
 
 	"pillion/engines/lspwire"
+	"pillion/lsp/document"
+	"pillion/lsp/label"
 	"pillion/workspace/proposal"
 )
 
-// checkTail is how many lines of a failed check's output are shown.
-const checkTail = 30
-
-// writeDiff puts a proposal's review document on the shelf. It returns the
+// WriteDiff puts a proposal's review document on the shelf. It returns the
 // path, and the line of the given hunk, or 0.
-func (s *server) writeDiff(r *review, number int) (path string, line int, err error) {
+func (r *Review) WriteDiff(shelf document.Shelf, number int) (path string, line int, err error) {
 	var head strings.Builder
 	say := func(text string) {
-		for line := range strings.SplitSeq(exactly(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")), "\n") {
+		for line := range strings.SplitSeq(label.EscapeInvisible(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")), "\n") {
 			head.WriteString(strings.TrimRight("# "+line, " ") + "\n")
 		}
 	}
-	for _, line := range r.Header(r.status) {
+	for _, line := range r.Header(r.Status) {
 		say(line)
 	}
 	for _, picture := range r.Pictures {
@@ -41,28 +40,21 @@ func (s *server) writeDiff(r *review, number int) (path string, line int, err er
 	if i := slices.IndexFunc(r.diff.Hunks, func(h proposal.DiffHunk) bool { return h.Number == number }); i >= 0 {
 		line = strings.Count(head.String(), "\n") + r.diff.Hunks[i].Line
 	}
+	meta := document.Meta{Root: r.Workspace.Abs("."), Proposal: r.ID, Revision: r.Revision}
 	name := fmt.Sprintf("%s-r%d.diff", r.ID, r.Revision)
-	path, err = s.shelf.put(name, head.String()+r.diff.Text, about{Root: r.ws.Abs("."), Proposal: r.ID, Revision: r.Revision})
+	path, err = shelf.Put(name, head.String()+r.diff.Text, meta)
 	return path, line, err
 }
 
-// A heading is where a hunk stands in a review diff.
-type heading struct {
-	number      int
-	line        int // its "@@" or "# hunk" line
-	first, last int // the lines on which its actions are offered
+// A Heading is where a hunk stands in a review diff.
+type Heading struct {
+	Number      int
+	Line        int // its "@@" or "# hunk" line
+	First, Last int // the lines on which its actions are offered
 }
 
-// hunkHeadings finds the hunks in the text as it is now, since the user may
-// have added lines. The caller holds s.mu.
-func (d *document) hunkHeadings() []heading {
-	if d.headingsOf != d.Mapper {
-		d.headings, d.headingsOf = headingsIn(d.Mapper), d.Mapper
-	}
-	return d.headings
-}
-
-func headingsIn(m *lspwire.Mapper) (headings []heading) {
+// Headings finds the hunks in a diff as it is now, since the user may have added lines.
+func Headings(m *lspwire.Mapper) (headings []Heading) {
 	body, file := false, -1 // file is the first line of a file's heading that no hunk has yet followed
 	for n := range m.Lines() {
 		line, digits := m.Line(n), ""
@@ -80,12 +72,13 @@ func headingsIn(m *lspwire.Mapper) (headings []heading) {
 		if err != nil {
 			continue
 		}
-		h := heading{number: number, line: n, first: n, last: m.Lines()}
+		h := Heading{Number: number, Line: n, First: n, Last: m.Lines()}
 		if file >= 0 && line[0] == '@' {
-			h.first = file
+			h.First = file
 		}
-		if file = -1; len(headings) > 0 {
-			headings[len(headings)-1].last = h.first - 1
+		file = -1
+		if len(headings) > 0 {
+			headings[len(headings)-1].Last = h.First - 1
 		}
 		headings = append(headings, h)
 	}
@@ -96,26 +89,25 @@ func headingsIn(m *lspwire.Mapper) (headings []heading) {
 // add, without the trailing space that an editor may trim.
 func changesIn(m *lspwire.Mapper) map[int][]string {
 	changes := map[int][]string{}
-	for _, h := range headingsIn(m) {
-		changes[h.number] = []string{"@@"}
-		for n := h.line; n <= h.last; n++ {
+	for _, h := range Headings(m) {
+		changes[h.Number] = []string{"@@"}
+		for n := h.Line; n <= h.Last; n++ {
 			if line := m.Line(n); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
-				changes[h.number] = append(changes[h.number], strings.TrimRight(line, " \t\r"))
+				changes[h.Number] = append(changes[h.Number], strings.TrimRight(line, " \t\r"))
 			}
 		}
 	}
 	return changes
 }
 
-// editedInDiff returns those of some hunks that the user has rewritten or cut
+// EditedInDiff returns those of some hunks that the user has rewritten or cut
 // in an open diff. Accepting them would give other text than the user sees.
-// The caller holds s.mu.
-func (s *server) editedInDiff(r *review, hunks []int) []int {
-	for _, d := range s.documents {
-		if d.about == nil || d.about.Proposal != r.ID || d.about.Revision != r.Revision || d.opened == d.Mapper {
+func (r *Review) EditedInDiff(open document.Snapshot, hunks []int) []int {
+	for _, d := range open.ByPath {
+		if d.Meta == nil || d.Meta.Proposal != r.ID || d.Meta.Revision != r.Revision || d.Opened == d.Mapper {
 			continue
 		}
-		was, now := changesIn(d.opened), changesIn(d.Mapper)
+		was, now := changesIn(d.Opened), changesIn(d.Mapper)
 		if edited := slices.DeleteFunc(slices.Clone(hunks), func(n int) bool { return slices.Equal(was[n], now[n]) }); len(edited) > 0 {
 			return edited
 		}

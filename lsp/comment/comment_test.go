@@ -1,4 +1,4 @@
-package lsp
+package comment
 
 import (
 	"strings"
@@ -54,11 +54,11 @@ func TestComments(t *testing.T) {
 		start, end := strings.Index(c.text, "«"), strings.Index(c.text, "»")-len("«")
 		m := lspwire.NewMapper(strings.NewReplacer("«", "", "»", "").Replace(c.text), lspwire.UTF16, true)
 		for line := range m.Lines() {
-			got := commentAt(m, c.language, line)
+			got := At(m, c.language, line)
 			switch covered := start >= 0 && m.LineAt(start) <= line && line <= m.LineAt(end); {
 			case !covered && got != nil:
 				t.Errorf("%q: line %d has the comment %+v", c.text, line, got)
-			case covered && (got == nil || got.verb != c.verb || got.prompt != c.prompt || got.start != start || got.end != end):
+			case covered && (got == nil || got.Verb != c.verb || got.Prompt != c.prompt || got.Start != start || got.End != end):
 				t.Errorf("%q: line %d: got %+v", c.text, line, got)
 			}
 		}
@@ -70,9 +70,9 @@ func TestALongCommentIsTakenWhole(t *testing.T) {
 		"/* pillion: start\n" + strings.Repeat("more\n", 500) + "end */",
 		"// pillion: start\n" + strings.Repeat("//   more\n", 500) + "//   end",
 	} {
-		c := commentAt(lspwire.NewMapper(text+"\ncode\n", lspwire.UTF16, true), "c", 0)
-		if c.end != len(text) || !strings.HasSuffix(c.prompt, "more\nend") {
-			t.Errorf("%.20q ends on line %d", text, c.last)
+		c := At(lspwire.NewMapper(text+"\ncode\n", lspwire.UTF16, true), "c", 0)
+		if c.End != len(text) || !strings.HasSuffix(c.Prompt, "more\nend") {
+			t.Errorf("%.20q ends on line %d", text, c.Last)
 		}
 	}
 }
@@ -82,8 +82,8 @@ func FuzzComment(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		m := lspwire.NewMapper(text, lspwire.UTF16, true)
 		for line := range m.Lines() {
-			if c := commentAt(m, "markdown", line); c != nil && !strings.Contains(text[c.start:c.end], "illion") {
-				t.Errorf("the comment is %q", text[c.start:c.end])
+			if c := At(m, "markdown", line); c != nil && !strings.Contains(text[c.Start:c.End], "illion") {
+				t.Errorf("the comment is %q", text[c.Start:c.End])
 			}
 		}
 	})
