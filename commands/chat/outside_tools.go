@@ -91,7 +91,7 @@ func (a *outsideAgent) permit(ctx context.Context, call acp.Call) error {
 	if len(call.Paths) == 0 && call.Input != "" && call.Input != "{}" {
 		detail = fmt.Sprintf("%s\n%.4000s", detail, call.Input)
 	}
-	q := policy.Question{Title: fmt.Sprintf("Let %s use %s", name, call.Name), Detail: secret.Hide(cmp.Or(detail, call.Name))}
+	q := policy.Question{Title: fmt.Sprintf("Allow %s's call (%s)", name, call.Name), Detail: secret.Hide(cmp.Or(detail, call.Name))}
 	return t.gate.Confirm(ctx, q, "")
 }
 

@@ -20,7 +20,7 @@ func agentFindings(e *project.Env) []Finding {
 			Source: e.Config.Source("default-agent").String(), Fix: "correct it with `pillion config edit`",
 		})
 	}
-	for _, agent := range settings.All() {
+	for _, agent := range settings.Offered() {
 		_, configured := settings.Agents[agent.Name]
 		isDefault := strings.EqualFold(agent.Name, usual)
 		f := agentFinding(agent)

@@ -50,6 +50,7 @@ var offline = []string{
 	"TAVILY_BASE_URL=off",
 	"STACKEXCHANGE_BASE_URL=off",
 	"PILLION_VISION_AGENTS=off",
+	"PILLION_OFFER_AGENTS=off",
 }
 
 // Environ returns a new home folder and an environment that uses it. No engine

@@ -123,9 +123,18 @@ func (a Agent) with(entry Entry) Agent {
 	return a
 }
 
-// Installed returns the agents whose programs are on this machine. It starts none.
-func (s Settings) Installed() []Agent {
+// Offered returns the agents to look for on this machine. PILLION_OFFER_AGENTS=off leaves those that the settings name.
+func (s Settings) Offered() []Agent {
+	usual, _, _ := strings.Cut(s.Default, ":")
 	return slices.DeleteFunc(s.All(), func(a Agent) bool {
+		_, configured := s.Agents[a.Name]
+		return os.Getenv("PILLION_OFFER_AGENTS") == "off" && !configured && !strings.EqualFold(a.Name, usual)
+	})
+}
+
+// Installed returns those of Offered whose programs are there. It starts none.
+func (s Settings) Installed() []Agent {
+	return slices.DeleteFunc(s.Offered(), func(a Agent) bool {
 		_, err := a.Program()
 		return err != nil
 	})
@@ -146,7 +155,7 @@ func (s Settings) Find(name string) (Agent, error) {
 // Advice tells someone who has no model which agents they could use. It is empty if they have none.
 func (s Settings) Advice() string {
 	var lines []string
-	for _, a := range s.All() {
+	for _, a := range s.Offered() {
 		use := fmt.Sprintf("pass --agent %s, or run `pillion config set default-agent %[1]s`.", a.Name)
 		if _, err := a.Program(); err == nil {
 			lines = append(lines, fmt.Sprintf("Or use %s, which is installed: %s", a.Title, use))

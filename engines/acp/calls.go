@@ -22,6 +22,9 @@ import (
 // maxShown is how many bytes of a call's input or output the user sees.
 const maxShown = 4 << 10
 
+// unnamed is the Name of a call whose agent gives only a title.
+const unnamed = "tool"
+
 // Call is what an agent has said of a tool call.
 type Call struct {
 	// Kind is read or edit only for work on files.
@@ -53,7 +56,9 @@ type call struct {
 	input   json.RawMessage
 	text    string          // its output, as content
 	result  json.RawMessage // and in the tool's own form
-	refusal error           // why it was not permitted
+	stream  *proc.Capture   // or in pieces
+	exit    *int
+	refusal error // why it was not permitted
 
 	began   time.Time
 	started *event.ToolStarted
@@ -66,14 +71,14 @@ func asUpdate(u *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
 		ToolCallId: u.ToolCallId, Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title), Kind: sdk.PatchSet(u.Kind),
 		Status: sdk.PatchSet(u.Status), Content: sdk.PatchSet(u.Content), Locations: sdk.PatchSet(u.Locations),
-		RawInput: sdk.PatchSet(u.RawInput), RawOutput: sdk.PatchSet(u.RawOutput),
+		RawInput: sdk.PatchSet(u.RawInput), RawOutput: sdk.PatchSet(u.RawOutput), Meta: sdk.PatchSet(u.Meta),
 	}
 }
 
 func withoutTag(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
 		ToolCallId: u.ToolCallId, Name: u.Name, Title: u.Title, Kind: u.Kind, Status: u.Status,
-		Content: u.Content, Locations: u.Locations, RawInput: u.RawInput, RawOutput: u.RawOutput,
+		Content: u.Content, Locations: u.Locations, RawInput: u.RawInput, RawOutput: u.RawOutput, Meta: u.Meta,
 	}
 }
 
@@ -103,7 +108,38 @@ func (r *run) merge(u sdk.ToolCallUpdate) *call {
 		}
 	}
 	c.text = cmp.Or(strings.Join(texts, "\n"), c.text)
+
+	var terminal struct { // how Codex's adapter reports on a command
+		Output struct{ Data string } `json:"terminal_output_delta"`
+		Exit   struct {
+			Code *int `json:"exit_code"`
+		} `json:"terminal_exit"`
+	}
+	readMeta(u.Meta, &terminal)
+	c.printed(terminal.Output.Data)
+	c.exit = cmp.Or(terminal.Exit.Code, c.exit)
 	return c
+}
+
+// printed adds a piece to a call's output, of which a flood keeps both ends.
+func (c *call) printed(piece string) {
+	if piece == "" || c.ended {
+		return
+	}
+	if c.stream == nil {
+		c.stream = proc.NewCapture(maxShown)
+	}
+	piece = secret.Hide(piece)
+	_, _ = c.stream.Write([]byte(piece))
+	if c.output != nil {
+		_, _ = c.output.Write([]byte(piece))
+	}
+}
+
+// readMeta decodes an agent's extensions. One in another shape is one that it lacks.
+func readMeta(meta any, into any) {
+	data, _ := json.Marshal(meta)
+	_ = json.Unmarshal(data, into)
 }
 
 func patch[T any](field *T, p sdk.Patch[T]) {
@@ -119,17 +155,20 @@ func (c *call) addPath(path string) {
 }
 
 func (c *call) describe(dir string) Call {
-	d := Call{Kind: event.Runs, Name: cmp.Or(c.name, string(c.kind), "tool"), Title: c.title, Input: string(c.input)}
+	d := Call{Kind: event.Runs, Name: cmp.Or(c.name, unnamed), Title: c.title, Input: string(c.input)}
 	switch c.kind {
 	case sdk.ToolKindRead, sdk.ToolKindSearch:
 		d.Kind, d.Name = event.Reads, string(c.kind)
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
 		d.Kind, d.Name = event.Edits, string(c.kind)
-	case sdk.ToolKindExecute:
-		d.Name = "run"
+	case sdk.ToolKindFetch:
+		d.Name = string(c.kind)
 	}
 	if d.Kind != event.Runs || c.kind == sdk.ToolKindExecute { // an MCP tool may have an argument of that name
 		d.Command = commandIn(c.input)
+	}
+	if d.Command != "" && d.Kind == event.Runs {
+		d.Name = "run"
 	}
 	for _, path := range c.paths {
 		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
@@ -198,7 +237,7 @@ func (r *run) end(c *call) {
 	c.ended = true
 	c.output.Close()
 
-	output, exitCode := c.printed()
+	output, exitCode := c.outcome()
 	ended := event.ToolEnded{
 		ID: c.id, Name: c.started.Name, Subject: c.started.Subject, ExitCode: exitCode, Seconds: event.SecondsSince(c.began),
 		Failed: c.status != sdk.ToolCallStatusCompleted || valueOf(exitCode) != 0,
@@ -227,20 +266,19 @@ func (r *run) end(c *call) {
 		r.commands = append(r.commands, command)
 	}
 	r.worked = r.worked || c.started.Kind != event.Reads
-	c.text, c.shown, c.input, c.result = "", "", nil, nil
+	c.text, c.shown, c.input, c.result, c.stream = "", "", nil, nil, nil
 }
 
-// printed returns a call's output and exit code. The protocol leaves their form to the agent.
-func (c *call) printed() (output string, exitCode *int) {
-	var plain string
-	var fields struct {
-		Formatted string `json:"formatted_output"`
-		ExitCode  *int   `json:"exit_code"`
-		Metadata  struct{ Exit *int }
+// outcome returns a call's output and exit code. The protocol leaves their form to the agent.
+func (c *call) outcome() (output string, exitCode *int) {
+	if c.stream != nil {
+		return string(c.stream.Bytes()), c.exit
 	}
+	var plain string
+	var fields struct{ Metadata struct{ Exit *int } }
 	_ = json.Unmarshal(c.result, &plain)
 	_ = json.Unmarshal(c.result, &fields)
-	return cmp.Or(plain, fields.Formatted, c.text), cmp.Or(fields.ExitCode, fields.Metadata.Exit)
+	return cmp.Or(plain, c.text), cmp.Or(c.exit, fields.Metadata.Exit)
 }
 
 // rest marks the moment between two rounds of calls.

@@ -69,8 +69,7 @@ func Connect(ctx context.Context, agent Agent, process *shadow.Process) (*Client
 		return nil, err
 	}
 	var extensions struct{ Steering struct{ Supported bool } }
-	meta, _ := json.Marshal(hello.Meta)
-	_ = json.Unmarshal(meta, &extensions) // an extension in another shape is one that it lacks
+	readMeta(hello.Meta, &extensions)
 	c.can, c.steers = hello.AgentCapabilities, extensions.Steering.Supported
 	return c, nil
 }

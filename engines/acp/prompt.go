@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -14,6 +15,8 @@ import (
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
 	"pillion/engines/llm"
+	"pillion/engines/proc"
+	"pillion/engines/secret"
 )
 
 // Turn connects an agent's work to the conversation. Every field must be set.
@@ -148,7 +151,12 @@ func (r *run) interrupt(replied <-chan reply[sdk.PromptResponse], started time.T
 
 // stopped returns the error for a prompt that ended before its work did.
 func (r *run) stopped(reason sdk.StopReason) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	name := r.client.agent.Name
+	if r.broken {
+		return fmt.Errorf("%s failed: %s", name, secret.Scrub(proc.Tail(strings.TrimSpace(r.Outcome.Last), maxTail)))
+	}
 	switch reason {
 	case sdk.StopReasonMaxTokens, sdk.StopReasonMaxTurnRequests:
 		return fmt.Errorf("%s stopped at a limit of its own (%s); continue the session to go on", name, reason)

@@ -31,6 +31,7 @@ type run struct {
 	worked     bool     // a call that may have changed files has ended since the last rest
 	commands   []string // that have succeeded since then
 	usage      sdk.SessionUsageUpdate
+	broken     bool   // Codex has failed, after which it tells the error as its answer and ends the turn as usual
 	sandbox    string // how the agent's own sandbox failed, unless a command has run since
 }
 
@@ -57,13 +58,19 @@ func (r *run) update(u sdk.SessionUpdate) {
 		r.Emit(todosOf(u.Plan.Entries))
 	case u.UsageUpdate != nil:
 		r.usage = *u.UsageUpdate
+	case u.SessionInfoUpdate != nil:
+		var info struct {
+			Codex struct{ ThreadStatus struct{ Type string } }
+		}
+		readMeta(u.SessionInfoUpdate.Meta, &info)
+		r.broken = r.broken || info.Codex.ThreadStatus.Type == "systemError"
 	}
 }
 
 func (r *run) beginMessage() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.newMessage, r.Outcome.Last = true, ""
+	r.newMessage, r.broken, r.Outcome.Last = true, false, ""
 	select {
 	case <-r.rests:
 	default:

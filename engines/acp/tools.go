@@ -91,14 +91,14 @@ func (s *ToolServer) Serves(c Call) bool {
 	if s == nil || c.Command != "" || len(c.Paths) > 0 {
 		return false
 	}
-	for _, prefix := range []string{"mcp__pillion__", "mcp.pillion.", "pillion_"} {
-		for _, spelled := range []string{c.Name, c.Title} {
-			if name, ours := strings.CutPrefix(spelled, prefix); ours && slices.Contains(s.names, name) {
-				return true
-			}
-		}
+	spelled := c.Name
+	if spelled == unnamed { // a title may be the model's own words, so it counts only here
+		spelled = c.Title
 	}
-	return false
+	return slices.ContainsFunc([]string{"mcp__pillion__", "pillion: ", "pillion_"}, func(prefix string) bool {
+		name, ours := strings.CutPrefix(spelled, prefix)
+		return ours && slices.Contains(s.names, name)
+	})
 }
 
 // Use has the server run these tools, until ctx ends.

@@ -136,7 +136,7 @@ func (w *wizard) chooseProvider(locals []llm.Local) (e endpoint, needsKey bool) 
 // missingAdapters says what would add an agent of the user's to the providers.
 func (w *wizard) missingAdapters() string {
 	var lines []string
-	for _, agent := range w.cfg.Agents.All() {
+	for _, agent := range w.cfg.Agents.Offered() {
 		if agent.LacksAdapter() {
 			lines = append(lines, fmt.Sprintf("To use %s, first run: %s", agent.Title, agent.Install))
 		}

@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"strings"
 
@@ -87,15 +88,18 @@ func renderResponses(r Reply) (s script) {
 	}
 	s.text = func(chunk string) object { return object{"type": "response.output_text.delta", "delta": chunk} }
 	if len(r.chunks) > 0 {
-		items = append(items, object{"type": "message", "id": "msg_1", "role": "assistant",
-			"content": []object{{"type": "output_text", "text": r.fullText()}}})
+		item := object{"type": "message", "id": "msg_1", "role": "assistant", "content": []object{{"type": "output_text", "text": r.fullText()}}}
+		empty := object{"type": "message", "id": "msg_1", "role": "assistant", "content": []object{}}
+		s.head = append(s.head, object{"type": "response.output_item.added", "item": empty})
+		items, s.calls = append(items, item), []object{{"type": "response.output_item.done", "item": item}}
 	}
 	for _, c := range r.calls {
 		item := object{"type": "function_call", "id": "fc_" + c.ID, "call_id": c.ID, "name": c.Name, "arguments": c.Arguments}
 		items, s.calls = append(items, item), append(s.calls, object{"type": "response.output_item.done", "item": item})
 	}
 	status := r.ending("completed", "completed", "incomplete")
-	s.whole = object{"status": status, "output": items, "usage": object{"input_tokens": r.usage.Input, "output_tokens": r.usage.Output}}
+	usage := object{"input_tokens": r.usage.Input, "output_tokens": r.usage.Output, "total_tokens": r.usage.Input + r.usage.Output}
+	s.whole = object{"id": "resp_1", "status": status, "output": items, "usage": usage}
 	s.end = []object{{"type": "response." + status, "response": s.whole}}
 	return s
 }
@@ -109,7 +113,10 @@ func renderAnthropic(r Reply) (s script) {
 	delta := func(index int, d object) object {
 		return object{"type": "content_block_delta", "index": index, "delta": d}
 	}
-	s.head = []object{{"type": "message_start", "message": object{"usage": object{"input_tokens": r.usage.Input}}}}
+	s.head = []object{{"type": "message_start", "message": object{
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": Model, "content": []object{},
+		"usage": object{"input_tokens": r.usage.Input, "output_tokens": 0},
+	}}}
 	if r.reasoning != "" {
 		s.head = append(s.head,
 			start(object{"type": "thinking", "thinking": ""}, object{"type": "thinking", "thinking": r.reasoning, "signature": Signature}),
@@ -126,6 +133,9 @@ func renderAnthropic(r Reply) (s script) {
 		for _, half := range halves(c.Arguments) {
 			s.calls = append(s.calls, delta(len(blocks)-1, object{"type": "input_json_delta", "partial_json": half}))
 		}
+	}
+	for i := range blocks {
+		s.calls = append(s.calls, object{"type": "content_block_stop", "index": i})
 	}
 	reason := r.ending("end_turn", "tool_use", "max_tokens")
 	s.end = []object{{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": object{"output_tokens": r.usage.Output}},

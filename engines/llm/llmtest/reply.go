@@ -157,9 +157,12 @@ func (r Reply) write(s *Server, w http.ResponseWriter, hr *http.Request, req Req
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(events ...object) {
 		for _, event := range events {
-			if req.Protocol == llm.Ollama {
+			switch req.Protocol {
+			case llm.Ollama:
 				fmt.Fprintln(w, encode(event))
-			} else {
+			case llm.Anthropic:
+				fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+			default:
 				fmt.Fprintf(w, "data: %s\n\n", encode(event))
 			}
 		}

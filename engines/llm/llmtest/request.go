@@ -68,12 +68,12 @@ func (r Request) Field(path string) string {
 // node has the fields of every protocol's messages, items, blocks and parts.
 // Those that only one protocol uses stay empty in the others.
 type node struct {
-	Type, Role, ID, Name, Text, Output, Description string
-	Thought                                         bool
-	Content, Parts                                  nodes
-	Arguments, Input, Args                          json.RawMessage
-	Function, FunctionCall, FunctionResponse        *node
-	Response                                        struct{ Output, Error string }
+	Type, Role, ID, Name, Text, Description  string
+	Thought                                  bool
+	Content, Parts, Output                   nodes
+	Arguments, Input, Args                   json.RawMessage
+	Function, FunctionCall, FunctionResponse *node
+	Response                                 struct{ Output, Error string }
 
 	ToolCalls  []node `json:"tool_calls"`
 	ToolCallID string `json:"tool_call_id"`
@@ -163,7 +163,7 @@ func (r *Request) read(n node, role string) {
 	case role == "system":
 		r.System = cmp.Or(r.System, n.Content.text())
 	case role == "tool", n.Type == "tool_result", n.Type == "function_call_output":
-		r.addResult(llm.Result{CallID: n.ToolCallID + n.ToolUseID + n.CallID, Text: n.Content.text() + n.Output, Failed: n.IsError})
+		r.addResult(llm.Result{CallID: n.ToolCallID + n.ToolUseID + n.CallID, Text: n.Content.text() + n.Output.text(), Failed: n.IsError})
 	case n.FunctionResponse != nil:
 		f := n.FunctionResponse
 		r.addResult(llm.Result{CallID: f.ID, Text: f.Response.Output + f.Response.Error, Failed: f.Response.Error != ""})
