@@ -29,10 +29,14 @@ type mention struct {
 
 // mentionsOf returns what a request names, in order.
 func mentionsOf(a AskArgs) (mentions []mention) {
+	prompt := a.Prompt
 	for _, name := range a.Attach {
 		mentions = append(mentions, mention{name, true})
+		if strings.Contains(name, " ") { // its first word is no name of its own
+			prompt = strings.ReplaceAll(prompt, "@"+name, "")
+		}
 	}
-	for field := range strings.FieldsSeq(a.Prompt) {
+	for field := range strings.FieldsSeq(prompt) {
 		if url, ok := strings.CutPrefix(field, "@"); ok && search.IsURL(url) {
 			mentions = append(mentions, mention{strings.TrimRight(url, ".,;"), true})
 			continue

@@ -92,7 +92,8 @@ func (a RefineArgs) askArgs(e *project.Env) (AskArgs, error) {
 		}
 		args.Action = redo
 	}
-	// A proposal outlives a session that was deleted.
+	// A proposal outlives a session that was deleted. One without a session joins the conversation that it is refined in.
+	args.Session = a.Place.Session
 	if _, err := e.Sessions.Find(v.Session); v.Session != "" && err == nil {
 		args.Session = v.Session
 	}

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"crypto/rand"
 	"errors"
 	"slices"
 	"sync"
@@ -23,6 +24,7 @@ type registry struct {
 type entry struct {
 	*Conversation
 	users int
+	alias string // names a session that has no id; see Hold
 }
 
 // NewID opens an empty conversation and returns its id, so that a front can name it
@@ -31,6 +33,18 @@ func NewID(s *project.Service) string {
 	c, release := project.Part[registry](s).use(s.Sessions.New())
 	go release() // which may close an older conversation, and so wait for its processes
 	return c.ID()
+}
+
+// Hold opens a session that is not saved, and so has no id. Until release is called, the
+// name that it returns stands for that session in this process's requests.
+func Hold(s *project.Service, unsaved *session.Session) (name string, release func()) {
+	r := project.Part[registry](s)
+	c, release := r.use(unsaved)
+	name = "unsaved-" + rand.Text()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open[slices.IndexFunc(r.open, func(e *entry) bool { return e.Conversation == c })].alias = name
+	return name, release
 }
 
 // Open returns the conversation that ref names, as session.Store.Find takes it, or for
@@ -73,7 +87,7 @@ func (r *registry) session(id string) *session.Session {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, e := range r.open {
-		if e.ID() == id {
+		if e.ID() == id || e.alias == id {
 			return e.session
 		}
 	}

@@ -3,14 +3,12 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/terminal/markdown"
@@ -31,8 +29,6 @@ type app struct {
 	printedJSON    bool
 	// console returns the dialogue with the user, or nil without a terminal.
 	console func() *terminal.Console
-	// onInterrupt, if set, takes the next Ctrl+C in place of the whole run.
-	onInterrupt atomic.Pointer[context.CancelFunc]
 }
 
 func newApp() *app {

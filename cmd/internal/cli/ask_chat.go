@@ -2,61 +2,69 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io"
+	"os"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/conversation"
 	"pillion/commands/chat"
+	"pillion/commands/job"
 	"pillion/commands/project"
-	"pillion/engines/agent/session"
 )
 
-// chat takes turns until the user leaves. A turn that fails, or that Ctrl+C
-// stops, ends only itself.
-func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, args chat.AskArgs) (err error) {
-	history, err := a.recall(args.Session)
+// canChat reports whether a person is at the terminal, with nothing piped in or out.
+func (a *app) canChat() bool {
+	return terminal.IsTerminal(a.stdin) && terminal.IsTerminal(a.stdout) && os.Getenv("TERM") != "dumb" && a.console() != nil
+}
+
+// openChat serves a bare pillion. Without a model it opens too, and offers to set one up.
+func (a *app) openChat(ctx context.Context, o *askOptions) error {
+	e, err := a.askEnv(o)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if args.Session != "" && args.Unsaved == nil {
-			a.say("Continue with: %s --chat", a.resumeCommand(o, args.Session))
-		}
-	}()
-	for compose := args.Empty(); ; compose = true {
-		if compose {
-			if args.Prompt, err = terminal.Compose(ctx, a.console().In, a.stderr, history); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
-		history, args.Plan = append(history, args.Prompt), o.plan
-		stopped := a.interruptible(ctx, func(ctx context.Context) { err = a.converse(ctx, e, o, &args) })
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case stopped:
-			a.say("Stopped.")
-		default:
-			a.complain(err)
-		}
-		a.say("")
+	var args chat.AskArgs
+	if err := a.pickSession(e, o, &args); err != nil {
+		return err
 	}
+	return a.chat(ctx, e, o, args)
 }
 
-// recall says which session goes on, if one does, and returns its prompts.
-func (a *app) recall(id string) (prompts []string, err error) {
-	if id == "" {
-		return nil, nil
+// chat holds a conversation at the terminal until the user leaves.
+func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, first chat.AskArgs) error {
+	a.host.pause()
+	first.Pipe = chat.PipeOptions{Minimal: e.Config.Minimal, Format: string(e.Config.Format)}
+	options := conversation.Options{
+		Console: a.console(), Env: e, First: first,
+		NewEnv:       func(host job.Host) (*project.Env, error) { return a.jobEnv(e.Root, o, host) },
+		Editor:       a.editText,
+		SetUp:        func() error { return a.chooseSettings(ctx) },
+		EditSettings: func() error { return a.editSettings("") },
 	}
-	s, err := a.service.Sessions.Read(id)
+	if !terminal.IsTerminal(a.stdout) {
+		options.Answers = a.stdout
+	}
+	left, err := conversation.Run(ctx, options)
+	if left != (conversation.Left{}) {
+		a.say("")
+	}
+	if left.Proposal != "" {
+		a.say("A proposal is pending: pillion proposal review %s", left.Proposal)
+	}
+	if left.Session != "" {
+		a.say("Continue with: %s --chat", a.resumeCommand(o, left.Session))
+	}
+	return err
+}
+
+// jobEnv reads the settings anew, and lays the flags over them. It is safe for concurrent use.
+func (a *app) jobEnv(root string, o *askOptions, host job.Host) (*project.Env, error) {
+	cfg, err := a.loadConfig(root)
 	if err != nil {
 		return nil, err
 	}
-	a.say("Continuing %s: %s\n", session.Short(id), s.Info().Title)
-	for _, turn := range s.Turns {
-		prompts = append(prompts, turn.Prompt)
+	e, err := a.service.Env(root, cfg, host)
+	if err != nil {
+		return nil, err
 	}
-	return prompts, nil
+	return e, o.override(e.Config)
 }

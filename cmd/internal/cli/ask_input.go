@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -43,7 +42,8 @@ func (a *app) request(ctx context.Context, o *askOptions, words []string, args *
 		return usageError("--stdin-image needs an image piped in")
 	}
 	if o.editor {
-		args.Prompt, err = a.editPrompt(args.Prompt)
+		args.Prompt, err = a.editText("prompt.md", args.Prompt)
+		args.Prompt = strings.TrimSpace(args.Prompt)
 		o.written = args.Prompt
 	}
 	return err
@@ -95,22 +95,4 @@ func readLimited(r io.Reader, image bool) ([]byte, error) {
 		return nil, fmt.Errorf("the image on stdin is larger than the limit of %d MiB", maxStdinImage>>20)
 	}
 	return data, err
-}
-
-// editPrompt lets the user write the prompt in their editor.
-func (a *app) editPrompt(start string) (string, error) {
-	f, err := os.CreateTemp("", "pillion-prompt-*.md")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(start)
-	if f.Close(); err != nil {
-		return "", err
-	}
-	if err := a.openEditor(f.Name()); err != nil {
-		return "", err
-	}
-	data, err := os.ReadFile(f.Name())
-	return strings.TrimSpace(workspace.NewContent(data, 0).Text), err
 }

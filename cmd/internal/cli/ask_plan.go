@@ -35,7 +35,7 @@ func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, pla
 		case 'n':
 			args.Prompt, args.Action = "", chat.Replan
 		case 'm':
-			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr, nil); errors.Is(err, io.EOF) {
+			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr); errors.Is(err, io.EOF) {
 				continue
 			}
 		}

@@ -162,5 +162,6 @@ func (h *host) Review(ctx context.Context, p *proposal.Proposal) error {
 	if h.app.console() == nil {
 		return agent.ErrNobody
 	}
-	return h.app.review(ctx, h.env, p.ID)
+	_, err := h.app.decideHunks(ctx, h.env, p.ID, nil, false)
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/review"
 	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/commands/project"
@@ -95,13 +96,8 @@ func newRefineCommand(a *app, o *proposalOptions) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options := &askOptions{asJSON: o.asJSON}
 			args := &chat.RefineArgs{HunkRef: project.HunkRef{ID: o.ID}, Prompt: strings.Join(words, " ")}
-			result, err := a.turn(cmd.Context(), e, options, "refine", args)
-			if result == nil {
-				return a.refuse(options, err)
-			}
-			return a.settle(cmd.Context(), e, options, result, err)
+			return a.refine(cmd.Context(), e, &askOptions{asJSON: o.asJSON}, args)
 		},
 	}
 }
@@ -161,7 +157,7 @@ func (a *app) listProposals(_ context.Context, e *project.Env, o *proposalOption
 	}
 	var rows [][]string
 	for _, v := range views {
-		rows = append(rows, []string{v.ID, string(v.State), commands.Size(v.Proposal), age(time.Since(v.Created)), v.Summary})
+		rows = append(rows, []string{v.ID, string(v.State), commands.Size(v.Proposal), terminal.Age(time.Since(v.Created)), v.Summary})
 	}
 	return a.printRows(rows)
 }
@@ -224,14 +220,8 @@ func (a *app) offer(e *project.Env, p *proposal.Proposal, withPatch bool) error 
 func (a *app) describe(v *project.ProposalView) {
 	p := terminal.PaletteOf(a.stderr)
 	a.host.println(p.Bold("Proposal "+v.ID+": "+terminal.OneLine(v.Summary)), p.Dim("("+commands.Size(v.Proposal)+")"))
-	for _, url := range v.Sources {
-		a.say("source: %s", url)
-	}
-	for _, picture := range v.Pictures {
-		if picture.Before != "" {
-			a.say("%s before: %s", picture.Page, picture.Before)
-		}
-		a.say("%s after: %s", picture.Page, picture.After)
+	for _, line := range review.Evidence(v.Proposal) {
+		a.host.println(line)
 	}
 	for _, state := range []proposal.State{proposal.Accepted, proposal.Rejected} {
 		if hunks := v.Numbers(state); len(hunks) > 0 {
@@ -243,21 +233,9 @@ func (a *app) describe(v *project.ProposalView) {
 
 // describeVerdict writes on stderr what is known of a proposal.
 func (a *app) describeVerdict(v *project.ProposalView) {
-	p := terminal.PaletteOf(a.stderr)
-	paints := map[proposal.Tone]func(string) string{proposal.Good: p.Green, proposal.Doubtful: p.Yellow, proposal.Bad: p.Red}
-	outputLines := 15
-	if v.Check != nil && v.Check.Outcome == proposal.Passed {
-		outputLines = 3
-	}
 	overview := v.Overview(v.Status)
-	for _, note := range overview.Notes(outputLines) {
-		line := terminal.Sanitize(note.Text)
-		if note.Tone == proposal.Detail {
-			a.host.println(p.Dim(line))
-			continue
-		}
-		label, rest, _ := strings.Cut(line, ": ")
-		a.host.println(paints[note.Tone](strings.ToLower(label)+":"), rest)
+	for _, line := range review.Verdict(terminal.PaletteOf(a.stderr), overview) {
+		a.host.println(line)
 	}
 	if overview.Stale() && v.State == proposal.Pending {
 		a.say("Check it again with: pillion proposal check %s", v.ID)

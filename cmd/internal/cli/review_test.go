@@ -98,3 +98,25 @@ func TestAPlanIsRevisedAndRunAtATerminal(t *testing.T) {
 	u.wantTree(edited(1, 2, 3))
 	wantIn(t, server.Wait(3).Body, "Whisper", "louder", "approved")
 }
+
+func TestAHunkIsEditedAndCommentedOnAtATerminal(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	// The first edit spoils a line of context, and the second finds that edit again.
+	script := "if grep -q '^-spoilt' $1; then sed -i.bak s/^-spoilt/-top/ $1; else sed -i.bak 's/^-top/-spoilt/; s/+TOP/+Top/' $1; fi"
+	testenv.WriteFiles(t, u.home, map[string]string{"edit.sh": script})
+	u.env = append(u.env, "EDITOR=sh "+filepath.Join(u.home, "edit.sh"))
+	server := u.model("", threeHunks, llmtest.Text("noted"))
+	screen := u.atTerminal("pillion ask shout")
+	for _, step := range [][2]string{{`Apply 1/3`, "e"}, {`as it was.*Apply 1/3`, "e"}, {`\+Top.*Apply 1/3`, "y"}, {`Apply 2/3`, "c"}} {
+		screen.Await(`(?s)` + step[0] + `[^/]*quit\z`)
+		screen.Press(step[1])
+	}
+	screen.Await(`Enter sends`)
+	screen.Type("quieter\r")
+	screen.Await(`(?s)Apply 3/3.*quit`)
+	screen.Press("q")
+	screen.Await(`noted`)
+	wantIn(t, server.Wait(2).Last().Text, "On hunk 2: quieter")
+	wantIn(t, tree(t, u.dir)["a.txt"], "Top\n", "bottom")
+}

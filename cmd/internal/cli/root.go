@@ -17,12 +17,21 @@ func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "pillion",
 		Short: "Web search, image analysis and reviewed AI edits, in your editor and your shell",
-		Example: `  pillion stage -- gofmt -w .       review any command's changes; needs no model
+		Example: `  pillion                           a conversation about this folder
+  pillion stage -- gofmt -w .       review any command's changes; needs no model
   pillion ask "add retries to client.go"
   pillion setup neovim              or helix, or vscode`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+	}
+	var o askOptions
+	root.Flags().BoolVarP(&o.last, "continue-last", "c", false, "go on with this project's last conversation")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !a.canChat() {
+			return cmd.Help()
+		}
+		return a.openChat(cmd.Context(), &o)
 	}
 	root.AddCommand(
 		newAskCommand(a),

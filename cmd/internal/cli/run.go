@@ -42,7 +42,7 @@ func usageError(format string, args ...any) error {
 // Run carries out a command line and returns its exit code.
 func Run(argv []string) int {
 	a := newApp()
-	ctx := a.watchSignals()
+	ctx := watchSignals()
 	a.tool = toolNamed(argv[0])
 	err := a.execute(ctx, argv[1:])
 	a.close()

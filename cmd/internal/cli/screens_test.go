@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 )
 
@@ -41,86 +40,6 @@ func TestNoColor(t *testing.T) {
 	if styled := s.Styled(); strings.Contains(styled, "\x1b") {
 		t.Errorf("%q", styled)
 	}
-}
-
-func TestChatComposer(t *testing.T) {
-	atBothWidths(t, func(u *user, columns int) {
-		model := llmtest.New(u.t, llmtest.Text("first answer"), llmtest.Text("second answer"), llmtest.Text("third answer"))
-		u.configure(model.Config())
-		const ready = `\n>\n +Enter sends`
-		s := u.screen("echo; pillion ask --chat", columns)
-		s.Await(ready)
-		long := "two " + strings.Repeat("é界 word ", 30) + "end"
-		s.Press("Enter") // sends nothing
-		s.Type("one")
-		s.Press("C-j")
-		s.Type(long)
-		s.Await(`^> one\n  two [\s\S]*end\n +Enter sends`)
-		s.Press("Enter")
-		s.Await(`first answer\n` + ready)
-
-		const makefile = "all:\n\tgo build\n"
-		s.Type("fix ")
-		s.Paste(makefile)
-		s.Await(`> fix \[paste 1: 2 lines\]\n +Enter sends`)
-		s.Press("Enter")
-		s.Await(`second answer\n` + ready)
-
-		s.Press("Up", "Up", "Down")
-		s.Await(`second answer\n\n> \[paste \d: 2 lines\]`)
-		s.Press("Enter")
-		s.Await(`third answer\n` + ready)
-		s.Type("unsent")
-		s.Press("C-c")
-		if text := s.Await(`--continue \w{7} --chat\n\[exit 0\]`); strings.Contains(text, "Enter sends") {
-			u.t.Errorf("the composer is still on the screen:\n%s", text)
-		}
-
-		for i, want := range []string{"one\n" + long, "fix all:\n\tgo build", "fix all:\n\tgo build"} {
-			if got := model.Requests()[i].Last().Text; !strings.Contains(got, want) {
-				u.t.Errorf("message %d is %q, want %q", i+1, got, want)
-			}
-		}
-	})
-}
-
-func TestAChatReviewsEachTurn(t *testing.T) {
-	atBothWidths(t, func(u *user, columns int) {
-		testenv.WriteFiles(u.t, u.dir, twoFiles)
-		u.model("", threeHunks, llmtest.Text("as you wish"))
-		s := u.screen("echo piped | pillion ask --chat shout", columns)
-		for i, key := range []string{"y", "n", "y"} {
-			s.Await(fmt.Sprintf(`Apply %d/3\?[^?]*quit\z`, i+1))
-			s.Press(key)
-		}
-		s.Await(`Undo with[\s\S]*Enter sends`)
-		u.wantTree(edited(1, 3))
-		s.Type("thanks\r")
-		s.Await(`as you wish[\s\S]*Enter sends`)
-		s.Press("C-d")
-		s.Await(`\[exit 0\]`)
-	})
-}
-
-func TestCtrlCInAChatStopsOnlyTheTurn(t *testing.T) {
-	u := newShellUser(t)
-	held, _ := llmtest.HeldAfter(1, llmtest.Text("so far ", "never"))
-	model := llmtest.New(t, llmtest.Text("hello"), held, llmtest.Text("shorter answer"))
-	u.writeHome(".config/mods/mods.yml", model.Config())
-	u.sh("mods greet me", 0)
-	s := u.screen("mods --chat --continue-last", 80)
-	s.Await(`Continuing \w{7}: greet me[\s\S]*Enter sends`)
-	s.Press("Up")
-	s.Await(`> greet me`)
-	s.Type(" at length\r")
-	s.Await(`so far`)
-	s.Press("C-c")
-	s.Await(`Stopped[\s\S]*Enter sends`)
-	s.Type("briefly\r")
-	s.Await(`shorter answer[\s\S]*Enter sends`)
-	s.Press("C-c")
-	s.Await(`Continue with: mods --continue \w{7} --chat\n\[exit 0\]`)
-	wantIn(t, model.Wait(3).Body, "hello", "greet me at length", "briefly")
 }
 
 func TestAPlanThatGoesToAFileIsShownBeforeItIsApproved(t *testing.T) {
@@ -180,7 +99,7 @@ func TestSessionBrowser(t *testing.T) {
 		s.Resize(50, 10)
 		s.Await(`\Alist the steps +\d+-\d+ of \d+\n(.*\n){8}/needle`)
 		s.Press("c")
-		s.Await(`Enter sends`)
+		s.Await(`needle\n─+\n\n─+\n>$`)
 		s.Press("C-c")
 		s.Await(`\[exit 0\]`)
 		if left := u.sh("pillion session list", 0, "add retries", "list the steps"); strings.Contains(left, "scratch") {

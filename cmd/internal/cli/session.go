@@ -14,7 +14,6 @@ import (
 	"pillion/cmd/internal/terminal/browser"
 	"pillion/commands/chat"
 	"pillion/engines/agent/session"
-	"pillion/engines/prose"
 )
 
 func newSessionCommand(a *app) *cobra.Command {
@@ -74,7 +73,7 @@ func (a *app) listSessions(ctx context.Context, asJSON bool) (string, error) {
 	}
 	w, now := bufio.NewWriter(a.stdout), time.Now()
 	for _, s := range list {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", session.Short(s.ID), terminal.Sanitize(s.Title), age(now.Sub(s.Updated)))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", session.Short(s.ID), terminal.Sanitize(s.Title), terminal.Age(now.Sub(s.Updated)))
 	}
 	return "", w.Flush()
 }
@@ -95,7 +94,7 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 		},
 	}
 	for _, s := range list {
-		sessions.Items = append(sessions.Items, browser.Item{ID: s.ID, Title: s.Title, Age: age(time.Since(s.Updated))})
+		sessions.Items = append(sessions.Items, browser.Item{ID: s.ID, Title: s.Title, Age: terminal.Age(time.Since(s.Updated))})
 	}
 	return browser.Browse(ctx, a.console().In, a.stdout, sessions)
 }
@@ -134,19 +133,6 @@ func first(args []string) string {
 		return ""
 	}
 	return args[0]
-}
-
-func age(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return prose.Count(int(d/time.Minute), "minute") + " ago"
-	case d < day:
-		return prose.Count(int(d/time.Hour), "hour") + " ago"
-	}
-	return prose.Count(int(d/day), "day") + " ago"
 }
 
 // lastSession returns the id of the latest session of any project, for the user to read.

@@ -24,6 +24,15 @@ func newSetupCommand(a *app) *cobra.Command {
 }
 
 func (a *app) runWizard(ctx context.Context) error {
+	if err := a.chooseSettings(ctx); err != nil {
+		return err
+	}
+	a.say("Try `pillion`, or `pillion ask \"what does this project do?\"`.\nFor your editor: `pillion setup neovim`, `helix` or `vscode`.")
+	return nil
+}
+
+// chooseSettings asks the wizard's questions, and saves the answers.
+func (a *app) chooseSettings(ctx context.Context) error {
 	a.host.pause()
 	console := a.console()
 	if console == nil {
@@ -56,7 +65,6 @@ func (a *app) runWizard(ctx context.Context) error {
 	for _, change := range answers.Changes {
 		a.warnIfOverridden(cfg, change.Path...)
 	}
-	a.say("Try `pillion ask \"what does this project do?\"`.\nFor your editor: `pillion setup neovim`, `helix` or `vscode`.")
 	return nil
 }
 

@@ -1,22 +1,32 @@
 package terminal
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
+	"unicode"
 
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Compose reads one message below the text on the screen, and leaves it there.
-// Enter sends, Ctrl+J breaks a line, Up and Down walk through history (oldest
-// first). It begins with the keyboard's typeahead.
-// It returns io.EOF when the user leaves, with Ctrl+C or Ctrl+D.
-func Compose(ctx context.Context, in *Keyboard, out io.Writer, history []string) (string, error) {
+// PromptSign stands before what the user writes.
+const PromptSign = "> "
+
+// ComposerRows is the most rows that a composer takes.
+const ComposerRows = 10
+
+// A Composer is where the user writes a message of several lines. Its owner decides what Enter does.
+type Composer struct {
+	palette Palette
+	area    textarea.Model
+	history []string // oldest first; the last entry is the draft
+	at      int      // the entry that is shown
+	pastes  []string // pairs of a placeholder and its text
+}
+
+// NewComposer returns an empty composer.
+func NewComposer(p Palette, width int) *Composer {
 	area := textarea.New()
 	area.ShowLineNumbers = false
 	area.MaxHeight = 0
@@ -25,116 +35,131 @@ func Compose(ctx context.Context, in *Keyboard, out io.Writer, history []string)
 	area.SetStyles(textarea.Styles{Cursor: textarea.CursorStyle{Blink: true}})
 	area.SetVirtualCursor(false)
 	area.Prompt = "  "
-	area.SetWidth(Width(out))
-	area.SetHeight(composerRows)
 	area.Focus()
-
-	c := &composer{Palette: PaletteOf(out), area: area, keyboard: in, history: append(slices.Clone(history), ""), at: len(history)}
-	c.area.SetValue(c.fold(in.TakeTypeahead()))
-	if err := RunScreen(ctx, in, out, c); err != nil {
-		return "", err
-	}
-	if !c.sent {
-		return "", io.EOF
-	}
-	typed := strings.TrimSpace(c.area.Value())
-	shown := ansi.Wrap(typed, max(Width(out)-len(promptSign), 1), "")
-	fmt.Fprintf(out, "%s%s\n\n", c.Cyan(promptSign), strings.ReplaceAll(shown, "\n", "\n  "))
-	return strings.NewReplacer(c.pastes...).Replace(typed), nil
+	c := &Composer{palette: p, area: area, history: []string{""}}
+	c.Resize(width, ComposerRows)
+	return c
 }
 
-const (
-	promptSign   = "> "
-	composerRows = 10
-)
-
-type composer struct {
-	Palette
-	area     textarea.Model
-	keyboard *Keyboard
-	history  []string // the last entry is the draft
-	at       int
-	pastes   []string // pairs of a placeholder and its text
-	width    int
-	sent     bool
-	done     bool
+// Resize sets the width, and the most rows to take.
+func (c *Composer) Resize(width, rows int) {
+	c.area.SetWidth(width)
+	c.area.SetHeight(max(min(rows, ComposerRows), 1))
 }
 
-func (c *composer) Init() tea.Cmd { return nil }
+// Empty reports whether there is nothing to send.
+func (c *Composer) Empty() bool { return strings.TrimSpace(c.area.Value()) == "" }
 
-func (c *composer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if c.done {
-		if key, ok := msg.(tea.KeyPressMsg); ok { // it was read along with Enter
-			c.keyboard.keep([]byte(key.Text))
-		}
-		return c, nil
+// Shown returns the message as the user sees it, with a placeholder for each long paste.
+func (c *Composer) Shown() string { return c.area.Value() }
+
+// Text returns the message.
+func (c *Composer) Text() string { return strings.TrimSpace(c.unfold(c.area.Value())) }
+
+// SetText replaces the message.
+func (c *Composer) SetText(text string) { c.show(c.fold(text)) }
+
+func (c *Composer) show(shown string) {
+	c.area.SetValue(shown)
+	c.Update(nil) // which scrolls to the cursor
+}
+
+// Take returns the message, adds it to the history, and empties the composer.
+func (c *Composer) Take() string {
+	text := c.Text()
+	c.Remember(strings.TrimSpace(c.area.Value()))
+	c.show("")
+	return text
+}
+
+// Remember adds a message to the history, which Up and Down walk through.
+func (c *Composer) Remember(text string) {
+	past := c.history[:len(c.history)-1]
+	if text != "" && (len(past) == 0 || past[len(past)-1] != text) {
+		past = append(past, text)
 	}
+	c.history = append(past, "")
+	c.at = len(past)
+}
+
+// WordBeforeCursor returns the text between the last space and the cursor.
+func (c *Composer) WordBeforeCursor() string {
+	line := []rune(strings.Split(c.area.Value(), "\n")[c.area.Line()])
+	start := c.area.Column()
+	for start > 0 && !unicode.IsSpace(line[start-1]) {
+		start--
+	}
+	return string(line[start:c.area.Column()])
+}
+
+// ReplaceBeforeCursor replaces old, which ends at the cursor, with text.
+func (c *Composer) ReplaceBeforeCursor(old, text string) {
+	for range old {
+		c.Update(tea.KeyPressMsg{Code: tea.KeyBackspace})
+	}
+	c.Update(tea.PasteMsg{Content: text})
+}
+
+// Update takes a key or a paste.
+func (c *Composer) Update(msg tea.Msg) {
 	switch m := msg.(type) {
-	case tea.WindowSizeMsg:
-		c.width = m.Width
-		c.area.SetWidth(m.Width)
-		c.area.SetHeight(min(composerRows, m.Height-2))
 	case tea.PasteMsg:
 		msg = tea.PasteMsg{Content: c.fold(m.Content)}
 	case tea.KeyPressMsg:
-		empty := strings.TrimSpace(c.area.Value()) == ""
 		row := c.area.LineInfo()
-		key := m.String()
-		switch {
-		case key == "ctrl+c", key == "ctrl+d" && empty, key == "enter" && !empty:
-			c.sent = key == "enter"
-			c.done = true
-			return c, tea.Quit
-		case key == "enter":
-			return c, nil
+		onFirstRow := c.area.Line() == 0 && row.RowOffset == 0
+		onLastRow := c.area.Line() == c.area.LineCount()-1 && row.RowOffset == row.Height-1
+		switch key := m.String(); {
 		case key == "ctrl+j", key == "shift+enter", key == "alt+enter":
 			msg = tea.KeyPressMsg{Code: tea.KeyEnter}
-		case key == "up" && c.area.Line() == 0 && row.RowOffset == 0:
+		case key == "up" && onFirstRow:
 			c.recall(c.at - 1)
-			return c, nil
-		case key == "down" && c.area.Line() == c.area.LineCount()-1 && row.RowOffset == row.Height-1:
+			return
+		case key == "down" && onLastRow:
 			c.recall(c.at + 1)
-			return c, nil
+			return
 		}
 	}
-	var cmd tea.Cmd
-	c.area, cmd = c.area.Update(msg)
-	return c, cmd
+	c.area, _ = c.area.Update(msg) // its commands serve the clipboard and a drawn cursor, which are off
 }
 
-func (c *composer) recall(at int) {
-	if at >= 0 && at < len(c.history) {
-		c.history[c.at] = c.area.Value()
-		c.at = at
-		c.area.SetValue(c.fold(c.history[at]))
+func (c *Composer) recall(at int) {
+	if at < 0 || at >= len(c.history) {
+		return
 	}
+	if c.at == len(c.history)-1 {
+		c.history[c.at] = c.area.Value()
+	}
+	c.at = at
+	c.SetText(c.history[at])
 }
 
 // fold returns a placeholder for text that the editor would change, by
 // expanding its tabs, or that would fill it.
-func (c *composer) fold(text string) string {
+func (c *Composer) fold(text string) string {
+	const longest = 2000
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	lines := 1 + strings.Count(strings.TrimSuffix(text, "\n"), "\n")
-	if lines <= composerRows && len(text) < 2000 && !strings.Contains(text, "\t") {
+	if lines <= ComposerRows && len(text) < longest && !strings.Contains(text, "\t") {
 		return text
 	}
 	placeholder := fmt.Sprintf("[paste %d: %d lines]", len(c.pastes)/2+1, lines)
-	c.pastes = append(c.pastes, placeholder, strings.NewReplacer(c.pastes...).Replace(text))
+	c.pastes = append(c.pastes, placeholder, c.unfold(text))
 	return placeholder
 }
 
-func (c *composer) View() tea.View {
-	if c.done {
-		return tea.NewView("")
-	}
+func (c *Composer) unfold(text string) string { return strings.NewReplacer(c.pastes...).Replace(text) }
+
+// Rows draws the composer, and returns the cursor's place in it.
+func (c *Composer) Rows() ([]string, *tea.Cursor) {
 	cursor := c.area.Cursor()
 	rows := strings.Split(ansi.Strip(c.area.View()), "\n")
-	for len(rows) > cursor.Y+1 && strings.TrimSpace(rows[len(rows)-1]) == "" {
+	for i, row := range rows {
+		rows[i] = strings.TrimRight(row, " ")
+	}
+	for len(rows) > cursor.Y+1 && rows[len(rows)-1] == "" {
 		rows = rows[:len(rows)-1]
 	}
-	rows[0] = c.Cyan(promptSign) + strings.TrimPrefix(rows[0], c.area.Prompt)
-	help := ansi.Truncate("  Enter sends · Ctrl+J breaks a line · Ctrl+C leaves", c.width, "")
-	view := tea.NewView(strings.Join(append(rows, c.Dim(help)), "\n"))
-	view.Cursor = cursor
-	return view
+	rows[0] = c.palette.Cyan(PromptSign) + strings.TrimPrefix(rows[0], c.area.Prompt)
+	return rows, cursor
 }

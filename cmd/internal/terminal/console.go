@@ -44,7 +44,7 @@ func (c *Console) Choose(ctx context.Context, lead string, options ...Option) (b
 	for _, option := range options {
 		keys = append(keys, option.Key)
 	}
-	view := &menuView{console: c, menu: c.menu(lead, options)}
+	view := &menuView{console: c, menu: strings.Join(c.Menu(lead, options, Width(c.Out)), "\r\n") + " "}
 	var key byte
 	err := c.In.raw(func() (err error) {
 		key, err = c.In.choose(ctx, string(keys), view)
@@ -58,21 +58,18 @@ func (c *Console) Choose(ctx context.Context, lead string, options ...Option) (b
 	return key, nil
 }
 
-// menu lays options out in lines that fit the terminal.
-func (c *Console) menu(lead string, options []Option) string {
-	width := Width(c.Out)
-	text := c.Bold(lead)
-	column := ansi.StringWidth(lead)
+// Menu lays options out in rows of less than width columns, with room for an answer after the last.
+func (p Palette) Menu(lead string, options []Option, width int) []string {
+	rows := []string{p.Bold(lead)}
 	for _, option := range options {
-		item := fmt.Sprintf(" [%s] %s", c.Bold(string(option.Key)), option.Label)
-		if column+ansi.StringWidth(item)+len(" k") >= width {
-			text += "\r\n"
-			column = 0
+		item := fmt.Sprintf(" [%s] %s", p.Bold(string(option.Key)), option.Label)
+		if ansi.StringWidth(rows[len(rows)-1]+item+" k") >= width {
+			rows = append(rows, "")
 		}
-		text += item
-		column += ansi.StringWidth(item)
+		rows[len(rows)-1] += item
 	}
-	return strings.TrimPrefix(text, " ") + " "
+	rows[0] = strings.TrimPrefix(rows[0], " ")
+	return rows
 }
 
 // A menuView draws a menu, or in its place the text that is being typed, on a

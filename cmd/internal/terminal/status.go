@@ -19,12 +19,18 @@ type Status struct {
 
 	mu    sync.Mutex
 	line  string
-	frame int
 	drawn bool
 	timer *time.Timer
 }
 
-const frameTime = 100 * time.Millisecond
+// FrameTime is how long the spinner shows each of its frames.
+const FrameTime = 100 * time.Millisecond
+
+// Spinner returns the spinner's frame at a time.
+func Spinner(at time.Time) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[at.UnixNano()/int64(FrameTime)%int64(len(frames))])
+}
 
 // NewStatus returns a status line on w.
 func NewStatus(w io.Writer) *Status {
@@ -40,7 +46,7 @@ func (s *Status) Set(line string) {
 	defer s.mu.Unlock()
 	s.line = OneLine(line)
 	if s.timer == nil {
-		s.timer = time.AfterFunc(frameTime, s.draw)
+		s.timer = time.AfterFunc(FrameTime, s.draw)
 	}
 }
 
@@ -62,12 +68,10 @@ func (s *Status) draw() {
 		s.timer = nil
 		return
 	}
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	s.frame = (s.frame + 1) % len(frames)
-	text := ansi.Truncate(string(frames[s.frame])+" "+s.line, Width(s.w)-1, "…")
+	text := ansi.Truncate(Spinner(time.Now())+" "+s.line, Width(s.w)-1, "…")
 	fmt.Fprint(s.w, "\r"+PaletteOf(s.w).Dim(text)+ansi.EraseLineRight)
 	s.drawn = true
-	s.timer.Reset(frameTime)
+	s.timer.Reset(FrameTime)
 }
 
 // OneLine makes any text safe to print as a single line.

@@ -15,12 +15,18 @@ func IsTerminal(stream any) bool {
 
 // Width returns the columns of the terminal that w is, or 80.
 func Width(w io.Writer) int {
+	width, _ := Size(w)
+	return width
+}
+
+// Size returns the columns and rows of the terminal that w is, or 80 and 24.
+func Size(w io.Writer) (width, height int) {
 	if f, ok := w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-			return width
+		if width, height, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			return width, height
 		}
 	}
-	return 80
+	return 80, 24
 }
 
 // Palette colours text with the terminal's own colours, or, when false, leaves
@@ -50,6 +56,9 @@ func (p Palette) Yellow(s string) string { return p.paint("33", s) }
 
 // Cyan marks a position.
 func (p Palette) Cyan(s string) string { return p.paint("36", s) }
+
+// Selected marks what Enter would choose.
+func (p Palette) Selected(s string) string { return p.paint("1;7", s) }
 
 func (p Palette) paint(code, s string) string {
 	if !p || s == "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"pillion/cmd/internal/terminal"
+	"pillion/cmd/internal/terminal/markdown"
 )
 
 // Item is one row of the session browser.
@@ -125,7 +126,8 @@ func (b *browser) pressInList(key string) (quit bool) {
 			b.notice = err.Error()
 			break
 		}
-		b.reader = &pager{Palette: b.Palette, source: text, wrap: true}
+		render := func(width int) string { return markdown.Render(text, width, bool(b.Palette)) }
+		b.reader = &pager{Palette: b.Palette, render: render, otherKeys: " · c continue", wrap: true}
 		b.reader.layout(b.width, b.rows())
 	default:
 		b.cursor += distanceOf(key, b.rows(), len(b.shown))
@@ -184,11 +186,16 @@ func (b *browser) View() tea.View {
 		body = b.list()
 		help = b.help()
 	}
-	lines := append([]string{spread(b.Bold(heading), b.Dim(position), b.width)}, body...)
-	for len(lines) <= b.rows() {
+	return page(spread(b.Bold(heading), b.Dim(position), b.width), body, help, b.width, b.rows())
+}
+
+// page fills the screen with a heading, a body of rows lines, and a line of help.
+func page(heading string, body []string, help string, width, rows int) tea.View {
+	lines := append([]string{heading}, body...)
+	for len(lines) <= rows {
 		lines = append(lines, "")
 	}
-	view := tea.NewView(strings.Join(append(lines, ansi.Truncate(help, b.width, "…")), "\n"))
+	view := tea.NewView(strings.Join(append(lines, ansi.Truncate(help, width, "…")), "\n"))
 	view.AltScreen = true
 	return view
 }

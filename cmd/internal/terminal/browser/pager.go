@@ -39,7 +39,8 @@ func (q *query) view() string { return "/" + q.text + "▏" }
 // A pager scrolls and searches one transcript.
 type pager struct {
 	terminal.Palette
-	source        string
+	render        func(width int) string // the transcript, styled
+	otherKeys     string                 // help for the keys that its owner takes
 	wrap          bool
 	width, height int
 
@@ -64,7 +65,7 @@ func (p *pager) layout(width, height int) {
 	if p.wrap {
 		limit = p.width
 	}
-	text := strings.ReplaceAll(markdown.Render(p.source, limit, bool(p.Palette)), "\t", "    ")
+	text := strings.ReplaceAll(p.render(limit), "\t", "    ")
 	before := max(len(p.lines), 1)
 	p.lines = markdown.CutLines(strings.TrimSuffix(text, "\n"), limit)
 	p.scrollTo(p.top * len(p.lines) / before)
@@ -166,7 +167,7 @@ func (p *pager) view() (body []string, position, help string) {
 	if !p.wrap {
 		keys = "w wrap · ←/→ scroll"
 	}
-	keys += " · c continue · q back"
+	keys += p.otherKeys + " · q back"
 	switch {
 	case p.search.typing:
 		help = p.search.view()

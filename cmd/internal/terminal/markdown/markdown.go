@@ -13,12 +13,12 @@ import (
 	"pillion/cmd/internal/terminal"
 )
 
-// A writer renders Markdown as it arrives. It only ever appends to the screen,
+// A Writer renders Markdown as it arrives. It only ever appends to the screen,
 // so scrollback, resizing and lines written by others are all safe. The price
 // is that it holds back what it cannot judge yet: the word being written, an
 // open `span`, a line of code, a table. Blocks are therefore recognised here,
 // line by line; goldmark, which needs whole documents, reads what is in a line.
-type writer struct {
+type Writer struct {
 	w   io.Writer
 	out flow
 
@@ -52,48 +52,59 @@ type fence struct {
 // width columns, without the control sequences that the text holds. Styles use
 // the terminal's own palette; without color none are written. Close prints what
 // is held back and ends the line; later writes begin a new document.
-func NewWriter(w io.Writer, width int, color bool) io.WriteCloser {
-	return newWriter(w, width, color)
-}
-
-func newWriter(w io.Writer, width int, color bool) *writer {
+func NewWriter(w io.Writer, width int, color bool) *Writer {
 	if width <= 0 {
 		width = 80
 	}
-	return &writer{w: w, out: flow{width: width, color: color}}
+	return &Writer{w: w, out: flow{width: width, color: color}}
 }
 
 // Render renders a whole document as NewWriter does.
 func Render(text string, width int, color bool) string {
 	var b strings.Builder
-	m := newWriter(&b, width, color)
+	m := NewWriter(&b, width, color)
 	m.feed([]byte(text))
 	_ = m.Close() // a Builder cannot fail
 	return b.String()
 }
 
-func (m *writer) Write(p []byte) (int, error) {
+// Held returns, unstyled, the text that has been written and is not printed yet.
+func (m *Writer) Held() string {
+	held := m.line + terminal.Sanitize(strings.ToValidUTF8(string(m.raw), ""))
+	if m.begun && m.out.space != nil {
+		held = " " + held
+	}
+	if len(m.table) > 0 {
+		const lastRows = 50
+		held = strings.Join(m.table[max(len(m.table)-lastRows, 0):], "\n") + "\n" + held
+	}
+	return held
+}
+
+// Write implements io.Writer.
+func (m *Writer) Write(p []byte) (int, error) {
 	m.feed(p)
 	return len(p), m.flush()
 }
 
-func (m *writer) Close() error {
+// Close implements io.Closer.
+func (m *Writer) Close() error {
 	if len(m.raw) > 0 || m.line != "" || m.begun {
 		m.feed([]byte("\n"))
 	}
 	m.endTable()
 	m.endFence()
 	err := m.flush()
-	*m = *newWriter(m.w, m.out.width, m.out.color)
+	*m = *NewWriter(m.w, m.out.width, m.out.color)
 	return err
 }
 
-func (m *writer) flush() error {
+func (m *Writer) flush() error {
 	_, err := m.out.WriteTo(m.w)
 	return err
 }
 
-func (m *writer) feed(p []byte) {
+func (m *Writer) feed(p []byte) {
 	for {
 		line, rest, whole := bytes.Cut(p, []byte("\n"))
 		seen := len(m.raw)
@@ -112,7 +123,7 @@ func (m *writer) feed(p []byte) {
 	}
 }
 
-func (m *writer) take(n int) {
+func (m *Writer) take(n int) {
 	m.line += terminal.Sanitize(strings.ToValidUTF8(string(m.raw[:n]), "\uFFFD"))
 	m.raw = m.raw[:copy(m.raw, m.raw[n:])]
 }
@@ -138,7 +149,7 @@ func isIdeograph(r rune) bool {
 }
 
 // advance prints as much of the current line as is certain.
-func (m *writer) advance(whole bool) {
+func (m *Writer) advance(whole bool) {
 	if !m.begun && !m.beginLine(whole) {
 		if whole {
 			m.line = ""
@@ -159,7 +170,7 @@ func (m *writer) advance(whole bool) {
 // beginLine deals with the current line's block markers. It reports true if
 // text follows them, which it leaves in m.line; otherwise it has printed the
 // whole line or, if the line is not whole, done nothing.
-func (m *writer) beginLine(whole bool) bool {
+func (m *Writer) beginLine(whole bool) bool {
 	markersMayGoOn := !strings.ContainsFunc(m.line, unicode.IsLetter)
 	if !whole && (m.fence != nil || markersMayGoOn) {
 		return false
@@ -196,7 +207,7 @@ func (m *writer) beginLine(whole bool) bool {
 
 // beginBlock prints a line that has lost its containers' markers, unless it is
 // running text or a heading: that it leaves in m.line.
-func (m *writer) beginBlock(rest string, code, isRow bool) {
+func (m *Writer) beginBlock(rest string, code, isRow bool) {
 	m.inText = false
 	m.heading = pen{}
 	text := strings.TrimLeft(rest, " \t")
@@ -229,7 +240,7 @@ func (m *writer) beginBlock(rest string, code, isRow bool) {
 
 // continued strips the margins of the open containers that line stays in, and
 // counts them.
-func (m *writer) continued(line string) (rest string, kept int) {
+func (m *Writer) continued(line string) (rest string, kept int) {
 	for _, c := range m.open {
 		text := strings.TrimLeft(line, " \t")
 		switch {
@@ -273,7 +284,7 @@ func openContainers(line string, inText bool) (rest string, opened []container) 
 }
 
 // margins begins a line of output inside the open containers.
-func (m *writer) margins() {
+func (m *Writer) margins() {
 	var first, others string
 	for i, c := range m.open[:min(len(m.open), maxNesting)] {
 		first = first + c.marker
@@ -284,22 +295,22 @@ func (m *writer) margins() {
 	m.started = true
 }
 
-func (m *writer) payGap() {
+func (m *Writer) payGap() {
 	if m.gap {
 		m.verbatim("")
 		m.gap = false
 	}
 }
 
-func (m *writer) verbatim(line string) { m.unwrapped([]span{{text: line}}) }
+func (m *Writer) verbatim(line string) { m.unwrapped([]span{{text: line}}) }
 
-func (m *writer) unwrapped(spans []span) {
+func (m *Writer) unwrapped(spans []span) {
 	m.margins()
 	m.out.put(spans)
 	m.out.endLine()
 }
 
-func (m *writer) rule(label string, width int) {
+func (m *Writer) rule(label string, width int) {
 	if label != "" {
 		label = "── " + label + " "
 	}
@@ -311,7 +322,7 @@ func (m *writer) rule(label string, width int) {
 
 // beginFence sets code off with rules and not with a margin, so that it can be
 // copied from the screen as it is.
-func (m *writer) beginFence(text string, indent int) {
+func (m *Writer) beginFence(text string, indent int) {
 	marker := fenceMarker(text)
 	label := strings.TrimSpace(text[len(marker):])
 	m.fence = &fence{marker: marker, indent: indent}
@@ -321,7 +332,7 @@ func (m *writer) beginFence(text string, indent int) {
 	m.rule(label, fenceWidth)
 }
 
-func (m *writer) codeLine(line string) {
+func (m *Writer) codeLine(line string) {
 	text := strings.TrimSpace(line)
 	if strings.HasPrefix(text, m.fence.marker) && text == fenceMarker(text) && indentOf(line) < m.fence.indent+4 {
 		m.endFence()
@@ -330,7 +341,7 @@ func (m *writer) codeLine(line string) {
 	m.unwrapped(m.fence.code.line(unindent(line, m.fence.indent)))
 }
 
-func (m *writer) endFence() {
+func (m *Writer) endFence() {
 	if m.fence != nil {
 		m.fence = nil
 		m.rule("", fenceWidth)

@@ -14,7 +14,7 @@ const (
 
 // endTable prints the rows that were held back, as plain lines if they turn
 // out not to be a table.
-func (m *writer) endTable() {
+func (m *Writer) endTable() {
 	rows := m.table
 	m.table = nil
 	if len(rows) < 2 || strings.Trim(rows[1], "|:- \t") != "" || !strings.Contains(rows[1], "-") {
@@ -81,7 +81,7 @@ func shrink(widths []int, room int) (narrowed bool) {
 	return narrowed
 }
 
-func (m *writer) tableRule(widths []int) {
+func (m *Writer) tableRule(widths []int) {
 	parts := make([]string, len(widths))
 	for i, w := range widths {
 		parts[i] = strings.Repeat("─", w)
@@ -89,7 +89,7 @@ func (m *writer) tableRule(widths []int) {
 	m.unwrapped([]span{{strings.Join(parts, "─┼─"), pen{faint: true}}})
 }
 
-func (m *writer) tableRow(row [][]span, widths []int, alignments []string) {
+func (m *Writer) tableRow(row [][]span, widths []int, alignments []string) {
 	lines := make([][]string, len(widths))
 	height := 1
 	for i, cell := range row {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/engines/secret"
+	"pillion/workspace"
 )
 
 // openEditor waits for the user to edit a file. An interrupt does not end the
@@ -49,4 +51,22 @@ func (a *app) openEditor(path string) error {
 		return fmt.Errorf("the editor %q failed: %w", editor, err)
 	}
 	return nil
+}
+
+// editText is a terminal.Editor.
+func (a *app) editText(name, text string) (string, error) {
+	f, err := os.CreateTemp("", "pillion-*-"+name)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.WriteString(text)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return "", err
+	}
+	if err := a.openEditor(f.Name()); err != nil {
+		return "", err
+	}
+	data, err := os.ReadFile(f.Name())
+	return workspace.NewContent(data, 0).Text, err
 }
