@@ -22,6 +22,8 @@ type Page struct {
 	// Verbatim is set when Content is not Markdown, and is to be shown as it is.
 	Verbatim bool
 
+	// Rendered is set when a browser ran the page's scripts.
+	Rendered bool
 	// NeedsBrowser is set when the page has scripts or frames that have not been run, and little text of its own.
 	NeedsBrowser bool
 	// Placeholder is set when that text is no content at all, but a few words such as "Loading".

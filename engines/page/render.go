@@ -59,7 +59,7 @@ func (r Reader) runScripts(ctx context.Context, address string) (*Page, error) {
 		return nil, errors.New(strings.Join(append([]string{"the browser showed no content either"}, notes...), "; "))
 	}
 	p.Status, p.Notes = shown.Status, notes
-	p.NeedsBrowser, p.Placeholder = false, false
+	p.Rendered, p.NeedsBrowser, p.Placeholder = true, false, false
 	return p, nil
 }
 

@@ -82,7 +82,11 @@ func (e *Entry) describe(found answer, asked *url.URL) {
 	for _, note := range p.Notes {
 		e.warn(note)
 	}
-	if len(p.Content) < page.Thin && !p.Verbatim {
+	switch {
+	case len(p.Content) >= page.Thin || p.Verbatim:
+	case p.Rendered:
+		e.Uncertainty = append(e.Uncertainty, "The page has very little text, even with its scripts run; it may need a sign-in.")
+	default:
 		e.Uncertainty = append(e.Uncertainty, "The page has very little text; it may need a browser or a sign-in.")
 	}
 }
@@ -132,6 +136,9 @@ func (c *Client) read(ctx context.Context, r route, target *url.URL, o Options) 
 		// Of kind Other, so that one site's trouble is not retried and cools nothing.
 		return a, &failover.Error{Err: err, Final: hopeless(err)}
 	})
+	if err == nil && *entry.Engine == Local {
+		entry.Warnings = append([]string{}, r.warnings...) // a cloud reader's cooldown has no bearing on this page
+	}
 	if err != nil && unrendered != nil && !unrendered.Placeholder {
 		// The page may simply be short.
 		found, err = answer{page: unrendered}, nil
