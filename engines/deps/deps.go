@@ -114,16 +114,20 @@ func startingFolders(root, file string) []string {
 func (p *Project) read(dir string) {
 	for _, lockfile := range lockfiles {
 		data := readFile(filepath.Join(dir, lockfile.name))
-		if data == nil {
-			continue
+		if data != nil {
+			p.add(dir, lockfile.parse(p, dir, data))
 		}
-		for _, found := range lockfile.parse(p, dir, data) {
-			// A name becomes part of a path and of a query, and the repository chose it.
-			if isPlain(found.Name) && (found.Version == "" || isPlain(found.Version)) {
-				found.dir = dir
-				found.Public = found.Public && found.Version != ""
-				p.Packages = append(p.Packages, found)
-			}
+	}
+}
+
+// add keeps those of a folder's packages that have plain names. A name becomes
+// part of a path and of a query, and the repository chose it.
+func (p *Project) add(dir string, packages []Package) {
+	for _, found := range packages {
+		if isPlain(found.Name) && (found.Version == "" || isPlain(found.Version)) {
+			found.dir = dir
+			found.Public = found.Public && found.Version != ""
+			p.Packages = append(p.Packages, found)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package deps
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -197,6 +198,24 @@ func TestPrivateNamesThatNoLockfileMarks(t *testing.T) {
 	}
 }
 
+func TestPlaces(t *testing.T) {
+	for text, want := range map[string]string{
+		"# a.example/b\napi/cart.go:12:5: no":                                                "api/cart.go:12",
+		"\x1b[96msrc/A.tsx\x1b[0m:\x1b[93m7\x1b[0m:5 - error\nsrc/b.ts(3,9): error":          "src/A.tsx:7 src/b.ts:3",
+		"Error: no\n at f (/p/node_modules/a/b.js:1:2)\n at g (/p/c.js:4:1)":                 "/p/c.js:4",
+		"Traceback (most recent call last):\n File \"a.py\", line 1\n File \"b.py\", line 2": "b.py:2 a.py:1",
+		"dial db.example.com:5432":                                                           "",
+	} {
+		var got []string
+		for _, place := range Places(text) {
+			got = append(got, fmt.Sprint(place.Path, ":", place.First))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}
+
 func TestAPatchedPackageStaysPublic(t *testing.T) {
 	isolate(t)
 	root := testenv.TempDir(t)
@@ -242,15 +261,15 @@ func FuzzLockfiles(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Add(`{"name": "a", "dependencies": {"b": "link:../b"}, "default": {"c": {"version": "==1"}}}`)
-	f.Add(`"a": ["a@1.0.0", "", {}],` + "\n@a:registry=x\n")
+	f.Add(`"a": ["a@1.0.0", "", {}],`)
 	isolate(f)
+	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		root := t.TempDir()
-		testenv.WriteFiles(t, root, map[string]string{".npmrc": text})
+		p := &Project{root: root, top: root}
 		for _, lockfile := range lockfiles {
-			testenv.WriteFiles(t, root, map[string]string{lockfile.name: text})
+			p.add(root, lockfile.parse(p, root, []byte(text)))
 		}
-		for _, pkg := range Load(root, "").Packages {
+		for _, pkg := range p.Packages {
 			if !filepath.IsLocal(pkg.Name) || strings.ContainsAny(pkg.Name+pkg.Version, " \n\"") {
 				t.Errorf("%+v", pkg)
 			}

@@ -187,7 +187,9 @@ func TestSearchForAnError(t *testing.T) {
 	cloud := u.keylessFirecrawl("https://a.example/")
 	u.sh(`echo "$PWD/cart.go:5:17: too many arguments for example.com/billing" | pillion search --error - --file cart.go:5:17`, 0)
 	wantIn(t, cloud.heard(), `"query":"too many arguments for github.com/gin-gonic/gin v1.9.1"`)
-	u.run("search", "--error", "./cart.go:5:1").exits(1, "nothing is left")
+	u.run("search", "--error", "./cart.go:5:17: extra argument").ok()
+	wantIn(t, cloud.heard(), `"query":"extra argument github.com/gin-gonic/gin v1.9.1"`)
+	u.run("search", "--error", "./cart.go:1:1").exits(1, "nothing is left")
 }
 
 func TestAgentReadsTheLockedVersionUnasked(t *testing.T) {
