@@ -21,7 +21,11 @@ func (s *server) codeAction(p *protocol.CodeActionParams) ([]protocol.CodeAction
 	if settings == nil {
 		settings = &config.Config{} // the mistake has been reported, and any job will repeat it
 	}
-	return scene.Actions(d, p, settings), nil
+	var leading []protocol.Command
+	if c := s.chats.At(path); c != nil {
+		leading = c.Actions(scene)
+	}
+	return scene.Actions(d, p, settings, leading), nil
 }
 
 func (s *server) codeLens(p *documentParams) ([]protocol.CodeLens, error) {

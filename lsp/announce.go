@@ -20,7 +20,7 @@ func (p *publisher) announce(scene *marker.Scene, ended []*task.Task, arrived re
 			p.s.showResult(t)
 		}
 		if c.Extension {
-			c.Notify(methodDone, client.Marshal(jobStateOf(t, scene.Documents)))
+			c.Notify(methodDone, client.Marshal(jobStateOf(t, scene)))
 		}
 		announceEnd(scene, t)
 	}
@@ -58,7 +58,7 @@ func hint(t *task.Task, r *review.Review) string {
 		return ""
 	case r != nil && r.Pending():
 		return "; review it from the code actions"
-	case t.DocumentPath != "":
+	case t.DocumentPath != "" && !t.Dismissed:
 		return "; open it from the code actions, or with pillion.open"
 	}
 	return ""

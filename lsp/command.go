@@ -70,6 +70,19 @@ func (s *server) runVerb(ctx context.Context, verb *commands.Verb, p *protocol.E
 	if verb.Lists {
 		return s.list(ctx, verb, args, where)
 	}
+	again := command.New("Try again", verb.Name, args, where) // before the verb completes args
+	return s.run(ctx, verb, args, func() (*request, error) {
+		r, err := s.requestAt(where)
+		if err != nil {
+			return nil, command.Invalid(p, err)
+		}
+		r.again = &again
+		return r, nil
+	})
+}
+
+// run starts a verb as a job. It calls locate once the earlier decisions have ended and the reviews are up to date.
+func (s *server) run(ctx context.Context, verb *commands.Verb, args any, locate func() (*request, error)) (any, error) {
 	if verb.Decides != "" { // in the order of the user's keys
 		earlier, started := s.lastDecision, make(chan struct{})
 		defer close(started)
@@ -90,9 +103,9 @@ func (s *server) runVerb(ctx context.Context, verb *commands.Verb, p *protocol.E
 
 	s.starting.Lock()
 	defer s.starting.Unlock()
-	r, err := s.requestAt(where)
+	r, err := locate()
 	if err != nil {
-		return nil, command.Invalid(p, err)
+		return nil, err
 	}
 	call, err := s.call(verb, args, r)
 	if err != nil {

@@ -3,7 +3,6 @@ package lsp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"go.lsp.dev/jsonrpc2"
@@ -11,11 +10,8 @@ import (
 
 	"pillion/commands"
 	"pillion/commands/job"
-	"pillion/commands/project"
 	"pillion/engines/agent/policy"
-	"pillion/engines/lspwire"
 	"pillion/lsp/command"
-	"pillion/lsp/document"
 	"pillion/lsp/task"
 )
 
@@ -25,14 +21,18 @@ type viewCommand func(context.Context, *server, *protocol.ExecuteCommandParams) 
 
 func viewCommands() map[string]viewCommand {
 	return map[string]viewCommand{
-		"review":  decoded("proposal", (*server).openDiff),
-		"source":  decoded("proposal", (*server).openSource),
-		"approve": decoded("question", (*server).approve),
-		"deny":    decoded("question", (*server).deny),
-		"cancel":  decoded("job", (*server).cancel),
-		"open":    decoded("job", (*server).openDocument),
-		"dismiss": decoded("job", (*server).dismiss),
-		"status":  status,
+		"review":   decoded("proposal", (*server).openDiff),
+		"source":   decoded("proposal", (*server).openSource),
+		"approve":  decoded("question", (*server).approve),
+		"deny":     decoded("question", (*server).deny),
+		"cancel":   decoded("job", (*server).cancel),
+		"open":     decoded("job", (*server).openDocument),
+		"dismiss":  decoded("job", (*server).dismiss),
+		"status":   status,
+		"chat":     openChat,
+		"send":     send,
+		"picture":  decoded("proposal", (*server).openPicture),
+		"settings": decoded("", (*server).openSettings),
 	}
 }
 
@@ -67,31 +67,6 @@ func status(ctx context.Context, s *server, _ *protocol.ExecuteCommandParams) (a
 	return s.state(), nil
 }
 
-func (s *server) openDiff(r *request, ref project.HunkRef) error {
-	v, err := s.chosen(r, &ref)
-	if err != nil {
-		return err
-	}
-	s.showLater(func() (at document.Place, err error) {
-		at.Path, at.Line, err = v.WriteDiff(s.shelf, append(ref.Hunks, 0)[0])
-		return at, err
-	})
-	return nil
-}
-
-func (s *server) openSource(r *request, ref project.HunkRef) error {
-	v, err := s.chosen(r, &ref)
-	if err != nil {
-		return err
-	}
-	h := v.Located[append(ref.Hunks, 1)[0]-1]
-	if !v.OnDisk(h.AbsPath) && v.VersionOf(h.AbsPath) == nil {
-		return fmt.Errorf("there is no %s now", h.Path)
-	}
-	s.showLater(func() (document.Place, error) { return document.Place{Path: h.AbsPath, Line: h.Line}, nil })
-	return nil
-}
-
 func (s *server) approve(_ *request, a command.AnswerArgs) error {
 	q, err := s.onlyQuestion(a.Question)
 	switch {
@@ -107,12 +82,16 @@ func (s *server) approve(_ *request, a command.AnswerArgs) error {
 	return nil
 }
 
-func (s *server) deny(_ *request, a command.AnswerArgs) error {
+func (s *server) deny(r *request, a command.AnswerArgs) error {
 	q, err := s.onlyQuestion(a.Question)
-	if err == nil {
-		q.task.Answer(q.ID, job.Reply{Answer: policy.Deny, Reason: a.Reason})
+	if err != nil {
+		return err
 	}
-	return err
+	q.task.Answer(q.ID, job.Reply{Answer: policy.Deny, Reason: a.Reason})
+	if c := s.chats.At(r.path); c != nil && a.Reason != "" && c.Draft() == a.Reason {
+		c.EditDraft(a.Reason, "")
+	}
+	return nil
 }
 
 type taskQuestion struct {
@@ -168,43 +147,4 @@ func (s *server) dismiss(_ *request, a command.JobArgs) error {
 		s.publisher.wake()
 	}
 	return err
-}
-
-// openDocument opens the only unread document, or else the latest.
-func (s *server) openDocument(_ *request, a command.JobArgs) error {
-	has := func(t *task.Task) bool { return t.Concluded && t.DocumentPath != "" }
-	unread := func(t *task.Task) bool { return has(t) && (a.Job != "" || !t.Dismissed) }
-	if a.Job == "" && !slices.ContainsFunc(s.tasks.All(), unread) {
-		for _, t := range s.tasks.All() {
-			if has(t) {
-				a.Job = t.ID
-			}
-		}
-	}
-	t, err := s.onlyTask(a.Job, "job with a document", unread)
-	if err != nil {
-		return err
-	}
-	s.showResult(t)
-	return nil
-}
-
-// showLater opens the place that find returns, without holding up the caller.
-func (s *server) showLater(find func() (document.Place, error)) {
-	s.helpers.Go(func() {
-		at, err := find()
-		if err == nil {
-			err = s.client.ShowDocument(s.ctx, s.documents.URI(at.Path), new(lspwire.WholeLines(at.Line, at.Line)))
-		}
-		if err != nil && s.ctx.Err() == nil {
-			s.client.ShowMessage(protocol.MessageTypeError, err.Error())
-		}
-	})
-}
-
-// showResult opens a task's document, in place of its marker.
-func (s *server) showResult(t *task.Task) {
-	s.tasks.Dismiss(t.ID)
-	s.publisher.wake()
-	s.showLater(func() (document.Place, error) { return document.Place{Path: t.DocumentPath}, nil })
 }

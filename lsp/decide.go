@@ -73,20 +73,20 @@ func (s *server) chosen(r *request, ref *project.HunkRef) (*review.Review, error
 	return v, nil
 }
 
-// admit refuses a job on a proposal that the editor's state rules out.
+// admit refuses a job on a proposal that the editor's state rules out, and notes the hunks that the user has edited.
 func (s *server) admit(verb *commands.Verb, ref *project.HunkRef, r *request) error {
 	v, err := s.chosen(r, ref)
 	if err != nil {
 		return err
 	}
-	if verb.Decides == event.Accepted {
+	if verb.Decides == event.Accepted || verb.Name == "check" { // they must be of the text that the user sees
 		hunks := ref.Hunks
 		if hunks == nil {
 			hunks = v.Located.Numbers(review.Pending)
 		}
-		if edited := v.EditedInDiff(s.documents.Snapshot(), hunks); edited != nil {
-			return fmt.Errorf("undo your edit to %s in the diff: it is no part of the proposal. "+
-				`Accept and then edit the file, or ask on a "pillion:" line`, commands.HunkList(edited))
+		r.hunkEdits, err = v.EditsInDiff(s.documents.Snapshot(), hunks)
+		if err != nil {
+			return err
 		}
 	}
 	tasks := s.tasks.All()

@@ -83,6 +83,8 @@ func (s *server) dispatch(ctx context.Context, req *jsonrpc2.Request) (any, erro
 		})
 	case protocol.MethodTextDocumentRename:
 		return call(req, func(p *renameParams) (any, error) { return s.submitPrompt(ctx, p) })
+	case protocol.MethodTextDocumentCompletion:
+		return call(req, func(p *completionParams) (any, error) { return s.completion(ctx, p) })
 	case methodDiff:
 		return call(req, func(p *diffParams) (any, error) { return s.diff(ctx, p) })
 	}

@@ -10,6 +10,7 @@
 //	document  the open files, and the shelf of those that the server writes
 //	review    proposals, laid over the open files
 //	task      jobs, as the editor is shown them
+//	chatdoc   conversations, as Markdown documents
 //
 // Package marker turns a snapshot of those into diagnostics, lenses and menus, and
 // package edit gets accepted hunks into the editor.

@@ -29,6 +29,7 @@ type host struct {
 
 // Emit implements job.Host.
 func (h *host) Emit(e event.Event) {
+	h.s.chats.Emit(e)
 	if h.s.client.Extension {
 		e.Job = h.ID
 		if data, err := json.Marshal(e); err == nil {

@@ -48,6 +48,9 @@ func (s *server) initialize(p *initializeParams) (*protocol.InitializeResult, er
 			}},
 		},
 	}
+	if !s.client.Extension { // for the chat document; a plugin has its own view
+		result.Capabilities.CompletionProvider = &protocol.CompletionOptions{TriggerCharacters: []string{"@", "/"}}
+	}
 	if s.client.PromptsByRename {
 		result.Capabilities.RenameProvider = protocol.Boolean(true)
 		result.Capabilities.ExecuteCommandProvider.Commands = append(commandNames(), promptCommand)

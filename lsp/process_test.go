@@ -170,7 +170,7 @@ func TestTwoSidecarsAndTwentyProcesses(t *testing.T) {
 	jobs := []string{helix.Do("pillion.accept", id), neovim.Do("pillion.accept", id)}
 	won := 0
 	for i, e := range editors {
-		if e.Ended(jobs[i]).State == "done" {
+		if job := e.Ended(jobs[i]); job.State == "done" && !strings.Contains(job.Message, "already accepted") {
 			won++
 		}
 	}

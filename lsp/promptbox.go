@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -23,12 +24,16 @@ const (
 )
 
 // promptFields maps a page's name to the field of its command that the text fills.
-var promptFields = map[string]string{"ask": "prompt", "refine": "prompt", "search": "query", "see": "image"}
+// The page "new" is ask, in a new conversation.
+var promptFields = map[string]string{
+	"ask": "prompt", "new": "prompt", "refine": "prompt", "search": "query", "see": "image", "deny": "reason",
+}
 
 // A promptOrigin is where the user was when they opened a prompt box.
 type promptOrigin struct {
 	path        string
-	first, last int // the selected lines, from 1
+	first, last int    // the selected lines, from 1
+	question    string // the only one that was open, if so
 }
 
 func isPromptPage(path string) bool { return filepath.Ext(path) == promptExtension }
@@ -52,6 +57,9 @@ func (s *server) beginPrompt(values []protocol.LSPAny) error {
 		return nil
 	}
 	origin.path = s.pathNamed(name)
+	if q, err := s.onlyQuestion(""); err == nil {
+		origin.question = q.ID
+	}
 	s.promptOrigin = origin
 	return nil
 }
@@ -70,6 +78,7 @@ func (s *server) submitPrompt(ctx context.Context, p *renameParams) (any, error)
 		return nil, errors.New("no language server of this file can rename")
 	}
 
+	asks := name == "ask" || name == "new"
 	fields := map[string]any{textField: p.NewName}
 	origin := s.promptOrigin
 	s.promptOrigin = promptOrigin{}
@@ -79,16 +88,48 @@ func (s *server) submitPrompt(ctx context.Context, p *renameParams) (any, error)
 		s.returnTo(origin.path)
 		fields["uri"] = s.documents.URI(origin.path)
 	}
-	if origin.path != "" && name == "ask" { // the others would take a range for their subject
+	if origin.path != "" && asks { // the others would take a range for their subject
 		fields["range"] = lspwire.WholeLines(max(origin.first, 1)-1, max(origin.first, origin.last, 1))
 	}
 
 	if strings.TrimSpace(p.NewName) == "" {
 		return nil, nil
 	}
+	switch {
+	case asks:
+		if err := s.continueConversation(fields, origin, name == "new"); err != nil {
+			return nil, err
+		}
+		name = "ask"
+	case name == "deny" && origin.question == "":
+		return nil, errors.New("no single question was waiting: deny it from the code actions")
+	case name == "deny":
+		fields["question"] = origin.question
+	}
 	params := &protocol.ExecuteCommandParams{Command: "pillion." + name, Arguments: []protocol.LSPAny{client.Marshal(fields)}}
 	_, err := s.execute(ctx, params)
 	return nil, err
+}
+
+// continueConversation puts the fields of an ask in the workspace's current conversation, or in
+// a new one. A prompt in a diff, in an answer or on a pending hunk stays with what it is about.
+func (s *server) continueConversation(fields map[string]any, origin promptOrigin, startNew bool) error {
+	d := s.documents.Get(origin.path)
+	inOwnDocument := d != nil && d.Meta != nil && !d.IsChat()
+	onHunk := len(s.reviews.List().PendingAt(origin.path, d, origin.first-1, origin.last-1)) == 1
+	if !startNew && (inOwnDocument || onHunk) {
+		return nil
+	}
+	c := s.chats.For(s.rootOf(cmp.Or(origin.path, s.documents.Active().Path)))
+	if startNew || c.State().Session == "" {
+		if err := c.Switch(""); err != nil {
+			return err
+		}
+	}
+	state := c.State()
+	fields["session"], fields["role"] = state.Session, state.Role
+	fields["model"], fields["agent"] = state.Answerer.Model, state.Answerer.Agent
+	return nil
 }
 
 // returnTo shows an open file again, with its selection as it was.

@@ -189,6 +189,7 @@ func (p *publisher) pass(disk, paused bool) (reloaded bool) {
 	s.tasks.DropOld(p.progress.isOpen)
 
 	scene := s.scene()
+	s.chats.Refresh(scene)
 	p.publishMarkers(scene)
 	p.publishProgress(scene)
 	p.publishState(len(ended) > 0)
@@ -226,5 +227,6 @@ func (p *publisher) conclude(id string) *task.Task {
 			r.At.MoveTo(at)
 		}
 		t.Conclude(r)
+		t.Dismissed = t.Dismissed || p.s.chats.Shows(t.Session) // which says it all
 	})
 }

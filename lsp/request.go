@@ -17,6 +17,7 @@ import (
 	"pillion/lsp/comment"
 	"pillion/lsp/document"
 	"pillion/lsp/marker"
+	"pillion/lsp/review"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -29,6 +30,13 @@ type request struct {
 	at     document.Place     // where to show it: in that file, or where the user last was
 	root   string
 	source string // the text of the comment that it stands for, if any
+
+	// hunkEdits are the user's changes to hunks in a diff, which its job first makes part of the proposal.
+	hunkEdits []review.HunkEdit
+	// again repeats the request, if it can be repeated as it was given.
+	again *protocol.Command
+	// ended, if set, is told how its job ended.
+	ended func(commands.Outcome, error)
 }
 
 // requestAt finds the file, line and workspace of a command.
@@ -52,6 +60,9 @@ func (s *server) requestAt(where command.Where) (*request, error) {
 		}
 	}
 	r.root = s.rootOf(r.at.Path)
+	if c := s.chats.At(r.path); c != nil && r.Session == "" {
+		r.Session = c.State().Session
+	}
 	return r, nil
 }
 
@@ -136,7 +147,7 @@ func (s *server) placeInOwnDocument(p *project.Place, r *request) {
 // Helix's command picker, implies the comment at the cursor.
 func (s *server) commentOf(r *request, implied bool) (*project.PromptComment, error) {
 	d := s.documents.Get(r.at.Path)
-	if d == nil || !r.Comment && !implied {
+	if d == nil || d.IsChat() || !r.Comment && !implied {
 		return nil, nil
 	}
 	c := comment.At(d.Mapper, d.Language, r.at.Line)

@@ -61,18 +61,44 @@ func TestTheDiffOfAnAcceptedProposalWorksAfterARestart(t *testing.T) {
 	wantEqual(t, "the buffer", e.Text("a.go"), "one\n")
 }
 
-func TestAHunkThatWasEditedInTheDiffIsNotAccepted(t *testing.T) {
-	for name, edit := range map[string][2]string{"rewritten": {"+2", "+22"}, "extended": {"+2\n", "+2\n+3\n"}, "cut": {" @@ hunk 2", ""}} {
+// reviewOfThree opens the diff of a proposal with three hunks in one file.
+func reviewOfThree(t *testing.T) (w *world, e *lsptest.Editor, diff string) {
+	w = newWorld(t, files{"a.go": "one" + gap + "two" + gap + "three\n"})
+	e = w.edit(lsptest.Helix(), "a.go")
+	e.Do("pillion.review", w.propose(e, replace("a.go", "one", "1"), replace("a.go", "two", "2"), replace("a.go", "three", "3 ")))
+	return w, e, e.Shown().Path
+}
+
+func TestAHunkIsAcceptedAsItWasEditedInTheDiff(t *testing.T) {
+	for name, c := range map[string]struct{ old, new, want string }{
+		"rewritten":      {"+2", "+22", "22"},
+		"extended":       {"+2\n", "+2\npillion: no part of it\n+3\n", "2\n3"},
+		"a line is kept": {"-two", " two", "two\n2"},
+	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, files{"a.go": "one" + gap + "two" + gap + "three\n"})
-			e := w.edit(lsptest.Helix(), "a.go")
-			e.Do("pillion.review", w.propose(e, replace("a.go", "one", "1"), replace("a.go", "two", "2"), replace("a.go", "three", "3 ")))
-			diff := e.Shown().Path
+			_, e, diff := reviewOfThree(t)
+			e.Type(diff, "+3 \n", "+3\n") // a trim is no edit
+			e.Type(diff, "+1\n", "+11\n")
+			e.Type(diff, c.old, c.new)
+			e.Done(e.Pick(diff, e.Cursor(diff, " @@ hunk 2"), "Accept your edit of hunk 2"))
+			wantEqual(t, "the buffer", e.Text("a.go"), "one"+gap+c.want+gap+"three\n")
+
+			next := e.Shown().Path
+			wantIn(t, e.Text(next), "revision 3", "+11\n")
+			e.Done(e.Do("pillion.accept", object{"uri": lsptest.URI(next)}))
+			wantEqual(t, "the buffer", e.Text("a.go"), "11"+gap+c.want+gap+"3 \n")
+		})
+	}
+}
+
+func TestAHunkThatWasSpoiledInTheDiffIsNotAccepted(t *testing.T) {
+	for name, edit := range map[string][2]string{"an old line": {"-two", "-too"}, "its heading": {" @@ hunk 2", ""}} {
+		t.Run(name, func(t *testing.T) {
+			_, e, diff := reviewOfThree(t)
 			shown := e.Text(diff)
-			e.Type(diff, "+3 \n", "+3\npillion: neither a trim nor a prompt is an edit\n")
 			e.Type(diff, edit[0], edit[1])
-			refused(t, e, "in the diff", "pillion.accept")
-			refused(t, e, "edit to hunk 2", "pillion.accept", 2)
+			refused(t, e, "hunk", "pillion.accept")
+			refused(t, e, "hunk", "pillion.accept", 2)
 			e.Done(e.Do("pillion.accept", 3))
 
 			e.SaveAll()
@@ -83,6 +109,24 @@ func TestAHunkThatWasEditedInTheDiffIsNotAccepted(t *testing.T) {
 			wantEqual(t, "the buffer", e.Text("a.go"), "1"+gap+"2"+gap+"3 \n")
 		})
 	}
+}
+
+func TestCommentsOnHunksAreOneRefinement(t *testing.T) {
+	w, e, diff := reviewOfThree(t)
+	e.Type(diff, "+1\n", "+1\npillion: spell it out\n")
+	e.Type(diff, "+3 \n", "+3 \npillion: no trailing space\n")
+	w.model.Add(llmtest.Calls(replace("a.go", "3 \n", "3\n")))
+	job := e.Done(e.Pick(diff, e.Cursor(diff, "+2"), "Send 2 comments as one refinement"))
+	wantIn(t, w.model.Wait(2).Last().Text, "On hunk 1: spell it out", "On hunk 3: no trailing space")
+	wantEqual(t, "the revision", e.Proposal(job.Proposal).Revision, 2)
+}
+
+func TestARejectionIsTakenBack(t *testing.T) {
+	_, e, diff := reviewOfThree(t)
+	id := e.Done(e.Pick(diff, e.Cursor(diff, "+2"), "Reject hunk 2")).Proposal
+	e.Proposal(id, "pending", "rejected", "pending")
+	e.Done(e.Pick(diff, e.Cursor(diff, "+2"), "Take back the rejection of hunk 2"))
+	e.Proposal(id, "pending", "pending", "pending")
 }
 
 // Past 68 columns, its own prefix included, Neovim stops at a prompt.

@@ -16,6 +16,7 @@ import (
 	"pillion/lsp/command"
 	"pillion/lsp/document"
 	"pillion/lsp/label"
+	"pillion/lsp/review"
 	"pillion/lsp/task"
 	"pillion/workspace/proposal"
 )
@@ -38,23 +39,83 @@ func (s *server) start(call commands.Call, r *request) started {
 		s.publisher.reloadAll()
 	}
 	id := s.tasks.Start(s.jobs, t, func(ctx context.Context, j *job.Job) error {
-		h := &host{Job: j, s: s, verb: call.Verb, at: t.At}
-		env, err := s.env(t.Root, h)
-		if err != nil {
-			return err
+		out, err := s.work(ctx, &host{Job: j, s: s, verb: call.Verb, at: t.At}, call, r)
+		if r.ended != nil {
+			r.ended(out, err)
 		}
-		out, err := call.Run(ctx, env)
-		if repeated(env, call, err) {
-			out.Message, err = "already "+string(call.Verb.Decides), nil
+		actions := nextActions(r, out)
+		if err != nil && ctx.Err() == nil {
+			actions = s.withRemedies(actions, r, call, out)
 		}
-		return errors.Join(err, s.keepOutcome(j.ID, &t, out, r.URI))
+		return errors.Join(err, s.keepOutcome(j.ID, &t, out, actions))
 	})
 	s.publisher.wake()
 	return started{id, t.Session}
 }
 
-// keepOutcome gives a job's outcome to its task, which began as t. The next actions are offered in the file origin.
-func (s *server) keepOutcome(id string, t *task.Task, out commands.Outcome, origin string) (err error) {
+// work is the job of a call.
+func (s *server) work(ctx context.Context, h *host, call commands.Call, r *request) (commands.Outcome, error) {
+	env, err := s.env(r.root, h)
+	if err != nil {
+		_, settingsErr := s.configs.Current(r.root)
+		return commands.Outcome{NeedsSetup: settingsErr != nil}, err
+	}
+	ref := commands.RefOf(call.Args)
+	for _, e := range r.hunkEdits { // each makes a revision
+		edited := project.HunkRef{ID: ref.ID, Revision: ref.Revision, Hunks: []int{e.Hunk}}
+		decision, err := commands.EditHunk(ctx, env, commands.EditHunkArgs{HunkRef: edited, Lines: e.Lines})
+		if err != nil {
+			return commands.Outcome{}, err
+		}
+		ref.Revision = decision.Proposal.Revision
+	}
+	out, err := call.Run(ctx, env)
+	if repeated(env, call, err) {
+		out.Message, err = "already "+string(call.Verb.Decides), nil
+	}
+	if r.hunkEdits != nil && s.documents.Get(s.documents.Active().Path).Proposal() == ref.ID {
+		s.showRevision(ref.ID)
+	}
+	return out, err
+}
+
+// showRevision opens a proposal's new diff in place of the one that the user has edited, if any of it is still pending.
+func (s *server) showRevision(id string) {
+	s.publisher.reload(id)
+	if s.publisher.settle(s.ctx) != nil {
+		return
+	}
+	if v := s.reviews.List().Get(id); v != nil && v.Pending() {
+		s.showDiff(v, append(v.Located.Numbers(review.Pending), 0)[0])
+	}
+}
+
+// nextActions returns an outcome's next actions, as commands in the file where the request was made.
+func nextActions(r *request, out commands.Outcome) (actions []protocol.Command) {
+	for _, action := range out.Next {
+		where := command.Where{URI: r.URI}
+		if commands.RefOf(action.Args) != nil {
+			where = command.Where{}
+		}
+		actions = append(actions, command.Of(action, where))
+	}
+	return actions
+}
+
+// withRemedies adds what would mend a failure to its next actions.
+func (s *server) withRemedies(actions []protocol.Command, r *request, call commands.Call, out commands.Outcome) []protocol.Command {
+	// A comment has its own action, and a decision would only fail again.
+	if len(actions) == 0 && r.again != nil && r.source == "" && call.Verb.Decides == "" {
+		actions = append(actions, *r.again)
+	}
+	if out.NeedsSetup && !s.client.Extension { // a plugin offers its own set-up
+		actions = slices.Insert(actions, 0, command.New("Open the settings", "settings"))
+	}
+	return actions
+}
+
+// keepOutcome gives a job's outcome to its task, which began as t.
+func (s *server) keepOutcome(id string, t *task.Task, out commands.Outcome, actions []protocol.Command) (err error) {
 	out.Result = nil // a finished task is kept for a while
 	out.Proposal, out.Session = cmp.Or(out.Proposal, t.Proposal), cmp.Or(out.Session, t.Session)
 	if out.Proposal != "" {
@@ -70,14 +131,6 @@ func (s *server) keepOutcome(id string, t *task.Task, out commands.Outcome, orig
 	}
 	if out.FollowUp != nil {
 		s.followUp(t.Root, out)
-	}
-	var actions []protocol.Command
-	for _, action := range out.Next {
-		where := command.Where{URI: origin}
-		if commands.RefOf(action.Args) != nil {
-			where = command.Where{}
-		}
-		actions = append(actions, command.Of(action, where))
 	}
 	s.tasks.Update(id, func(t *task.Task) { t.Outcome, t.DocumentPath, t.Actions = out, path, actions })
 	return err

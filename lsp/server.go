@@ -16,6 +16,7 @@ import (
 	"pillion/commands/job"
 	"pillion/commands/project"
 	"pillion/engines/lspwire"
+	"pillion/lsp/chatdoc"
 	"pillion/lsp/client"
 	"pillion/lsp/document"
 	"pillion/lsp/marker"
@@ -47,6 +48,7 @@ type server struct {
 	folders   *folders
 	reviews   *review.Tracker
 	tasks     task.List
+	chats     *chatdoc.Chats
 	publisher *publisher
 
 	buffers *workspace.Buffers
@@ -107,6 +109,7 @@ func newServer(ctx context.Context, c *client.Client, o Options) *server {
 	s.documents = document.NewStore(c, s.shelf, s.buffers, s.publisher.documentChanged)
 	s.folders = &folders{outside: map[string]string{}}
 	s.reviews = review.NewTracker(c, s.documents, s.buffers, s.service.Proposals)
+	s.chats = &chatdoc.Chats{Client: c, Documents: s.documents, Service: s.service, Shelf: s.shelf}
 	s.jobs = job.NewJobs(s.ctx, s.publisher.wake)
 	s.configs = config.NewWatcher(s.service.Dirs.Config, s.settingsChanged)
 	return s

@@ -8,7 +8,6 @@ import (
 	"pillion/engines/lspwire"
 	"pillion/engines/secret"
 	"pillion/lsp/client"
-	"pillion/lsp/document"
 	"pillion/lsp/label"
 	"pillion/lsp/marker"
 	"pillion/lsp/review"
@@ -146,7 +145,7 @@ func (s *server) state() protocol.LSPAny {
 	scene := s.scene()
 	now := state{[]jobState{}, []questionState{}, []proposalState{}}
 	for _, t := range scene.Tasks {
-		now.Jobs = append(now.Jobs, jobStateOf(t, scene.Documents))
+		now.Jobs = append(now.Jobs, jobStateOf(t, scene))
 		for _, q := range t.Status().Questions {
 			now.Questions = append(now.Questions, questionState{
 				ID: q.ID, Job: t.ID, Call: q.Call, Title: q.Title, Text: task.QuestionText(q),
@@ -159,12 +158,12 @@ func (s *server) state() protocol.LSPAny {
 	}
 	return client.Marshal(now)
 }
-func jobStateOf(t *task.Task, open document.Snapshot) jobState {
+func jobStateOf(t *task.Task, scene *marker.Scene) jobState {
 	status := t.Status()
 	j := jobState{ID: t.ID, Kind: t.Verb.Kind, Title: t.Title, State: status.State, Session: t.Session}
-	j.Actions = append([]protocol.Command{}, marker.TaskActions(t)...)
+	j.Actions = append([]protocol.Command{}, scene.TaskActions(t)...)
 	if at := t.At.Place(); at.Path != "" {
-		j.URI, j.Line = open.URI(at.Path), new(at.Line)
+		j.URI, j.Line = scene.Documents.URI(at.Path), new(at.Line)
 	}
 	if !t.Concluded {
 		j.Progress = label.Message(t.Activity())
@@ -172,7 +171,7 @@ func jobStateOf(t *task.Task, open document.Snapshot) jobState {
 	}
 	j.Message, j.Proposal, j.Plan, j.NeedsSetup = t.Message, t.Proposal, t.Plan, t.NeedsSetup
 	if t.DocumentPath != "" {
-		j.Document = open.URI(t.DocumentPath)
+		j.Document = scene.Documents.URI(t.DocumentPath)
 	}
 	if status.Err != nil {
 		j.Error = secret.Hide(status.Err.Error())

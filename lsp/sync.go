@@ -54,6 +54,9 @@ func (s *server) didOpen(p *didOpenParams) error {
 		s.folders.openedOutside(path, s.rootOf(path))
 		s.publisher.wakeSoon()
 	}
+	if d.IsChat() {
+		s.followChat(d)
+	}
 	if id := d.Proposal(); id != "" && s.reviews.List().Get(id) == nil {
 		s.publisher.reload(id) // the diff of one that is no longer pending
 	}
@@ -91,6 +94,9 @@ func (s *server) didSave(p *documentParams) error {
 
 func (s *server) didClose(p *documentParams) error {
 	path, _ := lspwire.PathOf(p.TextDocument.URI)
+	if c := s.chats.At(path); c != nil {
+		c.Unfollow()
+	}
 	s.folders.closed(path)
 	s.documents.Close(path)
 	return nil

@@ -26,7 +26,7 @@ func TestASlowModelOrAnErrorArrivesLater(t *testing.T) {
 
 	failed(t, e, e.Pick("a.go", e.Cursor("a.go", "fail"), "Run"), "the model says no")
 	e.Message("the model says no")
-	if d := e.Diagnostic("a.go", "the model says no"); d.Severity != 1 || d.Range.Start.Line != 1 {
+	if d := e.Diagnostic("a.go", "the model says no"); d.Severity != 3 || d.Range.Start.Line != 1 {
 		t.Errorf("the error is shown as %+v", d)
 	}
 	wantEqual(t, "the menu", lsptest.Titles(e.Actions("a.go", e.Cursor("a.go", "fail"))), []string{"Run: fail", "Try again", "Dismiss"})
@@ -45,6 +45,16 @@ func TestWithNoModelItSaysWhatToDo(t *testing.T) {
 	e := w.edit(lsptest.Neovim(), "a.go")
 	failed(t, e, e.Do("pillion.ask", "hello"), "pillion setup")
 	e.Diagnostic("a.go", "pillion setup")
+	at := e.Cursor("a.go", "one")
+	wantEqual(t, "the menu", lsptest.Titles(e.Actions("a.go", at)), []string{"Open the settings", "Try again", "Dismiss"})
+	e.Pick("a.go", at, "Open the settings")
+	wantEqual(t, "the file", e.Shown().Path, w.configFile())
+
+	w.model.Add(llmtest.Text("Hello."))
+	w.configure("")
+	e.Message("settings reloaded")
+	e.Await("the model's settings", func() bool { return e.Ended(e.Pick("a.go", at, "Try again")).State == "done" })
+	wantIn(t, w.model.Wait(1).Last().Text, "hello")
 }
 
 func TestCancel(t *testing.T) {

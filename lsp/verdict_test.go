@@ -71,3 +71,25 @@ func TestTheStateHasTheVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestEachErrorIsOnItsHunk(t *testing.T) {
+	w := newWorld(t, files{"a.go": "one" + gap + "two\n", "caller.go": "call\n"})
+	broken := brokenLine("a.go", 12)
+	broken.Errors = append(broken.Errors, proposal.Problem{Path: "caller.go", Line: 1, Message: "too few arguments"})
+	pictures := []proposal.Picture{{Page: "index.html", Before: filepath.Join(w.home, "b.png"), After: filepath.Join(w.home, "a.png")}}
+	w.elsewhere(".", proposal.Meta{Summary: "Break it", Diagnostics: broken, Pictures: pictures}, files{"a.go": "1" + gap + "2\nx\n"})
+	e := w.edit(lsptest.Helix(), "a.go")
+	inSource := e.Diagnostic("a.go", "Hunk 2 of 2 adds an error: a.go:12: undefined: x")
+	wantEqual(t, "the source's marker", []int{inSource.Severity, inSource.Range.Start.Line}, []int{2, 10})
+	wantEqual(t, "the other hunk's", e.Diagnostic("a.go", "Hunk 1").Severity, 3)
+
+	e.Do("pillion.review")
+	diff := e.Shown().Path
+	wantIn(t, e.Text(diff), "# Diagnostics: 2 new errors (gopls)", "undefined: x (hunk 2)", "index.html before: file://")
+	inDiff := e.Diagnostic(diff, "undefined: x")
+	wantEqual(t, "the diff's marker", []int{inDiff.Severity, inDiff.Range.Start.Line}, []int{1, e.Select(diff, "+x").Start.Line})
+	wantEqual(t, "an error in no hunk", e.Diagnostic(diff, "caller.go:1: too few arguments").Range.Start.Line, 0)
+
+	e.Pick(diff, e.Cursor(diff, "# Proposal"), "Look at index.html before")
+	wantEqual(t, "the picture", e.Shown().Path, pictures[0].Before)
+}

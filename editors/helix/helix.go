@@ -66,7 +66,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 
 	plan.Next = "Restart Helix. Write a comment such as `// pillion: add retries` and press Space a on it."
 	if strings.Contains(keys, "keys.normal") {
-		plan.Next = "Restart Helix, then press Space i i to ask. Space i lists the other keys."
+		plan.Next = "Restart Helix, then press Space i i to ask, or Space i t to chat. Space i lists the other keys."
 	}
 	return plan, nil
 }
@@ -100,6 +100,8 @@ func Inspect(ctx context.Context, _ string) (install.State, error) {
 		state.Problem = "its server lists were written for another version of Helix"
 	case !strings.Contains(languages.block, promptLanguage):
 		state.Problem = "it was set up by an older pillion, whose prompts need escaping"
+	case !strings.Contains(languages.block, renameFeature):
+		state.Problem = "it was set up by an older pillion, which had no keys for the chat"
 	case !strings.Contains(languages.block, serversLine(user)):
 		state.Problem = "your languages have changed since, and the old server lists override them"
 	}

@@ -81,7 +81,8 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestLanguagesBlock(t *testing.T) {
 	builtin := []language{{Name: "diff"}, {Name: "go", Servers: []any{"gopls", "lint"}}}
-	stock := map[string][]any{"diff": {"pillion"}, "go": {"gopls", "lint", "pillion"}, "text": {"pillion"}, promptLanguage: {"pillion"}}
+	first := map[string]any{"name": "pillion", "except-features": []any{"rename-symbol"}}
+	stock := map[string][]any{"diff": {"pillion"}, "go": {first, "gopls", "lint"}, "text": {"pillion"}, promptLanguage: {"pillion"}}
 	for name, c := range map[string]struct {
 		user    string
 		differs map[string][]any // from stock; nil means no entry
@@ -91,7 +92,7 @@ func TestLanguagesBlock(t *testing.T) {
 		"a bare table of servers": {user: "[language-server]\ngopls = {command = 'x'}\n"},
 		"the user's list": {
 			"[[language]]\nname = 'go'\nlanguage-servers = [{name = 'a', only-features = ['format']}, 'b']\n",
-			map[string][]any{"go": {map[string]any{"name": "a", "only-features": []any{"format"}}, "b", "pillion"}},
+			map[string][]any{"go": {first, map[string]any{"name": "a", "only-features": []any{"format"}}, "b"}},
 		},
 		"an emptied list": {"[[language]]\nname = 'go'\nlanguage-servers = []\n", map[string][]any{"go": {"pillion"}}},
 		"the user's language": {
@@ -226,7 +227,7 @@ func TestRealHelixKeepsEveryServer(t *testing.T) {
 	h.setUp(request)
 	for name, servers := range before {
 		after, err := pageServers(name, h.health(name))
-		if diff := cmp.Diff(append(servers, "pillion"), after); err != nil || diff != "" {
+		if diff := cmp.Diff(append([]any{"pillion"}, servers...), after); err != nil || diff != "" {
 			t.Errorf("%s: error %v\n%s", name, err, diff)
 		}
 	}

@@ -6,6 +6,20 @@ import (
 	"strings"
 )
 
+// here returns the argument that names the current file. In a review diff it tells the
+// server which revision of which proposal is meant, and in a chat which conversation.
+func here() string {
+	if runtime.GOOS == "windows" {
+		return "" // Helix would not escape the path's backslashes
+	}
+	return ` {"uri":"%{buffer_name}"}`
+}
+
+// sendBinding sends a chat's draft. Helix does not scroll for an edit, so the key also makes room for the answer.
+func sendBinding() string {
+	return fmt.Sprintf(`[':lsp-workspace-command pillion.send%s', "align_view_top"]`, here())
+}
+
 // menu returns the body of the table for Space i. pages is the folder of the prompt pages.
 func menu(pages string) string {
 	var table strings.Builder
@@ -13,20 +27,18 @@ func menu(pages string) string {
 		fmt.Fprintf(&table, "%s = %s\n", p.key, p.binding(pages))
 	}
 
-	// In a review diff, the file's name tells the server which revision of which proposal is meant.
-	here := ` {"uri":"%{buffer_name}"}`
-	if runtime.GOOS == "windows" {
-		here = "" // Helix would not escape the path's backslashes
-	}
+	fmt.Fprintf(&table, "ret = %s\n", sendBinding())
 	for _, binding := range []struct{ key, command string }{
+		{"t", "chat" + here()},
+		{"T", `chat {"new":true}`},
 		{"o", "open"},
 		{"r", "review"},
-		{"A", "accept" + here},
-		{"X", "reject" + here},
+		{"A", "accept" + here()},
+		{"X", "reject" + here()},
 		{"u", "undo"},
 		{"y", "approve"},
 		{"n", "deny"},
-		{"c", "cancel"},
+		{"c", "cancel" + here()},
 	} {
 		fmt.Fprintf(&table, "%s = ':lsp-workspace-command pillion.%s'\n", binding.key, binding.command)
 	}
@@ -54,6 +66,13 @@ func keysBlock(config file) (block string, notes []string, err error) {
 		default:
 			block += table
 		}
+	}
+	// TOML cannot add a key to a table that the user has written.
+	send := "[keys.insert]\nA-ret = " + sendBinding() + "\n"
+	if user.Keys["insert"]["A-ret"] == nil && config.takes(block+send) {
+		block += send
+	} else if user.Keys["insert"]["A-ret"] == nil {
+		notes = append(notes, "To send a chat message with Alt-Enter, add this to your [keys.insert]: A-ret = "+sendBinding())
 	}
 	if block != "" {
 		block = "# Written by `pillion setup helix`; --no-keys takes it out.\n" + block

@@ -22,8 +22,8 @@ type server struct {
 	Args    []string `toml:"args"`
 }
 
-// languagesBlock returns entries that give every language its servers and then
-// pillion. Helix merges entries of one name in order, so ours, coming last,
+// languagesBlock returns entries that give every language pillion and then its
+// servers. Helix merges entries of one name in order, so ours, coming last,
 // replace the lists and leave the rest of the user's entries alone.
 func languagesBlock(user languagesFile, builtin []language, version, binary string) (string, error) {
 	var ours languagesFile
@@ -48,7 +48,7 @@ func languagesBlock(user languagesFile, builtin []language, version, binary stri
 	all = append(all, language{Name: promptLanguage, Scope: "text." + promptLanguage, FileTypes: []any{promptLanguage}})
 	for _, entry := range all {
 		if !slices.ContainsFunc(entry.Servers, isPillion) {
-			entry.Servers = append(slices.Clone(entry.Servers), serverName)
+			entry.Servers = withPillion(entry.Servers)
 			ours.Languages = append(ours.Languages, entry)
 		}
 	}
@@ -58,6 +58,18 @@ func languagesBlock(user languagesFile, builtin []language, version, binary stri
 		versionLine(version) + serversLine(user) +
 		// A bare header would clash with the user's own [language-server] table.
 		strings.NewReplacer("[language-server]\n", "", "\n\n", "\n").Replace(string(body)), err
+}
+
+// renameFeature is Helix's name for what the prompt pages need of pillion.
+const renameFeature = "rename-symbol"
+
+// withPillion puts pillion first among a language's servers, which puts its actions at the top of
+// the menu. Helix gives a rename to the first server that offers one, so there it must not.
+func withPillion(servers []any) []any {
+	if len(servers) == 0 {
+		return []any{serverName}
+	}
+	return append([]any{map[string]any{"name": serverName, "except-features": []any{renameFeature}}}, servers...)
 }
 
 func isPillion(server any) bool {

@@ -23,7 +23,9 @@ type prompt struct {
 }
 
 var prompts = []prompt{
-	{"i", "ask", "Ask pillion about the lines that you selected: a change to make, or a question."},
+	{"i", "ask", "Ask pillion about the lines that you selected: a change to make, or a question.\nIt remembers what you asked before."},
+	{"I", "new", "Ask pillion about the lines that you selected, in a new conversation."},
+	{"N", "deny", "Deny the waiting question: what should pillion do instead?"},
 	{"s", "search", "Search the web."},
 	{"p", "see", "Describe a picture: its path, its URL, or clipboard:"},
 	{"f", "refine", "Refine the proposal: what should be different?"},

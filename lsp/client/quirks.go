@@ -52,22 +52,27 @@ type Quirks struct {
 	StallsOnLongMessages bool
 	// HasWriteAll: the user saves with :wa.
 	HasWriteAll bool
+	// ActionsKey names what opens the code actions, to end a sentence such as "Send it with".
+	ActionsKey string
 }
 
 // addQuirks adds what is known of an editor to what it has said of itself.
 func (c *Client) addQuirks(name, failureHandling string, keepsCR bool) {
+	c.ActionsKey = "a code action"
 	switch strings.ToLower(name) {
 	case "helix":
 		c.ShowsDocuments = true // though it does not say so
 		c.Quirks = Quirks{
 			ChecksUnopened: true, OpensMissingFiles: true, KeepsDeletedBuffers: true, IgnoresLoneCR: true,
 			BlockCursor: true, AnnouncesNestedRoots: true, PromptsByRename: true, ProgressErasesMessage: true, HasWriteAll: true,
+			ActionsKey: "`Space a`",
 		}
 	case "neovim":
 		c.DocumentChanges = true // likewise
 		c.Quirks = Quirks{
 			ChecksUnopened: true, SkipsVersionZero: true, KeepsFinalNewline: true, CountsCR: true, StripsCR: !keepsCR,
 			FailsOnStrayDiagnostic: true, ShowsCommandErrors: true, StallsOnLongMessages: true, HasWriteAll: true,
+			ActionsKey: "`gra`",
 		}
 	}
 	if failureHandling == "textOnlyTransactional" { // VS Code, whose forks have many names but one client library

@@ -69,13 +69,21 @@ func (c *Client) SaveHint() string {
 // ShowDocument opens a file, at a selection if there is one. Call it only because
 // the user asked: a document that opens by itself receives their keystrokes.
 func (c *Client) ShowDocument(ctx context.Context, file uri.URI, selection *protocol.Range) error {
-	path, _ := lspwire.PathOf(string(file))
+	return c.show(ctx, &protocol.ShowDocumentParams{URI: file, TakeFocus: new(true), Selection: selection})
+}
+
+// ShowExternally opens a file in the program that the system has for it.
+func (c *Client) ShowExternally(ctx context.Context, file uri.URI) error {
+	return c.show(ctx, &protocol.ShowDocumentParams{URI: file, External: new(true)})
+}
+
+func (c *Client) show(ctx context.Context, params *protocol.ShowDocumentParams) error {
+	path, _ := lspwire.PathOf(string(params.URI))
 	if !c.ShowsDocuments {
 		return fmt.Errorf("this editor cannot be asked to open a file: open %s", path)
 	}
 	ctx, cancel := context.WithTimeout(ctx, replyWait)
 	defer cancel()
-	params := &protocol.ShowDocumentParams{URI: file, TakeFocus: new(true), Selection: selection}
 	var result protocol.ShowDocumentResult
 	if _, err := c.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result); err != nil || !result.Success {
 		return fmt.Errorf("the editor did not open %s", path)

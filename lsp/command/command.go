@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands"
+	"pillion/commands/project"
 )
 
 // Prefix starts the name of every command.
@@ -53,4 +54,11 @@ type AnswerArgs struct {
 // JobArgs are the arguments of cancel, open and dismiss.
 type JobArgs struct {
 	Job string `json:"job,omitempty"`
+}
+
+// PictureArgs are the arguments of picture.
+type PictureArgs struct {
+	project.HunkRef
+	Page   string `json:"page,omitempty"`
+	Before bool   `json:"before,omitempty"`
 }

@@ -43,6 +43,9 @@ func (d *Document) Proposal() string {
 	return d.Meta.Proposal
 }
 
+// IsChat reports whether d is a chat document. d may be nil.
+func (d *Document) IsChat() bool { return d != nil && d.Meta != nil && d.Meta.Chat }
+
 // A move says that a change replaced the lines from first through last, and
 // shifted those below by delta.
 type move struct{ first, last, delta int }

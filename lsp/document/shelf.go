@@ -1,11 +1,14 @@
 package document
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"pillion/workspace"
@@ -14,7 +17,7 @@ import (
 // A Shelf is the folder of the documents that the server writes for the user
 // to read: review diffs and Markdown results. They are real files, since only
 // VS Code opens any other kind. Helix and Neovim never reload a file, so each
-// is written once, in a folder named by its content.
+// is written once, in a folder named by its content. Only a chat changes, through edits.
 type Shelf string
 
 // shelfLife is how long a document is kept after it was last put on the shelf.
@@ -30,6 +33,7 @@ type Meta struct {
 	Revision int    `json:"revision,omitempty"`
 	Session  string `json:"session,omitempty"` // for an answer or a plan
 	Plan     bool   `json:"plan,omitempty"`
+	Chat     bool   `json:"chat,omitempty"` // the document is kept up to date, and Session is what it showed last
 }
 
 // Holds reports whether path is on the shelf.
@@ -55,16 +59,32 @@ func (s Shelf) Put(name, content string, a Meta) (string, error) {
 			return path, os.Chtimes(dir, time.Time{}, time.Now())
 		}
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(filepath.Join(dir, metaFile), meta, 0o600); err != nil {
+	if err := WriteMeta(path, a); err != nil {
 		return "", err
 	}
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		return "", err
 	}
 	return path, nil
+}
+
+// NewPath returns a path on the shelf that no document has.
+func (s Shelf) NewPath(name string) string {
+	return filepath.Join(string(s), strings.ToLower(rand.Text()[:10]), name)
+}
+
+// WriteMeta stores what is known of the document at path.
+func WriteMeta(path string, meta Meta) error {
+	meta.Format = 1
+	data, err := json.Marshal(meta)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(filepath.Join(dir, metaFile), data, 0o600), os.Chtimes(dir, time.Time{}, time.Now()))
 }
 
 // Meta returns what is known of a document, or nil if path is not on the shelf.

@@ -161,6 +161,14 @@ func (e *Editor) Type(path, old, text string) {
 	e.Flush()
 }
 
+// TypeAtEnd types text at the end of a file's last line.
+func (e *Editor) TypeAtEnd(path, text string) {
+	e.do(func() {
+		end := len(strings.TrimSuffix(e.load(e.Abs(path)).text, "\n"))
+		e.splice(e.Abs(path), end, end, text)
+	})
+}
+
 // TypeUnsent is Type in an editor whose didChange is still being debounced.
 func (e *Editor) TypeUnsent(path, old, text string) {
 	e.t.Helper()

@@ -92,12 +92,15 @@ func (s *Scene) markers(path string) []marker { return s.markersOn(path, 0, math
 // markersOn returns those that offer their actions on some line from first through last.
 func (s *Scene) markersOn(path string, first, last int) (markers []marker) {
 	d := s.Documents.ByPath[path]
+	if d.IsChat() { // its text tells of them
+		return nil
+	}
 	for _, t := range slices.Backward(s.Tasks) {
 		if t.Dismissed {
 			continue
 		}
 		if at := s.shownAt(t.At.Place()); at.Path == path && first <= at.Line && at.Line <= last {
-			markers = append(markers, taskMarkers(t, at.Line)...)
+			markers = append(markers, s.taskMarkers(t, at.Line)...)
 		}
 	}
 	for _, r := range slices.Backward(s.Reviews) {

@@ -32,15 +32,24 @@ type menu struct {
 // maxMenuHunks is the most hunks in a selection that are offered one by one.
 const maxMenuHunks = 3
 
-// Actions returns the code actions for a range of an open document.
-func (s *Scene) Actions(d *document.Document, p *protocol.CodeActionParams, settings *config.Config) []protocol.CodeAction {
+// Actions returns the code actions for a range of an open document. The leading ones come first.
+func (s *Scene) Actions(
+	d *document.Document, p *protocol.CodeActionParams, settings *config.Config, leading []protocol.Command,
+) []protocol.CodeAction {
 	lines := document.LinesOf(p.Range)
 	m := &menu{
 		scene: s, doc: d, here: command.Where{URI: string(d.URI), Range: &p.Range}, settings: settings,
 		first: lines.First - 1, last: lines.Last - 1, actions: []protocol.CodeAction{},
 	}
 	m.start, m.end = d.Span(p.Range)
-	m.fill(p.Context.Diagnostics)
+	for _, c := range leading {
+		m.add(protocol.CodeActionKindQuickFix, c)
+	}
+	if d.IsChat() {
+		m.addLink()
+	} else {
+		m.fill(p.Context.Diagnostics)
+	}
 	return slices.DeleteFunc(m.actions, func(a protocol.CodeAction) bool {
 		return len(p.Context.Only) > 0 && !slices.Contains(p.Context.Only, *a.Kind) && !slices.Contains(p.Context.Only, "")
 	})
@@ -48,6 +57,7 @@ func (s *Scene) Actions(d *document.Document, p *protocol.CodeActionParams, sett
 
 func (m *menu) fill(diagnostics []protocol.Diagnostic) {
 	c := comment.At(m.doc.Mapper, m.doc.Language, m.first)
+	m.addHunkComments(c)
 	fresh := c != nil && !m.asked(c)
 	if fresh {
 		m.addComment(c)

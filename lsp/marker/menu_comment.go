@@ -6,6 +6,7 @@ import (
 
 	"pillion/commands/chat"
 	"pillion/commands/project"
+	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/lsp/command"
 	"pillion/lsp/comment"
@@ -87,4 +88,21 @@ func (m *menu) addNamed(prompt string, where command.Where) {
 			m.addPage(l.Target)
 		}
 	}
+}
+
+// addHunkComments offers to send all the comments of a review diff as one refinement. A lone
+// comment at the cursor, c, has an action of its own.
+func (m *menu) addHunkComments(c *comment.Comment) {
+	r := m.scene.Reviews.Get(m.doc.Proposal())
+	if r == nil || r.Revision != m.doc.Meta.Revision {
+		return
+	}
+	general, comments := review.CommentsIn(m.doc.Mapper)
+	count := len(general) + len(comments)
+	if count == 0 || count == 1 && c != nil {
+		return
+	}
+	args := chat.RefineArgs{Prompt: strings.Join(general, "\n"), Comments: comments}
+	args.ID, args.Revision = r.ID, r.Revision
+	m.fix("Send "+prose.Count(count, "comment")+" as one refinement", "refine", args, command.Where{URI: m.here.URI})
 }

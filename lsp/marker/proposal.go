@@ -20,9 +20,7 @@ import (
 func (s *Scene) proposalMarker(r *review.Review, line int) marker {
 	m := markerAt(line)
 	m.message = "Proposal ready: " + label.Message(r.Summary) + " (" + r.Tally() + ")"
-	if r.Check != nil && r.Check.Outcome != proposal.Passed {
-		m.severity = protocol.DiagnosticSeverityWarning
-	}
+	m.severity = severityOf(r)
 	m.lenses, m.key = 3, fmt.Sprint(r.ID, r.Revision, r.Tally())
 	m.actions = func() []protocol.Command {
 		return append([]protocol.Command{onHunks(r, "Review: "+label.Title(r.Summary), "review")}, s.ProposalActions(r)...)
@@ -59,6 +57,9 @@ func (s *Scene) ProposalActions(r *review.Review) (actions []protocol.Command) {
 	if r.Pending() {
 		actions = append(actions, checkActions(r)...)
 	}
+	if !s.Client.Extension { // a plugin shows them itself
+		actions = append(actions, pictureActions(r)...)
+	}
 	for _, t := range slices.Backward(s.Tasks) {
 		if t.Concluded && t.Proposal == r.ID && t.DocumentPath != "" {
 			return append(actions, command.New("Open the "+t.Document.Noun+": "+t.Title, "open", command.JobArgs{Job: t.ID}))
@@ -80,8 +81,8 @@ func checkActions(r *review.Review) (actions []protocol.Command) {
 }
 
 // hunkMarker returns a hunk's marker, yet to be placed. The action elsewhere
-// leads from the source to the diff, or back.
-func (s *Scene) hunkMarker(r *review.Review, h review.Hunk, elsewhere, name string) marker {
+// leads from the source to the diff, or back. With edited, the user has rewritten the hunk in the diff.
+func (s *Scene) hunkMarker(r *review.Review, h review.Hunk, edited bool, elsewhere, name string) marker {
 	m := marker{hunk: true, severity: protocol.DiagnosticSeverityInformation}
 	state := h.Shown()
 	switch state {
@@ -97,7 +98,12 @@ func (s *Scene) hunkMarker(r *review.Review, h review.Hunk, elsewhere, name stri
 		}
 		switch state {
 		case review.Pending:
-			one("Accept", "accept")
+			if edited {
+				one("Accept your edit of", "accept")
+				actions = append(actions, onHunks(r, "Keep your edits, and compile them", "check"))
+			} else {
+				one("Accept", "accept")
+			}
 			one("Reject", "reject")
 		case review.Conflict:
 			one("Redo", "refine")
@@ -106,6 +112,7 @@ func (s *Scene) hunkMarker(r *review.Review, h review.Hunk, elsewhere, name stri
 			one("Undo", "undo")
 		case review.Rejected:
 			one("Accept", "accept")
+			one("Take back the rejection of", "restore")
 		}
 		if file := r.ByPath[h.AbsPath].Numbers(review.Pending); len(file) > 1 && len(r.ByPath) > 1 {
 			actions = append(actions, onHunks(r, "Accept this file", "accept", file...), onHunks(r, "Reject this file", "reject", file...))
@@ -130,11 +137,14 @@ func (s *Scene) appendSourceMarkers(markers []marker, r *review.Review, path str
 		if bottom < first || last < top {
 			continue
 		}
-		m := s.hunkMarker(r, h, "Review in the diff", "review")
+		m := s.hunkMarker(r, h, false, "Review in the diff", "review")
 		m.first, m.last = top, bottom
 		m.line, m.key = m.first, r.ID+m.key
 		if h.State == proposal.Pending && s.Client.HunkDiagnostics {
 			m.describe = func() string { return preview(r, h) }
+			if errorsOn(r, h.Number) != nil {
+				m.severity = protocol.DiagnosticSeverityWarning
+			}
 		}
 		markers = append(markers, m)
 		if d == nil {
@@ -148,6 +158,9 @@ func (s *Scene) appendSourceMarkers(markers []marker, r *review.Review, path str
 func preview(r *review.Review, h review.Hunk) string {
 	const most = 8
 	head := fmt.Sprintf("Hunk %d of %d: %s", h.Number, len(r.Located), label.Title(r.Summary))
+	if errs := errorsOn(r, h.Number); errs != nil { // on the first line, which is all that some editors show
+		head = fmt.Sprintf("Hunk %d of %d %s", h.Number, len(r.Located), label.ClipLines(strings.Join(errs, "\n"), most))
+	}
 	file := r.Files[h.File]
 	switch {
 	case h.Conflict:
@@ -188,13 +201,14 @@ func (s *Scene) diffMarkers(d *document.Document) []marker {
 	if len(headings) > 0 {
 		top.last = headings[0].First - 1
 	}
-	markers := []marker{top}
+	markers := append([]marker{top}, errorMarkers(r, d, headings)...)
+	edited := review.EditedIn(d)
 	for _, at := range headings {
 		if at.Number < 1 || at.Number > len(r.Located) {
 			continue
 		}
 		h := r.Located[at.Number-1]
-		m := s.hunkMarker(r, h, "Go to the source", "source")
+		m := s.hunkMarker(r, h, slices.Contains(edited, h.Number), "Go to the source", "source")
 		m.line, m.first, m.last, m.lenses = at.Line, at.First, at.Last, max(m.lenses, 1)
 		m.describe = func() string { return fmt.Sprintf("Hunk %d: %s", h.Number, h.Shown()) }
 		if h.State != proposal.Pending {

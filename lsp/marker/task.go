@@ -12,17 +12,17 @@ import (
 	"pillion/lsp/task"
 )
 
-func taskMarkers(t *task.Task, line int) (markers []marker) {
+func (s *Scene) taskMarkers(t *task.Task, line int) (markers []marker) {
 	status := t.Status()
 	for _, q := range status.Questions {
 		m := markerAt(line)
 		m.severity, m.message, m.lenses, m.key = protocol.DiagnosticSeverityWarning, task.QuestionText(q), 3, q.ID
-		m.actions = func() []protocol.Command { return questionActions(q) }
+		m.actions = func() []protocol.Command { return QuestionActions(q) }
 		markers = append(markers, m)
 	}
 
 	m := markerAt(line)
-	m.actions, m.lenses, m.key = func() []protocol.Command { return TaskActions(t) }, 3, fmt.Sprint(t.ID, t.Concluded)
+	m.actions, m.lenses, m.key = func() []protocol.Command { return s.TaskActions(t) }, 3, fmt.Sprint(t.ID, t.Concluded)
 	switch {
 	case !t.Concluded && t.Quick():
 		return markers
@@ -37,7 +37,8 @@ func taskMarkers(t *task.Task, line int) (markers []marker) {
 		}
 	case status.Err != nil:
 		cause := label.ClipLines(label.EscapeInvisible(secret.Hide(status.Err.Error())), label.OutputLines)
-		m.severity, m.message = protocol.DiagnosticSeverityError, label.Capitalize(t.Verb.Kind+" failed: "+cause)
+		// The fault is not in the user's code, so the marker is not red.
+		m.message = label.Capitalize(t.Verb.Kind + " failed: " + cause)
 	default:
 		m.message = label.Capitalize(t.Message)
 		if len(t.Warnings) > 0 {
@@ -47,7 +48,8 @@ func taskMarkers(t *task.Task, line int) (markers []marker) {
 	return append(markers, m)
 }
 
-func questionActions(q job.OpenQuestion) []protocol.Command {
+// QuestionActions returns the answers to a question.
+func QuestionActions(q job.OpenQuestion) []protocol.Command {
 	once := command.AnswerArgs{Question: q.ID}
 	actions := []protocol.Command{command.New("Approve: "+label.Title(label.EscapeInvisible(q.Detail)), "approve", once)}
 	if q.Always != "" {
@@ -58,7 +60,7 @@ func questionActions(q job.OpenQuestion) []protocol.Command {
 }
 
 // TaskActions returns what can be done about a task.
-func TaskActions(t *task.Task) []protocol.Command {
+func (s *Scene) TaskActions(t *task.Task) []protocol.Command {
 	args := command.JobArgs{Job: t.ID}
 	if !t.Concluded {
 		return []protocol.Command{command.New("Cancel: "+t.Title, "cancel", args)}
@@ -68,8 +70,15 @@ func TaskActions(t *task.Task) []protocol.Command {
 		actions = append(actions, command.New("Open the "+t.Document.Noun+": "+t.Title, "open", args))
 	}
 	actions = append(actions, t.Actions...)
+	if t.Verb.Kind == "ask" && t.DocumentPath != "" && t.Session != "" && !s.Client.Extension {
+		actions = append(actions, goOnInChat(t.Session))
+	}
 	if !t.Dismissed {
 		actions = append(actions, command.New("Dismiss", "dismiss", args))
 	}
 	return actions
+}
+
+func goOnInChat(session string) protocol.Command {
+	return command.New("Go on in the chat", "chat", command.Where{Session: session})
 }

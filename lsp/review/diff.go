@@ -34,7 +34,8 @@ func (r *Review) WriteDiff(shelf document.Shelf, number int) (path string, line 
 	}
 	say("")
 	say("Use code actions to accept, reject or undo a hunk, a file or all of it.")
-	say("To ask for changes, add a line that starts with \"pillion:\" and run its action.")
+	say("To change a hunk yourself, edit its + lines and accept it.")
+	say("To ask for changes, add lines that start with \"pillion:\" and run their action.")
 	head.WriteString("\n")
 
 	if i := slices.IndexFunc(r.diff.Hunks, func(h proposal.DiffHunk) bool { return h.Number == number }); i >= 0 {
@@ -83,34 +84,4 @@ func Headings(m *lspwire.Mapper) (headings []Heading) {
 		headings = append(headings, h)
 	}
 	return headings
-}
-
-// changesIn returns the lines that a review diff shows each hunk to remove and
-// add, without the trailing space that an editor may trim.
-func changesIn(m *lspwire.Mapper) map[int][]string {
-	changes := map[int][]string{}
-	for _, h := range Headings(m) {
-		changes[h.Number] = []string{"@@"}
-		for n := h.Line; n <= h.Last; n++ {
-			if line := m.Line(n); strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") {
-				changes[h.Number] = append(changes[h.Number], strings.TrimRight(line, " \t\r"))
-			}
-		}
-	}
-	return changes
-}
-
-// EditedInDiff returns those of some hunks that the user has rewritten or cut
-// in an open diff. Accepting them would give other text than the user sees.
-func (r *Review) EditedInDiff(open document.Snapshot, hunks []int) []int {
-	for _, d := range open.ByPath {
-		if d.Meta == nil || d.Meta.Proposal != r.ID || d.Meta.Revision != r.Revision || d.Opened == d.Mapper {
-			continue
-		}
-		was, now := changesIn(d.Opened), changesIn(d.Mapper)
-		if edited := slices.DeleteFunc(slices.Clone(hunks), func(n int) bool { return slices.Equal(was[n], now[n]) }); len(edited) > 0 {
-			return edited
-		}
-	}
-	return nil
 }

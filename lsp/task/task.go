@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.lsp.dev/protocol"
 
@@ -33,8 +34,9 @@ type Task struct {
 	Actions      []protocol.Command // the outcome's next actions
 	Warnings     []string
 
-	Concluded bool // the job has ended, and its proposal is among the reviews
-	Dismissed bool // its marker is gone
+	Concluded bool      // the job has ended, and its proposal is among the reviews
+	Ended     time.Time // when it was concluded
+	Dismissed bool      // its marker is gone
 }
 
 // Quick reports whether the task only decides on hunks, which needs neither
@@ -74,7 +76,7 @@ func (t *Task) Warn(message string) {
 
 // Conclude words the end of the task's job. r is its proposal, if it has one.
 func (t *Task) Conclude(r *review.Review) {
-	t.Concluded = true
+	t.Concluded, t.Ended = true, time.Now()
 	status := t.Status()
 	switch {
 	case status.State == job.Cancelled:
@@ -90,7 +92,7 @@ func (t *Task) Conclude(r *review.Review) {
 	// A proposal has a marker of its own.
 	wentWell := status.Err == nil && len(t.Warnings) == 0
 	toRead := t.DocumentPath != "" && t.Proposal == ""
-	toDo := len(t.Actions) > 0 && !t.Proposed
+	toDo := len(t.Actions) > 0 && !t.Proposed && status.State != job.Cancelled
 	t.Dismissed = wentWell && !toRead && !toDo
 }
 
