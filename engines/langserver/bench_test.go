@@ -78,7 +78,7 @@ func (c contest) errorsIn(dir string) map[[2]string]int {
 }
 
 // readProject returns a project's files, without hidden folders and dependencies.
-func readProject(b *testing.B, dir string) files {
+func readProject(b testing.TB, dir string) files {
 	content := files{}
 	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && path != dir && (entry.Name()[0] == '.' || entry.Name() == "node_modules") {
@@ -98,23 +98,39 @@ func readProject(b *testing.B, dir string) files {
 	return content
 }
 
-// BenchmarkVerdict makes seeded edits, half of them meant to break something. For each
-// it times the verdict of a warm server and the batch tool, and fails if they disagree.
+// TestSeededEdits makes seeded edits, half of them meant to break something, and
+// fails where the verdict and the batch tool disagree. It runs only when asked:
 //
-//	PILLION_BENCH_TYPESCRIPT=DIR PILLION_BENCH_PYTHON=DIR go test ./engines/langserver -run '^$' -bench Verdict -benchtime 200x
-func BenchmarkVerdict(b *testing.B) {
+//	PILLION_SEEDED_EDITS=200 PILLION_BENCH_TYPESCRIPT=DIR PILLION_BENCH_PYTHON=DIR go test ./engines/langserver -run Seeded -v -timeout 2h
+func TestSeededEdits(t *testing.T) {
+	edits := number(os.Getenv("PILLION_SEEDED_EDITS"))
+	if edits == 0 {
+		t.Skip("PILLION_SEEDED_EDITS gives no number")
+	}
 	for _, c := range contests() {
-		b.Run(c.language, func(b *testing.B) {
-			if c.project == "" {
-				b.Skip("PILLION_BENCH_" + strings.ToUpper(c.language) + " names no project")
-			}
-			testenv.Need(b, c.batch[0])
-			c.run(b)
+		t.Run(c.language, func(t *testing.T) {
+			t.Log(c.run(t, func(n int) bool { return n < edits }))
 		})
 	}
 }
 
-func (c contest) run(b *testing.B) {
+// BenchmarkVerdict times the verdict of a warm server and the batch tool, after each of those edits.
+func BenchmarkVerdict(b *testing.B) {
+	for _, c := range contests() {
+		b.Run(c.language, func(b *testing.B) {
+			for unit, value := range c.run(b, func(int) bool { return b.Loop() }) {
+				b.ReportMetric(value, unit)
+			}
+		})
+	}
+}
+
+// run makes edits for as long as goOn holds, and returns its measurements by their unit.
+func (c contest) run(b testing.TB, goOn func(n int) bool) map[string]float64 {
+	if c.project == "" {
+		b.Skip("PILLION_BENCH_" + strings.ToUpper(c.language) + " names no project")
+	}
+	testenv.Need(b, c.batch[0])
 	content := readProject(b, c.project)
 	r, copied := newRig(b, content, nil), testenv.TempDir(b)
 	testenv.WriteFiles(b, copied, content)
@@ -132,7 +148,7 @@ func (c contest) run(b *testing.B) {
 	random := rand.New(rand.NewPCG(15, 1))
 	var ours, theirs []time.Duration
 	broken := 0
-	for n := 0; b.Loop(); n++ {
+	for n := 0; goOn(n); n++ {
 		file := editable[random.IntN(len(editable))]
 		edit := files{file: c.edit(random, n, content[file])}
 		start := time.Now()
@@ -153,13 +169,11 @@ func (c contest) run(b *testing.B) {
 	slices.Sort(ours)
 	slices.Sort(theirs)
 	median, batch := ours[len(ours)/2], theirs[len(theirs)/2]
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(broken), "breaking")
-	b.ReportMetric(float64(cold.Milliseconds()), "cold-ms")
-	b.ReportMetric(float64(median.Milliseconds()), "ms")
-	b.ReportMetric(float64(ours[len(ours)*9/10].Milliseconds()), "p90-ms")
-	b.ReportMetric(float64(batch.Milliseconds()), "batch-ms")
-	b.ReportMetric(float64(median)/float64(batch), "x-batch")
+	return map[string]float64{
+		"ns/op": 0, "breaking": float64(broken), "cold-ms": float64(cold.Milliseconds()),
+		"ms": float64(median.Milliseconds()), "p90-ms": float64(ours[len(ours)*9/10].Milliseconds()),
+		"batch-ms": float64(batch.Milliseconds()), "x-batch": float64(median) / float64(batch),
+	}
 }
 
 func filesWithMore(old, now map[[2]string]int) map[string]bool {
