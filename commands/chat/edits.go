@@ -30,6 +30,8 @@ type edits struct {
 
 	saved []workspace.Change // what the draft held at the last checkpoint
 
+	early []workspace.Change // what the draft held when base was proposed from it in mid-turn, if it was
+
 	check   *proposal.Check
 	checked []workspace.Change // what the draft held for that check
 
@@ -58,12 +60,12 @@ func (e *edits) changedPaths() (paths []string) {
 	return paths
 }
 
-// currentCheck returns the last check if that was of the draft as it is now.
-func (e *edits) currentCheck() *proposal.Check {
-	if !slices.Equal(e.checked, e.draft.Changes()) {
+// currentCheck returns the last check if that was of the draft and its packages as they are now.
+func (t *turn) currentCheck() *proposal.Check {
+	if t.check == nil || !slices.Equal(t.checked, t.draft.Changes()) || t.Shell.InstalledSince(t.check.Started) {
 		return nil
 	}
-	return e.check
+	return t.check
 }
 
 // openDraft starts the turn's draft, on top of what is still pending of the
@@ -153,14 +155,24 @@ func (t *turn) store(ctx context.Context, incomplete string) error {
 
 // propose stores the draft, unless it is as it started.
 func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
-	if !t.changed() {
+	switch {
+	case t.isProposedEarly():
+		t.proposal, err = t.AddVerdict(ctx, t.draft, t.base, t.currentCheck())
+	case t.changed() || t.early != nil:
+		meta := t.meta(ctx)
+		meta.Check, meta.Incomplete = t.currentCheck(), incomplete
+		t.proposal, err = t.Propose(ctx, t.draft, meta, t.base)
+	default:
 		return nil
 	}
+	t.base, t.early, t.applied = nil, nil, false
+	return err
+}
+
+// meta returns what a proposal of the draft says about itself, apart from its verdict.
+func (t *turn) meta(ctx context.Context) proposal.Meta {
 	out := t.agent.Outcome()
-	meta := proposal.Meta{
-		Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment,
-		Check: t.currentCheck(), Incomplete: incomplete,
-	}
+	meta := proposal.Meta{Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment}
 	meta.Pictures = t.eyes.Pictures(ctx, t.base)
 	if t.web != nil {
 		meta.Sources = t.web.Sources(out.Text + "\n" + out.Final)
@@ -172,9 +184,7 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 			}
 		}
 	}
-	t.proposal, err = t.Propose(ctx, t.draft, meta, t.base)
-	t.base, t.applied = nil, false
-	return err
+	return meta
 }
 
 // subject is the latest request that says what the work is.

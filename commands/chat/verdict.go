@@ -77,7 +77,7 @@ func (t *turn) diagnoseDraft(ctx context.Context) *proposal.Diagnostics {
 		return t.Diagnose(ctx, t.draft)
 	}
 	t.followMoves(ctx)
-	found := t.Diagnose(ctx, t.draft)
+	found := t.diagnoseOrProposeEarly(ctx)
 	if found != nil && ctx.Err() == nil {
 		t.Emit(event.Checked{Diagnostics: found})
 	}
@@ -102,7 +102,7 @@ func (t *turn) followMoves(ctx context.Context) {
 // errorsComplaint returns what the agent must be told of the errors that it has added, or "".
 // Errors that an earlier turn left, and the user has seen, are no reason for another request.
 func (t *turn) errorsComplaint(found *proposal.Diagnostics) string {
-	if found == nil {
+	if found == nil || t.decidedEarly() {
 		return ""
 	}
 	var known *proposal.Diagnostics

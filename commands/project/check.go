@@ -39,7 +39,7 @@ func (e *Env) RunCheck(ctx context.Context, d *workspace.Draft) (*proposal.Check
 	case errors.Is(err, policy.ErrCancelled):
 		return nil, err
 	case err != nil:
-		return &proposal.Check{Command: c.command, Outcome: proposal.NotRun, Output: err.Error()}, nil
+		return &proposal.Check{Command: c.command, Outcome: proposal.NotRun, Output: err.Error(), Started: time.Now()}, nil
 	}
 	return check, nil
 }

@@ -3,8 +3,10 @@ package project
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"pillion/engines/agent/event"
 	"pillion/workspace"
@@ -24,21 +26,56 @@ func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Met
 	if meta.Check == nil && meta.Incomplete == "" && ctx.Err() == nil && len(d.Changes()) > 0 {
 		meta.Check, checkErr = e.RunCheck(ctx, d)
 	}
-	meta.Summary = Headline(meta.Summary)
-
-	var p *proposal.Proposal
-	var err error
-	if base == nil {
-		p, err = e.Proposals.Create(d, meta)
-	} else {
-		p, err = e.Proposals.Revise(context.WithoutCancel(ctx), base.ID, d, meta)
-	}
+	p, err := e.store(ctx, d, meta, base)
 	if p != nil {
 		p = e.followTyping(ctx, d, p)
 		e.recordShell(p)
 		e.Emit(proposedEvent(p))
 	}
 	return p, cmp.Or(err, checkErr)
+}
+
+// ProposeUncompiled stores a draft whose diagnostics are still being made, and says so. Call AddVerdict when they are.
+func (e *Env) ProposeUncompiled(
+	ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal,
+) (*proposal.Proposal, error) {
+	meta.Diagnostics = &proposal.Diagnostics{State: proposal.NotChecked, Started: time.Now()}
+	for _, change := range d.Changes() {
+		waiting := proposal.Unchecked{Path: change.Path, Why: "it is still being compiled"}
+		meta.Diagnostics.Unchecked = append(meta.Diagnostics.Unchecked, waiting)
+	}
+	p, err := e.store(ctx, d, meta, base)
+	if p != nil {
+		e.recordShell(p)
+		e.Emit(proposedEvent(p))
+	}
+	return p, err
+}
+
+// AddVerdict gives a proposal from ProposeUncompiled the diagnostics of its draft, and a check if that is not nil.
+// It keeps the revision, and so what the user has decided meanwhile.
+func (e *Env) AddVerdict(ctx context.Context, d *workspace.Draft, p *proposal.Proposal, c *proposal.Check) (*proposal.Proposal, error) {
+	judged, err := e.Proposals.SetDiagnostics(context.WithoutCancel(ctx), d, p.ID, p.Revision, e.Diagnose(ctx, d))
+	if err == nil && c != nil {
+		judged, err = e.Proposals.SetCheck(context.WithoutCancel(ctx), d, p.ID, p.Revision, c)
+	}
+	switch {
+	case errors.Is(err, proposal.ErrStale): // the user has edited a hunk, and this verdict is of the older text
+		return e.Proposals.Get(p.ID)
+	case err != nil:
+		return p, err
+	}
+	e.recordShell(judged)
+	return judged, nil
+}
+
+// store saves a draft as a new proposal, or as the next revision of base.
+func (e *Env) store(ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal) (*proposal.Proposal, error) {
+	meta.Summary = Headline(meta.Summary)
+	if base == nil {
+		return e.Proposals.Create(d, meta)
+	}
+	return e.Proposals.Revise(context.WithoutCancel(ctx), base.ID, d, meta)
 }
 
 func proposedEvent(p *proposal.Proposal) event.Proposed {

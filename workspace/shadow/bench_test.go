@@ -39,13 +39,17 @@ func BenchmarkShadow(b *testing.B) {
 				})
 			}
 			// Each of these starts as a new process would, without a survey of the tree.
-			measure("open-and-close", func() {
+			open := func() *Session {
 				f.shadow = New(ws, f.shadow.cache, mechanism)
 				s := f.open(Options{})
 				_, err := s.Sync(b.Context(), f.draft)
 				f.must(err)
-				s.Close()
-			})
+				return s
+			}
+			measure("open-and-close", func() { open().Close() })
+			if mechanism == Overlay { // each further mirror would be a new copy
+				measure("open", func() { open() })
+			}
 			measure("stage", func() {
 				r, err := New(ws, f.shadow.cache, mechanism).Run(b.Context(), ws.NewDraft(), Options{User: true, Env: f.env}, edit)
 				f.must(err)

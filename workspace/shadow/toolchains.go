@@ -31,6 +31,11 @@ var managers = strings.Fields(`.rustup .pyenv .nvm .volta .fnm .bun .deno .rbenv
 // environment's programs need, as it spells them. Some may not exist.
 func (p places) toolchains(programs []string) []string {
 	f := toolchainFinder{places: p, seen: map[string]bool{}}
+	for _, dir := range []string{p.top, p.home, p.inData(""), p.inConfig(""), p.inCache(""), "/tmp"} {
+		if dir != "" {
+			f.private = append(f.private, resolved(dir))
+		}
+	}
 	for _, rel := range managers {
 		f.add(p.inHome(rel))
 	}
@@ -57,21 +62,21 @@ func (p places) toolchains(programs []string) []string {
 
 type toolchainFinder struct {
 	places
-	seen  map[string]bool // folders of programs
-	found []string
+	seen    map[string]bool // folders of programs
+	found   []string
+	private []string // folders that no toolchain holds
 }
 
 // add takes a path unless it would show far more than a toolchain.
 func (f *toolchainFinder) add(path string) {
-	if filepath.IsAbs(path) && !f.tooWide(path) && !slices.Contains(f.found, path) {
+	if filepath.IsAbs(path) && !slices.Contains(f.found, path) && !f.tooWide(path) {
 		f.found = append(f.found, path)
 	}
 }
 
 func (f *toolchainFinder) tooWide(path string) bool {
 	real := resolved(path)
-	holds := func(inner string) bool { return inner != "" && workspace.Within(real, resolved(inner)) }
-	return slices.ContainsFunc([]string{f.top, f.home, f.inData(""), f.inConfig(""), f.inCache(""), "/tmp"}, holds)
+	return slices.ContainsFunc(f.private, func(inner string) bool { return workspace.Within(real, inner) })
 }
 
 // addPrograms adds a folder of programs, what they were installed with, and the

@@ -232,6 +232,16 @@ func TestACheckDoesNotPassOnWhatNoProposalHolds(t *testing.T) {
 	}
 }
 
+func TestAFailedCheckRunsAgainAfterAnInstall(t *testing.T) {
+	u := newSealedUser(t, map[string]string{".gitignore": "node_modules\n", "a.txt": "top\n", "bin/npm": "#!/bin/sh\nmkdir node_modules\n"})
+	u.sh("chmod +x bin/npm", 0)
+	model := u.model("check: test -d node_modules",
+		llmtest.Calls(replaceCall("a.txt", "top", "TOP", "done")), runs("bin/npm ci"), llmtest.Text("Ok."))
+	if check := u.proposes("ask", "--propose", "--json", "edit").Check; check.Outcome != proposal.Passed {
+		t.Errorf("got %+v after %+v", check, model.Requests()[2].Last())
+	}
+}
+
 func TestAnEditOfACachedPackageEndsWithItsConversation(t *testing.T) {
 	u := newSealedUser(t, map[string]string{"go.mod": "module m\n"})
 	u.env = append(u.env, "GOPATH=", "GOMODCACHE=")

@@ -8,6 +8,7 @@ import (
 
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
+	"pillion/lsp/lsptest"
 	"pillion/workspace/proposal"
 )
 
@@ -80,4 +81,49 @@ func TestCodeIsCompiledWithThePackagesThatAcceptingWouldGive(t *testing.T) {
 	u.stageDiagnosed("npm i ./v2.tgz", "errors by json, tsc main.ts:1")
 	u.stageDiagnosed("npm rm n", "errors by json, tsc main.ts:1")
 	u.stageDiagnosed("sed -i s/v1/v2/ package.json", "unchecked by tsc")
+}
+
+func TestADraftCanBeReviewedWhileItIsCompiled(t *testing.T) {
+	for name, c := range map[string]struct {
+		reject   bool
+		revision int
+		want     string
+	}{
+		"the agent mends it":  {false, 2, "clean by go vet"},
+		"the user is quicker": {true, 1, "errors by go vet main.go:5"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newCompilingUser(t, "go", sumModule)
+			if !testenv.CanSeal() {
+				t.Skip("no namespaces on this system")
+			}
+			// This go waits until the test lets it start.
+			slow := filepath.Join(u.home, "slow")
+			u.writeHome("slow/go", "#!/bin/sh\nuntil ls "+slow+" | grep -q start; do sleep 0.1; done\nexec "+testenv.Need(t, "go")+` "$@"`)
+			u.sh("chmod +x "+slow+"/go", 0)
+			model := u.model(patiently+"language-servers: {go: {command: "+slow+"/go}}", thirdParameter)
+			if !c.reject {
+				model.Add(thirdArgument)
+			}
+			editor := lsptest.Launch(t, lsptest.Neovim(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+			job := editor.Do("pillion.ask", lsptest.Object{"prompt": "add a parameter"})
+			var early []proposal.Proposal
+			editor.Await("the early proposal", func() bool { return len(editor.Status().Proposals) > 0 })
+			u.run("proposal", "list", "--json").ok().decode(&early)
+			wantVerdict(t, early[0].Diagnostics, "unchecked by ")
+			if c.reject {
+				u.run("proposal", "reject", early[0].ID).ok()
+			}
+
+			u.writeHome("slow/start", "")
+			editor.Done(job)
+			var final proposal.Proposal
+			u.run("proposal", "show", "--json", early[0].ID).ok().decode(&final)
+			wantVerdict(t, final.Diagnostics, c.want)
+			if final.Revision != c.revision || len(model.Requests()) != c.revision {
+				t.Errorf("revision %d after %d requests", final.Revision, len(model.Requests()))
+			}
+		})
+	}
 }
