@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -50,7 +51,8 @@ func Binary(t testing.TB) string {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(Root(), ".tools", "test")
+	// Worktrees may share one .tools, and each must run its own build.
+	dir := filepath.Join(Root(), ".tools", "test", fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(Root()))))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
