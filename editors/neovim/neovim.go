@@ -115,7 +115,8 @@ func changedFiles(site string, r install.Request) (map[string]string, error) {
 	want := map[string]string{}
 	// What an older plugin left behind goes too.
 	old, _ := fs.Glob(os.DirFS(site), luaDir+"/*.lua")
-	for _, name := range old {
+	oldNested, _ := fs.Glob(os.DirFS(site), luaDir+"/*/*.lua")
+	for _, name := range slices.Concat(old, oldNested) {
 		want[name] = ""
 	}
 	err := fs.WalkDir(plugin, ".", func(name string, entry fs.DirEntry, err error) error {

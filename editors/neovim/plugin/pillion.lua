@@ -37,9 +37,19 @@ local function highlights()
     PillionNew = "DiffAdd",
     PillionLabel = "DiagnosticInfo",
     PillionWarning = "WarningMsg",
+    PillionGood = "DiagnosticOk",
+    PillionBad = "DiagnosticError",
+    PillionDim = "Comment",
+    PillionTitle = "Title",
+    PillionTool = "Function",
+    PillionPrompt = "Title",
+    PillionPromptLine = "CursorLine",
+    PillionButton = "Special",
+    PillionLink = "Underlined",
   }) do
     vim.api.nvim_set_hl(0, name, { link = link, default = true })
   end
+  vim.api.nvim_set_hl(0, "PillionText", { default = true })
 end
 highlights()
 vim.api.nvim_create_autocmd("ColorScheme", { group = group, callback = highlights })

@@ -12,6 +12,9 @@ local folders = {}
 ---@type function[] what waits for the server to start
 local queue = {}
 
+---@type table<string, fun(job?: table)> what waits for each job's end
+local awaited = {}
+
 ---@param buf integer
 ---@return boolean
 function M.is_file(buf)
@@ -28,7 +31,7 @@ end
 
 ---@param buf integer
 ---@return string? root the repository that holds the buffer's file
-local function repository(buf)
+function M.repository(buf)
   -- pillion's own documents belong to no project, even in a home under git.
   return M.is_file(buf) and not M.is_document(buf) and vim.fs.root(buf, ".git") or nil
 end
@@ -39,22 +42,49 @@ local function on_state(state)
   require("pillion.views").refresh()
   require("pillion.inline").draw()
   require("pillion.question").draw()
+  -- An editor in which pillion is not used never loads the chat.
+  if package.loaded["pillion.chat"] or state and #state.jobs + #state.proposals > 0 then
+    require("pillion.chat").on_state()
+    require("pillion.announce").arrivals()
+  end
 end
 
 ---@param job table
 local function on_done(job)
-  local ui = require("pillion.ui")
-  require("pillion.answer").finish(job)
-  if job.state == "failed" then
-    return ui.warn(job.error or job.message)
+  local waiting = awaited[job.id]
+  awaited[job.id] = nil
+  if waiting then
+    waiting(job)
   end
-  local message = job.message or job.state
-  local next = job.plan and "menu"
-    or job.proposal and vim.list_contains({ "ask", "refine", "stage" }, job.kind) and "next"
-  local hint = next
-      and (" · %s %s"):format(require("pillion.keys").hint(next), job.plan and "to run it" or "next hunk")
-    or ""
-  ui.say(ui.fit(message, vim.v.echospace - #hint - #"pillion: " - 1) .. hint)
+  require("pillion.chat").on_done(job)
+  require("pillion.announce").job_end(job)
+  -- The chat has the answer or the error, so it needs no mark on the user's code.
+  if vim.iter(job.actions):any(function(action)
+    return action.command == "pillion.dismiss"
+  end) then
+    M.execute("dismiss", { job = job.id })
+  end
+end
+
+---Forgets a server that has stopped, or is about to.
+local function forget_server()
+  local abandoned = awaited
+  client_id, queue, awaited = nil, {}, {}
+  on_state(nil)
+  for _, waiting in pairs(abandoned) do
+    waiting(nil)
+  end
+  if package.loaded["pillion.chat"] then
+    require("pillion.chat").on_server_exit()
+  end
+end
+
+---Runs a code action that looks something up, so that its result joins the current conversation.
+---@param command lsp.Command
+local function look_up(command)
+  local argument = vim.tbl_extend("force", command.arguments[1], {})
+  argument.open = nil
+  require("pillion.chat.ask").look_up(command.command:match("%.(.*)"), argument)
 end
 
 ---Makes a notification handler. The command-line window allows no other window
@@ -87,13 +117,18 @@ local function config(root)
     capabilities = { general = { positionEncodings = { "utf-16" } } },
     -- An accept is merged with the text that the server has.
     flags = { debounce_text_changes = 0 },
+    commands = { ["pillion.search"] = look_up, ["pillion.fetch"] = look_up, ["pillion.see"] = look_up },
     handlers = {
       ["workspace/applyEdit"] = require("pillion.edits").apply,
       ["pillion/state"] = handler(on_state),
       ["pillion/done"] = handler(on_done),
-      ["pillion/text"] = handler(function(piece)
-        require("pillion.answer").append(piece.job, piece.text)
+      ["pillion/event"] = handler(function(event)
+        require("pillion.chat").on_event(event)
       end),
+      ["window/showDocument"] = function(...)
+        require("pillion.chat.panel").leave()
+        return vim.lsp.handlers["window/showDocument"](...)
+      end,
       ["window/showMessage"] = handler(function(message)
         local serious = message.type <= vim.lsp.protocol.MessageType.Warning
         require("pillion.ui").say(message.message, serious and vim.log.levels.WARN or nil)
@@ -109,7 +144,7 @@ local function config(root)
       queue = {}
     end,
     on_attach = function(client, buf)
-      local folder = repository(buf)
+      local folder = M.repository(buf)
       if folder and not folders[folder] then
         folders[folder] = true
         local added = { { uri = vim.uri_from_fname(folder), name = vim.fs.basename(folder) } }
@@ -118,8 +153,7 @@ local function config(root)
     end,
     on_exit = vim.schedule_wrap(function(code, signal, id)
       if id == client_id and vim.v.exiting == vim.NIL then
-        client_id, queue = nil, {}
-        on_state(nil)
+        forget_server()
         if code ~= 0 or signal ~= 0 then
           require("pillion.ui").warn("the server stopped; any :Pillion command starts it again")
         end
@@ -147,7 +181,7 @@ end
 ---@return vim.lsp.Client? client nil if there is no binary
 local function start(buf)
   if not M.get() and vim.fn.executable(options.binary()) == 1 then
-    local root = repository(buf) or vim.fs.root(vim.fn.getcwd(), ".git") or vim.fn.getcwd()
+    local root = M.repository(buf) or vim.fs.root(vim.fn.getcwd(), ".git") or vim.fn.getcwd()
     folders = { [root] = true }
     client_id = vim.lsp.start(config(root), { attach = false })
     for _, open in ipairs(client_id and vim.api.nvim_list_bufs() or {}) do
@@ -169,30 +203,30 @@ end
 
 function M.restart()
   local client = M.get()
-  client_id = nil
+  forget_server()
   if client then
     client:stop()
   end
-  on_state(nil)
   M.request("workspace/executeCommand", { command = "pillion.status" }, function()
     require("pillion.ui").say("restarted")
   end)
 end
 
----Sends a request. An error is shown to the user; done gets only a result.
+---Sends a request.
 ---@param method string
 ---@param params table
 ---@param done? fun(result: any)
-function M.request(method, params, done)
-  local ui = require("pillion.ui")
+---@param failed? fun(message: string) by default the user is warned
+function M.request(method, params, done, failed)
+  failed = failed or require("pillion.ui").warn
   local client = start(vim.api.nvim_get_current_buf())
   if not client then
-    return ui.warn(("cannot find %s; see :checkhealth pillion"):format(options.binary()))
+    return failed(("cannot find %s; see :checkhealth pillion"):format(options.binary()))
   end
   local function send()
     client:request(method, params, function(err, result)
       if err then
-        ui.warn(err.message)
+        failed(err.message)
       elseif done then
         done(result)
       end
@@ -208,9 +242,31 @@ end
 ---Runs one of the server's commands, such as "accept".
 ---@param name string
 ---@param argument? table
-function M.execute(name, argument)
+---@param done? fun(result: any)
+---@param failed? fun(message: string)
+function M.execute(name, argument, done, failed)
   local arguments = argument and next(argument) and { argument } or {}
-  M.request("workspace/executeCommand", { command = "pillion." .. name, arguments = arguments })
+  M.request("workspace/executeCommand", { command = "pillion." .. name, arguments = arguments }, done, failed)
+end
+
+---Runs a command that starts a job, and calls back at its end.
+---@param name string
+---@param argument table
+---@param ended fun(job?: table) gets nil if the command was refused, or the server stopped
+function M.run(name, argument, ended)
+  M.execute(name, argument, function(started)
+    -- A quick job may have ended before this reply.
+    local state = require("pillion.state")
+    for _, job in ipairs(state.jobs) do
+      if job.id == started.job and not state.is_running(job) then
+        return ended(job)
+      end
+    end
+    awaited[started.job] = ended
+  end, function(message)
+    require("pillion.ui").warn(message)
+    ended(nil)
+  end)
 end
 
 return M

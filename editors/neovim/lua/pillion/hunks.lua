@@ -71,11 +71,9 @@ end
 
 ---@param item pillion.Item
 local function visit(item)
+  require("pillion.chat.panel").leave()
   local from = vim.api.nvim_get_current_buf()
   local function enter(buf)
-    if vim.b.pillion_answer then
-      vim.cmd.wincmd("p")
-    end
     vim.cmd("normal! m'")
     if buf ~= vim.api.nvim_get_current_buf() then
       -- A view that closes gives its window back to this buffer.
@@ -99,6 +97,26 @@ local function visit(item)
   end
 end
 
+---Goes to a file of a proposal: to its first pending hunk, or else its first.
+---@param id string
+---@param path string
+function M.visit_file(id, path)
+  local items = vim.tbl_filter(function(item)
+    return item.proposal.id == id and item.file.path == path
+  end, state.hunks)
+  local pending, first = vim.iter(items):find(state.is_pending), items[1]
+  if pending then
+    return visit(pending)
+  end
+  local name = first and vim.uri_to_fname(first.file.uri)
+  if not name or vim.fn.bufloaded(name) == 0 and vim.fn.filereadable(name) == 0 then
+    return ui.say(("there is no %s now"):format(path))
+  end
+  require("pillion.chat.panel").leave()
+  vim.cmd("hide edit " .. vim.fn.fnameescape(name))
+  M.put_cursor(first)
+end
+
 ---Goes to the next or previous pending hunk, in any file.
 ---@param step 1|-1
 function M.jump(step)
@@ -106,6 +124,7 @@ function M.jump(step)
   if #pending == 0 then
     return ui.say("no hunk is pending")
   end
+  require("pillion.chat.panel").leave()
   local function index(item)
     for i, other in ipairs(pending) do
       if same(item, other) then

@@ -5,7 +5,8 @@ local M = {}
 
 ---@param title string
 ---@param submit fun(text: string) called in the window that opened the box
-function M.open(title, submit)
+---@param draft? string the text to start with; with one, an empty text is sent too
+function M.open(title, submit, draft)
   local from = vim.api.nvim_get_current_win()
   local buf = ui.scratch()
   local width = math.max(1, math.min(76, vim.o.columns - 4))
@@ -22,7 +23,7 @@ function M.open(title, submit)
     footer_pos = "right",
   })
   vim.wo[win].wrap, vim.wo[win].linebreak = true, true
-  vim.bo[buf].filetype = "pillion-prompt"
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.split(draft or "", "\n"))
 
   local function close()
     vim.api.nvim_win_close(win, true)
@@ -33,7 +34,7 @@ function M.open(title, submit)
   local function send()
     local text = vim.trim(table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), "\n"))
     close()
-    if text ~= "" then
+    if text ~= "" or draft then
       submit(text)
     end
   end
@@ -42,8 +43,10 @@ function M.open(title, submit)
   vim.keymap.set("n", "<Esc>", close, options)
   -- Insert mode ends first, or the cursor would step left in the user's window.
   vim.keymap.set("n", "<Plug>(pillion-send)", send, options)
-  vim.keymap.set("i", "<CR>", "<Esc><Plug>(pillion-send)", options)
-  vim.cmd.startinsert()
+  require("pillion.completion").attach(buf, "<Esc><Plug>(pillion-send)", false)
+  vim.bo[buf].filetype = "pillion-prompt"
+  vim.fn.cursor(vim.fn.line("$"), 1)
+  vim.cmd.startinsert({ bang = true })
 end
 
 return M

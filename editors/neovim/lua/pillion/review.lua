@@ -1,6 +1,7 @@
 -- The subcommands that act on a proposal. Each works out which hunks are meant
 -- and leaves the rest to the server.
 local client = require("pillion.client")
+local comments = require("pillion.comments")
 local hunks = require("pillion.hunks")
 local keys = require("pillion.keys")
 local state = require("pillion.state")
@@ -35,7 +36,13 @@ function M.on_proposal(command)
     return client.execute(command, { uri = vim.uri_from_bufnr(0) })
   end
   M.with_proposal(function(proposal)
-    client.execute(command, { proposal = proposal.id, revision = command ~= "check" and proposal.revision or nil })
+    if command == "check" then
+      return client.execute(
+        command,
+        { proposal = proposal.id, tests = require("pillion.actions").tests_of(proposal) and true }
+      )
+    end
+    client.execute(command, { proposal = proposal.id, revision = proposal.revision })
   end)
 end
 
@@ -54,7 +61,8 @@ end
 ---In the server's review document, its own code actions know the hunk.
 ---@param command string
 ---@param otherwise function
-local function by_code_action(command, otherwise)
+---@param use? fun(argument: table) in place of running the command
+local function by_code_action(command, otherwise, use)
   if vim.bo.filetype ~= "diff" then
     return otherwise()
   end
@@ -64,11 +72,21 @@ local function by_code_action(command, otherwise)
     for _, action in ipairs(actions or {}) do
       local found = action.command
       if found and found.command == "pillion." .. command and #(found.arguments[1].hunks or {}) == 1 then
+        if use then
+          return use(found.arguments[1])
+        end
         return client.execute(command, found.arguments[1])
       end
     end
     otherwise()
   end)
+end
+
+local function say_no_hunk()
+  ui.say(
+    #state.pending() == 0 and "no hunk is pending"
+      or ("no pending hunk here; %s goes to the next"):format(keys.hint("next"))
+  )
 end
 
 ---Accepts, rejects or redoes the hunk under the cursor, those in a range, the
@@ -88,12 +106,7 @@ function M.decide(command, call)
   if #items > 0 then
     return on_hunks(command, items)
   end
-  by_code_action(command, function()
-    ui.say(
-      #state.pending() == 0 and "no hunk is pending"
-        or ("no pending hunk here; %s goes to the next"):format(keys.hint("next"))
-    )
-  end)
+  by_code_action(command, say_no_hunk)
 end
 
 ---Undoes the last accept, or the accepted hunk under the cursor.
@@ -110,6 +123,98 @@ function M.undo(call)
   end
   by_code_action("undo", function()
     ui.say("no accepted hunk here")
+  end)
+end
+
+---Takes back the rejection of the hunk under the cursor, or else of one that the user picks.
+---@param call pillion.Call
+function M.restore(call)
+  local function is_rejected(item)
+    return item.hunk.state == "rejected"
+  end
+  local here = hunks.within(call.line1, call.line2, is_rejected)
+  if #here > 0 then
+    return on_hunks("restore", here)
+  end
+  by_code_action("restore", function()
+    local rejected = vim.iter(state.hunks):filter(is_rejected):rev():totable()
+    if #rejected == 0 then
+      return ui.say("no hunk is rejected")
+    end
+    ui.choose(rejected, "Take which rejection back?", function(item)
+      local hunk = item.hunk
+      return ("%s:%d  %s"):format(item.file.path, hunk.range.start.line + 1, vim.trim(hunk.new[1] or hunk.old[1] or ""))
+    end, function(item)
+      on_hunks("restore", { item })
+    end)
+  end)
+end
+
+---Calls back with the pending hunk under the cursor, in its file or in the review document.
+---@param use fun(item: pillion.Item)
+local function with_hunk(use)
+  local here = hunks.at_cursor()
+  if here then
+    return use(here)
+  end
+  by_code_action("reject", say_no_hunk, function(named)
+    local item = vim.iter(state.hunks):find(function(candidate)
+      local proposal = candidate.proposal
+      return proposal.id == named.proposal
+        and proposal.revision == named.revision
+        and candidate.hunk.number == named.hunks[1]
+    end)
+    if item then
+      use(item)
+    else
+      ui.say("the proposal has been revised; review it again")
+    end
+  end)
+end
+
+function M.edit()
+  with_hunk(require("pillion.hunk_editor").open)
+end
+
+---Notes a comment on the hunk under the cursor. An empty one removes it.
+---@param call pillion.Call
+function M.comment(call)
+  with_hunk(function(item)
+    local function note(text)
+      comments.set(item, text)
+      require("pillion.inline").draw()
+      local count = require("pillion.words").count(#comments.of(item.proposal.id), "comment")
+      ui.say(("%s to send with %s"):format(count, keys.hint("refine")))
+    end
+    if call.text ~= "" then
+      return note(call.text)
+    end
+    require("pillion.prompt").open("Comment on hunk " .. item.hunk.number, note, comments.get(item) or "")
+  end)
+end
+
+---Asks for changes to a proposal, with the comments on its hunks.
+---@param call pillion.Call
+function M.refine(call)
+  M.with_proposal(function(proposal)
+    local noted, forget = comments.of(proposal.id)
+    local function send(text)
+      local argument = { proposal = proposal.id, revision = proposal.revision, prompt = text, comments = noted }
+      client.run("refine", argument, function(job)
+        if job and job.state == "done" then
+          forget()
+          require("pillion.inline").draw()
+        end
+      end)
+    end
+    if call.text ~= "" then
+      send(call.text)
+    elseif #noted > 0 then
+      local count = require("pillion.words").count(#noted, "comment")
+      require("pillion.prompt").open(("Refine · Enter sends %s, and what you add"):format(count), send, "")
+    else
+      require("pillion.prompt").open("Refine · " .. proposal.summary, send)
+    end
   end)
 end
 

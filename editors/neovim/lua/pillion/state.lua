@@ -32,11 +32,25 @@ function M.set(state)
   vim.cmd.redrawstatus({ bang = true })
 end
 
+---@param job table
+---@return boolean
+function M.is_running(job)
+  return job.state == "running" or job.state == "waiting"
+end
+
 ---@return table[] jobs those that have not ended
 function M.running()
-  return vim.tbl_filter(function(job)
-    return job.state == "running" or job.state == "waiting"
-  end, M.jobs)
+  return vim.tbl_filter(M.is_running, M.jobs)
+end
+
+---@param id string
+---@return table? proposal
+function M.proposal(id)
+  for _, proposal in ipairs(M.proposals) do
+    if proposal.id == id then
+      return proposal
+    end
+  end
 end
 
 ---@param item pillion.Item

@@ -2,6 +2,9 @@
 -- be typing.
 local M = {}
 
+---The highlight group for each tone of a proposal's notes.
+M.tones = { good = "PillionGood", doubtful = "PillionWarning", bad = "PillionBad", detail = "PillionDim" }
+
 ---Returns text as one line of at most width cells.
 ---@param text string
 ---@param width integer
@@ -31,7 +34,7 @@ local function flush()
     local message = vim.startswith(said.text, "pillion") and said.text or "pillion: " .. said.text
     local line = M.fit(message, vim.v.echospace - 1)
     if said.level and line ~= message then
-      require("pillion.answer").show_text(said.text)
+      require("pillion.chat").show_trouble(said.text)
     end
     vim.cmd.redraw()
     -- Neovim raises an ERROR as an exception inside a command.
@@ -40,7 +43,7 @@ local function flush()
 end
 
 ---Shows one line. A longer message would raise the hit-enter prompt, which
----holds up the server's requests, so a long warning also opens in a split.
+---holds up the server's requests, so a long warning also opens in the chat.
 ---@param text string
 ---@param level? integer
 function M.say(text, level)
@@ -55,10 +58,9 @@ end
 
 ---@param buf integer
 ---@param lines string[]
----@param first? integer replace from this line on; by default, all
-function M.set_lines(buf, lines, first)
+function M.set_lines(buf, lines)
   vim.bo[buf].modifiable = true
-  vim.api.nvim_buf_set_lines(buf, first or 0, -1, false, lines)
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable = false
 end
 
@@ -75,6 +77,52 @@ function M.scratch(name)
   return buf
 end
 
+---Makes a buffer with no file, which stays when its window closes.
+---@param name string
+---@return integer buf
+function M.lasting(name)
+  -- :bdelete and a restored session both leave an empty buffer of that name.
+  local leftover = vim.fn.bufnr("^" .. name .. "$")
+  if leftover ~= -1 then
+    vim.api.nvim_buf_delete(leftover, { force = true })
+  end
+  local buf = M.scratch(name)
+  vim.bo[buf].bufhidden = "hide"
+  return buf
+end
+
+---Returns text in the form that a 'winbar' shows as it is.
+---@param text string
+---@return string
+function M.literal(text)
+  return (text:gsub("%c+", " "):gsub("%%", "%%%%"))
+end
+
+---@param win integer
+---@param format string
+function M.set_winbar(win, format)
+  if vim.wo[win].winbar ~= format then -- setting it redraws the window
+    vim.wo[win][0].winbar = format
+  end
+end
+
+---Calls back with the item that the user picks, if they pick one.
+---@generic T
+---@param items T[]
+---@param prompt string
+---@param label fun(item: T): string
+---@param chosen fun(item: T)
+function M.select(items, prompt, label, chosen)
+  local function format_item(item)
+    return M.fit(label(item), vim.o.columns - 8)
+  end
+  vim.ui.select(items, { prompt = prompt, format_item = format_item, kind = "pillion" }, function(item)
+    if item then
+      chosen(item)
+    end
+  end)
+end
+
 ---Calls back with the only item, or with the one that the user picks.
 ---@generic T
 ---@param items T[]
@@ -85,11 +133,7 @@ function M.choose(items, prompt, label, chosen)
   if #items == 1 then
     return chosen(items[1])
   end
-  vim.ui.select(items, { prompt = prompt, format_item = label }, function(item)
-    if item then
-      chosen(item)
-    end
-  end)
+  M.select(items, prompt, label, chosen)
 end
 
 return M

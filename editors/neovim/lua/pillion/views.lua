@@ -70,6 +70,7 @@ end
 ---Opens the file and its proposed text side by side, in a tab of their own.
 ---@param item pillion.Item
 function M.diff(item)
+  require("pillion.chat.panel").leave()
   M.after(item, function(after)
     vim.cmd("tab split")
     local tab = vim.api.nvim_get_current_tabpage()
