@@ -16,8 +16,10 @@ import (
 
 // inEachNeovim runs a test in the current Neovim and in the oldest supported one.
 func inEachNeovim(t *testing.T, files map[string]string, test func(*world)) {
+	t.Parallel()
 	for _, program := range []string{"nvim", "nvim-0.11"} {
 		t.Run(program, func(t *testing.T) {
+			t.Parallel()
 			path, w := testenv.Need(t, program), newWorld(t, files)
 			w.provideAs("nvim", path)
 			test(w)
@@ -183,9 +185,9 @@ func (n neovim) inReview() { n.sees(`\.diff .* attached`) }
 // prompt opens a prompt box and sends text from it.
 func (n neovim) prompt(keys, text string) {
 	n.Type(keys)
-	n.sees(`Enter send`)
+	n.sees(`Esc Esc close`)
 	n.Type(text + "\r")
-	n.await("the box close", func() bool { return !n.showing(`Enter send`)() })
+	n.await("the box close", func() bool { return !n.showing(`Esc Esc close`)() })
 }
 
 func (n neovim) search(query string)    { n.prompt(`\is`, query) }

@@ -126,12 +126,6 @@ local function rewind(call)
   ask.rewind(tonumber(call.text))
 end
 
-local function help()
-  vim.cmd.stopinsert()
-  panel.leave()
-  vim.cmd.help("pillion-chat")
-end
-
 ---Makes a subcommand that starts a job on one piece of text.
 ---@param start fun(command: string, argument: table)
 ---@param command string
@@ -189,8 +183,10 @@ end
 
 local function cancel()
   local jobs = state.running()
-  if #jobs == 0 then
-    return ui.say("no job is running")
+  if #jobs == 0 then -- the state may not have a job that has just started
+    return client.execute("cancel", nil, nil, function()
+      ui.say("no job is running")
+    end)
   end
   ui.choose(jobs, "Cancel which job?", function(job)
     return job.title
@@ -248,7 +244,7 @@ local subcommands = {
   new = { new, takes = "file" },
   add = { add, takes = "file" },
   detach = { detach },
-  sessions = { pickers.session },
+  sessions = { on_text(pickers.session), takes = "text" },
   model = { on_text(pickers.answerer), takes = "text" },
   agent = { on_text(pickers.answerer), takes = "text" },
   role = { on_text(pickers.role), takes = "text" },
@@ -281,7 +277,6 @@ local subcommands = {
   menu = { menu },
   setup = { settings.set_up },
   settings = { settings.edit },
-  help = { help },
   restart = { client.restart },
 }
 

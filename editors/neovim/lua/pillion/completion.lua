@@ -18,21 +18,43 @@ local function has_selection()
   return vim.fn.complete_info({ "selected" }).selected ~= -1
 end
 
+---Returns a function that shows a menu, unless the user has typed on meanwhile.
+---@param length integer of the text before the cursor that an item replaces
+---@return fun(items: table[])
+local function menu_here(length)
+  local buf, before = vim.api.nvim_get_current_buf(), before_cursor()
+  return function(items)
+    local unchanged = vim.api.nvim_get_current_buf() == buf and vim.fn.mode() == "i" and before_cursor() == before
+    if unchanged and not has_selection() then
+      vim.fn.complete(#before - length + 1, items)
+    end
+  end
+end
+
 ---@param typed string what follows the @
 local function offer_names(typed)
-  local buf, before = vim.api.nvim_get_current_buf(), before_cursor()
+  local show = menu_here(#typed + 1)
   client.execute("complete", { text = typed, uri = require("pillion.chat.context").project_uri() }, function(result)
-    local unchanged = vim.api.nvim_get_current_buf() == buf and vim.fn.mode() == "i" and before_cursor() == before
-    if not unchanged or has_selection() then
-      return
-    end
-    local items = vim.tbl_map(function(name)
+    show(vim.tbl_map(function(name)
       awkward[name] = name:find("[%s\"'`,;:!?]") and true or nil
       -- The server has matched them, and not only by their start.
       return { word = "@" .. name, abbr = name, equal = 1 }
-    end, words.list(result.names))
-    vim.fn.complete(#before - #typed, items)
+    end, words.list(result.names)))
   end, function() end) -- sending will report it
+end
+
+---@param typed string a slash and the start of a name
+local function offer_commands(typed)
+  local show = menu_here(#typed)
+  require("pillion.chat.slash").list(function(commands)
+    local items = {}
+    for _, command in ipairs(commands) do
+      if vim.startswith("/" .. command.name, typed) then
+        table.insert(items, { word = "/" .. command.name, menu = require("pillion.ui").fit(command.help, 36) })
+      end
+    end
+    show(items)
+  end)
 end
 
 ---@param with_commands boolean
@@ -47,7 +69,7 @@ local function offer(with_commands)
   if typed and not typed:find("://") then
     offer_names(typed)
   elseif with_commands and vim.fn.line(".") == 1 and before:find("^/%a*$") then
-    vim.fn.complete(1, require("pillion.chat.slash").completions(before))
+    offer_commands(before)
   elseif vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "mode" }).mode == "eval" and before:find("%s$") then
     vim.fn.complete(vim.fn.col("."), {})
   end

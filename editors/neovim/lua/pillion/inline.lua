@@ -22,6 +22,9 @@ local COLOURED_MARGIN = 100
 -- How far up the start of a hunk's function or block is looked for, to colour it rightly.
 local MAX_CONTEXT_LINES = 200
 
+---@type table<integer, boolean> the buffers that have marks
+local marked = {}
+
 ---@alias pillion.VirtualLine [string, string|string[]][]
 
 ---@param proposal table
@@ -214,7 +217,7 @@ local function text_width(buf)
   local width = vim.o.columns
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     local info = vim.fn.getwininfo(win)[1]
-    width = math.min(width, info.width - info.textoff - 2)
+    width = math.min(width, info.width - info.textoff - (marked[buf] and 0 or 2))
   end
   return math.max(20, width)
 end
@@ -259,9 +262,6 @@ local function in_diff(buf)
     return vim.wo[win].diff
   end)
 end
-
----@type table<integer, boolean> the buffers that have marks
-local marked = {}
 
 function M.draw()
   local wanted = require("pillion.options").get().inline and #state.pending() > 0

@@ -59,7 +59,7 @@ local function open(question, at)
     footer = footer,
     footer_pos = "right",
   })
-  vim.wo[win].wrap, vim.wo[win].foldenable = true, false
+  vim.wo[win].wrap, vim.wo[win].linebreak, vim.wo[win].foldenable = true, true, false
   local needed, room = vim.api.nvim_win_text_height(win, {}).all, math.max(1, at.row - 4)
   if needed > room then
     footer = (" %d more lines: Ctrl-W w to read ·%s"):format(needed - room, footer)

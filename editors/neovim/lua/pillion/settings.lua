@@ -39,12 +39,12 @@ function M.edit()
   if not have_binary() then
     return
   end
-  local asked = vim.system({ options.binary(), "config", "path" }, { text = true }):wait()
-  if asked.code ~= 0 then
+  -- pillion makes the file if need be, and this "editor" prints its path.
+  local asked = vim.system({ options.binary(), "config", "edit" }, { text = true, env = { VISUAL = "echo" } }):wait()
+  local path = asked.stderr:match("[^\n]*")
+  if vim.fn.filereadable(path) == 0 then
     return ui.warn(vim.trim(asked.stderr))
   end
-  local path = asked.stdout:match("[^\n]+")
-  vim.fn.mkdir(vim.fs.dirname(path), "p", "0o700")
   require("pillion.chat.panel").leave()
   vim.cmd("hide edit " .. vim.fn.fnameescape(path))
 end

@@ -33,8 +33,12 @@ local function flush()
     local said = table.remove(unsaid, 1)
     local message = vim.startswith(said.text, "pillion") and said.text or "pillion: " .. said.text
     local line = M.fit(message, vim.v.echospace - 1)
-    if said.level and line ~= message then
+    if said.level and (line ~= message or vim.bo.filetype == "pillion-prompt") then
       require("pillion.chat").show_trouble(said.text)
+    end
+    -- In Insert mode "-- INSERT --" covers a message at once.
+    if package.loaded["pillion.chat"] and vim.fn.mode() == "i" and not said.level then
+      require("pillion.chat").show_notice(said.text)
     end
     vim.cmd.redraw()
     -- Neovim raises an ERROR as an exception inside a command.

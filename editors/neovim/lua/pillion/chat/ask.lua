@@ -58,13 +58,14 @@ end
 
 ---Stops the running turn, or else gives up editing the last message.
 function M.stop()
-  local job = chat.running_job()
-  if job then
-    client.execute("cancel", { job = job.id })
-  elseif composer.replaces then
+  if composer.replaces and not chat.running_job() then
     composer.replaces = nil
-    composer.draw()
+    return composer.draw()
   end
+  -- Only the server knows of a turn that has just been sent. With none, Esc is no mistake.
+  chat.with_conversation(function(conversation)
+    client.execute("cancel", { session = conversation.session }, nil, function() end)
+  end)
 end
 
 ---Calls back with the current conversation, if it has turns and none is running.

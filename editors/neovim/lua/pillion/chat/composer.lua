@@ -20,6 +20,10 @@ end
 ---@param text string
 function M.set(text)
   vim.api.nvim_buf_set_lines(M.buffer(), 0, -1, false, vim.split(text, "\n"))
+  local windows = panel.windows()
+  if windows then
+    vim.api.nvim_win_set_cursor(windows.prompt, { vim.api.nvim_buf_line_count(buf), #text:match("[^\n]*$") })
+  end
   M.draw()
 end
 
@@ -65,14 +69,9 @@ local function send()
   if text == "" then
     return
   end
-  local slash = require("pillion.chat.slash")
-  local run, failure = slash.parse(text)
-  if failure then
-    return ui.say(failure)
-  end
   M.set("")
-  if run then
-    run()
+  if vim.startswith(text, "/") then
+    require("pillion.chat.slash").run(text)
   else
     require("pillion.chat.ask").send(text)
   end

@@ -22,7 +22,7 @@ local words = require("pillion.words")
 ---@field status? string
 ---@field model? string
 ---@field usage? table the last usage event
----@field cost? number
+---@field cost? number in dollars; nil once a reply has no price, since a part of the sum would understate it
 ---@field private todos? pillion.Block this turn's plan
 ---@field private answer? {first: integer, text: string} the reply that is streaming
 local Conversation = {}
@@ -35,7 +35,7 @@ local LIVE_OUTPUT_BYTES = 2000
 ---@return pillion.Conversation
 function Conversation.new(session)
   local empty = { blocks = {}, changed = {}, turns = {}, tools = {}, cards = {}, queued = {} }
-  return setmetatable(vim.tbl_extend("error", empty, { session = session, seq = 0, kept = 0 }), Conversation)
+  return setmetatable(vim.tbl_extend("error", empty, { session = session, seq = 0, kept = 0, cost = 0 }), Conversation)
 end
 
 ---@param block pillion.Block
@@ -218,9 +218,7 @@ end
 
 function on.usage(self, event)
   self.model, self.usage = event.model, event
-  if event.usage.cost then
-    self.cost = (self.cost or 0) + event.usage.cost
-  end
+  self.cost = self.cost and event.usage.cost and self.cost + event.usage.cost
 end
 
 function on.proposed(self, event)
@@ -262,7 +260,17 @@ function on.rewound(self, event)
   end
 end
 
-for _, kind in ipairs({ "answered", "checked", "found" }) do
+function on.answered(self, event)
+  local tool = self.tools[event.call]
+  if tool and tool.started.subject == event.detail then
+    tool.answer = event
+    self:touch(tool)
+  else
+    self:add("answered", { event = event })
+  end
+end
+
+for _, kind in ipairs({ "checked", "found" }) do
   on[kind] = function(self, event)
     self:add(kind, { event = event })
   end

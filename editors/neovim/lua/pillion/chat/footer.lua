@@ -9,6 +9,7 @@ local M = {}
 ---@field job? table the conversation's oldest running job
 ---@field seconds integer how long that has run
 ---@field trouble? string an error that is no part of a turn
+---@field notice? string a passing message
 ---@field actions pillion.Action[]
 ---@field covered integer how many lines a question's window hides
 
@@ -59,6 +60,15 @@ function M.draw(footer)
   elseif #footer.actions > 0 then
     render.add_buttons(lines, footer.actions)
     table.insert(lines, { { ("  %s picks one"):format(keys.hint("menu")), "PillionDim" } })
+  end
+  local pending = #require("pillion.state").pending()
+  if pending > 0 and footer.covered == 0 then
+    local hint = "  %s to review · %s next · %s accept all"
+    local count = require("pillion.words").count(pending, "hunk")
+    table.insert(lines, { { hint:format(count, keys.hint("next"), keys.hint("accept all")), "PillionDim" } })
+  end
+  if footer.notice and not footer.trouble then
+    render.indented(lines, footer.notice, "PillionDim")
   end
   for _ = 1, footer.covered do
     table.insert(lines, "")

@@ -35,11 +35,16 @@ local choices
 ---@type {trouble?: string, actions: pillion.Action[]} what the last job left
 local aftermath = { actions = {} }
 
----@type table<string, boolean> the running jobs whose turn has begun
+---@type table<string, boolean> the jobs that have begun a turn
 local begun = {}
 
 ---@type {job: string, since: integer}? the job whose time is shown
 local timed
+
+local NOTICE_MILLISECONDS = 6000
+
+---@type string?
+local notice
 
 local ticker = assert(vim.uv.new_timer())
 local redraw_is_due = false
@@ -98,12 +103,13 @@ local function header()
   local model = M.answerer and M.answerer.label or conversation.model or default and default.label
   local usage = conversation.usage
   if usage and usage.window then
-    meter[1] = ("%.0f%% of %s"):format(100 * usage.usage.input / usage.window, words.tokens(usage.window))
+    meter[1] = ("%.0f%% of %s"):format(math.ceil(100 * usage.usage.input / usage.window), words.tokens(usage.window))
   elseif usage then
     meter[1] = words.tokens(usage.usage.input) .. " tokens"
   end
-  if conversation.cost then
-    table.insert(meter, (conversation.cost < 0.1 and "$%.3f" or "$%.2f"):format(conversation.cost))
+  local cost = conversation.cost
+  if usage and cost then
+    table.insert(meter, cost > 0 and cost < 0.01 and "<$0.01" or ("$%.2f"):format(cost))
   end
   local name = (model or lacks_model() and "no model" or "pillion") .. (M.role and " · " .. M.role or "")
   return (" %%<%s%%= %s "):format(ui.literal(name), ui.literal(table.concat(meter, " · ")))
@@ -132,6 +138,7 @@ local function draw()
     job = job,
     seconds = job and math.floor((vim.uv.now() - timed.since) / 1000) or 0,
     trouble = aftermath.trouble,
+    notice = notice,
     actions = M.next_actions(),
     covered = require("pillion.question").height(),
   })
@@ -148,7 +155,7 @@ end
 
 ---Has the transcript follow its end again, wherever the user had scrolled.
 function M.follow()
-  aftermath = { actions = {} }
+  aftermath, notice = { actions = {} }, nil
   if panel.windows() then
     transcript.scroll_to_end(panel.windows().transcript)
   end
@@ -167,6 +174,17 @@ function M.show_trouble(text, mends)
   aftermath = { trouble = text, actions = mends or {} }
   panel.open()
   M.redraw()
+end
+
+---Shows a line at the end of the chat for a few seconds.
+---@param text string
+function M.show_notice(text)
+  notice = text
+  M.redraw()
+  vim.defer_fn(function()
+    notice = notice ~= text and notice or nil
+    M.redraw()
+  end, NOTICE_MILLISECONDS)
 end
 
 ---@param use? fun(choices: table)
@@ -348,13 +366,14 @@ function M.on_arrival(proposal)
   end
 end
 
----Shows the document of a job that is part of no conversation, such as a command's output.
----@param job table
-local function show_document(job)
-  local markdown = table.concat(vim.fn.readfile(vim.uri_to_fname(job.document)), "\n")
+---Shows text that is no part of the conversation, and is not stored with it.
+---@param kind string
+---@param title string
+---@param markdown string
+function M.show_text(kind, title, markdown)
   panel.open()
   M.with_conversation(function(conversation)
-    reveal(conversation:add("found", { event = { kind = job.kind, title = job.title, markdown = markdown } }))
+    reveal(conversation:add("found", { event = { kind = kind, title = title, markdown = markdown } }))
   end)
 end
 
@@ -362,9 +381,6 @@ end
 ---@param job table
 function M.on_done(job)
   local was_turn = begun[job.id]
-  vim.schedule(function()
-    begun[job.id] = nil
-  end)
   M.conversation:unqueue(function(message)
     return message.job == job.id
   end)
@@ -378,7 +394,7 @@ function M.on_done(job)
   if job.needsSetup or job.error and job.session then
     panel.open()
   elseif job.document and not job.session and not job.proposal then
-    show_document(job)
+    M.show_text(job.kind, job.title, table.concat(vim.fn.readfile(vim.uri_to_fname(job.document)), "\n"))
   end
   M.redraw()
 end

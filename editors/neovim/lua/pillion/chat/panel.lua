@@ -50,6 +50,16 @@ function M.code_window()
   return others[1]
 end
 
+---Opens a window on the buffer that was used last, for when only the chat is left.
+local function open_code_window()
+  local listed = vim.fn.getbufinfo({ buflisted = 1 })
+  table.sort(listed, function(a, b)
+    return a.lastused > b.lastused
+  end)
+  local buf = listed[1] and listed[1].bufnr or vim.api.nvim_create_buf(true, false)
+  vim.api.nvim_open_win(buf, true, { win = -1, split = "left" })
+end
+
 ---Moves the focus out of the chat, to where a file can be shown.
 function M.leave()
   if not M.has_focus() then
@@ -60,13 +70,13 @@ function M.leave()
   if win then
     vim.api.nvim_set_current_win(win)
   else
-    vim.cmd("topleft vnew")
+    open_code_window()
   end
 end
 
 function M.close()
   if M.windows() and #other_windows() == 0 then
-    vim.cmd("topleft new") -- the last window cannot close
+    open_code_window() -- the last window cannot close
   end
   M.leave()
   local closing = windows
@@ -133,7 +143,11 @@ function M.open()
   })
   local prompt = require("pillion.chat.composer").buffer()
   local bottom = vim.api.nvim_open_win(prompt, false, { win = top, split = "below", height = MIN_PROMPT_HEIGHT })
-  set_options(bottom, { winfixheight = true, statusline = " pillion%=Enter sends · Ctrl-J new line " })
+  set_options(bottom, {
+    winfixheight = true,
+    winhighlight = "WinBar:PillionText,WinBarNC:PillionText",
+    statusline = " pillion%=Enter sends · Ctrl-J new line ",
+  })
   windows = { transcript = top, prompt = bottom, beside = beside }
   transcript.attach(top)
   require("pillion.question").draw()
@@ -192,14 +206,15 @@ on("WinLeave", function()
 end)
 
 on("WinClosed", function(event)
-  local closing = windows
-  if is_ours(tonumber(event.match)) then
-    vim.schedule(function()
-      if windows == closing then
-        M.close()
-      end
-    end)
-  end
+  local before, was_ours = windows, is_ours(tonumber(event.match))
+  vim.schedule(function()
+    if was_ours and windows == before then
+      M.close()
+    elseif M.windows() and #other_windows() == 0 then -- as after :bdelete
+      M.close()
+      require("pillion.chat").show()
+    end
+  end)
 end)
 
 -- :quit in the last window of code quits, as it would without the chat.

@@ -5,67 +5,66 @@ local ui = require("pillion.ui")
 
 local M = {}
 
----Calls back with the item of that name or, given no name, the one that the user picks.
----@generic T
----@param items T[]
----@param name string
----@param noun string
----@param describe fun(item: T): string, string? its name, and what the list says of it
----@param chosen fun(item: T)
-local function named_or_picked(items, name, noun, describe, chosen)
-  if name == "" then
-    return ui.select(items, ("Which %s?"):format(noun), function(item)
-      local label, detail = describe(item)
-      return detail and ("%s  (%s)"):format(label, detail) or label
-    end, chosen)
-  end
-  local item = vim.iter(items):find(function(candidate)
-    local label = describe(candidate)
-    return label == name or vim.endswith(label, "/" .. name)
-  end)
-  if not item then
-    return ui.say(("there is no %s %s; leave the name out to pick one"):format(noun, name))
-  end
-  chosen(item)
+---@param answerer table
+local function use_answerer(answerer)
+  chat.answerer = answerer
+  chat.redraw()
+  ui.say(answerer.label .. " answers next")
 end
 
 ---Picks the model or the agent that answers from the next turn on.
----@param name string
+---@param name string empty has the user pick
 function M.answerer(name)
+  if name ~= "" then
+    local argument = { text = "/model " .. name, uri = context.project_uri() }
+    return require("pillion.client").execute("interpret", argument, function(meaning)
+      use_answerer(meaning.answerer)
+    end)
+  end
   chat.with_choices(function(choices)
     if #choices.answerers == 0 then
       return ui.say("no model is set up; :Pillion setup mends it")
     end
-    named_or_picked(choices.answerers, name, "model or agent", function(answerer)
-      return answerer.label, answerer.detail
-    end, function(answerer)
-      chat.answerer = answerer
-      chat.redraw()
-      ui.say(answerer.label .. " answers next")
-    end)
+    ui.select(choices.answerers, "Which model or agent?", function(answerer)
+      return answerer.detail and ("%s  (%s)"):format(answerer.label, answerer.detail) or answerer.label
+    end, use_answerer)
   end)
 end
 
----@param name string
+local NO_ROLE = "none"
+
+---@param role string
+local function use_role(role)
+  chat.role = role ~= NO_ROLE and role or nil
+  chat.redraw()
+  ui.say("the role is " .. role)
+end
+
+---@param name string empty has the user pick
 function M.role(name)
   chat.with_choices(function(choices)
-    local roles = vim.list_extend(
-      { { label = "none" } },
-      vim.tbl_map(function(role)
-        return { label = role, role = role }
-      end, choices.roles)
-    )
-    named_or_picked(roles, name, "role", function(item)
-      return item.label
-    end, function(item)
-      chat.role = item.role
-      chat.redraw()
-      ui.say("the role is " .. item.label)
-    end)
+    local roles = vim.list_extend({ NO_ROLE }, choices.roles)
+    if name == "" then
+      ui.select(roles, "Which role?", tostring, use_role)
+    elseif vim.list_contains(roles, name) then
+      use_role(name)
+    else
+      ui.say(("there is no role %s; there are %s"):format(name, table.concat(roles, ", ")))
+    end
   end)
 end
 
-function M.session()
+---@param name string a conversation's id or title
+local function use_session(name)
+  chat.answerer = nil -- it has its own
+  chat.show({ session = name })
+end
+
+---@param name string empty has the user pick
+function M.session(name)
+  if name ~= "" then
+    return use_session(name)
+  end
   chat.with_choices(function(choices)
     if #choices.sessions == 0 then
       return ui.say("this project has no conversation yet")
@@ -74,8 +73,7 @@ function M.session()
       local mark = session.id == chat.conversation.session and "*" or " "
       return ("%s %s  %s"):format(mark, session.updated:sub(1, 10), session.title)
     end, function(session)
-      chat.answerer = nil -- it has its own
-      chat.show({ session = session.id })
+      use_session(session.id)
     end)
   end)
 end

@@ -152,14 +152,27 @@ function kinds.tool(block)
   if not ended then
     return running_tool(block)
   end
+  if ended.name == "todo_write" and not ended.failed then
+    return { lines = {} } -- its steps are shown instead
+  end
   local details, subject = {}, block.started.subject or ended.subject
   if ended.exitCode then
     details[1] = "exit " .. ended.exitCode
   elseif ended.note and not ended.failed then
     details[1] = ended.note
   end
+  if block.answer and not block.answer.allowed then
+    local lines = { heading(BAD, ended.name, subject, { "denied" }) }
+    return {
+      lines = block.answer.reason and M.indented(lines, block.answer.reason, "PillionDim") or lines,
+      tight = true,
+    }
+  end
   if ended.seconds >= 0.05 or ended.exitCode then
     table.insert(details, words.duration(ended.seconds))
+  end
+  if block.answer then
+    table.insert(details, 1, "approved")
   end
   local failed = ended.failed or (ended.exitCode or 0) ~= 0
   local lines = { heading(failed and BAD or GOOD, ended.name, subject, details) }
@@ -218,7 +231,8 @@ function kinds.checked(block)
   end
   if check then
     mark = check.outcome == "passed" and mark or BAD
-    table.insert(details, 1, ("%s in %s"):format(check.outcome, words.duration(check.seconds)))
+    table.insert(details, 1, check.outcome)
+    details[#details + 1] = check.seconds >= 0.05 and words.duration(check.seconds) or nil
     add_output(body, check.output)
   end
   table.insert(body, 1, heading(mark, "Check", check and check.command, details))

@@ -14,6 +14,7 @@ local M = {}
 ---@field block? pillion.Block nil for the footer
 ---@field drawing pillion.Drawing
 ---@field row integer of its first line, from 0
+---@field tight? boolean as in its drawing or, if that is empty, in the entry above
 ---@field gap integer how many blank lines it starts with
 ---@field lines pillion.Line[] with the gap
 ---@field texts string[] the same, as plain text
@@ -47,7 +48,8 @@ end
 ---@return pillion.Entry
 local function new_entry(block, drawing, above)
   local row = above and above.row + #above.lines or 0
-  local joined = not block or #drawing.lines == 0 or row == 0 or drawing.tight and above.drawing.tight
+  local joined = not block or #drawing.lines == 0 or row == 0 or drawing.tight and above.tight
+  local tight = drawing.tight or #drawing.lines == 0 and above and above.tight
   local lines, texts = vim.list_extend(joined and {} or { "" }, drawing.lines), {}
   for i, line in ipairs(lines) do
     texts[i] = text_of(line)
@@ -55,6 +57,7 @@ local function new_entry(block, drawing, above)
   return {
     block = block,
     drawing = drawing,
+    tight = tight,
     row = row,
     gap = joined and 0 or 1,
     lines = lines,
@@ -184,6 +187,8 @@ function M.buffer()
     buf, shown = ui.lasting("pillion://chat"), nil
     entries = { new_entry(nil, { lines = { "" } }) }
     vim.bo[buf].undolevels, vim.bo[buf].modifiable = -1, false
+    -- A line that starts with a list's marker, or with one of the transcript's, wraps under its text.
+    vim.bo[buf].formatlistpat = [=[^\s*\(\d\+[.)]\|[-*+!?›»✓✗●■◆∴▸○│]\) ]=]
     require("pillion.chat.navigate").map_keys(buf)
     vim.bo[buf].filetype = "pillion-chat"
   end
