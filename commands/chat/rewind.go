@@ -222,9 +222,29 @@ func (c *Conversation) takeBackLastTurn(ctx context.Context, e *project.Env, ret
 	if retry.Model != "" || retry.Agent != "" {
 		args.Model, args.Agent = retry.Model, retry.Agent
 	}
+	args.addFrom(retry)
 	if request.Refines != "" && request.Refines != last.StateBefore.Proposal {
 		return retry, errors.New("the last turn refined a proposal from elsewhere; refine that again instead")
 	}
 	_, err := c.rewind(ctx, e, len(turns))
 	return args, err
+}
+
+// addFrom adds to a request that is tried again what the user has picked or attached since.
+func (a *AskArgs) addFrom(retry AskArgs) {
+	a.Role = cmp.Or(retry.Role, a.Role)
+	a.Attach = appendNew(a.Attach, retry.Attach)
+	a.Images = appendNew(a.Images, retry.Images)
+	if retry.Place.Selects {
+		a.Place = retry.Place
+	}
+}
+
+func appendNew(list, more []string) []string {
+	for _, name := range more {
+		if !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
 }
