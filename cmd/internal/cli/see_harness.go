@@ -19,7 +19,8 @@ func newRecoverPasteCommand(a *app) *cobra.Command {
 			if q.Count < 1 {
 				return usageError("--count must be at least 1")
 			}
-			if q.Project, err = filepath.Abs(q.Project); err != nil {
+			q.Project, err = filepath.Abs(q.Project)
+			if err != nil {
 				return err
 			}
 			q.TempPrefix = cmp.Or(string(a.tool), "pillion") + "-paste-"
@@ -49,7 +50,8 @@ const (
 func newGuardCommand(a *app) *cobra.Command {
 	var model, project string
 	judge := func(cmd *cobra.Command) (allowed bool, err error) {
-		if project, err = filepath.Abs(project); err != nil {
+		project, err = filepath.Abs(project)
+		if err != nil {
 			return false, err
 		}
 		env, err := a.env(".")
