@@ -78,7 +78,29 @@ func isNamed(n *html.Node, words ...string) bool {
 	return false
 }
 
+// variantsIn returns the <code> elements of a <pre> that holds one example in
+// several forms, of which a browser shows one. Each names its language.
+func variantsIn(pre *node) []*node {
+	var variants []*node
+	for _, kid := range pre.kids {
+		switch {
+		case kid.dropped, !kid.isText && kid.text == 0:
+		case kid.tag == atom.Code && strings.Contains(kid.attr("class"), "language-"):
+			variants = append(variants, kid)
+		default:
+			return nil
+		}
+	}
+	return variants
+}
+
 func (r *renderer) listing(pre *node) {
+	if variants := variantsIn(pre); len(variants) > 1 {
+		for _, variant := range variants {
+			r.listing(variant)
+		}
+		return
+	}
 	code := strings.TrimRight(strings.TrimLeft(listingText(pre), "\n"), "\n")
 	switch {
 	case strings.TrimSpace(code) == "":

@@ -75,6 +75,10 @@ func TestMarkdown(t *testing.T) {
 				`<x-b><template shadowrootmode=open><b><slot></slot></b></template><slot></slot></x-b></template><i slot=t>T</i> text</x-a>`,
 			"## *T*\n\nNote **text**",
 		},
+		"an example in two forms": {
+			`<pre><input><code class=language-js>a // b</code><code class=language-ts>c</code><button>copy</button></pre>`,
+			"~~~js\na // b\n~~~\n\n~~~ts\nc\n~~~",
+		},
 		"verse as rows": {`<div class=line-block><div class=line>a</div><div class=line>b</div></div>`, "a\n\nb"},
 		"a signature in parts": {
 			`<dl><dt><span class=a>json.</span><span class=b>dump</span><span class=c>()</span> <span class=d>**</span><span class=e>kw</span></dl>`,

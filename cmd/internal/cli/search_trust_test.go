@@ -165,6 +165,20 @@ func TestSearchRendersHereBeforeAskingTheCloud(t *testing.T) {
 	u.run("search", address).ok().wantOut("from the cloud", "needs a browser")
 }
 
+func TestSearchKeepsAShortPageWhoseSiteRefusesTheBrowser(t *testing.T) {
+	u := newUser(t, nil)
+	u.configure("browser: " + testenv.Need(t, "chromium"))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.UserAgent(), "Chrome") {
+			http.Error(w, "no robots", http.StatusForbidden)
+			return
+		}
+		fmt.Fprint(w, "<html><p>Version 2.1 is the current release.<script></script>")
+	}))
+	t.Cleanup(site.Close)
+	u.run("search", site.URL+"/news", "--allow-private-network").ok().wantOut("Version 2.1", "scripts were not run", "HTTP 403")
+}
+
 func TestSearchReadsTheTopPages(t *testing.T) {
 	u := newUser(t, nil)
 	u.searchable()
