@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"sync"
 
+	"pillion/cmd/internal/compat"
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/terminal/markdown"
 	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/commands/config/legacy"
+	"pillion/commands/job"
 	"pillion/commands/project"
 )
 
@@ -25,7 +27,6 @@ type app struct {
 	tool           legacy.Tool // whose name the program was started under, if any
 	service        *project.Service
 	host           *host
-	command        string // the name of the subcommand that is running
 	printedJSON    bool
 	// console returns the dialogue with the user, or nil without a terminal.
 	console func() *terminal.Console
@@ -62,6 +63,20 @@ func (a *app) env(dir string) (*project.Env, error) {
 	a.warnOf(cfg)
 	a.host.env, err = a.service.Env(root, cfg, a.host)
 	return a.host.env, err
+}
+
+// jobEnv returns the environment of one job among many, with the settings as they are now. It is safe for concurrent use.
+func (a *app) jobEnv(root string, host job.Host) (*project.Env, error) {
+	cfg, err := a.loadConfig(root)
+	if err != nil {
+		return nil, err
+	}
+	return a.service.Env(root, cfg, host)
+}
+
+// forCompat gives the older tools' commands what they need of this run.
+func (a *app) forCompat() compat.Run {
+	return compat.Run{Tool: a.tool, Env: a.env, PrintJSON: a.printJSON, ChangeSettings: a.changeSettings}
 }
 
 func (a *app) warnOf(cfg *config.Config) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 )
 
@@ -54,7 +55,7 @@ func (a *app) listApprovals(workspace string, asJSON bool) error {
 
 func (a *app) revokeApprovals(workspace string, ids []string, all bool) error {
 	if all == (len(ids) > 0) {
-		return usageError("name the approvals to revoke, or pass --all; see them with: pillion approvals list")
+		return exit.Usagef("name the approvals to revoke, or pass --all; see them with: pillion approvals list")
 	}
 	e, err := a.env(workspace)
 	if err != nil {

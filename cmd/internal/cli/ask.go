@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands"
 	"pillion/commands/chat"
@@ -60,7 +61,7 @@ func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
 // prepare fills in the request, and returns the environment to run it in.
 func (a *app) prepare(ctx context.Context, e *project.Env, o *askOptions, words []string, args *chat.AskArgs) (*project.Env, error) {
 	if o.chat && a.console() == nil {
-		return nil, usageError("--chat needs a terminal; in a script, use --continue for each turn")
+		return nil, exit.Usagef("--chat needs a terminal; in a script, use --continue for each turn")
 	}
 	if err := a.pickSession(e, o, args); err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func (a *app) prepare(ctx context.Context, e *project.Env, o *askOptions, words 
 		return nil, err
 	}
 	if args.Empty() && !o.chat {
-		return nil, usageError("there is nothing to ask: give a prompt, pipe something in, or use --chat")
+		return nil, exit.Usagef("there is nothing to ask: give a prompt, pipe something in, or use --chat")
 	}
 	return a.firstUse(ctx, e, o)
 }
@@ -204,7 +205,7 @@ func (a *app) settle(ctx context.Context, e *project.Env, o *askOptions, result 
 		a.say("Nothing was applied. The edits so far are kept: pillion proposal review %s", p.ID)
 	case o.propose || o.asJSON || o.events || a.console() == nil:
 		if err = a.offer(e, p, o.propose && !o.asJSON && !o.events); err == nil && !o.propose {
-			err = exitError{code: exitPending}
+			err = exit.Error{Code: exit.Pending}
 		}
 	default:
 		err = a.review(ctx, e, p.ID)
@@ -238,5 +239,5 @@ func (a *app) printResult(result *chat.AskResult, err error) error {
 	return cmp.Or(a.printJSON(struct {
 		*chat.AskResult
 		Error string `json:"error,omitempty"`
-	}{result, message(err)}), err)
+	}{result, exit.Message(err)}), err)
 }

@@ -33,9 +33,16 @@ func (a *app) openChat(ctx context.Context, o *askOptions) error {
 func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, first chat.AskArgs) error {
 	a.host.pause()
 	first.Pipe = chat.PipeOptions{Minimal: e.Config.Minimal, Format: string(e.Config.Format)}
+	newEnv := func(host job.Host) (*project.Env, error) {
+		e, err := a.jobEnv(e.Root, host)
+		if err != nil {
+			return nil, err
+		}
+		return e, o.override(e.Config)
+	}
 	options := conversation.Options{
 		Console: a.console(), Env: e, First: first,
-		NewEnv:       func(host job.Host) (*project.Env, error) { return a.jobEnv(e.Root, o, host) },
+		NewEnv:       newEnv,
 		Editor:       a.editText,
 		SetUp:        func() error { return a.chooseSettings(ctx) },
 		EditSettings: func() error { return a.editSettings("") },
@@ -54,17 +61,4 @@ func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, first cha
 		a.say("Continue with: %s --chat", a.resumeCommand(o, left.Session))
 	}
 	return err
-}
-
-// jobEnv reads the settings anew, and lays the flags over them. It is safe for concurrent use.
-func (a *app) jobEnv(root string, o *askOptions, host job.Host) (*project.Env, error) {
-	cfg, err := a.loadConfig(root)
-	if err != nil {
-		return nil, err
-	}
-	e, err := a.service.Env(root, cfg, host)
-	if err != nil {
-		return nil, err
-	}
-	return e, o.override(e.Config)
 }

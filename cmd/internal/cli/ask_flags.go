@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"pillion/cmd/internal/exit"
 	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/engines/agent/policy"
@@ -137,7 +138,7 @@ func (o *askOptions) override(cfg *config.Config) (err error) {
 	settingFlags(bound, cfg)
 	o.flags.Visit(func(f *pflag.Flag) {
 		if f.Value.Type() == "int" && strings.HasPrefix(f.Value.String(), "-") {
-			err = usageError("--%s takes a number from 0 up", f.Name)
+			err = exit.Usagef("--%s takes a number from 0 up", f.Name)
 		} else if bound.Lookup(f.Name) != nil {
 			err = cmp.Or(err, bound.Set(f.Name, f.Value.String()))
 		}
@@ -149,7 +150,7 @@ func (o *askOptions) override(cfg *config.Config) (err error) {
 	}
 	cfg.ReviewMode = policy.Mode(strings.ToLower(string(cfg.ReviewMode)))
 	if !slices.Contains([]policy.Mode{policy.Auto, policy.Always, policy.Never}, cfg.ReviewMode) {
-		return usageError("--review-mode is auto, always or never, not %q", cfg.ReviewMode)
+		return exit.Usagef("--review-mode is auto, always or never, not %q", cfg.ReviewMode)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/chat"
 	"pillion/engines/vision/picture"
@@ -34,12 +35,12 @@ func (a *app) request(ctx context.Context, o *askOptions, words []string, args *
 		if o.stdinImage || isImage(data) {
 			args.Images = append(args.Images, "data:;base64,"+base64.StdEncoding.EncodeToString(data))
 		} else if content := workspace.NewContent(data, 0); content.Binary() {
-			return usageError("stdin is neither text nor an image; pass --no-stdin to leave it out")
+			return exit.Usagef("stdin is neither text nor an image; pass --no-stdin to leave it out")
 		} else {
 			args.Input = content.Text
 		}
 	} else if o.stdinImage {
-		return usageError("--stdin-image needs an image piped in")
+		return exit.Usagef("--stdin-image needs an image piped in")
 	}
 	if o.editor {
 		args.Prompt, err = a.editText("prompt.md", args.Prompt)

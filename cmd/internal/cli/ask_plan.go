@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/chat"
 	"pillion/commands/project"
@@ -48,5 +49,5 @@ func (a *app) holdPlan(e *project.Env, o *askOptions, result *chat.AskResult) er
 	if result.Session != "" && !o.chat {
 		a.say("Nothing was changed. Run the plan with: %s --run-plan", a.resumeCommand(o, result.Session))
 	}
-	return a.report(e, o, result, exitError{code: exitPending})
+	return a.report(e, o, result, exit.Error{Code: exit.Pending})
 }

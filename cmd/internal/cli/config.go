@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/wizard"
 	"pillion/commands/config"
@@ -18,7 +19,7 @@ import (
 )
 
 func newConfigCommand(a *app) *cobra.Command {
-	return group("config", "Show and change the settings",
+	cmd := group("config", "Show and change the settings",
 		newConfigShowCommand(a),
 		newConfigSetCommand(a),
 		&cobra.Command{
@@ -53,15 +54,9 @@ func newConfigCommand(a *app) *cobra.Command {
 				return err
 			},
 		},
-		&cobra.Command{
-			Use: "save PROVIDER LABEL", Short: "Keep a copy of a vision provider's settings", Args: cobra.ExactArgs(2),
-			RunE: func(_ *cobra.Command, args []string) error {
-				done := fmt.Sprintf("Saved %s as %q", args[0], args[1])
-				return a.changeSettings(done, func(file string) error { return legacy.SaveSlot(file, args[0], args[1]) })
-			},
-		},
-		newConfigUseCommand(a),
 	)
+	cmd.AddCommand(a.forCompat().ConfigCommands()...)
+	return cmd
 }
 
 func newConfigSetCommand(a *app) *cobra.Command {
@@ -115,7 +110,7 @@ ModLens work too. Leave out the value of an API key to type it unseen or pipe it
 // readSecret reads a key's value from a hidden prompt, or one piped line.
 func (a *app) readSecret(ctx context.Context, key config.Key) (string, error) {
 	if !key.Secret() || terminal.IsTerminal(a.stdin) && a.console() == nil {
-		return "", usageError("%s needs a value", key)
+		return "", exit.Usagef("%s needs a value", key)
 	}
 	if terminal.IsTerminal(a.stdin) {
 		return wizard.AskSecret(ctx, a.console(), key.String())
@@ -169,18 +164,5 @@ func newConfigInitCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace the file, keeping a backup")
-	return cmd
-}
-
-func newConfigUseCommand(a *app) *cobra.Command {
-	var discard bool
-	cmd := &cobra.Command{
-		Use: "use PROVIDER LABEL", Short: "Switch a vision provider to a saved copy", Args: cobra.ExactArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error {
-			done := fmt.Sprintf("Switched %s to %q", args[0], args[1])
-			return a.changeSettings(done, func(file string) error { return legacy.UseSlot(file, args[0], args[1], discard) })
-		},
-	}
-	cmd.Flags().BoolVar(&discard, "discard", false, "drop the current settings even if they are not saved")
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/compat"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands/config"
 	"pillion/commands/config/legacy"
@@ -42,14 +43,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 				}
 				failed = report.CheckModels(cmd.Context(), cfg)
 			}
-			switch {
-			case asJSON && a.tool == legacy.ModSearch:
-				err = a.printJSON(doctor.ModSearchReport(a.service, report, a.loadConfig))
-			case asJSON && a.tool == legacy.ModLens:
-				err = a.printJSON(doctor.ModLensReport(cmd.Context(), a.service, report, load))
-			case asJSON:
-				err = a.printJSON(report)
-			default:
+			if asJSON {
+				err = a.printJSON(compat.DoctorReport(cmd.Context(), a.tool, a.service, report, load))
+			} else {
 				_, err = fmt.Fprint(a.stdout, formatReport(report, terminal.PaletteOf(a.stdout)))
 			}
 			if err == nil && failed > 0 {

@@ -74,7 +74,7 @@ if [ "$1" = --list-types ]; then echo image/png; else cat '`+u.dir+`/shot.png'; 
 	}{
 		{`echo abc123 fix | mods -f "group these"`, 0, "abc123 fix"},
 		{`mods --workspace . "read README.md and comment"`, 0, "words of the readme"},
-		{`mods --workspace "$HOME" --plan "tidy my vimrc"`, exitPending, "my own planning words"},
+		{`mods --workspace "$HOME" --plan "tidy my vimrc"`, 3, "my own planning words"},
 		{`mods "replace one library with another"`, 0, "fs_replace"},
 		{`ls | sort | mods --minimal "pick five" | cat`, 0, "shot.png"},
 		{`mods --web-search "what is new?"`, 0, "web_search"},
@@ -96,7 +96,7 @@ if [ "$1" = --list-types ]; then echo image/png; else cat '`+u.dir+`/shot.png'; 
 		wantIn(t, requests[len(requests)-1].Body, c.sent)
 	}
 
-	u.sh(`mkdir "a b"; mods --workspace "a b" --plan tidy`, exitPending, "mods --workspace 'a b' --continue ")
+	u.sh(`mkdir "a b"; mods --workspace "a b" --plan tidy`, 3, "mods --workspace 'a b' --continue ")
 	if runtime.GOOS == "linux" {
 		u.sh(`mods -I "what did I copy?"`, 0, "the answer")
 		wantIn(t, model.Wait(len(model.Requests())).Body, "what did I copy?", "data:image/png")
@@ -142,7 +142,7 @@ func TestModsReviewModeVariable(t *testing.T) {
 	u := newShellUser(t)
 	testenv.WriteFiles(t, u.dir, twoFiles)
 	u.writeHome(".config/mods/mods.yml", llmtest.New(t, llmtest.Always(threeHunks)).Config())
-	u.sh("mods shout", exitPending)
+	u.sh("mods shout", 3)
 	u.wantTree(twoFiles)
 	u.sh("MODS_REVIEW_MODE=never mods shout", 0)
 	u.wantTree(edited(1, 2, 3))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/terminal/review"
 	"pillion/commands"
@@ -128,7 +129,7 @@ func (a *app) explain(outcome commands.Outcome, err error, asJSON bool) error {
 	if !ok {
 		return err
 	}
-	report := map[string]any{"error": message(err), "conflicts": conflict.Hunks, "rest": append([]int{}, conflict.Rest...)}
+	report := map[string]any{"error": exit.Message(err), "conflicts": conflict.Hunks, "rest": append([]int{}, conflict.Rest...)}
 	for _, action := range outcome.Next {
 		ref := commands.RefOf(action.Args)
 		if commands.Lookup(action.Verb).Revises {
@@ -183,7 +184,7 @@ func (a *app) reviewProposal(ctx context.Context, e *project.Env, o *proposalOpt
 		return err
 	}
 	if a.console() == nil || o.asJSON {
-		return usageError("review needs a terminal; in a script, use `pillion proposal show` and `accept --hunk`")
+		return exit.Usagef("review needs a terminal; in a script, use `pillion proposal show` and `accept --hunk`")
 	}
 	return a.review(ctx, e, v.ID, o.Hunks...)
 }

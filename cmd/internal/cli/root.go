@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/cmd/internal/compat"
+	"pillion/cmd/internal/exit"
+
 	"github.com/spf13/cobra"
 )
 
@@ -50,13 +53,13 @@ func newRootCommand(a *app) *cobra.Command {
 	return root
 }
 
-// execute runs a command line. Whatever fails before a command has begun is a
-// usage error. Under --json a failure prints an object too, unless the command
+// execute runs a command line, and returns the command that it names. Whatever fails before
+// that has begun is a usage error. Under --json a failure prints an object too, unless the command
 // has printed its own.
-func (a *app) execute(ctx context.Context, args []string) error {
+func (a *app) execute(ctx context.Context, args []string) (*cobra.Command, error) {
 	root := newRootCommand(a)
 	if a.tool != "" {
-		root = linkCommand(a.tool, root, args)
+		root = compat.Rearrange(a.tool, root, args)
 	}
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		a.addCompletions(root)
@@ -74,19 +77,19 @@ func (a *app) execute(ctx context.Context, args []string) error {
 	began := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		a.command, began = cmd.Name(), err == nil
+		began = err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	asJSON, _ := cmd.Flags().GetBool("json") // false for a command without the flag
 	if err != nil && !began {
-		a.command, asJSON = cmd.Name(), asJSON || namesJSON(args)
-		err = usageError("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		asJSON = asJSON || namesJSON(args)
+		err = exit.Usagef("%s\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
 	}
-	if text := message(err); text != "" && asJSON && !a.printedJSON {
-		return errors.Join(err, a.printJSON(map[string]string{"error": text}))
+	if text := exit.Message(err); text != "" && asJSON && !a.printedJSON {
+		err = errors.Join(err, a.printJSON(map[string]string{"error": text}))
 	}
-	return err
+	return cmd, err
 }
 
 // namesJSON finds --json in a command line whose parsing stopped short of it.

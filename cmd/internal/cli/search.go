@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/compat"
+	"pillion/cmd/internal/exit"
 	"pillion/commands"
 	"pillion/commands/config"
 	"pillion/engines/search"
@@ -45,11 +47,12 @@ func newSearchCommand(a *app) *cobra.Command {
   pillion search -u https://go.dev/ref/spec -q "type switches"`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) error {
+			run := func(words []string) (*commands.SearchResult, error) { return f.run(cmd.Context(), a, words) }
+			report := func(result *commands.SearchResult, err error) error { return f.report(a, result, err) }
 			if a.tool == config.ModSearch {
-				return f.runAsModSearch(cmd.Context(), a, words)
+				return compat.Search{Run: run, Report: report, JSON: f.json}.AsModSearch(words)
 			}
-			result, err := f.run(cmd.Context(), a, words)
-			return f.report(a, result, err)
+			return report(run(words))
 		},
 	}
 	flags := cmd.Flags()
@@ -87,7 +90,7 @@ func (f *searchFlags) run(ctx context.Context, a *app, words []string) (*command
 			return nil, fmt.Errorf("reading stdin: %w", err)
 		}
 		if len(bytes.TrimSpace(piped)) == 0 {
-			return nil, usageError("--error - found nothing on stdin; most tools print their errors on stderr, so add 2>&1")
+			return nil, exit.Usagef("--error - found nothing on stdin; most tools print their errors on stderr, so add 2>&1")
 		}
 		f.search.Error = string(piped)
 	}
@@ -110,7 +113,7 @@ func (f *searchFlags) complete(words []string) (err error) {
 		f.fetch.URL, words = words[0], words[1:]
 	}
 	if len(words) > 0 && f.search.Query != "" {
-		return usageError("both --query and the words %q were given; put the whole query in quotes", strings.Join(words, " "))
+		return exit.Usagef("both --query and the words %q were given; put the whole query in quotes", strings.Join(words, " "))
 	}
 	f.search.Query = cmp.Or(f.search.Query, strings.Join(words, " "))
 	if err := f.check(); err != nil {
@@ -133,15 +136,15 @@ func (f *searchFlags) check() error {
 	readsPage := f.fetch.URL != ""
 	switch {
 	case !readsPage && f.search.Query == "" && f.search.Error == "":
-		return usageError("give a query (-q) or a URL (-u)")
+		return exit.Usagef("give a query (-q) or a URL (-u)")
 	case f.search.MaxResults <= 0:
-		return usageError("--max-results must be a positive number")
+		return exit.Usagef("--max-results must be a positive number")
 	case readsPage && (len(f.search.Sites) > 0 || f.search.Since != "" || f.search.Read != 0 || f.search.Error != ""):
-		return usageError("--site, --since, --read and --error apply to a search, not to a page")
+		return exit.Usagef("--site, --since, --read and --error apply to a search, not to a page")
 	case !readsPage && (f.fetch.Offset != 0 || f.maxChars != search.DefaultMaxChars):
-		return usageError("--offset and --max-chars apply to a page, not to a search")
+		return exit.Usagef("--offset and --max-chars apply to a page, not to a search")
 	case f.file != "" && f.search.Error == "":
-		return usageError("--file says where an error arose, so it needs --error")
+		return exit.Usagef("--file says where an error arose, so it needs --error")
 	}
 	return nil
 }
@@ -154,7 +157,7 @@ func parseTimeout(text string) (time.Duration, error) {
 	}
 	timeout, err := time.ParseDuration(withUnit)
 	if err != nil || timeout <= 0 {
-		return 0, usageError("--timeout %q is not a positive time; give milliseconds, or a unit as in 5s", text)
+		return 0, exit.Usagef("--timeout %q is not a positive time; give milliseconds, or a unit as in 5s", text)
 	}
 	return timeout, nil
 }
@@ -178,7 +181,7 @@ func parseFileLine(place string) (path string, line int, err error) {
 // report prints what there is. Without --json an error leaves stdout empty.
 func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) error {
 	if errors.Is(err, search.ErrUsage) {
-		err = exitError{exitUsage, err}
+		err = exit.Error{Code: exit.Usage, Err: err}
 	}
 	if result != nil {
 		// The result is printed even if the file cannot be written: it cost quota.
@@ -198,5 +201,5 @@ func (f *searchFlags) report(a *app, result *commands.SearchResult, err error) e
 		Error    string           `json:"error"`
 		Warnings []string         `json:"warnings"`
 		Attempts []search.Attempt `json:"attempts"`
-	}{message(err), append([]string{}, failure.Warnings...), append([]search.Attempt{}, failure.Attempts...)}))
+	}{exit.Message(err), append([]string{}, failure.Warnings...), append([]search.Attempt{}, failure.Attempts...)}))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands"
 	"pillion/engines/vision"
@@ -21,7 +22,8 @@ func newSeeCommand(a *app) *cobra.Command {
 	see := newAnalyzeCommand(a, "see")
 	analyze := newAnalyzeCommand(a, "analyze") // ModLens's name for its default command
 	analyze.Hidden = true
-	see.AddCommand(analyze, newRecoverPasteCommand(a), newGuardCommand(a))
+	see.AddCommand(analyze)
+	see.AddCommand(a.forCompat().SeeCommands()...)
 	return see
 }
 
@@ -95,14 +97,14 @@ func (f *seeFlags) complete(a *app, images []string) error {
 		return err
 	}
 	if f.timeout < 1 || f.timeout > 86_400_000 {
-		return usageError("--timeout is in milliseconds, from 1 to 86400000")
+		return exit.Usagef("--timeout is in milliseconds, from 1 to 86400000")
 	}
 	f.Options.Timeout = time.Duration(f.timeout) * time.Millisecond
 	if f.extraBody != "" {
 		decoder := json.NewDecoder(strings.NewReader(f.extraBody))
 		decoder.UseNumber()
 		if !json.Valid([]byte(f.extraBody)) || decoder.Decode(&f.Options.ExtraBody) != nil || f.Options.ExtraBody == nil {
-			return usageError(`--extra-body must be a JSON object, such as '{"temperature":0}'`)
+			return exit.Usagef(`--extra-body must be a JSON object, such as '{"temperature":0}'`)
 		}
 	}
 	if f.Options.Workdir != "" {
@@ -113,11 +115,11 @@ func (f *seeFlags) complete(a *app, images []string) error {
 	}
 	switch {
 	case f.screenshot != "" && f.Page == "":
-		return usageError("--screenshot needs --page")
+		return exit.Usagef("--screenshot needs --page")
 	case f.isInput(f.output):
-		return usageError("--output %s would overwrite the image", f.output)
+		return exit.Usagef("--output %s would overwrite the image", f.output)
 	case f.isInput(f.screenshot):
-		return usageError("--screenshot %s would overwrite an input", f.screenshot)
+		return exit.Usagef("--screenshot %s would overwrite an input", f.screenshot)
 	}
 	return nil
 }
@@ -130,7 +132,7 @@ func (f *seeFlags) completeSources(a *app, images []string) error {
 	}
 	noneNamed := len(f.Images) == 0 && f.Page == ""
 	if noneNamed && (a.tool != "" || !a.stdinHasData()) {
-		return usageError("name an image: -i PATH, -i URL, -i - for standard input, -I for the clipboard, or --page URL")
+		return exit.Usagef("name an image: -i PATH, -i URL, -i - for standard input, -I for the clipboard, or --page URL")
 	}
 	if noneNamed {
 		f.Images = []string{"-"}
@@ -143,9 +145,9 @@ func (f *seeFlags) completeSources(a *app, images []string) error {
 	first := slices.Index(inputs, "-")
 	switch {
 	case first >= 0 && slices.Contains(inputs[first+1:], "-"):
-		return usageError("standard input can be read only once")
+		return exit.Usagef("standard input can be read only once")
 	case first >= 0 && terminal.IsTerminal(a.stdin):
-		return usageError("-i - reads an image from a pipe, but standard input is a terminal")
+		return exit.Usagef("-i - reads an image from a pipe, but standard input is a terminal")
 	}
 	return nil
 }

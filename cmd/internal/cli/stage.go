@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands"
 	"pillion/commands/config"
@@ -42,7 +43,7 @@ func newStageCommand(a *app) *cobra.Command {
 
 func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 	if first(argv) == "" {
-		return usageError("there is no command to stage; try: pillion stage -- gofmt -w .")
+		return exit.Usagef("there is no command to stage; try: pillion stage -- gofmt -w .")
 	}
 	e, err := a.env(o.workspace)
 	if err != nil {
@@ -65,7 +66,7 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 		ctx, args.Ended = yieldInterrupts(ctx)
 	}
 	result, err := commands.Stage(ctx, e, args)
-	interrupted := ctx.Err() != nil || args.Terminal && result != nil && result.ExitCode == exitInterrupted
+	interrupted := ctx.Err() != nil || args.Terminal && result != nil && exit.Code(result.ExitCode) == exit.Interrupted
 	if interrupted {
 		err = terminal.ErrInterrupted
 	}
@@ -74,7 +75,7 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 			*commands.StageResult
 			Diff  string `json:"diff,omitempty"`
 			Error string `json:"error,omitempty"`
-		}{StageResult: result, Error: message(err)}
+		}{StageResult: result, Error: exit.Message(err)}
 		if result != nil && result.Proposal != nil {
 			report.Diff = result.Proposal.Diff().Text
 		}
@@ -90,7 +91,7 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 		return cmp.Or(a.offer(e, result.Proposal, true), err, unreviewedFailure(e, result))
 	case err != nil:
 		a.complain(err) // before the user decides
-		err = exitError{code: exitFailure}
+		err = exit.Error{Code: exit.Failure}
 	}
 	if reviewErr := a.review(ctx, e, result.Proposal.ID); ctx.Err() != nil {
 		return terminal.ErrInterrupted
@@ -127,7 +128,7 @@ func checkFailure(check *proposal.Check) error {
 	if check == nil || check.Outcome == proposal.Passed {
 		return nil
 	}
-	return exitError{code: exitFailure}
+	return exit.Error{Code: exit.Failure}
 }
 
 func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
@@ -142,7 +143,7 @@ func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOpti
 		a.sayWhatFollows(result)
 	}
 	if d := result.Proposal.Diagnostics; err == nil && d != nil && len(d.Errors) > 0 && result.Check == nil {
-		return exitError{code: exitFailure}
+		return exit.Error{Code: exit.Failure}
 	}
 	return cmp.Or(err, checkFailure(result.Check))
 }
