@@ -99,11 +99,17 @@ type Action struct {
 // Format names the format that answers are asked for in. Empty asks for none.
 type Format string
 
+// The formats that need no entry in format-text.
+const (
+	FormatMarkdown Format = "markdown"
+	FormatJSON     Format = "json"
+)
+
 // UnmarshalText also takes a switch, as older mods.yml files have.
 func (f *Format) UnmarshalText(text []byte) error {
 	*f = Format(text)
 	if on, ok := parseSwitch(string(text)); on {
-		*f = "markdown"
+		*f = FormatMarkdown
 	} else if ok {
 		*f = ""
 	}

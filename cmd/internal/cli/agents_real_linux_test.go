@@ -95,7 +95,8 @@ func TestARealAgentAsksIsSteeredAndIsCancelled(t *testing.T) {
 		agent.Replace(llmtest.Text("Back again."))
 		choice := offeredAnswerers(t, e)[picked]
 		e.Done(e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "again", "agent": choice.Agent, "model": choice.Model}))
-		wantIn(t, agent.LastRound(), map[string]string{"claude": `"model":"claude-haiku`, "codex": "read-only", "opencode": `"model":"n"`}[agent.Name])
+		wantIn(t, agent.LastRound(), map[string]string{"claude": `"model":"claude-haiku`, "codex": "read-only",
+			"opencode": `"model":"n"`}[agent.Name])
 		u.wantTree(twoFiles)
 	})
 }

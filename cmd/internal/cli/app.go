@@ -137,7 +137,7 @@ func (a *app) markdownWriter() io.WriteCloser {
 	if a.host.env != nil {
 		cfg = a.host.env.Config
 	}
-	if cfg.Raw || cfg.Minimal || cfg.Format == "json" {
+	if cfg.Raw || cfg.Minimal || cfg.Format == config.FormatJSON {
 		return &lineEnder{w: a.stdout, sanitize: true}
 	}
 	return rendered(a.stdout, cfg)

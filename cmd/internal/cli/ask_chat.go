@@ -22,7 +22,7 @@ func (a *app) openChat(ctx context.Context, o *askOptions) error {
 	if err != nil {
 		return err
 	}
-	var args chat.AskArgs
+	args := o.request(e.Config)
 	if err := a.pickSession(e, o, &args); err != nil {
 		return err
 	}
@@ -32,7 +32,6 @@ func (a *app) openChat(ctx context.Context, o *askOptions) error {
 // chat holds a conversation at the terminal until the user leaves.
 func (a *app) chat(ctx context.Context, e *project.Env, o *askOptions, first chat.AskArgs) error {
 	a.host.pause()
-	first.Pipe = chat.PipeOptions{Minimal: e.Config.Minimal, Format: string(e.Config.Format)}
 	newEnv := func(host job.Host) (*project.Env, error) {
 		e, err := a.jobEnv(e.Root, host)
 		if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"pillion/cmd/internal/exit"
 	"pillion/commands"
+	"pillion/commands/chat"
 	"pillion/commands/config"
 	"pillion/engines/agent/policy"
 )
@@ -19,22 +19,20 @@ import (
 type askOptions struct {
 	workspace, resume, settings string
 	api, model, agent           string
-	images, skillsDirs          []string
+	images                      []string
+	skillsDirs                  optionalValues
 
 	runPlan, events                                 bool
 	propose, plan, chat, asJSON                     bool
 	last, noSave, noReview                          bool
 	noStdin, stdinImage, clipboard, editor          bool
 	listSessions, listRoles, listPrompts, listTools bool
-	listMCPs, listSkills, listSkillsDirs            bool
+	listMCPs, listSkills                            bool
 	wizard, resetSettings, dirs                     bool
 
 	written string         // a prompt from $EDITOR that is saved nowhere yet
 	flags   *pflag.FlagSet // nil when another command starts the run
 }
-
-// bare is the value of a flag that may be given without one.
-const bare = " "
 
 func newAskCommand(a *app) *cobra.Command {
 	var o askOptions
@@ -79,20 +77,12 @@ func newAskCommand(a *app) *cobra.Command {
 	f.BoolVar(&o.listTools, "list-tools", false, "list the built-in and MCP tools")
 	f.BoolVar(&o.listMCPs, "list-mcps", false, "list the MCP servers")
 	f.BoolVar(&o.listSkills, "list-skills", false, "list the skills")
-	f.StringArrayVar(&o.skillsDirs, "skills-dirs", nil, "add a `folder` of skills; alone, print the folders")
+	o.skillsDirs.declare(f, "skills-dirs", "add a `folder` of skills; alone, print the folders")
 	f.BoolVar(&o.wizard, "config", false, "run the set-up wizard")
 	f.StringVar(&o.settings, "settings", "", "merge this `YAML` into the settings; alone, open them in $EDITOR")
 	f.BoolVar(&o.resetSettings, "reset-settings", false, "back up the settings and restore the defaults")
 	f.BoolVar(&o.dirs, "dirs", false, "print where pillion keeps its files")
 	f.Lookup("settings").NoOptDefVal = bare
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		// An optional value would have to follow "=", and this one follows a space.
-		if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok && missing.GetFlag().Name == "skills-dirs" {
-			o.listSkillsDirs = true
-			return a.ask(cmd.Context(), &o, nil)
-		}
-		return err
-	})
 
 	cmd.MarkFlagsMutuallyExclusive("continue", "continue-last")
 	cmd.MarkFlagsMutuallyExclusive("chat", "json", "events")
@@ -113,7 +103,7 @@ func settingFlags(f *pflag.FlagSet, cfg *config.Config) {
 	f.StringVarP(&cfg.Role, "role", "r", cfg.Role, "the role's `name`")
 	f.BoolVar(&cfg.NoInstructions, "no-instructions", cfg.NoInstructions, "do not send AGENTS.md")
 	f.StringVarP((*string)(&cfg.Format), "format", "f", string(cfg.Format), "ask for markdown, json or a `key` of format-text")
-	f.Lookup("format").NoOptDefVal = "markdown"
+	f.Lookup("format").NoOptDefVal = string(config.FormatMarkdown)
 	f.BoolVar(&cfg.Minimal, "minimal", cfg.Minimal, "ask for the bare answer, one item per line")
 	f.BoolVar(&cfg.Raw, "raw", cfg.Raw, "print the answer unrendered, as it arrives")
 	f.IntVar(&cfg.WordWrap, "word-wrap", cfg.WordWrap, "wrap rendered Markdown at this many `columns`")
@@ -144,7 +134,7 @@ func (o *askOptions) override(cfg *config.Config) (err error) {
 		}
 	})
 	err = cmp.Or(err, cfg.Format.UnmarshalText([]byte(cfg.Format)))
-	cfg.SkillsDirs = append(cfg.SkillsDirs, o.skillsDirs...)
+	cfg.SkillsDirs = append(cfg.SkillsDirs, o.skillsDirs.values...)
 	if o.noReview {
 		cfg.ReviewMode = policy.Never
 	}
@@ -153,4 +143,17 @@ func (o *askOptions) override(cfg *config.Config) (err error) {
 		return exit.Usagef("--review-mode is auto, always or never, not %q", cfg.ReviewMode)
 	}
 	return err
+}
+
+// request returns a request with the options that the flags give, and nothing to ask yet.
+func (o *askOptions) request(cfg *config.Config) chat.AskArgs {
+	args := chat.AskArgs{Plan: o.plan, Propose: o.propose, Agent: o.agent, ModelIsSet: o.api != "" || o.model != ""}
+	if o.agent != "" {
+		args.Model = o.model
+	}
+	args.Pipe = chat.PipeOptions{Minimal: cfg.Minimal, Format: string(cfg.Format)}
+	if o.runPlan {
+		args.Action = chat.RunPlan
+	}
+	return args
 }

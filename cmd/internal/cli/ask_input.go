@@ -21,8 +21,8 @@ const (
 	stdinPatience = 2 * time.Second
 )
 
-// request gathers what the user asks from the arguments, stdin and $EDITOR.
-func (a *app) request(ctx context.Context, o *askOptions, words []string, args *chat.AskArgs) (err error) {
+// gather collects what the user asks from the arguments, stdin and $EDITOR.
+func (a *app) gather(ctx context.Context, o *askOptions, words []string, args *chat.AskArgs) (err error) {
 	args.Prompt, args.Images = strings.Join(words, " "), o.images
 	if o.clipboard {
 		args.Images = append(args.Images, "clipboard:")
@@ -89,10 +89,12 @@ func readLimited(r io.Reader, image bool) ([]byte, error) {
 		return data, nil
 	}
 	if !image && !isImage(data) {
-		return nil, fmt.Errorf("stdin is larger than the limit of %d MiB; send the part that matters (head, tail, grep), or let the agent search the file", maxStdinText>>20)
+		const advice = "send the part that matters (head, tail, grep), or let the agent search the file"
+		return nil, fmt.Errorf("stdin is larger than the limit of %d MiB; %s", maxStdinText>>20, advice)
 	}
 	rest, err := io.ReadAll(io.LimitReader(r, maxStdinImage-maxStdinText))
-	if data = append(data, rest...); len(data) > maxStdinImage {
+	data = append(data, rest...)
+	if len(data) > maxStdinImage {
 		return nil, fmt.Errorf("the image on stdin is larger than the limit of %d MiB", maxStdinImage>>20)
 	}
 	return data, err

@@ -47,7 +47,8 @@ func (a *app) list(ctx context.Context, e *project.Env, o *askOptions) (done boo
 		for _, p := range agent.Prompts {
 			rows, page = append(rows, []string{p.Name, p.Text}), append(page, "## "+p.Name, p.Text)
 		}
-		if columns[1] = "text"; !o.asJSON {
+		columns[1] = "text"
+		if !o.asJSON {
 			return true, a.printMarkdown(strings.Join(page, "\n\n"))
 		}
 	case o.listRoles:
@@ -64,7 +65,7 @@ func (a *app) list(ctx context.Context, e *project.Env, o *askOptions) (done boo
 		for _, s := range chat.Skills(e) {
 			rows = append(rows, []string{s.Name, s.Description})
 		}
-	case o.listSkillsDirs:
+	case o.skillsDirs.alone:
 		for _, dir := range e.Config.SkillsDirs {
 			rows = append(rows, []string{dir})
 		}

@@ -7,23 +7,27 @@ import (
 
 	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
+	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/commands/project"
 	"pillion/engines/agent/policy"
 )
 
-// decidePlan sets args to the turn that follows a plan, if one is to.
-func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, plan string, args *chat.AskArgs) (goOn bool, err error) {
+// decidePlan returns the request that follows a plan, or nil if none is to.
+func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, plan commands.Outcome) (*chat.AskArgs, error) {
+	approval := plan.Next[0].Args.(*chat.AskArgs)
 	console := a.console()
 	if console == nil || o.asJSON || o.events {
-		args.Prompt, args.Action, args.Plan = "", chat.RunPlan, false
-		return e.Config.ReviewMode == policy.Never, nil
+		if e.Config.ReviewMode == policy.Never {
+			return approval, nil
+		}
+		return nil, nil
 	}
 	if !terminal.IsTerminal(a.stdout) { // the plan went into a pipe, unseen
 		screen := rendered(a.stderr, e.Config)
-		_, err = io.WriteString(screen, plan)
-		if err = errors.Join(err, screen.Close()); err != nil {
-			return false, err
+		_, err := io.WriteString(screen, plan.Result.Markdown())
+		if err := errors.Join(err, screen.Close()); err != nil {
+			return nil, err
 		}
 	}
 	for {
@@ -32,21 +36,23 @@ func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, pla
 			terminal.Option{Key: 'n', Label: "plan again"}, terminal.Option{Key: 'q', Label: "stop"})
 		switch key {
 		case 'y':
-			args.Prompt, args.Action, args.Plan = "", chat.RunPlan, false
+			return approval, nil
 		case 'n':
-			args.Prompt, args.Action = "", chat.Replan
+			return &chat.AskArgs{Session: plan.Session, Action: chat.Replan}, nil
 		case 'm':
-			if args.Prompt, err = terminal.Compose(ctx, console.In, a.stderr); errors.Is(err, io.EOF) {
-				continue
+			feedback, err := terminal.Compose(ctx, console.In, a.stderr)
+			if !errors.Is(err, io.EOF) {
+				return &chat.AskArgs{Session: plan.Session, Prompt: feedback, Plan: true}, err
 			}
+		default:
+			return nil, err
 		}
-		return key != 'q', err
 	}
 }
 
 // holdPlan ends a run whose plan has not been approved.
 func (a *app) holdPlan(e *project.Env, o *askOptions, result *chat.AskResult) error {
-	if result.Session != "" && !o.chat {
+	if result.Session != "" {
 		a.say("Nothing was changed. Run the plan with: %s --run-plan", a.resumeCommand(o, result.Session))
 	}
 	return a.report(e, o, result, exit.Error{Code: exit.Pending})

@@ -28,7 +28,8 @@ func TestWhatAskSends(t *testing.T) {
 		args            []string
 		has, lacks      []string
 	}{
-		"instructions and named files": {args: []string{"look at `src/a.go:1`,", "and .env"}, has: []string{"Use tabs.", "package alpha"}, lacks: []string{"package other", "made-up-123"}},
+		"instructions and named files": {args: []string{"look at `src/a.go:1`,", "and .env"},
+			has: []string{"Use tabs.", "package alpha"}, lacks: []string{"package other", "made-up-123"}},
 		"no instructions":              {args: []string{"--no-instructions", "hi"}, lacks: []string{"Use tabs."}},
 		"stdin after the prompt":       {args: []string{"sum"}, stdin: "1\n2\n", has: []string{`sum\n\n1\n2\n`}},
 		"stdin alone":                  {stdin: "just this", has: []string{`"just this"`}},
@@ -37,16 +38,22 @@ func TestWhatAskSends(t *testing.T) {
 		"stdin left out":               {args: []string{"--no-stdin", "x"}, stdin: "unwanted", lacks: []string{"unwanted"}},
 		"a bare format":                {args: []string{"-f", "json", "please"}, has: []string{"as Markdown", "json please"}},
 		"JSON":                         {args: []string{"--format=json", "x"}, has: []string{"json_object"}},
-		"a format of the user's":       {settings: "format-text: {csv: Answer in CSV.}", args: []string{"-f=csv", "x"}, has: []string{"Answer in CSV."}},
-		"minimal":                      {args: []string{"--minimal", "x"}, has: []string{"own line"}, lacks: []string{"You are pillion", "Use tabs."}},
-		"a role":                       {settings: "roles: {r: [plain role, 'file://role.txt', '" + roleServer.URL + "']}", args: []string{"-r", "r", "x"}, has: []string{"plain role", "filed role", "served role"}},
-		"a replaced prompt":            {settings: "prompts: {identity: You are Bob.}", args: []string{"x"}, has: []string{"You are Bob."}, lacks: []string{"You are pillion"}},
-		"tools for any words":          {args: []string{"hello"}, has: []string{"fs_replace", "shell_run"}, lacks: []string{"web_search"}},
-		"tools switched off":           {settings: "builtin-tools: {filesystem: false, shell: false}", args: []string{"see other.go"}, lacks: []string{"fs_", "shell_run", "package other"}},
-		"a format switched off":        {settings: "format: json", args: []string{"-f=false", "x"}, lacks: []string{"json_object"}},
-		"a folder after the prompt":    {args: []string{"my words", "--skills-dirs", "src"}, has: []string{`"my words"`}},
-		"the configured workspace":     {settings: "builtin-tools: {workspace: src}", args: []string{"see a.go"}, has: []string{"package alpha"}, lacks: []string{"Use tabs."}},
-		"another model":                {args: []string{"-m", "unlisted", "x"}, has: []string{`"unlisted"`}},
+		"a format of the user's": {settings: "format-text: {csv: Answer in CSV.}", args: []string{"-f=csv", "x"},
+			has: []string{"Answer in CSV."}},
+		"minimal": {args: []string{"--minimal", "x"}, has: []string{"own line"},
+			lacks: []string{"You are pillion", "Use tabs."}},
+		"a role": {settings: "roles: {r: [plain role, 'file://role.txt', '" + roleServer.URL + "']}",
+			args: []string{"-r", "r", "x"}, has: []string{"plain role", "filed role", "served role"}},
+		"a replaced prompt": {settings: "prompts: {identity: You are Bob.}", args: []string{"x"},
+			has: []string{"You are Bob."}, lacks: []string{"You are pillion"}},
+		"tools for any words": {args: []string{"hello"}, has: []string{"fs_replace", "shell_run"}, lacks: []string{"web_search"}},
+		"tools switched off": {settings: "builtin-tools: {filesystem: false, shell: false}",
+			args: []string{"see other.go"}, lacks: []string{"fs_", "shell_run", "package other"}},
+		"a format switched off":     {settings: "format: json", args: []string{"-f=false", "x"}, lacks: []string{"json_object"}},
+		"a folder after the prompt": {args: []string{"my words", "--skills-dirs", "src"}, has: []string{`"my words"`}},
+		"the configured workspace": {settings: "builtin-tools: {workspace: src}", args: []string{"see a.go"},
+			has: []string{"package alpha"}, lacks: []string{"Use tabs."}},
+		"another model": {args: []string{"-m", "unlisted", "x"}, has: []string{`"unlisted"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, files)
@@ -160,7 +167,8 @@ func TestRawStreamsAndAnInterruptKeepsTheEdits(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Skip(err)
 	}
-	if err := cmd.Wait(); line != "so far\n" || cmd.ProcessState.ExitCode() != 130 {
+	err := cmd.Wait()
+	if line != "so far\n" || cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("%q, %v", line, err)
 	}
 	u.wantTree(twoFiles)
@@ -191,7 +199,8 @@ func TestAskPrintsJSON(t *testing.T) {
 		Proposal       struct{ ID, Summary string }
 	}
 	u.run("ask", "--json", "x").exits(3).decode(&got)
-	if len(got.Session) != 40 || got.Error != "" || got.Applied || got.Requests != 1 || len(got.Tools) != 3 || got.Proposal.ID != u.proposals()[0].ID {
+	if len(got.Session) != 40 || got.Error != "" || got.Applied || got.Requests != 1 || len(got.Tools) != 3 ||
+		got.Proposal.ID != u.proposals()[0].ID {
 		t.Errorf("%+v", got)
 	}
 	failed := u.run("ask", "--json", "x").exits(1, "bad key")

@@ -50,7 +50,8 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 				cfg = config.Default()
 			}
 			// A project file names roles, and some shells expand what they are offered.
-			return slices.DeleteFunc(values(cfg), func(v string) bool { return strings.ContainsFunc(v, isShellSyntax) }), cobra.ShellCompDirectiveNoFileComp
+			safe := slices.DeleteFunc(values(cfg), func(v string) bool { return strings.ContainsFunc(v, isShellSyntax) })
+			return safe, cobra.ShellCompDirectiveNoFileComp
 		})
 	}
 	if cmd.ValidArgsFunction == nil && cmd.Args != nil { // only ask and stage take any words, file names too

@@ -21,14 +21,16 @@ func BenchmarkMCP(b *testing.B) {
 	results := func(n, words int) string {
 		var list []string
 		for i := range n {
-			list = append(list, fmt.Sprintf(`{"title":"Result %d","url":"https://example.org/%[1]d","content":%q}`, i, strings.Repeat("some words ", words/2)))
+			list = append(list, fmt.Sprintf(`{"title":"Result %d","url":"https://example.org/%[1]d","content":%q}`, i,
+				strings.Repeat("some words ", words/2)))
 		}
 		return `{"results":[` + strings.Join(list, ",") + "]}"
 	}
 	page := func(sections int) string {
 		var html strings.Builder
 		for i := range sections {
-			fmt.Fprintf(&html, `<h2>Part %d</h2><p>%s<a href="/%[1]d">More</a></p><pre>go test ./part%[1]d</pre>`, i, strings.Repeat("A sentence of <em>plain</em> words. ", 25))
+			fmt.Fprintf(&html, `<h2>Part %d</h2><p>%s<a href="/%[1]d">More</a></p><pre>go test ./part%[1]d</pre>`, i,
+				strings.Repeat("A sentence of <em>plain</em> words. ", 25))
 		}
 		return "<html><title>Guide</title><nav><a href=/>Home</a></nav><main>" + html.String() + "</main></html>"
 	}
@@ -49,7 +51,8 @@ func BenchmarkMCP(b *testing.B) {
 			var requests atomic.Int32
 			first := make(chan []byte, 1)
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if body, _ := io.ReadAll(r.Body); requests.Add(1) == 1 {
+				body, _ := io.ReadAll(r.Body)
+				if requests.Add(1) == 1 {
 					first <- body
 				}
 				_, _ = io.WriteString(w, c.reply)
@@ -58,7 +61,8 @@ func BenchmarkMCP(b *testing.B) {
 			u := newUser(b, map[string]string{"image": string(c.image)})
 			u.configure(fmt.Sprintf("search: {allow-private-network: true}\nvision: {providers: {openai: {base-url: %q, model: m}}}", server.URL))
 			u.env = append(u.env, "PILLION_SEARCH_ENGINES=tavily,local", "TAVILY_BASE_URL="+server.URL, "TAVILY_API_KEY=k")
-			session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: u.command("mcp")}, nil)
+			session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.Context(),
+				&mcp.CommandTransport{Command: u.command("mcp")}, nil)
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -76,7 +76,8 @@ func BenchmarkAgentSearch(b *testing.B) {
 				return llmtest.Calls(llmtest.Call("fs_search", map[string]string{"query": query}))
 			})))
 			rg := u.other("rg")
-			testenv.Versus(b, "ripgrep", func() { u.run("ask", "find it").ok() }, func() { rg.run("--no-config", "--hidden", "-n", "-e", query, ".").ok() })
+			testenv.Versus(b, "ripgrep", func() { u.run("ask", "find it").ok() },
+				func() { rg.run("--no-config", "--hidden", "-n", "-e", query, ".").ok() })
 		})
 	}
 }

@@ -87,7 +87,8 @@ func TestAScriptProposesAcceptsRejectsAndUndoes(t *testing.T) {
 func TestThePrintedPatchAppliesWithGit(t *testing.T) {
 	git := testenv.Need(t, "git")
 	u := newUser(t, twoFiles)
-	u.model("", llmtest.Text("Some remarks first.").WithCalls(replaceCall("a.txt", "top", "TOP", ""), replaceCall("b.txt", "blue", "green\nblue", "x")))
+	u.model("", llmtest.Text("Some remarks first.").WithCalls(replaceCall("a.txt", "top", "TOP", ""),
+		replaceCall("b.txt", "blue", "green\nblue", "x")))
 	apply := exec.Command(git, "apply")
 	apply.Dir, apply.Env, apply.Stdin = u.dir, u.env, strings.NewReader(u.run("ask", "--propose", "go").ok("Some remarks").stdout)
 	if out, err := apply.CombinedOutput(); err != nil {
@@ -211,9 +212,11 @@ func TestALiveCommandWaitsForTheEdits(t *testing.T) {
 	})
 	t.Run("with an edit after it that fails the check", func(t *testing.T) {
 		u := newUser(t, twoFiles)
-		u.model("check: '! grep BOTTOM a.txt'\ncheck-retries: 0", edit, shellCall("true", true), llmtest.Calls(replaceCall("a.txt", "bottom", "BOTTOM", "done")))
+		u.model("check: '! grep BOTTOM a.txt'\ncheck-retries: 0", edit, shellCall("true", true),
+			llmtest.Calls(replaceCall("a.txt", "bottom", "BOTTOM", "done")))
 		var result struct{ Applied bool }
-		if u.run("ask", "-N", "--json", "go").exits(1).decode(&result); result.Applied {
+		u.run("ask", "-N", "--json", "go").exits(1).decode(&result)
+		if result.Applied {
 			t.Error("the second proposal is reported as applied")
 		}
 		u.wantTree(edited(1))

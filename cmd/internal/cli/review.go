@@ -74,8 +74,9 @@ func (a *app) sayWhatIsLeft(e *project.Env, id string) {
 
 // refine asks for a proposal's next revision, and deals with that as with any turn's.
 func (a *app) refine(ctx context.Context, e *project.Env, o *askOptions, args *chat.RefineArgs) error {
-	result, err := a.turn(ctx, e, o, "refine", args)
-	if result == nil {
+	outcome, err := a.turn(ctx, e, o, commands.Action{Verb: "refine", Args: args})
+	result, began := outcome.Result.(*chat.AskResult)
+	if !began {
 		return a.refuse(o, err)
 	}
 	return a.settle(ctx, e, o, result, err)

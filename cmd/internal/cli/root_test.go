@@ -52,6 +52,11 @@ func TestJSONMayFollowABareSkillsDirs(t *testing.T) {
 	}
 }
 
+func TestSkillsDirsTakesTheWordAfterIt(t *testing.T) {
+	out := newUser(t, nil).run("ask", "--skills-dirs", "/one", "--skills-dirs=/two", "--skills-dirs", "/three", "--skills-dirs").ok().stdout
+	wantIn(t, out, "skills\n/one\n/two\n/three\n")
+}
+
 func TestCompletionOffersWhatEachCommandTakes(t *testing.T) {
 	u := newUser(t, nil)
 	u.configure("apis: {mine: {base-url: 'http://127.0.0.1:1'}}")

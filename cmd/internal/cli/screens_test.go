@@ -10,9 +10,12 @@ import (
 	"pillion/engines/llm/llmtest"
 )
 
-const sampleAnswer = "## Retries\n\nThe client now **retries** a request that fails with `429` or a 5xx status, and waits twice as long before each new attempt.\n\n" +
-	"1. Count the attempts\n   - stop after five\n\n```go\nfunc wait(n int) time.Duration {\n\treturn time.Second << n // doubles\n}\n```\n\n" +
-	"| Status | What happens |\n|--:|---|\n| 429 | retried |\n| 401 | reported at once, since a key that was refused will be refused again a second later |\n"
+const sampleAnswer = "## Retries\n\n" +
+	"The client now **retries** a request that fails with `429` or a 5xx status, and waits twice as long before each new attempt.\n\n" +
+	"1. Count the attempts\n   - stop after five\n\n```go\n" +
+	"func wait(n int) time.Duration {\n\treturn time.Second << n // doubles\n}\n```\n\n" +
+	"| Status | What happens |\n|--:|---|\n| 429 | retried |\n" +
+	"| 401 | reported at once, since a key that was refused will be refused again a second later |\n"
 
 func TestAnswerIsRenderedAsItStreams(t *testing.T) {
 	atBothWidths(t, func(u *user, columns int) {

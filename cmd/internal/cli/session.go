@@ -102,7 +102,8 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 func (a *app) showSession(args []string, asJSON bool) (err error) {
 	ref := first(args)
 	if len(args) == 0 {
-		if ref, err = a.lastSession(); err != nil {
+		ref, err = a.lastSession()
+		if err != nil {
 			return err
 		}
 	}

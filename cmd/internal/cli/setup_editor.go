@@ -41,7 +41,8 @@ func (a *app) setUpEditor(ctx context.Context, editor editors.Editor, request in
 	// npm builds the VS Code extension, and may need its own token to download.
 	npm := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(strings.ToUpper(entry), "NPM_") })
 	ctx = install.WithEnv(ctx, append(secret.Environ(), npm...))
-	if request.Binary, err = editors.Binary(); err != nil {
+	request.Binary, err = editors.Binary()
+	if err != nil {
 		return err
 	}
 	plan, err := editor.Plan(ctx, request)

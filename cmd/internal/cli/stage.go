@@ -13,10 +13,8 @@ import (
 	"pillion/cmd/internal/exit"
 	"pillion/cmd/internal/terminal"
 	"pillion/commands"
-	"pillion/commands/config"
 	"pillion/commands/project"
 	"pillion/engines/agent/policy"
-	"pillion/workspace/proposal"
 )
 
 type stageOptions struct {
@@ -49,37 +47,17 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 	if err != nil {
 		return err
 	}
-	args := commands.StageArgs{
-		Argv: argv, Prompt: o.prompt, Stdin: a.stdin, Output: a.stderr,
-		Terminal: terminal.IsTerminal(a.stdin) && terminal.IsTerminal(a.stderr),
-	}
-	if _, err := exec.LookPath(argv[0]); err != nil && len(argv) == 1 {
-		args.Command, args.Argv = argv[0], nil
-	}
-	if here, err := filepath.Abs("."); err == nil {
-		if dir, err := e.Workspace.Rel(here); err == nil {
-			args.Dir = dir
-		}
-	}
-
+	args := a.stageArgs(e, o, argv)
 	if args.Terminal {
 		ctx, args.Ended = yieldInterrupts(ctx)
 	}
 	result, err := commands.Stage(ctx, e, args)
-	interrupted := ctx.Err() != nil || args.Terminal && result != nil && exit.Code(result.ExitCode) == exit.Interrupted
+	interrupted := ctx.Err() != nil || args.Terminal && endedByInterrupt(result)
 	if interrupted {
 		err = terminal.ErrInterrupted
 	}
 	if o.asJSON {
-		report := struct {
-			*commands.StageResult
-			Diff  string `json:"diff,omitempty"`
-			Error string `json:"error,omitempty"`
-		}{StageResult: result, Error: exit.Message(err)}
-		if result != nil && result.Proposal != nil {
-			report.Diff = result.Proposal.Diff().Text
-		}
-		return cmp.Or(a.printJSON(report), err, unreviewedFailure(e, result))
+		return cmp.Or(a.printStageResult(result, err), err, unreviewedFailure(e, result))
 	}
 	switch {
 	case result == nil || result.Proposal == nil && err != nil:
@@ -93,12 +71,44 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 		a.complain(err) // before the user decides
 		err = exit.Error{Code: exit.Failure}
 	}
-	if reviewErr := a.review(ctx, e, result.Proposal.ID); ctx.Err() != nil {
+	reviewErr := a.review(ctx, e, result.Proposal.ID)
+	if ctx.Err() != nil {
 		return terminal.ErrInterrupted
-	} else if reviewErr != nil {
-		return reviewErr
 	}
-	return err
+	return cmp.Or(reviewErr, err)
+}
+
+func endedByInterrupt(result *commands.StageResult) bool {
+	return result != nil && exit.Code(result.ExitCode) == exit.Interrupted
+}
+
+// stageArgs runs the command from the current folder, if that is in the workspace.
+func (a *app) stageArgs(e *project.Env, o *stageOptions, argv []string) commands.StageArgs {
+	args := commands.StageArgs{
+		Argv: argv, Prompt: o.prompt, Stdin: a.stdin, Output: a.stderr,
+		Terminal: terminal.IsTerminal(a.stdin) && terminal.IsTerminal(a.stderr),
+	}
+	if _, err := exec.LookPath(argv[0]); err != nil && len(argv) == 1 {
+		args.Command, args.Argv = argv[0], nil
+	}
+	if here, err := filepath.Abs("."); err == nil {
+		if dir, err := e.Workspace.Rel(here); err == nil {
+			args.Dir = dir
+		}
+	}
+	return args
+}
+
+func (a *app) printStageResult(result *commands.StageResult, err error) error {
+	report := struct {
+		*commands.StageResult
+		Diff  string `json:"diff,omitempty"`
+		Error string `json:"error,omitempty"`
+	}{StageResult: result, Error: exit.Message(err)}
+	if result != nil && result.Proposal != nil {
+		report.Diff = result.Proposal.Diff().Text
+	}
+	return a.printJSON(report)
 }
 
 // yieldInterrupts leaves Ctrl+C to a command that has the terminal, as a shell
@@ -121,42 +131,4 @@ func unreviewedFailure(e *project.Env, result *commands.StageResult) error {
 		return nil
 	}
 	return checkFailure(result.Proposal.Check)
-}
-
-// checkFailure has no message, since the outcome has been shown.
-func checkFailure(check *proposal.Check) error {
-	if check == nil || check.Outcome == proposal.Passed {
-		return nil
-	}
-	return exit.Error{Code: exit.Failure}
-}
-
-func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	result, err := commands.Check(ctx, e, commands.CheckArgs{HunkRef: o.HunkRef, Tests: o.tests, Keep: o.keep})
-	if err != nil {
-		return err
-	}
-	if o.asJSON {
-		err = a.printJSON(result)
-	} else {
-		a.describe(result.ProposalView)
-		a.sayWhatFollows(result)
-	}
-	if d := result.Proposal.Diagnostics; err == nil && d != nil && len(d.Errors) > 0 && result.Check == nil {
-		return exit.Error{Code: exit.Failure}
-	}
-	return cmp.Or(err, checkFailure(result.Check))
-}
-
-// sayWhatFollows says what a check's choice of hunks has cost, and what became or can become of the tests.
-func (a *app) sayWhatFollows(result *commands.CheckResult) {
-	if result.Verdict != "" {
-		a.say("%s", terminal.OneLine(result.Verdict))
-	}
-	if result.Kept {
-		a.say("That command is now the check in %s.", config.ProjectFile)
-	}
-	if len(result.Next) > 0 {
-		a.say("Run it on every proposal with: pillion proposal check %s --keep", result.ID)
-	}
 }

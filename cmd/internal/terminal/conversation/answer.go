@@ -10,6 +10,7 @@ import (
 
 	"pillion/cmd/internal/terminal"
 	"pillion/cmd/internal/terminal/markdown"
+	"pillion/commands/config"
 )
 
 // An answer is a reply whose text is arriving.
@@ -29,7 +30,7 @@ func (t *transcript) write(text string) {
 		}
 		t.print(paragraph)
 		t.answer = &answer{}
-		if !t.settings.Raw && !t.settings.Minimal && t.settings.Format != "json" {
+		if !t.settings.Raw && !t.settings.Minimal && t.settings.Format != config.FormatJSON {
 			t.answer.markdown = markdown.NewWriter(&t.answer.rendered, t.proseWidth(), bool(t.Palette))
 		}
 	}

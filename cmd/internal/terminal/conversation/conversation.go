@@ -116,7 +116,7 @@ func newScreen(ctx context.Context, o Options) *screen {
 	s.width, s.height = terminal.Size(o.Console.Out)
 	s.transcript = newTranscript(s.Palette, s.width, o.Env.Config)
 	s.composer = terminal.NewComposer(s.Palette, s.width)
-	s.state.Answerer = commands.Answerer{Label: o.First.Agent, Agent: o.First.Agent}
+	s.state.Answerer = commands.Answerer{Label: o.First.Agent, Agent: o.First.Agent, Model: o.First.Model}
 	s.proposals = proposals{known: map[string]bool{}, changed: map[string]bool{}}
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"pillion/cmd/internal/terminal"
 	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/commands/job"
@@ -176,8 +177,8 @@ func (s *screen) drawTurn(r *chat.AskResult) {
 	if s.Answers != nil && r.Answer != "" {
 		fmt.Fprintln(s.Answers, strings.TrimSuffix(r.Answer, "\n"))
 	}
-	if u := r.Usage; s.Env.Config.ShowTokenUsage && r.Requests > 0 {
-		s.transcript.note(fmt.Sprintf("Tokens: %d input (%d cached), %d output, %d total", u.Input, u.Cached, u.Output, u.Input+u.Output))
+	if s.Env.Config.ShowTokenUsage && r.Requests > 0 {
+		s.transcript.note(terminal.Tokens(r.Usage))
 	}
 	if r.Applied {
 		s.transcript.note("/undo takes that back.")

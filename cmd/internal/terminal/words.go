@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"fmt"
 	"time"
 
+	"pillion/engines/llm"
 	"pillion/engines/prose"
 )
 
@@ -18,4 +20,9 @@ func Age(d time.Duration) string {
 		return prose.Count(int(d/time.Hour), "hour") + " ago"
 	}
 	return prose.Count(int(d/day), "day") + " ago"
+}
+
+// Tokens returns the line of --show-token-usage.
+func Tokens(u llm.Usage) string {
+	return fmt.Sprintf("Tokens: %d input (%d cached), %d output, %d total", u.Input, u.Cached, u.Output, u.Input+u.Output)
 }
