@@ -1,18 +1,56 @@
-// Pending hunks inside editors: where they are, their colour, and their lenses in a diff.
+// Pending hunks inside editors: where they are, and their colour.
 
+import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 import { afterScheme, beforeScheme, side } from "./diffs";
-import { type File, type Hunk, isPending, type Proposal } from "./protocol";
+import { type File, type Hunk, type HunkRef, isPending, type Proposal } from "./protocol";
 import type { Server } from "./server";
-import { count, hunkDiff, line } from "./text";
+import { count, fenced, line } from "./text";
 
-/** A hunk and its lines in one document. An insertion is placed on the line above it. */
-export interface Placed {
+export interface Located {
   proposal: Proposal;
   file: File;
   hunk: Hunk;
+}
+
+/** A hunk and its lines in one document. An insertion is placed on the line above it. */
+export interface Placed extends Located {
   first: number;
   last: number;
+}
+
+/** Returns the first hunk that `ref` names, unless its proposal has gone or been revised. */
+export function locate(server: Server, ref: HunkRef): Located | undefined {
+  const proposal = server.proposal(ref.proposal);
+  if (!proposal || (ref.revision && ref.revision !== proposal.revision)) return undefined;
+  for (const file of proposal.files) {
+    const hunk = file.hunks.find(({ number }) => number === ref.hunks?.[0]);
+    if (hunk) return { proposal, file, hunk };
+  }
+  return undefined;
+}
+
+/** Returns the user's side of a conflict: the lines that are now in the hunk's place. */
+export function yours(file: File, { range }: Hunk): string[] {
+  const uri = vscode.Uri.parse(file.uri);
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  try {
+    const text = open?.getText() ?? readFileSync(uri.fsPath, "utf8");
+    return text.split(/\r?\n/).slice(range.start.line, range.end.line);
+  } catch {
+    return []; // the file has been deleted
+  }
+}
+
+/** Returns a hunk's diff under its proposal's summary or, for a conflict, both sides. */
+export function hover({ proposal, file, hunk }: Located): vscode.MarkdownString {
+  const text = new vscode.MarkdownString(fenced(line(proposal.summary, 100), "text"));
+  if (hunk.state === "conflict") {
+    text.appendMarkdown(`Yours:\n${fenced(yours(file, hunk).join("\n"))}`);
+    return text.appendMarkdown(`Proposed:\n${fenced(hunk.new.join("\n"))}`);
+  }
+  const lines = [...hunk.old.map((old) => `-${old}`), ...hunk.new.map((added) => `+${added}`)];
+  return text.appendMarkdown(fenced(lines.join("\n"), "diff"));
 }
 
 /** Says whether `uri` is that file of that proposal: the real one, or one side of its diff. */
@@ -43,8 +81,8 @@ export function pendingIn(server: Server, uri: vscode.Uri): Placed[] {
 }
 
 /** Says in a few words what a hunk would put in place of its lines. */
-function preview({ file, hunk }: Placed): string {
-  if (hunk.state === "conflict") return "overlaps your edit";
+function preview({ proposal, file, hunk }: Placed): string {
+  if (hunk.state === "conflict") return `“${line(proposal.summary, 40)}” overlaps your edit`;
   if (file.kind === "delete") return "delete this file";
   if (hunk.new.length === 0) return hunk.old.length === 0 ? `move to ${file.newPath}` : "";
   const more = hunk.new.length > 1 ? `  … ${count(hunk.new.length, "line")}` : "";
@@ -74,30 +112,12 @@ export function registerHunks(server: Server): vscode.Disposable[] {
         note,
         placed.map((one) => ({
           range: lines(one),
-          hoverMessage: hunkDiff(one.hunk),
+          hoverMessage: hover(one),
           renderOptions: { after: { contentText: preview(one) } },
         })),
       );
     }
   }
 
-  // The server gives lenses to real files only.
-  const lenses: vscode.CodeLensProvider = {
-    onDidChangeCodeLenses: server.onState,
-    provideCodeLenses: (document) =>
-      pendingIn(server, document.uri).flatMap(({ proposal, hunk, first }) => {
-        const argument = { proposal: proposal.id, revision: proposal.revision, hunks: [hunk.number] };
-        const lens = (title: string, command: string) =>
-          new vscode.CodeLens(new vscode.Range(first, 0, first, 0), { title, command, arguments: [argument] });
-        return [lens("Accept", "pillion.accept"), lens("Reject", "pillion.reject")];
-      }),
-  };
-
-  return [
-    old,
-    note,
-    server.onState(draw),
-    vscode.window.onDidChangeVisibleTextEditors(draw),
-    vscode.languages.registerCodeLensProvider({ scheme: afterScheme }, lenses),
-  ];
+  return [old, note, server.onState(draw), vscode.window.onDidChangeVisibleTextEditors(draw)];
 }

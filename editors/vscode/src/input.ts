@@ -1,6 +1,7 @@
 // Asking the user for text or a choice.
 
 import * as vscode from "vscode";
+import { iconless } from "./text";
 
 /** Returns undefined if the user typed nothing or left. */
 export async function prompt(title: string, placeHolder: string): Promise<string | undefined> {
@@ -11,5 +12,5 @@ export async function prompt(title: string, placeHolder: string): Promise<string
 export async function choose<T>(items: T[], none: string, label: (item: T) => string): Promise<T | undefined> {
   if (items.length === 0) void vscode.window.showInformationMessage(none);
   if (items.length <= 1) return items[0];
-  return (await vscode.window.showQuickPick(items.map((item) => ({ label: label(item), item }))))?.item;
+  return (await vscode.window.showQuickPick(items.map((item) => ({ label: iconless(label(item)), item }))))?.item;
 }

@@ -2,46 +2,13 @@
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Answers } from "./answers";
+import { imageTypes } from "./chat/attachments";
+import type { Chat } from "./chat/chat";
 import { choose, prompt } from "./input";
 import { askInFull } from "./notices";
-import { isRunning } from "./protocol";
-import type { Argument, Server } from "./server";
-
-const imageTypes = ["png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff"];
-
-function fileEditor(): vscode.TextEditor | undefined {
-  const editor = vscode.window.activeTextEditor;
-  return editor?.document.uri.scheme === "file" ? editor : undefined;
-}
-
-function plain({ start, end }: vscode.Range) {
-  return {
-    start: { line: start.line, character: start.character },
-    end: { line: end.line, character: end.character },
-  };
-}
-
-/** The active file and selection, as a command's fields. */
-function place(): Argument {
-  const editor = fileEditor();
-  return editor ? { uri: editor.document.uri.toString(), range: plain(editor.selection) } : {};
-}
-
-/** Other extensions' diagnostics on the selected lines. */
-function diagnostics({ document, selection }: vscode.TextEditor): unknown[] {
-  return vscode.languages
-    .getDiagnostics(document.uri)
-    .filter(({ source }) => source !== "pillion")
-    .filter(({ range }) => range.start.line <= selection.end.line && range.end.line >= selection.start.line)
-    .map(({ range, severity, source, message }) => ({ range: plain(range), severity: severity + 1, source, message }));
-}
-
-function about({ document, selection }: vscode.TextEditor): string {
-  const { start, end, isEmpty } = selection;
-  const last = end.character === 0 ? end.line : end.line + 1;
-  return ` · ${basename(document.fileName)}${isEmpty ? "" : `:${start.line + 1}-${last}`}`;
-}
+import { fileEditor, nameOf, place, placeWithDiagnostics } from "./place";
+import { type Argument, isRunning, setUpModel } from "./protocol";
+import type { Server } from "./server";
 
 /** The image in the active tab, or else one that the user picks. */
 async function pickImage(): Promise<vscode.Uri | undefined> {
@@ -50,13 +17,16 @@ async function pickImage(): Promise<vscode.Uri | undefined> {
   return (await vscode.window.showOpenDialog({ title: "Analyze Image", filters: { Images: imageTypes } }))?.[0];
 }
 
-export function jobCommands(server: Server, answers: Answers) {
+export function jobCommands(server: Server, chat: Chat) {
+  /** Asks from a box above the editor, which keeps the focus. The answer comes in the chat. */
   async function ask(title: string, fields: Argument): Promise<void> {
     const editor = fileEditor();
-    const argument = { ...place(), diagnostics: editor ? diagnostics(editor) : [], ...fields };
+    const argument = { ...placeWithDiagnostics(), ...fields };
     if (!(await server.available())) return;
-    const text = await prompt(title + (editor ? about(editor) : ""), "A change to make, or a question");
-    if (text) await server.execute("pillion.ask", { ...argument, prompt: text });
+    const text = await prompt(editor ? `${title} · ${nameOf(editor)}` : title, "A change to make, or a question");
+    if (!text) return;
+    void chat.reveal();
+    await chat.sender.send(text, argument);
   }
 
   async function start(command: string, field: string, title: string, hint: string): Promise<void> {
@@ -66,23 +36,22 @@ export function jobCommands(server: Server, answers: Answers) {
     if (text) await server.execute(command, { ...argument, [field]: text });
   }
 
-  async function open(id?: unknown): Promise<void> {
-    const job = server.state.jobs.findLast((each) => (id ? each.id === id : each.document || each.error));
-    if (job) await answers.open(job);
-    else void vscode.window.showInformationMessage("There is no answer yet.");
+  async function setup(): Promise<void> {
+    if (!(await server.start())) return;
+    vscode.window.createTerminal({ name: "pillion setup", shellPath: server.binary, shellArgs: ["setup"] }).show();
   }
-  server.overrides.set("pillion.open", ({ job }) => open(job));
+  server.overrides.set(setUpModel.command, setup);
 
   return {
     ask: () => ask("Ask pillion", {}),
     askWithWeb: () => ask("Ask pillion, with web search", { web: true }),
     plan: () => ask("Plan", { plan: true }),
-    followUp: () => ask("Follow up", { session: server.state.jobs.findLast((job) => job.session)?.session }),
+    followUp: () => ask("Follow up", {}),
     search: () => start("pillion.search", "query", "Search the web", "A query"),
     fetch: () => start("pillion.fetch", "url", "Read a page", "Its URL"),
     stage: () => start("pillion.stage", "command", "Stage a command", "It runs in the shadow; you review its changes"),
     seeClipboard: () => server.execute("pillion.see", { image: "clipboard:" }),
-    open: () => open(),
+    setup,
 
     async see(clicked?: vscode.Uri) {
       const image = clicked ?? (await pickImage());
@@ -96,10 +65,6 @@ export function jobCommands(server: Server, answers: Answers) {
     async cancel() {
       const job = await choose(server.state.jobs.filter(isRunning), "No job is running.", ({ title }) => title);
       if (job) await server.execute("pillion.cancel", { job: job.id });
-    },
-    async setup() {
-      if (!(await server.start())) return;
-      vscode.window.createTerminal({ name: "pillion setup", shellPath: server.binary, shellArgs: ["setup"] }).show();
     },
     async restart() {
       await server.stop();

@@ -1,9 +1,21 @@
-// What pillion says unasked: approval questions, and how jobs ended. Nothing here takes the focus.
+// What pillion says unasked, unless the chat shows it: questions, how jobs ended, and proposals from other fronts.
+// Nothing here takes the focus.
 
 import * as vscode from "vscode";
-import type { Job, Question } from "./protocol";
+import type { Chat } from "./chat/chat";
+import {
+  type Command,
+  isDecision,
+  isRunning,
+  type Job,
+  nextSteps,
+  type Proposal,
+  type Question,
+  setUpModel,
+  toneOf,
+} from "./protocol";
 import type { Server } from "./server";
-import { line, unlinked } from "./text";
+import { capitalized, line, unlinked } from "./text";
 
 /** Asks in a dialog, which has room for the exact text. */
 export async function askInFull(server: Server, question: Question): Promise<void> {
@@ -43,38 +55,73 @@ function ask(server: Server, question: Question, answered: Promise<void>): void 
   );
 }
 
-async function report(server: Server, job: Job): Promise<void> {
-  const said = job.message ?? job.state;
-  const message = said.charAt(0).toUpperCase() + said.slice(1);
+function review(proposal: Proposal): Command {
+  return { title: "Review", command: "pillion.review", arguments: [{ proposal: proposal.id }] };
+}
+
+async function report(server: Server, job: Job, isInChat: boolean): Promise<void> {
+  const message = capitalized(job.message ?? job.state);
   const proposal = server.proposal(job.proposal);
-  const isReady = proposal?.state === "pending" && !["accept", "reject", "undo"].includes(job.kind);
-  if (job.state !== "failed" && !job.plan && !isReady) {
+  const isReady = proposal?.state === "pending" && !isDecision(job);
+  if (isInChat || (job.state !== "failed" && !job.plan && !isReady)) {
     vscode.window.setStatusBarMessage(line(message, 100), 8000);
     return;
   }
-  const actions = job.actions.filter(({ command }) => !["pillion.dismiss", "pillion.open"].includes(command));
-  if (isReady) actions.unshift({ title: "Review", command: "pillion.review", arguments: [{ proposal: job.proposal }] });
+  const actions = nextSteps(job);
+  if (isReady) actions.unshift(review(proposal));
+  if (job.needsSetup) actions.unshift(setUpModel);
   let show = vscode.window.showInformationMessage;
   if (job.state === "failed") show = vscode.window.showErrorMessage;
-  else if (proposal?.check?.passed === false) show = vscode.window.showWarningMessage;
+  else if (proposal && toneOf(proposal) === "bad") show = vscode.window.showWarningMessage;
   const action = await show(unlinked(job.error ?? message), ...actions);
   if (action) await server.execute(action.command, action.arguments?.[0]);
 }
 
-export function registerNotices(server: Server): vscode.Disposable[] {
+/** Keeps a notification for each question that the chat does not show. */
+function watchQuestions(server: Server, chat: Chat): () => void {
   const shown = new Map<string, () => void>();
+  return () => {
+    const { questions, jobs } = server.state;
+    const unseen = questions.filter((question) => !jobs.some((job) => job.id === question.job && chat.shows(job)));
+    for (const [id, withdraw] of shown) {
+      if (unseen.some((question) => question.id === id)) continue;
+      withdraw();
+      shown.delete(id);
+    }
+    for (const question of unseen.filter(({ id }) => !shown.has(id))) {
+      ask(server, question, new Promise((withdraw) => shown.set(question.id, withdraw)));
+    }
+  };
+}
+
+/** Announces each pending proposal that no job of this window has made. */
+function watchArrivals(server: Server): () => void {
+  const known = new Set<string>();
+  const mayHaveMade = (job: Job, proposal: Proposal) =>
+    job.proposal === proposal.id || (isRunning(job) && (job.kind !== "ask" || job.session === proposal.session));
+
+  async function announce(proposal: Proposal): Promise<void> {
+    const message = `Proposal ready: ${line(proposal.summary, 100)} (${proposal.verdict || "not checked"})`;
+    const action = await vscode.window.showInformationMessage(unlinked(message), review(proposal));
+    if (action) await server.execute(action.command, action.arguments?.[0]);
+  }
+
+  return () => {
+    const { proposals, jobs } = server.state;
+    const fresh = proposals.filter(({ id }) => !known.has(id));
+    for (const { id } of fresh) known.add(id);
+    // A window that opens on several old ones needs no pile of messages.
+    const newest = fresh.findLast((one) => one.state === "pending" && !jobs.some((job) => mayHaveMade(job, one)));
+    if (newest) void announce(newest);
+  };
+}
+
+export function registerNotices(server: Server, chat: Chat): vscode.Disposable[] {
+  const showQuestions = watchQuestions(server, chat);
   return [
-    server.onDone((job) => report(server, job)),
-    server.onState(() => {
-      const { questions } = server.state;
-      for (const [id, withdraw] of shown) {
-        if (questions.some((question) => question.id === id)) continue;
-        withdraw();
-        shown.delete(id);
-      }
-      for (const question of questions.filter(({ id }) => !shown.has(id))) {
-        ask(server, question, new Promise((withdraw) => shown.set(question.id, withdraw)));
-      }
-    }),
+    server.onDone((job) => report(server, job, chat.shows(job))),
+    server.onState(showQuestions),
+    chat.onShown(showQuestions),
+    server.onState(watchArrivals(server)),
   ];
 }

@@ -1,19 +1,36 @@
 // The commands that act on a proposal. Each works out which hunks are meant, and leaves the rest to the server.
 
 import * as vscode from "vscode";
-import type { Answers } from "./answers";
+import { openAt } from "./chat/links";
+import type { Comments } from "./comments";
 import { afterScheme, type Diffs, side } from "./diffs";
-import { pendingIn } from "./hunks";
+import type { HunkEditor } from "./edit";
+import { type Located, locate, pendingIn, yours } from "./hunks";
 import { choose, prompt } from "./input";
-import { type File, type Hunk, isPending, type Proposal } from "./protocol";
+import { type File, type Hunk, type HunkRef, isPending, type Proposal, refOf } from "./protocol";
 import type { Server } from "./server";
-import { fenced, line } from "./text";
+import { line } from "./text";
+import type { Texts } from "./texts";
 import { hunksUnder, type Node } from "./tree";
 
 /** What VS Code passes to a command: a row of the Proposals view, or the resource under an editor's button. */
 type Clicked = Node | vscode.Uri;
 
-export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
+interface Parts {
+  server: Server;
+  diffs: Diffs;
+  texts: Texts;
+  comments: Comments;
+  hunkEditor: HunkEditor;
+}
+
+/** Returns a proposal's verdict in full, with all that its check printed. */
+function report({ notes, check }: Proposal): string {
+  const output = check?.output ? `\n$ ${check.command}\n${check.output}` : "";
+  return `${notes.map(({ text }) => text).join("\n")}\n${output}`;
+}
+
+export function reviewCommands({ server, diffs, texts, comments, hunkEditor }: Parts) {
   function chooseAmong(proposals: Proposal[]): Promise<Proposal | undefined> {
     return choose(proposals, "No proposal is pending.", ({ id, summary }) => `${summary} (${id})`);
   }
@@ -26,8 +43,8 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
     return clicked?.proposal ?? diffs.active() ?? chooseAmong(pending);
   }
 
-  function decide(command: string, { id, revision }: Proposal, hunks?: Hunk[]): Promise<void> {
-    return server.execute(command, { proposal: id, revision, hunks: hunks?.map(({ number }) => number) });
+  function decide(command: string, proposal: Proposal, hunks?: Hunk[]): Promise<void> {
+    return server.execute(command, refOf(proposal, hunks));
   }
 
   async function decideAll(command: string, clicked?: Clicked): Promise<void> {
@@ -35,20 +52,44 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
     if (proposal) await decide(command, proposal);
   }
 
-  async function decideAtCursor(command: string): Promise<void> {
+  /** The pending hunks under the selection. If several proposals have some there, the user picks one. */
+  async function atCursor(): Promise<Located[]> {
     const editor = vscode.window.activeTextEditor;
     const here = !editor
       ? []
       : pendingIn(server, editor.document.uri).filter(
           ({ first, last }) => first <= editor.selection.end.line && last >= editor.selection.start.line,
         );
-    const proposal = here[0]?.proposal;
-    if (!proposal) {
+    if (here.length === 0) {
       vscode.window.setStatusBarMessage("No pending hunk is at the cursor.", 5000);
-      return;
+      return [];
     }
-    const hunks = here.filter((placed) => placed.proposal === proposal).map(({ hunk }) => hunk);
-    await decide(command, proposal, hunks);
+    const proposal = await chooseAmong([...new Set(here.map((placed) => placed.proposal))]);
+    return here.filter((placed) => placed.proposal === proposal);
+  }
+
+  async function decideAtCursor(command: string): Promise<void> {
+    const here = await atCursor();
+    if (here[0])
+      await decide(
+        command,
+        here[0].proposal,
+        here.map(({ hunk }) => hunk),
+      );
+  }
+
+  /** Makes a command on one hunk: that of a row, a lens or a card, or else the one at the cursor. */
+  function onHunk(run: (located: Located) => Promise<unknown>) {
+    return async (named?: Node | HunkRef) => {
+      const ref = named && "file" in named ? refOf(named.proposal, hunksUnder(named)) : (named as HunkRef | undefined);
+      const located = ref ? locate(server, ref) : (await atCursor())[0];
+      if (located) await run(located);
+    };
+  }
+
+  async function open({ proposal, file, hunk }: Located): Promise<void> {
+    if (hunk.state !== "conflict") return diffs.open(proposal, file, lineOf(proposal, file, hunk));
+    await texts.compare(`Yours ↔ ${line(proposal.summary, 40)}`, file.path, yours(file, hunk), hunk.new);
   }
 
   async function review(known?: Proposal): Promise<void> {
@@ -103,9 +144,27 @@ export function reviewCommands(server: Server, diffs: Diffs, answers: Answers) {
       const proposal = await pick(clicked);
       if (proposal) await server.execute("pillion.check", { proposal: proposal.id });
     },
-    async openItem({ proposal, check, file, hunk }: Node) {
-      if (check) await answers.show(`# Check ${check.outcome}\n\n${fenced(`$ ${check.command}\n${check.output}`)}`);
-      else if (file) await diffs.open(proposal, file, lineOf(proposal, file, hunk ?? file.hunks.find(isPending)));
+    restore: (node: Node) =>
+      decide(
+        "pillion.restore",
+        node.proposal,
+        where(node, ({ state }) => state === "rejected"),
+      ),
+    openHunk: onHunk(open),
+    editHunk: onHunk((located) => hunkEditor.open(located)),
+    comment: onHunk((located) => comments.write(located)),
+    async sendComments(ref?: HunkRef) {
+      const commented = server.state.proposals.filter((one) => comments.on(one).size > 0);
+      const proposal =
+        server.proposal(ref?.proposal) ?? (await choose(commented, "No hunk has a comment.", (one) => one.summary));
+      if (proposal) await comments.send(proposal);
+    },
+    async openItem({ proposal, note, action, file, hunk, error }: Node) {
+      const first = hunk ?? file?.hunks.find(isPending) ?? file?.hunks[0];
+      if (action) await server.execute(action.command, action.arguments?.[0]);
+      else if (note) await texts.show(`Verdict on ${proposal.id}`, report(proposal));
+      else if (file && first) await open({ proposal, file, hunk: first });
+      else if (error) await openAt(vscode.Uri.joinPath(vscode.Uri.parse(proposal.root), error.path), error.line);
       else await review(proposal);
     },
   };

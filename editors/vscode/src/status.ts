@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { hunksOf, isPending, isRunning, type State } from "./protocol";
 import type { Server } from "./server";
-import { count, line } from "./text";
+import { count, iconless, line } from "./text";
 
 function describe(state: State): { text: string; tooltip: string; command: string } {
   const [question] = state.questions;
@@ -12,14 +12,14 @@ function describe(state: State): { text: string; tooltip: string; command: strin
   const [job] = jobs;
   if (job) {
     const doing = jobs.length > 1 ? count(jobs.length, "job") : line(job.progress || job.title, 40);
-    const text = `$(loading~spin) pillion: ${doing.replaceAll("$(", "\\$(")} $(debug-stop)`;
+    const text = `$(loading~spin) pillion: ${iconless(doing)} $(debug-stop)`;
     return { text, tooltip: "Cancel", command: "cancel" };
   }
   const pending = state.proposals.flatMap(hunksOf).filter(isPending).length;
   if (pending > 0) {
     return { text: `$(diff) pillion: ${count(pending, "hunk")}`, tooltip: "Review", command: "review" };
   }
-  return { text: "pillion", tooltip: "Ask pillion", command: "ask" };
+  return { text: "pillion", tooltip: "Open the chat", command: "chat" };
 }
 
 export function registerStatus(server: Server): vscode.Disposable[] {

@@ -1,8 +1,5 @@
 // Summaries, commands and errors come from models and repositories. These keep them plain text in VS Code's widgets.
 
-import * as vscode from "vscode";
-import type { Hunk } from "./protocol";
-
 /** Breaks the link syntax that notifications and input boxes would make clickable, command links included. */
 export function unlinked(text: string): string {
   return text.replaceAll("](", "]\u200b(");
@@ -21,11 +18,19 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text}\n${fence}\n`;
 }
 
-export function hunkDiff(hunk: Hunk): vscode.MarkdownString {
-  const lines = [...hunk.old.map((text) => `-${text}`), ...hunk.new.map((text) => `+${text}`)];
-  return new vscode.MarkdownString(fenced(lines.join("\n"), "diff"));
-}
-
 export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Keeps "$(name)" from becoming an icon in a lens, a picker or the status bar. */
+export function iconless(text: string): string {
+  return text.replaceAll("$(", "\\$(");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,0 +1,75 @@
+// One tool call: its state, its time, and what it prints.
+
+import type { EventOf } from "../events";
+import { capitalized } from "../text";
+import { duration, element, fill, fold, icon, span } from "./dom";
+import { linkIfFile } from "./links";
+
+/** How much of a running call's output is kept, in characters. */
+const mostOutput = 16_000;
+
+const verbs: Record<string, string> = {
+  fs_read_file: "Read",
+  fs_write_file: "Write",
+  fs_replace: "Edit",
+  fs_apply_patch: "Patch",
+  shell_run: "Run",
+  todo_write: "Plan",
+};
+
+function verbOf(name: string): string {
+  return verbs[name] ?? capitalized(name.replace(/^fs_/, "").replaceAll("_", " "));
+}
+
+function withoutEscapes(text: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour and cursor codes
+  return text.replace(/\u001b\[[0-9;?]*[A-Za-z]/g, "");
+}
+
+export class Tool {
+  readonly element: HTMLDetailsElement;
+  private readonly state = span("state", icon("loading codicon-modifier-spin live"), icon("circle-slash halted"));
+  private readonly result = span("result");
+  private readonly output = element("pre", "output");
+  private printed = "";
+
+  constructor(private readonly call: { name: string; subject?: string; time?: string }) {
+    const subject = span("subject", call.subject);
+    subject.title = call.subject ?? "";
+    if (call.name !== "shell_run") linkIfFile(subject);
+    this.element = fold("tool running bare", [this.state, span("verb", verbOf(call.name)), subject, this.result]);
+  }
+
+  /** Shows how long it has run so far. */
+  tick(): void {
+    const seconds = (Date.now() - Date.parse(this.call.time ?? "")) / 1000;
+    if (seconds >= 1) fill(this.result, duration(seconds));
+  }
+
+  print(text: string): void {
+    if (!this.printed) this.element.open = true;
+    this.printed = (this.printed + text).slice(-mostOutput);
+    this.show(this.printed);
+  }
+
+  end({ failed, exitCode, note, output, seconds }: EventOf<"toolEnded">): void {
+    const wentWrong = !!failed || !!exitCode;
+    this.element.classList.replace("running", wentWrong ? "failed" : "ended");
+    fill(this.state, icon(wentWrong ? "close bad" : "check good"));
+    const outcome = exitCode === undefined ? (wentWrong ? "failed" : note) : `exit ${exitCode}`;
+    fill(this.result, [outcome, seconds >= 0.05 && duration(seconds)].filter(Boolean).join(" · "));
+    const text = output || this.printed || (wentWrong && note) || "";
+    if (text || exitCode !== undefined) this.show(text);
+    this.element.open = wentWrong && !!text;
+  }
+
+  private show(text: string): void {
+    if (!this.output.parentElement) {
+      const { name, subject } = this.call;
+      if (name === "shell_run") this.element.append(element("pre", "command", `$ ${subject}`));
+      this.element.append(this.output);
+      this.element.classList.remove("bare");
+    }
+    fill(this.output, span("", withoutEscapes(text).trimEnd()));
+  }
+}
