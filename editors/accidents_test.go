@@ -4,8 +4,6 @@ package editors_test
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -190,62 +188,4 @@ func TestNeovimKeepsMixedLineEndings(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestVSCodeAccidents(t *testing.T) {
-	w := newVSCodeWorld(t, project())
-	model := w.setUp("vscode")
-	v := vscode{w.openBrowser(w.startCodeServer("--disable-workspace-trust"))}
-	v.sees(statusItem, `pillion`)
-	v.edit("client.go")
-
-	t.Log("a preview that was closed shows the next answer, not the last")
-	for _, fruit := range []string{"apples", "bananas"} {
-		model.Add(llmtest.Text("All about " + fruit + "."))
-		v.ask("tell me")
-		v.seesAnswer("All about " + fruit)
-		v.closeTab("pillion.md")
-		v.edit("client.go")
-	}
-
-	t.Log("keys that were on their way do not answer a question")
-	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh count.sh", "live": true})), llmtest.Calls(deleteLegacy))
-	v.ask("drop it")
-	v.do("click", statusItem, "approve?")
-	v.sees(dialog, `sh count\.sh`)
-	v.do("press", "Enter")
-	v.await("the dialog close", func() bool { return v.read(dialog) == "" })
-	v.do("click", notification+" a", "Deny")
-	wantIn(t, strings.ToLower(model.Wait(4).Body), "denied")
-
-	t.Log("a deletion that is undone is back on disk, unsaved")
-	v.seesProposal(1)
-	v.command("Pillion: Accept All")
-	v.sees(statusItem, idle)
-	v.undo(1)
-	w.onDisk(project())
-
-	t.Log("Accept All decides the diff below it, though the other's title starts alike")
-	model.Add(llmtest.Calls(lastPatch("*** Add File: fresh.go\n+package fetch // fresh\n", "Drop legacy and add fresh")))
-	v.ask("add it")
-	v.seesProposal(2)
-	v.command("View: Show pillion")
-	for _, summary := range []string{"Drop legacy and add fresh", "Drop legacy"} {
-		v.do("click", treeRow+` .label-name:has(:text-is("`+summary+`"))`, "")
-		v.sees(activeTab, w.pendingIDs()[summary])
-		v.command("View: Keep Editor")
-	}
-	v.do("click", ".tab", "Drop legacy and add fresh")
-	v.sees(activeTab, "add fresh")
-	v.do("click", `.editor-actions .action-label[aria-label^="Accept All"]`, "")
-	v.seesProposal(1)
-	if _, err := os.Stat(filepath.Join(w.project, "legacy.go")); err != nil {
-		t.Fatalf("the other proposal was accepted: %v", err)
-	}
-
-	t.Log("a new file that is not saved leaves nothing")
-	v.do("click", `.tab[data-resource-name="fresh.go"] .tab-actions .action-label`, "")
-	v.do("click", dialog+" .monaco-button", "Don't Save")
-	w.onDisk(project())
-	v.seesProposal(2)
 }

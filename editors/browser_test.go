@@ -76,7 +76,7 @@ func (w *world) openBrowser(address string) *browser {
 	})
 	b := &browser{w, requests, json.NewDecoder(bufio.NewReader(replies))}
 	b.do("open", address+"?folder="+url.QueryEscape(w.project))
-	w.screen = func() string { return b.read(".monaco-workbench") }
+	w.screen = func() string { return b.read(".monaco-workbench") + "\nThe chat shows:\n" + b.read("chat:body") }
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
 			b.screenshot("failure")

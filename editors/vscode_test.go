@@ -3,10 +3,8 @@
 package editors_test
 
 import (
-	"fmt"
-	"os/exec"
+	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -29,7 +27,6 @@ func TestVSCodeStory(t *testing.T) {
 func TestVSCodeInterface(t *testing.T) {
 	w := newVSCodeWorld(t, project())
 	model := llmtest.New(t)
-	w.writeHome(".config/pillion/config.yml", model.Config())
 	w.pillion("setup", "vscode")
 	wantIn(t, w.pillion("setup", "vscode"), "already set up")
 	w.writeHome(".local/share/code-server/Machine/settings.json", `{"pillion.path": "~/bin/absent"}`)
@@ -38,27 +35,42 @@ func TestVSCodeInterface(t *testing.T) {
 	t.Log("nothing starts in Restricted Mode")
 	v.do("click", ".monaco-dialog-box .monaco-button", "No, I don't trust")
 	v.do("click", statusItem, "")
-	v.sees(notification, "only once you trust")
+	v.sees(notice, "only once you trust")
 	if shown := v.read(notification); strings.Contains(shown, "Cannot run") {
 		t.Fatalf("the server was started in Restricted Mode:\n%s", shown)
 	}
 
 	t.Log("a missing binary is named, and the next command finds it once it is there")
-	v.do("click", notification+" .monaco-button", "Manage Trust")
+	v.do("click", "chat:.notice button", "Manage Trust")
 	v.do("click", ".workspace-trust-editor .monaco-button", "Trust")
 	v.sees(notification, `Cannot run .*/absent.*pillion setup vscode`)
 	w.insist("the error go", func() { v.command("Notifications: Clear All Notifications") }, func() bool { return v.read(notification) == "" })
 	w.provideAs("absent", testenv.Binary(t))
 	v.edit("client.go")
 
-	t.Log("an answer streams, and loads no image")
-	answer, release := llmtest.HeldAfter(1, llmtest.Text("First ![a chart](chart.png) <img src=\"b.png\"> half,", " second half."))
+	t.Log("with no model the message is kept, and a button leads to set-up")
+	v.ask("explain")
+	v.sees(notice, `(?s)model.*Set up a model`)
+	v.seesDraft("explain")
+	v.screenshot("first run")
+	v.do("click", notice+" button", "Set up a model")
+	v.sees(".part.panel", "pillion setup")
+	w.writeHome(".config/pillion/config.yml", model.Config())
+	v.command("Terminal: Kill All Terminals")
+	v.sees(header, llmtest.Model)
+
+	t.Log("an answer streams, stays text, and takes no focus")
+	v.edit("client.go")
+	const markup = `![a chart](https://example.com/chart.png) <img src="b.png"> [quit](command:workbench.action.quit)`
+	answer, release := llmtest.HeldAfter(1, llmtest.Text("First "+markup+" half,", " second half."))
 	model.Add(answer)
 	v.ask("explain")
-	v.seesAnswer(`First a chart <img src="b.png"> half,`)
+	v.seesAnswer(`First a chart <img src="b.png"> quit half,`)
 	release()
 	v.seesAnswer("second half.")
-	v.sees(activeTab, `client\.go`) // the preview took no focus
+	v.sees(".editor-group-container .monaco-editor.focused", "package fetch")
+	v.evaluates(`document.querySelectorAll(".turns :is(img, [href])").length`, "0")
+	v.sees("chat:.answer [data-link]", `^a chart$`)
 
 	t.Log("the status bar leads to a question, and cancels")
 	never, _ := llmtest.Held(llmtest.Text("never"))
@@ -75,7 +87,7 @@ func TestVSCodeInterface(t *testing.T) {
 	model.Add(llmtest.Calls(replace("client.go", getEdit), lastReplace("client.go", attemptsEdit, "Retry")))
 	v.ask("add retries")
 	v.seesProposal(2)
-	v.command("View: Show pillion")
+	v.showProposals()
 	v.rowButton("const Attempts = 3", "Accept")
 	v.seesProposal(1)
 	w.saved(v.save, edited(project(), "client.go", attemptsEdit))
@@ -92,17 +104,18 @@ func TestVSCodeInterface(t *testing.T) {
 		return strings.Contains(shown, "return retry") && !strings.Contains(shown, "Attempts = 3")
 	})
 
-	t.Log("the next window has no dead diff or preview")
+	t.Log("the next window has no dead diff, and goes on with the conversation")
 	v.command("Developer: Reload Window")
-	v.await("both go", func() bool {
+	v.await("the diff go", func() bool {
 		tabs := v.read(".tab")
-		return strings.Contains(tabs, "client.go") && !strings.Contains(tabs, "pillion.md") && !strings.Contains(tabs, "Review")
+		return strings.Contains(tabs, "client.go") && !strings.Contains(tabs, "Review")
 	})
 	v.seesProposal(1)
 	v.edit("client.go")
 	model.Add(llmtest.Text("After ", "the reload."))
 	v.ask("again")
-	v.sees(preview, `again\s+After the reload`)
+	v.sees(transcript, `(?s)second half.*add retries.*Rejected hunk 2.*again.*After the reload`)
+	wantIn(t, model.Wait(5).Body, "second half.")
 
 	w.pillion("setup", "vscode", "--remove")
 	if list := w.run(filepath.Join(w.bin, "code-server"), "--list-extensions"); strings.Contains(list, "pillion.pillion") {
@@ -110,156 +123,58 @@ func TestVSCodeInterface(t *testing.T) {
 	}
 }
 
-func newVSCodeWorld(t *testing.T, files map[string]string) *world {
-	testenv.Need(t, "chromium")
-	testenv.Need(t, "./vscode/node_modules/.bin/playwright-core") // from `npm ci` there
-	w := newWorld(t, files, "node", "npm")
-	// conda's launcher needs the Node.js beside it, and would share one extensions folder.
-	launcher := testenv.Need(t, "code-server")
-	const script = `PATH='%s':$PATH exec '%s' --extensions-dir "$HOME/extensions" "$@"`
-	w.writeProgram("code-server", fmt.Sprintf(script, filepath.Dir(launcher), launcher))
-	// Set-up builds the extension from what that `npm ci` has cached.
-	for _, setting := range []string{"cache", "registry"} {
-		value, err := exec.Command("npm", "config", "get", setting).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		w.env = append(w.env, "npm_config_"+setting+"="+strings.TrimSpace(string(value)))
-	}
-	w.env = append(w.env, "npm_config_offline=true", "npm_config_update_notifier=false", "EXTENSIONS_GALLERY={}")
-	w.writeHome(".local/share/code-server/User/settings.json", `{
-		"files.autoSave": "off", "workbench.startupEditor": "none", "workbench.tips.enabled": false,
-		"workbench.colorTheme": "Dark Modern", "workbench.secondarySideBar.defaultVisibility": "hidden",
-		"chat.disableAIFeatures": true, "git.enabled": false, "editor.minimap.enabled": false,
-		"extensions.autoCheckUpdates": false, "extensions.autoUpdate": false, "workbench.enableExperiments": false,
-		"remote.autoForwardPorts": false
-	}`)
-	return w
-}
-
-const (
-	statusItem   = `.statusbar-item[id="pillion.pillion.status"]`
-	quickInput   = `.quick-input-widget:visible`
-	notification = `.notification-list-item`
-	dialog       = `.monaco-dialog-box`
-	preview      = `.markdown-body > .markdown-body, div.markdown-body`
-	treeRow      = `.sidebar .monaco-list-row`
-	activeTab    = `.editor-group-container.active .tab.active`
-)
-
-// idle is the status item's text with nothing to do.
-const idle = `^\s*pillion\s*$`
-
-type vscode struct{ *browser }
-
-// quickPick types into the box that keys open, and takes the entry that then comes first.
-func (v vscode) quickPick(keys, text, entry string) {
-	v.t.Helper()
-	v.insist(entry, func() {
-		v.do("press", "Escape")
-		v.do("press", keys)
-		if within(patience/8, func() bool { return v.read(quickInput) != "" }) {
-			v.do("type", text)
-		}
-	}, v.showing(quickInput+" .monaco-list-row.focused", regexp.QuoteMeta(entry)))
-	v.do("press", "Enter")
-}
-
-func (v vscode) command(title string) { v.quickPick("F1", title, title) }
-
-func (v vscode) edit(file string) {
-	v.do("press", "Control+1")
-	v.quickPick("Control+p", file, file)
-	v.sees(activeTab, regexp.QuoteMeta(file))
-}
-
-// enter answers the input box that has that title.
-func (v vscode) enter(title, text string) {
-	v.sees(quickInput+" .quick-input-title", title)
-	v.do("type", text)
-	v.do("press", "Enter")
-	v.await("the box close", func() bool { return v.read(quickInput) == "" })
-}
-
-func (v vscode) search(query string) {
-	v.command("Pillion: Search the Web")
-	v.enter("Search the web", query)
-}
-
-func (v vscode) describe(image string) {
-	v.insist("Analyze Image", func() { v.do("rightClick", ".explorer-item", image) }, v.showing(".monaco-menu .action-label", "Analyze Image"))
-	// A menu ignores a click that comes just after it opened.
-	v.insist("the menu close", func() { _, _ = v.try(patience/8, "click", ".monaco-menu .action-label", "Analyze Image") },
-		func() bool { return v.read(".monaco-menu") == "" })
+// TestVSCodeAccidents does what loses work, or decides something unseen, if an editor is driven carelessly.
+func TestVSCodeAccidents(t *testing.T) {
+	w := newVSCodeWorld(t, project())
+	model := w.setUp("vscode")
+	v := vscode{w.openBrowser(w.startCodeServer("--disable-workspace-trust"))}
+	v.sees(statusItem, `pillion`)
 	v.edit("client.go")
-}
 
-func (v vscode) ask(prompt string) {
-	v.do("press", "Control+Alt+p")
-	v.enter("Ask pillion", prompt)
-}
+	t.Log("keys that were on their way do not answer a question")
+	model.Add(llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": "sh count.sh", "live": true})), llmtest.Calls(deleteLegacy))
+	v.ask("drop it")
+	v.do("click", statusItem, "approve?")
+	v.sees(dialog, `sh count\.sh`)
+	v.do("press", "Enter")
+	v.await("the dialog close", func() bool { return v.read(dialog) == "" })
+	v.sees(question, `sh count\.sh`)
 
-func (v vscode) seesAnswer(text string) { v.sees(preview, regexp.QuoteMeta(text)) }
+	t.Log("a question that the chat no longer shows comes as a notification")
+	v.command("View: Show Explorer")
+	v.do("click", notification+" a", "Deny")
+	wantIn(t, strings.ToLower(model.Wait(2).Body), "denied")
 
-func (v vscode) approve(command string) {
-	v.sees(notification, regexp.QuoteMeta(command))
-	v.do("click", notification+" a", "Approve")
-	v.await("the question go", func() bool { return !strings.Contains(v.read(notification), command) })
-}
-
-func (v vscode) appendToFirstLine(text string) {
-	v.do("click", ".view-line", "package")
-	v.do("press", "End")
-	v.do("type", text)
-	v.sees(".view-line", regexp.QuoteMeta(text))
-}
-
-func (v vscode) seesProposal(hunks int) { v.sees(statusItem, fmt.Sprintf(`pillion: %d hunks?`, hunks)) }
-
-// decide accepts by the first lens, and rejects by the key.
-func (v vscode) decide(verb, old string, left int) {
-	if verb == "accept" {
-		v.do("click", ".codelens-decoration a", "Accept hunk 1")
-	} else {
-		v.do("click", ".view-line", old)
-		v.do("press", "Control+Alt+n")
-	}
-	v.seesProposal(left)
-}
-
-// acceptAll opens the multi-file diff and the Proposals view first.
-func (v vscode) acceptAll() {
-	v.do("press", "Control+Alt+r")
-	v.sees(".multiDiffEditor", `Three tries\.`)
-	v.sees(".multiDiffEditor .codelens-decoration", `Accept`)
-	v.sees(treeRow, `(?s)Retry failed requests.*Check passed.*retry\.go`)
-	v.do("click", `.editor-actions .action-label[aria-label^="Accept All"]`, "")
+	t.Log("a deletion that is undone is back on disk, unsaved")
+	v.seesProposal(1)
+	v.command("Pillion: Accept All")
 	v.sees(statusItem, idle)
-	v.await("the diff close", func() bool { return v.read(".multiDiffEditor") == "" })
-	v.edit("client.go")
-}
+	v.undo(1)
+	w.onDisk(project())
 
-func (v vscode) undo(pending int) {
-	v.command("Pillion: Undo Last Accept")
-	v.seesProposal(pending)
-	v.edit("client.go")
-}
+	t.Log("Accept All decides the diff below it, though the other's title starts alike")
+	model.Add(llmtest.Calls(lastPatch("*** Add File: fresh.go\n+package fetch // fresh\n", "Drop legacy and add fresh")))
+	v.command("Pillion: New Conversation")
+	v.sees("chat:.welcome:visible", "Ask for a change")
+	v.say("add it")
+	v.seesProposal(2)
+	v.showProposals()
+	for _, summary := range []string{"Drop legacy and add fresh", "Drop legacy"} {
+		v.do("click", treeRow+` .label-name:has(:text-is("`+summary+`"))`, "")
+		v.sees(activeTab, w.pendingIDs()[summary])
+		v.command("View: Keep Editor")
+	}
+	v.do("click", ".tab", "Drop legacy and add fresh")
+	v.sees(activeTab, "add fresh")
+	v.do("click", `.editor-actions .action-label[aria-label^="Accept All"]`, "")
+	v.seesProposal(1)
+	if _, err := os.Stat(filepath.Join(w.project, "legacy.go")); err != nil {
+		t.Fatalf("the other proposal was accepted: %v", err)
+	}
 
-// rowButton clicks a button of a row in the Proposals view, which shows on hover.
-func (v vscode) rowButton(row, button string) {
-	selector := fmt.Sprintf(`%s:has-text(%q) [aria-label=%q]`, treeRow, row, button)
-	v.await(button+" on "+row, func() bool {
-		v.do("hover", treeRow, row)
-		_, err := v.try(patience/8, "hover", selector, "")
-		return err == nil
-	})
-	v.do("click", selector, "")
+	t.Log("a new file that is not saved leaves nothing")
+	v.do("click", `.tab[data-resource-name="fresh.go"] .tab-actions .action-label`, "")
+	v.do("click", dialog+" .monaco-button", "Don't Save")
+	w.onDisk(project())
+	v.seesProposal(2)
 }
-
-func (v vscode) closeTab(name string) {
-	v.do("hover", ".tab", name)
-	v.do("click", fmt.Sprintf(`.tab:has-text(%q) .tab-actions .action-label`, name), "")
-	v.await("the tab close", func() bool { return !strings.Contains(v.read(".tab"), name) })
-}
-
-func (v vscode) save() { v.command("File: Save All Files") }

@@ -20,7 +20,14 @@ const browser = await chromium.launch({
 });
 const page = await browser.newPage({ viewport: { width: 1200, height: 720 } });
 
-const find = (selector, text) => page.locator(selector, { hasText: text }).first();
+// A selector that starts with this is looked up in the chat's page, which is a frame in a frame.
+const inChat = "chat:";
+const chat = page.frameLocator('iframe.webview[src*="pillion.pillion"]').frameLocator("#active-frame");
+
+function all(selector, hasText) {
+  return (selector.startsWith(inChat) ? chat : page).locator(selector.replace(inChat, ""), { hasText });
+}
+const find = (selector, text) => all(selector, text).first();
 
 const actions = {
   open: (url) => page.goto(url),
@@ -28,21 +35,25 @@ const actions = {
   type: (text) => page.keyboard.insertText(text),
   hover: (selector, text) => find(selector, text).hover(),
   click: (selector, text) => find(selector, text).click(),
+  doubleClick: (selector, text) => find(selector, text).dblclick(),
   rightClick: (selector, text) => find(selector, text).click({ button: "right" }),
   screenshot: (path) => page.screenshot({ path }),
+  resize: (width, height) => page.setViewportSize({ width: Number(width), height: Number(height) }),
+  // Runs an expression in the chat's page.
+  evaluate: (script) => chat.locator("body").evaluate(`(async () => ${script})()`).then(String),
 
-  // The text of every match, also inside previews, which are frames. The editor draws spaces as no-break spaces.
-  async read(selector) {
-    const texts = await Promise.all(
-      page.frames().map((frame) =>
-        frame
-          .locator(selector)
-          .allInnerTexts()
-          .catch(() => []),
-      ),
-    );
-    return texts.flat().join("\n").replaceAll("\u00a0", " ");
+  // Pastes a PNG through the real clipboard.
+  async pastePicture(base64) {
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await page.evaluate((data) => {
+      const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
+      return navigator.clipboard.write([new ClipboardItem({ "image/png": new Blob([bytes], { type: "image/png" }) })]);
+    }, base64);
+    await page.keyboard.press("Control+v");
   },
+
+  // The text of every match. The editor draws spaces as no-break spaces.
+  read: async (selector) => (await all(selector).allInnerTexts()).join("\n").replaceAll("\u00a0", " "),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
