@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func (v vscodeChat) mentionsAndLinks() {
 	v.say("/hlep")
 	v.sees(notice, `no command /hlep`)
 	v.seesDraft("/hlep")
-	v.do("press", "Control+a")
+	v.do("press", "Shift+Home")
 	v.do("type", "/help")
 	v.do("press", "Enter")
 	v.sees("chat:.completion", `(?s)/new.*/rewind`)
@@ -176,7 +177,7 @@ func (v vscodeChat) goesBack() {
 	v.do("click", composer, "")
 	v.do("press", "ArrowUp")
 	v.seesDraft("frist")
-	v.do("press", "Control+a")
+	v.do("press", "Shift+Home")
 	v.do("type", "first")
 	v.do("press", "Enter")
 	wantNotIn(v.t, v.answers("Try three times").Body, "frist")
@@ -223,11 +224,11 @@ func TestVSCodeReview(t *testing.T) {
 	files := project()
 	files["index.html"] = `<body style="background: navy">` + "\n"
 	w := newVSCodeWorld(t, files)
-	for _, program := range []string{"go", "gopls", "chromium"} {
-		w.provide(program)
-	}
-	w.env = append(append(w.env, testenv.GoEnv(t)...), "PILLION_DIAGNOSTICS=on")
-	v := openVSCodeChat(w, "      other: {vision: true}\ncheck-retries: 0\n")
+	// VS Code takes its PATH from a login shell.
+	path := []string{filepath.Dir(testenv.Need(t, "go")), filepath.Dir(testenv.Need(t, "gopls")), "$PATH"}
+	w.writeHome(".profile", fmt.Sprintf("PATH=%q\n", strings.Join(path, ":")))
+	w.env = append(append(w.env, testenv.GoEnv(t)...), "PILLION_DIAGNOSTICS=on", "SHELL=/bin/sh")
+	v := openVSCodeChat(w, "      other: {vision: true}\ncheck-retries: 0\ndiagnostics-timeout: 5m\n")
 	v.say("/model other")
 	v.sees(header, "other")
 
@@ -249,7 +250,7 @@ func TestVSCodeReview(t *testing.T) {
 func (v vscodeChat) mendsAHunk() {
 	v.t.Log("an error shows on its hunk: in the card, in the file and in the tree")
 	v.model.Add(llmtest.Calls(
-		replace("client.go", [2]string{"fetch/1.0", "fetch/2.0"}),
+		replace("client.go", [2]string{"return http.Get", "return http.Head"}),
 		lastReplace("client.go", [2]string{"Attempts = 1", "Attempts = three"}, "Try three times")))
 	v.say("try more often")
 	v.sees(liveCard, `1 new error \(gopls`)
@@ -283,17 +284,17 @@ func (v vscodeChat) mendsAHunk() {
 
 func (v vscodeChat) commentsOnHunks() {
 	v.t.Log("two comments go as one request")
-	for hunk, text := range map[string]string{"1": "a minor version", "2": "five"} {
+	for hunk, text := range map[string]string{"1": "keep the body", "2": "five"} {
 		v.press("Comment on hunk " + hunk)
 		v.enter("Comment on hunk "+hunk, text)
 		v.sees(liveCard+" .comment", text)
 	}
 	v.screenshot("comments")
 	v.model.Add(llmtest.Calls(
-		replace("client.go", [2]string{"fetch/2.0", "fetch/1.1"}),
+		replace("client.go", [2]string{"http.Head", "http.DefaultClient.Get"}),
 		lastReplace("client.go", [2]string{"Attempts = 4", "Attempts = 5"}, "Try five times")))
 	v.press("Send 2 comments")
-	wantIn(v.t, v.answers("Try five times").Last().Text, "On hunk 1: a minor version\nOn hunk 2: five")
+	wantIn(v.t, v.answers("Try five times").Last().Text, "On hunk 1: keep the body\nOn hunk 2: five")
 	v.sees("chat:.card.revised", "Try three times")
 }
 

@@ -110,11 +110,10 @@ export function registerHunks(server: Server): vscode.Disposable[] {
       editor.setDecorations(old, placed.filter(({ hunk }) => hunk.old.length > 0).map(lines));
       editor.setDecorations(
         note,
-        placed.map((one) => ({
-          range: lines(one),
-          hoverMessage: hover(one),
-          renderOptions: { after: { contentText: preview(one) } },
-        })),
+        placed.flatMap((one) => [
+          { range: lines(one), hoverMessage: hover(one) },
+          { range: lines({ ...one, last: one.first }), renderOptions: { after: { contentText: preview(one) } } },
+        ]),
       );
     }
   }

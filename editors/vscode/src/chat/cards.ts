@@ -1,31 +1,49 @@
 // A proposal, as its card in the chat shows it.
 
+import { diffArrays } from "diff";
 import { yours } from "../hunks";
 import { type Command, errorsOn, type File, type Hunk, hunksOf, type Proposal, refOf, toneOf } from "../protocol";
 import { count } from "../text";
-import type { Card, CardHunk } from "./messages";
+import type { Card, CardFile, Run } from "./messages";
 
 // A card is for a glance. The diff has the rest.
 const mostHunks = 20;
+const mostRuns = 9;
 const mostLines = 12;
 const mostColumns = 300;
+/** Comparing a hunk's sides gives up after this many changed lines, and shows both whole. */
+const maxEditLength = 100;
 
-function clip(lines: string[]): string[] {
-  return lines.slice(0, mostLines).map((line) => (line.length > mostColumns ? `${line.slice(0, mostColumns)}…` : line));
+function runsOf(file: File, hunk: Hunk): Run[] {
+  const isConflict = hunk.state === "conflict";
+  const changes = isConflict ? undefined : diffArrays(hunk.old, hunk.new, { maxEditLength });
+  if (changes) return changes.map(({ added, removed, value }) => ({ kind: added ? "added" : removed ? "removed" : "same", lines: value }));
+  return [
+    { kind: "removed", lines: isConflict ? yours(file, hunk) : hunk.old },
+    { kind: "added", lines: hunk.new },
+  ];
 }
 
-function cardHunk(proposal: Proposal, file: File, hunk: Hunk, comment?: string): CardHunk {
+function clip({ kind, lines }: Run): Run {
+  const cut = (line: string) => (line.length > mostColumns ? `${line.slice(0, mostColumns)}…` : line);
+  return { kind, lines: lines.slice(0, mostLines).map(cut) };
+}
+
+function linesIn(runs: Run[], kind?: Run["kind"]): number {
+  return runs.reduce((sum, run) => sum + (!kind || run.kind === kind ? run.lines.length : 0), 0);
+}
+
+function cardFile(proposal: Proposal, file: File, comments: Map<number, string>): CardFile {
   const outdated = proposal.diagnostics?.stale ? " (outdated)" : "";
-  return {
-    number: hunk.number,
-    state: hunk.state,
-    old: clip(hunk.old),
-    new: clip(hunk.new),
-    hidden: Math.max(0, hunk.old.length - mostLines) + Math.max(0, hunk.new.length - mostLines),
-    yours: hunk.state === "conflict" ? clip(yours(file, hunk)) : undefined,
-    errors: errorsOn(proposal, hunk.number).map(({ line, message }) => `Line ${line}: ${message}${outdated}`),
-    comment,
-  };
+  const compared = file.hunks.map((hunk) => ({ hunk, runs: runsOf(file, hunk) }));
+  const hunks = compared.filter(({ hunk }) => hunk.number <= mostHunks).map(({ hunk: { number, state }, runs }) => {
+    const shown = runs.slice(0, mostRuns).map(clip);
+    const errors = errorsOn(proposal, number).map(({ line, message }) => `Line ${line}: ${message}${outdated}`);
+    return { number, state, runs: shown, hidden: linesIn(runs) - linesIn(shown), errors, comment: comments.get(number) };
+  });
+  const all = compared.flatMap(({ runs }) => runs);
+  const change = { edit: "", create: "new", delete: "deleted", move: `→ ${file.newPath}` }[file.kind];
+  return { path: file.path, change, added: linesIn(all, "added"), removed: linesIn(all, "removed"), hunks };
 }
 
 function actionsOf(proposal: Proposal, comments: number): Command[] {
@@ -40,16 +58,7 @@ function actionsOf(proposal: Proposal, comments: number): Command[] {
 
 export function cardOf(proposal: Proposal, comments: Map<number, string>): Card {
   const { id, revision, state, summary, notes } = proposal;
-  const fits = (hunk: Hunk) => hunk.number <= mostHunks;
-  const files = proposal.files
-    .filter((file) => file.hunks.some(fits))
-    .map((file) => ({
-      path: file.path,
-      change: { edit: "", create: "new", delete: "deleted", move: `→ ${file.newPath}` }[file.kind],
-      added: file.hunks.reduce((sum, hunk) => sum + hunk.new.length, 0),
-      removed: file.hunks.reduce((sum, hunk) => sum + hunk.old.length, 0),
-      hunks: file.hunks.filter(fits).map((hunk) => cardHunk(proposal, file, hunk, comments.get(hunk.number))),
-    }));
+  const files = proposal.files.filter((file) => file.hunks.some(({ number }) => number <= mostHunks)).map((file) => cardFile(proposal, file, comments));
   return {
     id,
     revision,

@@ -117,11 +117,17 @@ export interface CardFile {
   hunks: CardHunk[];
 }
 
-export interface CardHunk extends Pick<Hunk, "number" | "state" | "old" | "new"> {
+/** Lines of a hunk that are all removed, all added, or all left as they are. */
+export interface Run {
+  kind: "removed" | "added" | "same";
+  lines: string[];
+}
+
+export interface CardHunk extends Pick<Hunk, "number" | "state"> {
+  /** For a conflict these are the user's lines, as removed, and then the proposed ones. */
+  runs: Run[];
   /** How many lines are left to the diff. */
   hidden: number;
-  /** The user's side of a conflict. */
-  yours?: string[];
   errors: string[];
   comment?: string;
 }

@@ -26,21 +26,16 @@ function indentOf(lines: string[]): number {
   return Math.min(...lines.filter((line) => line.trim()).map((line) => line.length - line.trimStart().length));
 }
 
-function sides(file: CardFile, hunk: CardHunk): Child[] {
-  const indent = indentOf([...(hunk.yours ?? hunk.old), ...hunk.new]);
+const tags = { removed: "del", added: "ins", same: "span" } as const;
+
+function drawLines(file: CardFile, { state, runs }: CardHunk): Child[] {
+  const indent = indentOf(runs.flatMap(({ lines }) => lines));
   const language = file.path.split(/[./]/).at(-1) ?? "";
-  const side = (tag: "del" | "ins", lines: string[]) => {
+  return runs.flatMap(({ kind, lines }) => {
     const code = colour(element("code", "", lines.map((line) => line.slice(indent) || " ").join("\n")), language);
-    return lines.length > 0 && element(tag, "", code);
-  };
-  if (!hunk.yours) return [side("del", hunk.old), side("ins", hunk.new)];
-  const nothing = () => div("label", "(no lines)");
-  return [
-    div("label", "Yours"),
-    side("del", hunk.yours) || nothing(),
-    div("label", "Proposed"),
-    side("ins", hunk.new) || nothing(),
-  ];
+    const side = `${kind === "added" ? "Proposed" : "Yours"}${lines.length === 0 ? ": no lines" : ""}`;
+    return [state === "conflict" && div("label", side), lines.length > 0 && element(tags[kind], "run", code)];
+  });
 }
 
 export function drawHunk(card: Card, file: CardFile, hunk: CardHunk): HTMLElement {
@@ -57,7 +52,7 @@ export function drawHunk(card: Card, file: CardFile, hunk: CardHunk): HTMLElemen
       span("words", hunk.state !== "pending" && hunk.state),
       ...buttons,
     ),
-    div("lines", ...sides(file, hunk)),
+    div("lines", ...drawLines(file, hunk)),
     hunk.hidden > 0 && button("quiet more", open, `${count(hunk.hidden, "more line")} in the diff`),
     ...hunk.errors.map((error) => div("row remark error", icon("error bad"), span("words", error))),
     hunk.comment && div("row remark comment", icon("comment"), span("words", hunk.comment)),
