@@ -45,13 +45,6 @@ func (v vscodeChat) answers(text string) llmtest.Request {
 	return requests[len(requests)-1]
 }
 
-func wantNotIn(t testing.TB, text, phrase string) {
-	t.Helper()
-	if strings.Contains(text, phrase) {
-		t.Fatalf("%q is in:\n%s", phrase, text)
-	}
-}
-
 // TestVSCodeChat holds one conversation, with all that can be said and attached.
 func TestVSCodeChat(t *testing.T) {
 	files := project()

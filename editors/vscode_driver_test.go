@@ -13,7 +13,7 @@ import (
 	"pillion/editors/testenv"
 )
 
-func newVSCodeWorld(t testing.TB, files map[string]string) *world {
+func newVSCodeWorld(t *testing.T, files map[string]string) *world {
 	testenv.Need(t, "chromium")
 	testenv.Need(t, "./vscode/node_modules/.bin/playwright-core") // from `npm ci` there
 	w := newWorld(t, files, "node", "npm")

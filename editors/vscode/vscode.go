@@ -41,7 +41,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 		return plan, nil
 	}
 
-	plan.Next = "Reload the window, then press Ctrl+Alt+P (on a Mac, Ctrl+Cmd+P) to ask."
+	plan.Next = "Reload the window, then press Ctrl+Alt+J for the chat, or Ctrl+Alt+P to ask about the cursor (on a Mac, Ctrl+Cmd)."
 	version := versionFor(r.Binary)
 	editors = slices.DeleteFunc(editors, func(e editor) bool { return e.installed == version })
 	if len(editors) == 0 {

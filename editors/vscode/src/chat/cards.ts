@@ -17,7 +17,11 @@ const maxEditLength = 100;
 function runsOf(file: File, hunk: Hunk): Run[] {
   const isConflict = hunk.state === "conflict";
   const changes = isConflict ? undefined : diffArrays(hunk.old, hunk.new, { maxEditLength });
-  if (changes) return changes.map(({ added, removed, value }) => ({ kind: added ? "added" : removed ? "removed" : "same", lines: value }));
+  if (changes)
+    return changes.map(({ added, removed, value }) => ({
+      kind: added ? "added" : removed ? "removed" : "same",
+      lines: value,
+    }));
   return [
     { kind: "removed", lines: isConflict ? yours(file, hunk) : hunk.old },
     { kind: "added", lines: hunk.new },
@@ -36,11 +40,20 @@ function linesIn(runs: Run[], kind?: Run["kind"]): number {
 function cardFile(proposal: Proposal, file: File, comments: Map<number, string>): CardFile {
   const outdated = proposal.diagnostics?.stale ? " (outdated)" : "";
   const compared = file.hunks.map((hunk) => ({ hunk, runs: runsOf(file, hunk) }));
-  const hunks = compared.filter(({ hunk }) => hunk.number <= mostHunks).map(({ hunk: { number, state }, runs }) => {
-    const shown = runs.slice(0, mostRuns).map(clip);
-    const errors = errorsOn(proposal, number).map(({ line, message }) => `Line ${line}: ${message}${outdated}`);
-    return { number, state, runs: shown, hidden: linesIn(runs) - linesIn(shown), errors, comment: comments.get(number) };
-  });
+  const hunks = compared
+    .filter(({ hunk }) => hunk.number <= mostHunks)
+    .map(({ hunk: { number, state }, runs }) => {
+      const shown = runs.slice(0, mostRuns).map(clip);
+      const errors = errorsOn(proposal, number).map(({ line, message }) => `Line ${line}: ${message}${outdated}`);
+      return {
+        number,
+        state,
+        runs: shown,
+        hidden: linesIn(runs) - linesIn(shown),
+        errors,
+        comment: comments.get(number),
+      };
+    });
   const all = compared.flatMap(({ runs }) => runs);
   const change = { edit: "", create: "new", delete: "deleted", move: `→ ${file.newPath}` }[file.kind];
   return { path: file.path, change, added: linesIn(all, "added"), removed: linesIn(all, "removed"), hunks };
@@ -58,7 +71,9 @@ function actionsOf(proposal: Proposal, comments: number): Command[] {
 
 export function cardOf(proposal: Proposal, comments: Map<number, string>): Card {
   const { id, revision, state, summary, notes } = proposal;
-  const files = proposal.files.filter((file) => file.hunks.some(({ number }) => number <= mostHunks)).map((file) => cardFile(proposal, file, comments));
+  const files = proposal.files
+    .filter((file) => file.hunks.some(({ number }) => number <= mostHunks))
+    .map((file) => cardFile(proposal, file, comments));
   return {
     id,
     revision,
