@@ -38,6 +38,9 @@ func (e *Env) serversFor(d *workspace.Draft) *langserver.Client {
 		if err != nil {
 			return nil, err
 		}
+		if !e.Shell.InstalledFor(d) {
+			return nil, errors.New("the packages that were installed for it are no longer in the cache")
+		}
 		_, views := e.wholeProject()
 		return langserver.InShadow(views, options)(ctx, programs)
 	}

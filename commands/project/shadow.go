@@ -24,6 +24,7 @@ type shadows struct {
 	whole       *workspace.Workspace
 	wholeShadow *shadow.Shadow
 	shells      map[string]*shell.Shell // by name
+	loans       map[string]*loan        // likewise
 }
 
 // close ends the processes of every shell.
@@ -148,14 +149,39 @@ func (e *Env) ShellOf(p *proposal.Proposal) (sh *shell.Shell, release func()) {
 	if err != nil || json.Unmarshal(data, &record) != nil {
 		return nil, func() {}
 	}
-	e.shadows.mu.Lock()
-	sh = e.shadows.shells[record.Name]
-	e.shadows.mu.Unlock()
-	if sh != nil && sh.IsOpen() {
-		return sh, func() {}
-	}
 	options := agentOptions(record.Name)
 	options.Purpose, options.User = record.Purpose, record.User
-	sh = e.NewShell(options)
-	return sh, sh.Close
+	return e.shadows.borrow(record.Name, e.NewShell(options))
+}
+
+// A loan is a shell that jobs share for a while. Only one shell at a time can hold the packages of a name.
+type loan struct {
+	shell *shell.Shell
+	jobs  int
+}
+
+// borrow returns the shell of a name that is in use, or else unused.
+func (s *shadows) borrow(name string, unused *shell.Shell) (sh *shell.Shell, release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if sh := s.shells[name]; sh != nil && sh.IsOpen() {
+		return sh, func() {}
+	}
+	if s.loans == nil {
+		s.loans = map[string]*loan{}
+	}
+	if s.loans[name] == nil {
+		s.loans[name] = &loan{shell: unused}
+	}
+	l := s.loans[name]
+	l.jobs++
+	return l.shell, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		l.jobs--
+		if l.jobs == 0 {
+			l.shell.Close()
+			delete(s.loans, name)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
@@ -37,11 +38,20 @@ func ProjectRoot(root, top string) string {
 	}
 	project := folders[nearest]
 	for _, dir := range folders[nearest:] {
-		if has(project, "go.mod") && has(dir, "go.work") || has(project, "Cargo.toml") && has(dir, "Cargo.toml") {
+		isMember := has(project, "go.mod") && has(dir, "go.work") || has(project, "Cargo.toml") && has(dir, "Cargo.toml") ||
+			has(project, "package.json") && (has(dir, "pnpm-workspace.yaml") || listsWorkspaces(dir))
+		if isMember {
 			project = dir
 		}
 	}
 	return project
+}
+
+// listsWorkspaces reports whether a folder is the top of a monorepo of npm, Yarn or Bun.
+func listsWorkspaces(dir string) bool {
+	data, _ := os.ReadFile(filepath.Join(dir, "package.json"))
+	var manifest struct{ Workspaces json.RawMessage }
+	return json.Unmarshal(data, &manifest) == nil && manifest.Workspaces != nil
 }
 
 // wide returns the project's name for a file of the subfolder.

@@ -170,8 +170,7 @@ func (r *verdict) parseAlone(change workspace.Change) {
 	case content.Binary():
 	case format == nil && isProse(change.Path, content.Text):
 	case format == nil:
-		kind := cmp.Or(path.Ext(change.Path), path.Base(change.Path))
-		r.unchecked[change.Path] = "nothing checks " + kind + " files; add a server for them under language-servers"
+		r.skip(change.Path, nothingChecks(change.Path))
 	case change.After.Exists:
 		err := r.parseAs(format, change)
 		if errors.Is(err, syntax.ErrAlreadyBroken) || errors.Is(err, syntax.ErrTemplate) {
@@ -180,6 +179,14 @@ func (r *verdict) parseAlone(change workspace.Change) {
 		}
 		r.by[format.Name] = true
 	}
+}
+
+// nothingChecks is the reason for a file of no known language. Servers are chosen by extension, so only one that has it can get one.
+func nothingChecks(file string) string {
+	if path.Ext(file) == "" {
+		return "nothing checks this kind of file"
+	}
+	return "nothing checks " + path.Ext(file) + " files; add a server for them under language-servers"
 }
 
 // withoutProgram settles a task for which nothing is installed, or nothing has to run.
