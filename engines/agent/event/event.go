@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Event is one thing that happened. In JSON the fields of Data stand beside the
@@ -67,7 +70,7 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		Type string `json:"type"`
 		header
 	}
-	err := json.Unmarshal(data, &head)
+	err := Decode(data, &head)
 	if err != nil {
 		return err
 	}
@@ -80,6 +83,12 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// Decode is json.Unmarshal in one pass instead of two, for events and for what holds them.
+// Decoding is most of the time that a long conversation takes to open.
+func Decode(data []byte, v any) error { return jsonv2.Unmarshal(data, v, lenient) }
+
 var decoders = map[string]func([]byte) (Data, error){}
 
 // declare makes a type known to UnmarshalJSON.
@@ -87,7 +96,7 @@ func declare[T Data]() {
 	var zero T
 	decoders[zero.Type()] = func(data []byte) (Data, error) {
 		var fields T
-		err := json.Unmarshal(data, &fields)
+		err := Decode(data, &fields)
 		return fields, err
 	}
 }

@@ -31,7 +31,7 @@ func (s *Session) decode(data []byte) error {
 	s.Compaction = Compaction{}
 	for line := range bytes.Lines(data) {
 		var r record
-		if json.Unmarshal(line, &r) != nil {
+		if decodeRecord(line, &r) != nil {
 			continue
 		}
 		if r.Format > format {
@@ -41,6 +41,14 @@ func (s *Session) decode(data []byte) error {
 	}
 	s.answerOpenCalls()
 	return nil
+}
+
+// decodeRecord takes the quicker decoder for an event, as most lines are.
+func decodeRecord(line []byte, r *record) error {
+	if bytes.HasPrefix(line, []byte(`{"event":`)) {
+		return event.Decode(line, r)
+	}
+	return json.Unmarshal(line, r)
 }
 
 func (s *Session) replay(r record) {
