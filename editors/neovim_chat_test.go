@@ -227,6 +227,38 @@ func TestNeovimConversations(t *testing.T) {
 	})
 }
 
+func TestNeovimGoesOnFromElsewhere(t *testing.T) {
+	inNeovimChat(t, project(), "", func(n neovim, model *llmtest.Server) {
+		t := n.t
+		n.writeHome(".config/pillion/config.yml", strings.Replace(model.Config(), "max-retries: 0", "max-retries: 1\nmax-tool-rounds: 2", 1))
+		n.Type(":Pillion restart\r")
+		n.sees(`restarted`)
+
+		t.Log("a conversation goes from the command line to the editor, and back")
+		model.Add(llmtest.Text("Apples."), llmtest.Text("Bananas."), llmtest.Text("Half a rep").Cut(), llmtest.Text("A plan."))
+		n.pillion("ask", "first wish")
+		n.Type(`\io`)
+		n.sees(`(?s)› first wish.*Apples`)
+		n.pillion("ask", "--continue-last", "second wish")
+
+		t.Log("a reply that broke off is replaced, and a plan waits to be run")
+		n.toPrompt()
+		n.Type("/plan third wish\r")
+		n.idle(`(?s)Apples.*Bananas.*› third wish.*A plan.*\[Run the plan\]`)
+		n.seesNo(`Half a rep`)
+
+		t.Log("the limit of rounds offers to go on, and a second accept is no error")
+		read := llmtest.Call("fs_read_file", map[string]any{"path": "todo.txt"})
+		model.Add(llmtest.Calls(replace("client.go", attemptsEdit)), llmtest.Calls(read), llmtest.Calls(read), llmtest.Always(llmtest.Text("So far.")))
+		n.Type("/run\r")
+		n.idle(`(?s)limit of rounds.*\[Go on\]`)
+		n.toCode()
+		n.Type(`\ij\ia\ia`)
+		n.sees(`already accepted|no hunk is pending`)
+		n.saved(n.save, edited(project(), "client.go", attemptsEdit))
+	})
+}
+
 func TestNeovimContext(t *testing.T) {
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Wait longer each time.") }))
 	t.Cleanup(page.Close)
@@ -338,12 +370,35 @@ func TestNeovimShowsErrorsOnTheirHunks(t *testing.T) {
 	w.env = append(w.env, "PILLION_DIAGNOSTICS=on")
 	w.env = append(w.env, testenv.GoEnv(t)...)
 	model := w.setUp("neovim")
-	model.Add(llmtest.Calls(replace("client.go", getEdit), lastReplace("client.go", attemptsEdit, "Retry")), llmtest.Always(llmtest.Text("No.")))
+	model.Add(llmtest.Calls(replace("client.go", getEdit), lastReplace("client.go", attemptsEdit, "Retry")))
+	model.Add(llmtest.Always(llmtest.Text("I cannot mend that.")))
 	n := openNeovim(w)
 	n.ask("add retries")
 	n.sees(`(?s)hunk 1/2 · 1 new error · \\iT run the tests.*✗ client\.go:7: undefined: retry.*hunk 2/2`)
 	n.Type(`\iT`)
 	n.sees(`hunk 1/2 · 1 new error, check failed`)
+}
+
+func TestNeovimOpensAProposalsPictures(t *testing.T) {
+	t.Parallel()
+	files := project()
+	files["index.html"] = "<!doctype html><h1>Shop</h1>\n"
+	w := newWorld(t, files, "nvim", "chromium")
+	for _, viewer := range []string{"xdg-open", "open"} {
+		w.writeProgram(viewer, `cp "$1" "$HOME/viewing" && mv "$HOME/viewing" "$HOME/viewed"`)
+	}
+	model := w.setUp("neovim")
+	look := llmtest.Call("see_image", map[string]any{"path": "index.html"})
+	model.Add(llmtest.Calls(replace("index.html", [2]string{"Shop", "Store"})), llmtest.Calls(look))
+	model.Add(llmtest.Always(llmtest.Text(visiontest.Answer)))
+	n := openNeovim(w)
+	n.ask("rename it")
+	n.sees(`\[index\.html before\] \[index\.html after\]`)
+	n.Type("\x17l/html after\r\r")
+	w.await("the picture in the viewer", func() bool {
+		data, _ := os.ReadFile(filepath.Join(w.home, "viewed"))
+		return strings.HasPrefix(string(data), "\x89PNG")
+	})
 }
 
 func TestNeovimMendsErrors(t *testing.T) {

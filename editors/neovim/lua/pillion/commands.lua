@@ -61,9 +61,14 @@ local function asker(title, fields)
     if under and under.proposal.session ~= chat.conversation.session and not fields.plan then
       more.session = false
     end
-    with_text(call, title .. (place and " · " .. context.name(place) or ""), function(text)
-      ask.send(text, more, place)
-    end)
+    local about = place and " · " .. context.name(place) or ""
+    with_text(
+      call,
+      ("%s%s · %s starts a new conversation"):format(title, about, require("pillion.keys").hint("new")),
+      function(text)
+        ask.send(text, more, place)
+      end
+    )
   end
 end
 

@@ -68,7 +68,7 @@ local function offer(with_commands)
   local typed = (" " .. before):match("[%s(]@(%S*)$")
   if typed and not typed:find("://") then
     offer_names(typed)
-  elseif with_commands and vim.fn.line(".") == 1 and before:find("^/%a*$") then
+  elseif with_commands and vim.fn.line(".") == 1 and before:find("^/[%w:_-]*$") then
     offer_commands(before)
   elseif vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "mode" }).mode == "eval" and before:find("%s$") then
     vim.fn.complete(vim.fn.col("."), {})

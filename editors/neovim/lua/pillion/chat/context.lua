@@ -78,7 +78,8 @@ end
 ---@param place pillion.Place
 ---@return string
 local function cursor_key(place)
-  return ("%s %d %d"):format(require("pillion.chat").conversation.session, place.buf, place.first)
+  local conversation = require("pillion.chat").conversation
+  return ("%s %d %d %d"):format(conversation.session, conversation.rewinds, place.buf, place.first)
 end
 
 ---Returns the place that was added, or else the cursor, unless the last message had that.

@@ -10,6 +10,8 @@ local words = require("pillion.words")
 ---@class pillion.Conversation
 ---@field session? string nil until the server has named one
 ---@field root? string the repository in which it was opened
+---@field starts_afresh? boolean it stands for a new one, and not for the latest, while it has no session
+---@field rewinds integer how often turns have been taken back
 ---@field seq integer of the latest event
 ---@field blocks pillion.Block[]
 ---@field changed table<integer, boolean> the blocks to draw again, by index
@@ -35,7 +37,10 @@ local LIVE_OUTPUT_BYTES = 2000
 ---@return pillion.Conversation
 function Conversation.new(session)
   local empty = { blocks = {}, changed = {}, turns = {}, tools = {}, cards = {}, queued = {} }
-  return setmetatable(vim.tbl_extend("error", empty, { session = session, seq = 0, kept = 0, cost = 0 }), Conversation)
+  return setmetatable(
+    vim.tbl_extend("error", empty, { session = session, seq = 0, rewinds = 0, kept = 0, cost = 0 }),
+    Conversation
+  )
 end
 
 ---@param block pillion.Block
@@ -253,6 +258,7 @@ function on.rewound(self, event)
     return
   end
   self:drop_from(first.index)
+  self.rewinds = self.rewinds + 1
   self.turns = vim.list_slice(self.turns, 1, event.turn - 1)
   self.usage, self.ending, self.todos, self.answer = first.usage_before, nil, nil, nil
   for id, card in pairs(self.cards) do

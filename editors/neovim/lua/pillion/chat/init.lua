@@ -211,7 +211,11 @@ end
 local function install(history, root)
   local last = history.events[#history.events]
   local seq, old = last and last.seq or 0, M.conversation
-  if history.session == old.session and seq <= old.seq and #old.blocks > 0 then
+  local last_start = vim.iter(history.events):rfind(function(event)
+    return event.type == "turnStarted"
+  end)
+  if history.session == old.session and seq <= old.seq and last_start and last_start.turn == #old.turns then
+    old.root = root
     return -- it has nothing new, and the user keeps their place
   end
   local conversation = Conversation.new(history.session)
@@ -268,7 +272,7 @@ end
 function M.with_conversation(ready, failed)
   local root = current_root()
   if not loading and (not M.conversation.session or root and root ~= M.conversation.root) then
-    load({})
+    load({ new = M.conversation.starts_afresh })
   end
   if loading then
     table.insert(loading.waiting, { ready = ready, failed = failed })
@@ -306,7 +310,9 @@ end
 local function reveal(block)
   panel.open()
   draw()
-  transcript.reveal(panel.windows().transcript, block)
+  if panel.windows() and vim.fn.getcmdwintype() == "" then
+    transcript.reveal(panel.windows().transcript, block)
+  end
 end
 
 ---Adds an event to the current conversation, if it is one of its own and is not there yet.
@@ -406,8 +412,9 @@ function M.on_server_exit()
   conversation.queued, begun, loading = {}, {}, nil
   -- The next server numbers its events on from the last that was stored.
   conversation.seq, loaded_seq = 0, 0
-  if #conversation.turns == 0 then
+  if conversation.session and #conversation.turns == 0 then -- it was never stored
     M.conversation = Conversation.new()
+    M.conversation.starts_afresh = true
   end
   for _, waiter in ipairs(waiting) do
     if waiter.failed then
@@ -424,6 +431,15 @@ end
 
 local group = vim.api.nvim_create_augroup("pillion.chat", {})
 vim.api.nvim_create_autocmd({ "TabEnter", "CmdwinLeave", "BufEnter" }, { group = group, callback = M.redraw })
+-- The chat must show the conversation that a message would go to, which depends on the repository.
+vim.api.nvim_create_autocmd("WinEnter", {
+  group = group,
+  callback = function()
+    if panel.has_focus() and M.conversation.session then
+      M.with_conversation(M.redraw)
+    end
+  end,
+})
 vim.api.nvim_create_autocmd("FocusGained", {
   group = group,
   callback = function()

@@ -119,13 +119,13 @@ end
 
 ---Opens the chat in this tab, if it is not there.
 function M.open()
-  if M.windows() then
+  if M.windows() or vim.fn.getcmdwintype() ~= "" then
     return
   end
   M.close()
   local transcript, beside = require("pillion.chat.transcript"), vim.o.columns >= WIDE
   local place = beside and { win = -1, split = "right", width = math.min(90, math.floor(vim.o.columns * 0.4)) }
-    or { win = -1, split = "below", height = math.floor(vim.o.lines * 0.55) }
+    or { win = -1, split = "below", height = math.floor(vim.o.lines / 2) - MIN_PROMPT_HEIGHT }
   local top = vim.api.nvim_open_win(transcript.buffer(), false, place)
   set_options(top, {
     smoothscroll = true,
@@ -164,12 +164,20 @@ function M.fit_prompt()
       vim.api.nvim_win_set_height(windows.transcript, both - height)
       vim.api.nvim_win_set_height(windows.prompt, height)
     end
+    if needed <= height and vim.fn.line("w0", windows.prompt) > 1 then -- it scrolled before it grew
+      vim.api.nvim_win_call(windows.prompt, function()
+        vim.fn.winrestview({ topline = 1 })
+      end)
+    end
   end
 end
 
 ---Opens the chat, and starts Insert mode at the end of its prompt.
 function M.focus_prompt()
   require("pillion.chat").show()
+  if not M.windows() then
+    return
+  end
   vim.api.nvim_set_current_win(windows.prompt)
   vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
   vim.cmd.startinsert({ bang = true })
