@@ -99,7 +99,8 @@ func readProject(b testing.TB, dir string) files {
 }
 
 // TestSeededEdits makes seeded edits, half of them meant to break something, and
-// fails where the verdict and the batch tool disagree. It runs only when asked:
+// fails where the verdict and the batch tool disagree. It stops early rather than time
+// out, and logs how many edits it made. It runs only when asked:
 //
 //	PILLION_SEEDED_EDITS=200 PILLION_BENCH_TYPESCRIPT=DIR PILLION_BENCH_PYTHON=DIR go test ./engines/langserver -run Seeded -v -timeout 2h
 func TestSeededEdits(t *testing.T) {
@@ -109,7 +110,8 @@ func TestSeededEdits(t *testing.T) {
 	}
 	for _, c := range contests() {
 		t.Run(c.language, func(t *testing.T) {
-			t.Log(c.run(t, func(n int) bool { return n < edits }))
+			deadline, limited := t.Deadline()
+			t.Log(c.run(t, func(n int) bool { return n == 0 || n < edits && (!limited || time.Until(deadline) > 2*time.Minute) }))
 		})
 	}
 }
@@ -170,7 +172,7 @@ func (c contest) run(b testing.TB, goOn func(n int) bool) map[string]float64 {
 	slices.Sort(theirs)
 	median, batch := ours[len(ours)/2], theirs[len(theirs)/2]
 	return map[string]float64{
-		"ns/op": 0, "breaking": float64(broken), "cold-ms": float64(cold.Milliseconds()),
+		"ns/op": 0, "edits": float64(len(ours)), "breaking": float64(broken), "cold-ms": float64(cold.Milliseconds()),
 		"ms": float64(median.Milliseconds()), "p90-ms": float64(ours[len(ours)*9/10].Milliseconds()),
 		"batch-ms": float64(batch.Milliseconds()), "x-batch": float64(median) / float64(batch),
 	}

@@ -195,7 +195,9 @@ func TestStageHandsOverInputAndPromptAsText(t *testing.T) {
 
 func TestCheckGoesStaleAndRunsAgainOnChosenHunks(t *testing.T) {
 	u := newUser(t, map[string]string{"bad": "ok\n", "good": "ok\n"})
+	u.run("stage", "echo other > good").ok()
 	u.run("proposal", "check").exits(1, "no check is set")
+	u.run("proposal", "reject").ok()
 	u.configure("check: 'touch litter; ! grep broken bad good'\n")
 	u.run("stage", "echo broken > bad; echo better > good").ok("check failed", "bad:broken", "2 hunks")
 	u.run("proposal", "check").exits(1, "check failed")
