@@ -218,6 +218,7 @@ func (t *turn) autoAccept(ctx context.Context) error {
 	}
 	t.applied = true
 	t.Emit(event.Decided{Proposal: p.ID, Action: event.Accepted, Hunks: d.Hunks, Paths: d.Paths})
+	t.warnOfErrors(p)
 	if due := t.OfferInstall(ctx, d.Proposal); due != "" {
 		t.Warn("the edits need packages that your own files lack; install them with `" + due + "`")
 	}

@@ -78,7 +78,7 @@ func TestABrokenCallerGoesBackToTheModel(t *testing.T) {
 
 	// The user takes half of it, in each of the ways that there are.
 	const broken = "ithout hunk 2, main.go:5 no longer compiles: not enough arguments"
-	u.run("proposal", "accept", "--hunk", "1").ok(broken)
+	wantIn(t, u.run("proposal", "accept", "--hunk", "1").ok().stdout, broken)
 	u.run("proposal", "undo").ok()
 	u.run("proposal", "check", "--hunk", "1").exits(1, broken)
 	u.run("proposal", "check").ok()
