@@ -54,13 +54,15 @@ function M.job_end(job)
   elseif job.state == "failed" then
     local can_go_on = job.session or #actions.of(job.actions) > 0
     say(message, can_go_on and "menu" or "open", can_go_on and "what next" or "shows it")
+  elseif job.state == "done" and job.kind ~= "rewind" and job.session and chat.is_showing(job.session) then
+    return -- the chat says it all
   elseif job.plan then
     say(message, "menu", "to run it")
   elseif job.proposal and vim.list_contains({ "ask", "refine", "stage" }, job.kind) then
     say(message, "next", "next hunk")
   elseif job.state ~= "done" or not job.session or job.kind == "rewind" then
     say(message)
-  elseif not chat.is_showing(job.session) then
+  else
     say(message, chat.conversation.session == job.session and "open" or "sessions", "shows it")
   end
 end

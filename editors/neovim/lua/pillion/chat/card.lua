@@ -103,7 +103,9 @@ end
 ---@return pillion.Drawing
 function M.draw(block)
   local title = "◆ " .. render.one_line(block.event.summary)
-  if block.revised then
+  if block.hidden then
+    return { lines = {} }
+  elseif block.revised then
     return { lines = { { { title .. " · revised below", "PillionDim" } } } }
   end
   local lines, proposal = { { { title, "PillionTitle" } } }, state.proposal(block.event.proposal)

@@ -25,6 +25,7 @@ local words = require("pillion.words")
 ---@field model? string
 ---@field usage? table the last usage event
 ---@field cost? number in dollars; nil once a reply has no price, since a part of the sum would understate it
+---@field private turn_card? pillion.Block the last proposal of the open turn
 ---@field private todos? pillion.Block this turn's plan
 ---@field private answer? {first: integer, text: string} the reply that is streaming
 local Conversation = {}
@@ -143,10 +144,10 @@ end
 function Conversation:add_card(id, block)
   local earlier = self.cards[id]
   if earlier then
-    earlier.revised = true
+    earlier.revised, earlier.hidden = true, earlier == self.turn_card
     self:touch(earlier)
   end
-  block.decisions = {}
+  block.decisions = block.decisions or {}
   self.cards[id] = self:add("card", block)
 end
 
@@ -159,7 +160,7 @@ function on.turnStarted(self, event)
     return message.job == event.job
   end)
   self.turns[event.turn] = self:add("message", { event = event, usage_before = self.usage })
-  self.model, self.ending, self.todos = event.model or self.model, nil, nil
+  self.model, self.ending, self.todos, self.turn_card = event.model or self.model, nil, nil, nil
 end
 
 function on.queued(self, event)
@@ -228,6 +229,7 @@ end
 
 function on.proposed(self, event)
   self:add_card(event.proposal, { event = event })
+  self.turn_card = self.cards[event.proposal]
 end
 
 function on.decided(self, event)
@@ -247,6 +249,12 @@ end
 function on.turnEnded(self, event)
   self:settle()
   self.ending = event
+  -- Checks and repairs may have followed the proposal, which is what the user acts on next.
+  local card = self.turn_card
+  if card and card.index < #self.blocks and not card.revised then
+    self:add_card(card.event.proposal, { event = card.event, decisions = card.decisions })
+  end
+  self.turn_card = nil
   if event["end"] ~= "done" or event.error then
     self:add("ending", { event = event })
   end
