@@ -249,7 +249,8 @@ func TestNeovimGoesOnFromElsewhere(t *testing.T) {
 
 		t.Log("the limit of rounds offers to go on, and a second accept is no error")
 		read := llmtest.Call("fs_read_file", map[string]any{"path": "todo.txt"})
-		model.Add(llmtest.Calls(replace("client.go", attemptsEdit)), llmtest.Calls(read), llmtest.Calls(read), llmtest.Always(llmtest.Text("So far.")))
+		model.Add(llmtest.Calls(replace("client.go", attemptsEdit)), llmtest.Calls(read), llmtest.Calls(read))
+		model.Add(llmtest.Always(llmtest.Text("So far.")))
 		n.Type("/run\r")
 		n.idle(`(?s)limit of rounds.*\[Go on\]`)
 		n.toCode()
