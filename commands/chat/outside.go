@@ -19,6 +19,10 @@ import (
 	"pillion/workspace/shadow"
 )
 
+// introduction follows the first message, whose start an agent takes for the session's title.
+const introduction = "(You work in a copy of the user's files, kept in step with their editor, so read a file again before you edit it. " +
+	"They review your changes when you have finished. Git's history is read-only here: do not commit.)"
+
 // outsideAgent is another vendor's agent, which works in a shadow of its own. Its process
 // lasts between turns; when that has ended, the next one resumes the agent's session.
 type outsideAgent struct {
@@ -58,7 +62,7 @@ func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
 		return err
 	}
 	style, err := t.style(ctx)
-	a.style = strings.Join(style, "\n\n")
+	a.style = strings.Join(append([]string{introduction}, style...), "\n\n")
 	return err
 }
 
@@ -125,7 +129,7 @@ func (a *outsideAgent) worded(m llm.Message) llm.Message {
 		m.Text = prompt
 		return m
 	}
-	if a.style != a.styleTold && a.style != "" {
+	if a.style != a.styleTold {
 		m.Text += "\n\n" + a.style
 	}
 	if t.readOnly() && !t.args.plans() {

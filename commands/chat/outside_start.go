@@ -35,7 +35,7 @@ type outsideProcess struct {
 	session   string // the agent's own id for the conversation
 	turnsSeen int    // how many turns the conversation had when it last spoke
 	untold    string // goes before its next message
-	// style is the role and format that are asked for, and styleTold the last that it was sent.
+	// style is the introduction with the role and format, and styleTold the last that it was sent.
 	style, styleTold string
 }
 
@@ -139,7 +139,10 @@ func (a *outsideAgent) ready(ctx context.Context) error {
 	if err := a.client.SetModel(ctx, t.state.Model); err != nil {
 		return err
 	}
-	return a.client.SetMode(ctx, mode)
+	if err := a.client.SetMode(ctx, mode); err != nil || view.Sealed() {
+		return err
+	}
+	return a.client.SandboxError() // which is so likely in a mirror that no request is spent on it
 }
 
 func (a *outsideAgent) start(ctx context.Context, view *shadow.Session) error {
@@ -171,22 +174,20 @@ func (a *outsideAgent) start(ctx context.Context, view *shadow.Session) error {
 		if t.state.AgentSession != "" {
 			t.Warn(name + " could not resume its session, so it starts from this conversation's transcript")
 		}
-		a.untold, a.styleTold = introduction(t.session.Events()), ""
+		a.untold, a.styleTold = handover(t.session.Events()), ""
 	}
 	t.state.AgentSession = a.session
+	a.client.ProbeSandbox(view, a.argv, a.env)
 	runningAgents(t.Service).add(t.Workspace.Root(), a.entry, a.client)
 	return nil
 }
 
-// introduction is what a new session of the agent's is told first.
-func introduction(events []event.Event) string {
-	text := "You are working in a copy of the user's files, kept in step with their editor, so read a file again before you edit it. " +
-		"They review your changes when you have finished. Git's history is read-only here: do not commit.\n\n"
-	hasTurns := slices.ContainsFunc(events, func(e event.Event) bool { return e.Data.Type() == event.TurnStarted{}.Type() })
-	if !hasTurns {
-		return text
+// handover is what a new session of the agent's is told of the earlier turns, if there are any.
+func handover(events []event.Event) string {
+	if !slices.ContainsFunc(events, func(e event.Event) bool { return e.Data.Type() == event.TurnStarted{}.Type() }) {
+		return ""
 	}
-	return text + "The conversation so far:\n" + fenced("markdown", proc.Tail(Transcript(events), maxHandover)) + "\n"
+	return "The conversation so far:\n" + fenced("markdown", proc.Tail(Transcript(events), maxHandover)) + "\n"
 }
 
 // stop ends the agent's process, and leaves its shell.

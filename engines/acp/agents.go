@@ -44,6 +44,7 @@ type Agent struct {
 
 	files     []string // like Folders, but never made
 	host      string   // the vendor's own program, if Command is an adapter for it
+	probe     []string // the arguments that try its sandbox
 	unguarded string   // the mode in which it starts no sandbox of its own
 }
 
@@ -64,7 +65,7 @@ func builtIn() map[string]Agent {
 			Entry: Entry{
 				Command: "codex-acp", Env: []string{"OPENAI_*", "AZURE_OPENAI_*", "CODEX_*"}, Folders: []string{in("CODEX_HOME", "~/.codex", "")},
 			},
-			host: "codex", unguarded: "agent-full-access",
+			host: "codex", probe: []string{"cli", "sandbox", "--", "true"}, unguarded: "agent-full-access",
 		},
 		"copilot": {
 			Title: "GitHub Copilot", Install: "npm install -g @github/copilot", SignIn: "copilot login",
@@ -116,6 +117,9 @@ func (a Agent) with(entry Entry) Agent {
 		}
 	} else {
 		a.Install, a.host = "", ""
+	}
+	if filepath.Base(entry.Command) != a.Command {
+		a.probe = nil
 	}
 	entry.Env = slices.Concat(a.Env, entry.Env)
 	entry.Folders = slices.Concat(a.Folders, entry.Folders)

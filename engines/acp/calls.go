@@ -287,10 +287,7 @@ func (r *run) rest() {
 		r.Worked(r.commands)
 		r.worked, r.commands = false, nil
 	}
-	select {
-	case r.rests <- struct{}{}:
-	default:
-	}
+	signal(r.rests)
 }
 
 func (r *run) inCall() bool {

@@ -35,7 +35,8 @@ type Client struct {
 	heard   atomic.Int64  // when its last message came, in Unix nanoseconds
 
 	can    sdk.AgentCapabilities
-	steers bool // it takes a message in mid-turn
+	probed func() string // waits for the trial of its sandbox; nil without one
+	steers bool          // it takes a message in mid-turn
 
 	mu      sync.Mutex
 	session sdk.SessionId

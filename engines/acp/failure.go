@@ -89,26 +89,6 @@ func (c *Client) hung(how string) error {
 	return errors.New(c.withLog(problem))
 }
 
-// sandboxFailed is the error for an agent whose commands never ran, given the line that shows it.
-func (c *Client) sandboxFailed(line string) error {
-	advice := "turn that off in its own settings"
-	if mode := c.agent.unguarded; mode != "" {
-		advice = fmt.Sprintf("to do without it, and let its commands use the network unasked, run `pillion config set agents.%s.mode %s`",
-			c.agent.Name, mode)
-	}
-	return fmt.Errorf("%s could not start its own sandbox inside the shadow (%s); %s", c.agent.Name, line, advice)
-}
-
-// sandboxFailure returns the line with which a sandbox refused to start, if a failed call's output has one.
-func sandboxFailure(output string) string {
-	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, "bwrap: ") || strings.HasPrefix(line, "sandbox-exec: sandbox_apply") {
-			return strings.TrimSpace(line)
-		}
-	}
-	return ""
-}
-
 func (c *Client) awaitLog() {
 	select {
 	case <-c.drained:

@@ -56,7 +56,7 @@ func (c *Client) Prompt(ctx context.Context, message llm.Message, t Turn) error 
 			message, more = t.Inbox(ctx)
 		}
 	}
-	return r.sandboxError()
+	return cmp.Or(r.sandboxError(), c.SandboxError())
 }
 
 func (c *Client) setRun(r *run) {
@@ -84,9 +84,9 @@ func (r *run) prompt(message llm.Message) (next *llm.Message, err error) {
 	limit := cmp.Or(c.agent.Timeout, silenceTimeout)
 	watch := time.NewTicker(limit / 10)
 	defer watch.Stop()
-	mail, rests := r.Mail, r.rests
+	mail, answered, rests := r.Mail, r.answered, r.rests
 	if !c.steers {
-		mail = nil
+		mail, answered = nil, nil
 	}
 	for {
 		select {
@@ -102,7 +102,11 @@ func (r *run) prompt(message llm.Message) (next *llm.Message, err error) {
 			}
 			continue
 		case <-mail:
+		case <-answered:
 		case <-rests:
+		}
+		if r.inQuestion() { // Claude Code would put the message off until the end of its turn
+			continue
 		}
 		added, ok := r.Inbox(r.ctx)
 		if !ok {
@@ -115,7 +119,7 @@ func (r *run) prompt(message llm.Message) (next *llm.Message, err error) {
 			return &added, nil
 		}
 		if !r.steer(added) {
-			next, mail, rests = &added, nil, nil
+			next, mail, answered, rests = &added, nil, nil, nil
 		}
 	}
 }

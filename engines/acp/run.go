@@ -3,8 +3,10 @@ package acp
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -14,14 +16,18 @@ import (
 	"pillion/engines/secret"
 )
 
+// settling is the time for an answer to reach the agent.
+const settling = 50 * time.Millisecond
+
 // run is one call of Prompt. It turns the agent's updates into events.
 type run struct {
 	Turn
-	client *Client
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	rests  chan struct{} // gets a value when the last open call ends
-	denied atomic.Bool   // a call has been
+	client   *Client
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	rests    chan struct{} // gets a value when the last open call ends
+	answered chan struct{} // and this one soon after a question is answered
+	denied   atomic.Bool   // a call has been
 
 	mu         sync.Mutex // guards the rest, and Outcome
 	finished   bool
@@ -36,7 +42,7 @@ type run struct {
 }
 
 func newRun(ctx context.Context, c *Client, t Turn) *run {
-	r := &run{Turn: t, client: c, rests: make(chan struct{}, 1)}
+	r := &run{Turn: t, client: c, rests: make(chan struct{}, 1), answered: make(chan struct{}, 1)}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	return r
 }
@@ -83,7 +89,7 @@ func (r *run) say(text string) {
 		return
 	}
 	gap := ""
-	if r.newMessage && r.Outcome.Text != "" {
+	if r.newMessage && r.Outcome.Text != "" && !strings.HasSuffix(r.Outcome.Text, "\n\n") {
 		gap = "\n\n"
 	}
 	if r.newMessage {
@@ -142,6 +148,7 @@ func (r *run) decide(ctx context.Context, asked sdk.RequestPermissionRequest) (o
 	defer r.mu.Unlock()
 	r.asking--
 	r.client.hear()
+	time.AfterFunc(settling, func() { signal(r.answered) })
 	if errors.Is(err, policy.ErrCancelled) {
 		r.cancel(err)
 	}
@@ -158,6 +165,20 @@ func (r *run) decide(ctx context.Context, asked sdk.RequestPermissionRequest) (o
 	return "", false
 }
 
+// signal gives a channel of one slot a value, unless it has one.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (r *run) inQuestion() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.asking > 0
+}
+
 // busy reports whether the agent has a reason to be silent.
 func (r *run) busy() bool {
 	r.mu.Lock()
@@ -168,9 +189,6 @@ func (r *run) busy() bool {
 func (r *run) sandboxError() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.sandbox == "" {
-		return nil
-	}
 	return r.client.sandboxFailed(r.sandbox)
 }
 

@@ -86,8 +86,9 @@ func TestAnAgentsWorkBecomesEventsAndAProposal(t *testing.T) {
 func TestAnAgentHasItsOwnSettingsAndNothingElseOfTheUsers(t *testing.T) {
 	u := newAgentUser(t)
 	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91", "OPENAI_API_KEY=another-vendors-key-17")
-	testenv.WriteFiles(t, u.home, map[string]string{".fake/settings": "mine", "dotfiles/rules.md": "linked", "diary": "private",
-		"Documents/x": ""})
+	testenv.WriteFiles(t, u.home, map[string]string{
+		".fake/settings": "mine", "dotfiles/rules.md": "linked", "diary": "private", "Documents/x": "",
+	})
 	for link, target := range map[string]string{"rules.md": "dotfiles/rules.md", "other-name": "diary"} {
 		if err := os.Symlink(filepath.Join(u.home, target), filepath.Join(u.home, ".fake", link)); err != nil {
 			t.Fatal(err)

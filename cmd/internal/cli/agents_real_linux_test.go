@@ -76,7 +76,13 @@ func TestARealAgentAsksIsSteeredAndIsCancelled(t *testing.T) {
 		t.Log("a message joins while a command waits; then the turn is cancelled")
 		agent.Replace(append(agent.Edit(u.dir, "a.txt", "top", "TOP"), agent.Run("echo yes >allowed.txt"))...)
 		never, _ := llmtest.Held(llmtest.Text("never"))
-		agent.Add(never, never)
+		untilSteered := llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+			if strings.Contains(r.Body, "mind the plums") {
+				return never
+			}
+			return agent.Edit(u.dir, "a.txt", "bottom", "BOTTOM")[0] // the message missed this round
+		})
+		agent.Add(untilSteered, untilSteered, never)
 		job = e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "go on"})
 		question = e.Question()
 		steering := e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "mind the plums"})
@@ -95,8 +101,8 @@ func TestARealAgentAsksIsSteeredAndIsCancelled(t *testing.T) {
 		agent.Replace(llmtest.Text("Back again."))
 		choice := offeredAnswerers(t, e)[picked]
 		e.Done(e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "again", "agent": choice.Agent, "model": choice.Model}))
-		wantIn(t, agent.LastRound(), map[string]string{"claude": `"model":"claude-haiku`, "codex": "read-only",
-			"opencode": `"model":"n"`}[agent.Name])
+		shows := map[string]string{"claude": `"model":"claude-haiku`, "codex": "`sandbox_mode` is `read-only`", "opencode": `"model":"n"`}
+		wantIn(t, agent.LastRound(), shows[agent.Name])
 		u.wantTree(twoFiles)
 	})
 }
@@ -105,7 +111,6 @@ func TestARealAgentInAMirror(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, u *user, agent *acptest.Real) {
 		u.configure("shadow: mirror\nreview-mode: never")
 		if agent.Name == "codex" {
-			agent.Add(agent.Sandboxed("echo new >new.txt"), llmtest.Text("Done."))
 			u.run("ask", "--propose", "add a file").exits(1, "could not start its own sandbox", "agents.codex.mode agent-full-access")
 			u.run("config", "set", "agents.codex.mode", "agent-full-access").ok()
 			agent.Add(agent.Sandboxed("echo new >new.txt"), llmtest.Text("Done."))
