@@ -71,7 +71,7 @@ func (c contest) errorsIn(dir string) map[[2]string]int {
 	cmd.Dir = dir
 	out, _ := cmd.CombinedOutput()
 	counts := map[[2]string]int{}
-	for _, m := range c.failure.FindAllStringSubmatch(string(out), -1) {
+	for _, m := range c.failure.FindAllStringSubmatch(withoutRoot(dir, string(out)), -1) {
 		counts[[2]string{m[1], m[2]}]++
 	}
 	return counts

@@ -13,7 +13,7 @@ func FuzzCheck(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, name := range []string{"a.go", "a.json", "a.jsonc", "a.jsonl", "a.yml", "a.toml", "a.sh"} {
+		for _, name := range []string{"a.go", "a_test.go", "a.json", "a.jsonc", "a.jsonl", "a.yml", "a.toml", "a.sh"} {
 			format := Of(name, text)
 			if failure, ok := errors.AsType[*Error](format.Check("", text)); ok && failure.Message == "" {
 				t.Errorf("%s: an error without words at line %d", name, failure.Line)

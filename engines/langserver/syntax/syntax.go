@@ -42,6 +42,7 @@ type Format struct {
 
 var (
 	goSource  = &Format{Name: "go syntax", parse: parseGo}
+	goTest    = &Format{Name: "go syntax", parse: parseGoTest}
 	plainJSON = &Format{Name: "json", parse: parseJSON, lenient: parseJSONC, templated: true}
 	jsonc     = &Format{Name: "json", parse: parseJSONC}
 	jsonLines = &Format{Name: "json", parse: parseJSONLines}
@@ -55,6 +56,7 @@ var byName = []struct {
 	format   *Format
 	patterns string
 }{
+	{goTest, "*_test.go"},
 	{goSource, "*.go"},
 	{jsonc, "*.jsonc *.code-workspace *.code-snippets tsconfig*.json jsconfig*.json devcontainer.json .devcontainer.json " +
 		".eslintrc.json .babelrc .swcrc deno.json turbo.json tslint.json typedoc.json api-extractor.json pyrightconfig.json " +

@@ -10,6 +10,9 @@ func TestCheck(t *testing.T) {
 	for _, c := range []struct{ name, file, before, after, want string }{
 		{"Go", "a.go", "package a\n", "package a\n\nfunc f() int {\n\treturn 2 +\n}\n", "line 5"},
 		{"good Go", "a.go", "", "package a\n", "fine"},
+		{"a test with two parameters", "a_test.go", "", "package a\n\nfunc TestA(n int, t *testing.T) {}\n", "line 3"},
+		{"a benchmark that takes a T", "a_test.go", "", "package a\nfunc Benchmark(t *testing.T) {}\n", "line 2"},
+		{"good tests", "a_test.go", "", "package a\nfunc TestMain(*testing.M) {}\nfunc Testify() {}\nfunc (s) TestA() {}\n", "fine"},
 		{"a trailing comma", "package.json", "{}", "{\n\"a\": 1,\n}", "line 3"},
 		{"a comment in plain JSON", "a.json", "", "// no\n{}", "line 1"},
 		{"empty JSON", "a.json", "{}", "", "line 1"},
