@@ -1,0 +1,197 @@
+test:
+  file: hidden_check.mjs
+  command: [node, hidden_check.mjs]
+  text: |
+    import { deepStrictEqual as eq, throws } from "node:assert";
+    const loaded = await import("./PROJECT.js");
+    const m = loaded.default ?? loaded;
+    CHECKS
+projects:
+  - name: cart
+    half: tuning
+    files:
+      cart.js: |
+        const SHIPPING = 5;
+
+        // Adds up the prices of a cart's items.
+        function subtotal(items) {
+          let sum = 0;
+          for (const item of items) {
+            sum += item.price;
+          }
+          return sum;
+        }
+
+        function shipping(amount) {
+          return SHIPPING;
+        }
+
+        function formatPrice(amount) {
+          return '$' + amount;
+        }
+
+        module.exports = { subtotal, shipping, formatPrice };
+    keeps: |
+      eq(m.subtotal([{ price: 2, quantity: 1 }, { price: 3, quantity: 1 }]), 5);
+      eq(m.shipping(10), 5);
+      eq(m.formatPrice(1.25), "$1.25");
+    tasks:
+      - name: quantity
+        prompt: In cart.js, subtotal ignores each item's quantity. Multiply the price by it.
+        checks: 'eq(m.subtotal([{ price: 2, quantity: 3 }]), 6);'
+        solution: {"item.price": "item.price * item.quantity"}
+      - name: free
+        prompt: Make shipping in cart.js return 0 when the amount is 100 or more.
+        checks: eq([m.shipping(100), m.shipping(99)], [0, 5]);
+        solution: {"return SHIPPING": "return amount >= 100 ? 0 : SHIPPING"}
+      - name: decimals
+        prompt: formatPrice should always show two decimals.
+        checks: eq(m.formatPrice(3), "$3.00");
+        solution: {"+ amount": "+ amount.toFixed(2)"}
+      - name: add
+        prompt: Add a function isEmpty(items) to cart.js that tells whether there are no items, and export it.
+        checks: eq([m.isEmpty([]), m.isEmpty([{}])], [true, false]);
+        solution: {"module.exports = {": "const isEmpty = (items) => items.length === 0;\nmodule.exports = { isEmpty,"}
+  - name: queue
+    half: tuning
+    files:
+      package.json: '{"type": "module"}'
+      queue.js: |
+        export class Queue {
+          constructor() {
+            this.items = [];
+          }
+
+          push(item) {
+            this.items.push(item);
+          }
+
+          // Removes and returns the oldest item.
+          next() {
+            return this.items.pop();
+          }
+        }
+
+        export function range(n) {
+          const numbers = [];
+          for (let i = 0; i <= n; i++) {
+            numbers.push(i);
+          }
+          return numbers;
+        }
+
+        export const greet = (name) => `Hello, ${name}!`;
+    keeps: |
+      const q = new m.Queue();
+      q.push(1);
+      eq([q.next(), m.range(3)[2], m.greet("Al")], [1, 2, "Hello, Al!"]);
+    tasks:
+      - name: order
+        prompt: In queue.js, next returns the newest item, but it should return the oldest. Fix it.
+        checks: q.push(1); q.push(2); eq([q.next(), q.next()], [1, 2]);
+        solution: {"pop()": "shift()"}
+      - name: off-by-one
+        prompt: range in queue.js should stop before n, so that range(3) is [0, 1, 2].
+        checks: eq(m.range(3), [0, 1, 2]);
+        solution: {"<= n": "< n"}
+      - name: default
+        prompt: In queue.js, give the name parameter of greet the default value "world".
+        checks: eq(m.greet(), "Hello, world!");
+        solution: {"(name) =>": "(name = 'world') =>"}
+      - name: method
+        prompt: Add a method size() to Queue in queue.js that returns the number of items.
+        checks: q.push(1); q.push(1); eq(q.size(), 2);
+        solution: {"  push(item) {": "  size() {\n    return this.items.length;\n  }\n\n  push(item) {"}
+  - name: users
+    half: reported
+    files:
+      users.js: |
+        const ADULT_AGE = 18;
+
+        function fullName(user) {
+          return user.first + user.last;
+        }
+
+        // Says whether the user may sign a contract.
+        function isAdult(user) {
+          return user.age > ADULT_AGE;
+        }
+
+        function findByEmail(users, email) {
+          return users.find((user) => user.email === email);
+        }
+
+        function ages(users) {
+          return users.map((user) => user.age);
+        }
+
+        module.exports = { fullName, isAdult, findByEmail, ages };
+    keeps: |
+      const al = { first: "Al", last: "Bo", age: 40, email: "al@example.com" };
+      eq([m.fullName(al).replace(" ", ""), m.isAdult(al), m.isAdult({ age: 3 })], ["AlBo", true, false]);
+      eq([m.findByEmail([al], al.email), m.ages([al])], [al, [40]]);
+    tasks:
+      - name: space
+        prompt: In users.js, fullName should put a space between the first and last name.
+        checks: eq(m.fullName(al), "Al Bo");
+        solution: {"user.first +": "user.first + ' ' +"}
+      - name: boundary
+        prompt: isAdult is false for someone who is exactly 18. It should be true.
+        checks: 'eq([m.isAdult({ age: 18 }), m.isAdult({ age: 17 })], [true, false]);'
+        solution: {"> ADULT": ">= ADULT"}
+      - name: case
+        prompt: Make findByEmail in users.js ignore upper and lower case.
+        checks: 'eq(m.findByEmail([al], "AL@example.com"), al); eq(m.findByEmail([{ email: "B@x" }], "b@x"), { email: "B@x" });'
+        solution: {"user.email === email": "user.email.toLowerCase() === email.toLowerCase()"}
+      - name: add
+        prompt: Add a function emails(users) to users.js that returns every user's email, and export it.
+        checks: eq(m.emails([al]), [al.email]);
+        solution: {"module.exports = {": "const emails = (users) => users.map((u) => u.email);\nmodule.exports = { emails,"}
+  - name: counter
+    half: reported
+    files:
+      package.json: '{"type": "module"}'
+      counter.js: |
+        export class Counter {
+          constructor() {
+            this.value = 0;
+          }
+
+          increment() {
+            this.value += 1;
+          }
+
+          decrement() {
+            this.value -= 1;
+          }
+        }
+
+        // Returns a sorted copy.
+        export function sortNumbers(numbers) {
+          return [...numbers].sort();
+        }
+
+        export function divide(a, b) {
+          return a / b;
+        }
+    keeps: |
+      const c = new m.Counter();
+      c.increment(); c.increment(); c.decrement();
+      eq([c.value, m.sortNumbers([2, 1]), m.divide(6, 3)], [1, [1, 2], 2]);
+    tasks:
+      - name: floor
+        prompt: In counter.js, decrement must never take the value below zero.
+        checks: c.decrement(); c.decrement(); eq(c.value, 0);
+        solution: {"this.value -= 1": "this.value = Math.max(0, this.value - 1)"}
+      - name: numeric
+        prompt: sortNumbers in counter.js puts 10 before 9. Make it sort numerically.
+        checks: eq(m.sortNumbers([10, 9, 1]), [1, 9, 10]);
+        solution: {"sort()": "sort((a, b) => a - b)"}
+      - name: throw
+        prompt: In counter.js, make divide throw an Error when b is 0.
+        checks: throws(() => m.divide(1, 0));
+        solution: {"  return a / b": "  if (b === 0) throw new Error('b is 0');\n  return a / b"}
+      - name: method
+        prompt: Add a method reset() to Counter in counter.js that sets the value back to 0.
+        checks: c.reset(); eq(c.value, 0);
+        solution: {"  increment() {": "  reset() {\n    this.value = 0;\n  }\n\n  increment() {"}

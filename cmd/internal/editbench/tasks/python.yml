@@ -1,0 +1,204 @@
+test:
+  file: hidden_check.py
+  command: [python3, hidden_check.py]
+  text: |
+    from PROJECT import *
+    def raises(kind, f, *args):
+        try:
+            f(*args)
+        except kind:
+            return True
+        return False
+    CHECKS
+projects:
+  - name: grades
+    half: tuning
+    files:
+      grades.py: |
+        """Helpers for a class's marks."""
+
+        PASS_MARK = 50
+
+
+        def average(marks):
+            """Return the mean of the marks."""
+            return sum(marks) / len(marks)
+
+
+        def passed(mark):
+            return mark > PASS_MARK
+
+
+        def best(marks_by_name):
+            # Ties go to whoever comes first.
+            return max(marks_by_name, key=marks_by_name.get)
+
+
+        def report(name, marks):
+            return f"{name}: {average(marks):.1f}"
+    keeps: |
+      assert average([1, 2]) == 1.5 and passed(90) and not passed(10)
+      assert best({"a": 1, "b": 2}) == "b" and report("a", [1, 2]) == "a: 1.5"
+    tasks:
+      - name: empty
+        prompt: In grades.py, make average return 0 when there are no marks.
+        checks: assert average([]) == 0
+        solution: {"sum(marks) / len(marks)": "sum(marks) / len(marks) if marks else 0"}
+      - name: boundary
+        prompt: A mark equal to PASS_MARK should count as a pass. Fix passed in grades.py.
+        checks: assert passed(50) and not passed(49)
+        solution: {"mark > PASS": "mark >= PASS"}
+      - name: constant
+        prompt: Change the pass mark in grades.py to 60.
+        checks: assert PASS_MARK == 60 and not passed(55)
+        solution: {"= 50": "= 60"}
+      - name: add
+        prompt: Add a function worst(marks_by_name) to grades.py that returns the name with the lowest mark.
+        checks: 'assert worst({"a": 3, "b": 2, "c": 5}) == "b"'
+        solution: {"def report": "def worst(m):\n    return min(m, key=m.get)\n\n\ndef report"}
+  - name: stock
+    half: tuning
+    files:
+      stock.py: |
+        class Stock:
+            """Counts the items in a warehouse."""
+
+            def __init__(self):
+                self.items = {}
+
+            def put(self, name, count):
+                self.items[name] = self.items.get(name, 0) + count
+
+            def take(self, name, count):
+                self.items[name] -= count
+
+            def count_of(self, name):
+                return self.items[name]
+
+
+        def fmt_line(name, count):
+            return name + " x" + str(count)
+
+
+        def listing(stock):
+            return [fmt_line(name, count) for name, count in stock.items.items()]
+    keeps: |
+      s = Stock(); s.put("b", 5); s.take("b", 2)
+      assert s.count_of("b") == 3 and listing(s) == ["b x3"]
+    tasks:
+      - name: raise
+        prompt: In stock.py, take should raise ValueError if count is more than what is in stock.
+        checks: assert raises(ValueError, s.take, "b", 4) and s.count_of("b") == 3; s.take("b", 3)
+        solution: {"        self.items[name] -=": "        if count > self.items[name]:\n            raise ValueError(name)\n        self.items[name] -="}
+      - name: missing
+        prompt: count_of crashes with a KeyError for an unknown name. Make it return 0 instead.
+        checks: assert s.count_of("nope") == 0
+        solution: {"return self.items[name]": "return self.items.get(name, 0)"}
+      - name: method
+        prompt: Add a method total to the Stock class in stock.py that returns the sum of all counts.
+        checks: s.put("a", 4); assert s.total() == 7
+        solution: {"    def take": "    def total(self):\n        return sum(self.items.values())\n\n    def take"}
+      - name: rename
+        prompt: Rename fmt_line to format_line in stock.py.
+        checks: assert format_line("a", 1) == "a x1" and "fmt_line" not in globals()
+        solution: {fmt_line: format_line}
+  - name: words
+    half: reported
+    files:
+      words.py: |
+        """Small text utilities."""
+
+        MAX_TITLE = 20
+
+
+        def slug(title):
+            """Turn a title into a part of a URL."""
+            return title.strip().replace(" ", "-")
+
+
+        def first_word(text):
+            return text.split()[0]
+
+
+        def shorten(title):
+            # Long titles break the menu.
+            if len(title) > MAX_TITLE:
+                return title[:MAX_TITLE]
+            return title
+
+
+        def count_words(text):
+            return len(text.split())
+    keeps: |
+      assert slug(" a b ") == "a-b" and first_word("x y") == "x"
+      assert shorten("abc") == "abc" and count_words("a b c") == 3
+    tasks:
+      - name: lower
+        prompt: In words.py, make slug return lower case.
+        checks: assert slug("Hello World") == "hello-world"
+        solution: {"title.strip()": "title.lower().strip()"}
+      - name: blank
+        prompt: first_word in words.py raises IndexError when the text has no words. It should return None then.
+        checks: assert first_word("") is None and first_word("  ") is None
+        solution: {"text.split()[0]": "(text.split() or [None])[0]"}
+      - name: ellipsis
+        prompt: In words.py, have shorten append "..." to a title that it cuts.
+        checks: assert shorten("a" * 30) in ("a" * 20 + "...", "a" * 17 + "...")
+        solution: {"title[:MAX_TITLE]": "title[:MAX_TITLE] + '...'"}
+      - name: add
+        prompt: Add a function longest_word(text) to words.py that returns the longest word of the text.
+        checks: assert longest_word("a three to") == "three"
+        solution: {"def count_words": "def longest_word(t):\n    return max(t.split(), key=len)\n\n\ndef count_words"}
+  - name: bank
+    half: reported
+    files:
+      bank.py: |
+        FEE = 2
+
+
+        class Account:
+            """One customer's money."""
+
+            def __init__(self, owner):
+                self.owner = owner
+                self.balance = 0
+
+            def deposit(self, amount):
+                self.balance += amount
+
+            def withdraw(self, amount):
+                self.balance -= amount + FEE
+
+
+        def calc(balance, rate):
+            return balance * rate / 100
+
+
+        def yearly_gain(account):
+            return calc(account.balance, 5)
+
+
+        def richest(accounts):
+            return min(accounts, key=lambda account: account.balance)
+    keeps: |
+      a = Account("a"); a.deposit(100)
+      assert yearly_gain(a) == 5 and richest([a]) is a
+      b = Account("b"); b.deposit(50); b.withdraw(10)
+      assert b.balance == 40 - FEE
+    tasks:
+      - name: raise
+        prompt: In bank.py, deposit should raise ValueError for a negative amount.
+        checks: assert raises(ValueError, a.deposit, -1) and a.balance == 100
+        solution: {"        self.balance += amount": "        if amount < 0:\n            raise ValueError(amount)\n        self.balance += amount"}
+      - name: wrong-end
+        prompt: richest returns the account with the lowest balance instead of the highest. Fix it.
+        checks: assert richest([b, a]) is a
+        solution: {"min(": "max("}
+      - name: constant
+        prompt: Raise the fee in bank.py to 3.
+        checks: assert FEE == 3
+        solution: {"FEE = 2": "FEE = 3"}
+      - name: rename
+        prompt: Rename calc to interest in bank.py.
+        checks: assert interest(200, 5) == 10 and "calc" not in globals()
+        solution: {calc: interest}
