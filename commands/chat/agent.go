@@ -81,7 +81,11 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 	loop.Outcome = agent.Outcome{}
 	t.viewer.Limit(loop.ResultLimit())
 	loop.Tools = t.tools(ctx, t.gate)
-	loop.System, err = t.systemPrompt(ctx, len(loop.Tools) > 0)
+	loop.Guide = &t.rewrites.guide
+	if !a.Model().Tools {
+		loop.Tools = append(loop.Tools, t.rewriteTools()...)
+	}
+	loop.System, err = t.systemPrompt(ctx, len(loop.Tools) > 0 && a.Model().Tools)
 	return err
 }
 

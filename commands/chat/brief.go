@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ type brief struct {
 	recap   string       // what became of earlier edits
 	current *tools.View  // the file that the user is in
 	place   string       // where in it they are, and what other tools say of that
-	rewrite *tools.View  // the selection, if the answer may be its new text
+	rewrite bool         // the answer may be the selection's new text
 	files   []tools.View // that the request names
 	extras  []string     // the other attachments, as text
 	request string
@@ -89,46 +88,30 @@ func (b *brief) String() string {
 	quote := func(view tools.View) string {
 		return fmt.Sprintf("<file path=%q>\n%s\n</file>\n\n", view.Path, strings.TrimSuffix(view.String(), "\n"))
 	}
-	var howToAnswer string
-	if b.rewrite != nil {
-		howToAnswer = "If you cannot call tools, answer with the new text of just those lines, unnumbered, in one code block.\n"
-	}
-	return b.render(quote, howToAnswer)
-}
-
-// plain words a request to rewrite the selection for a model that takes no tools. Such
-// models are small, and copy tags and line numbers into their answer, so its files are
-// code blocks, like the answer that is wanted.
-func (b *brief) plain() string {
-	quote := func(view tools.View) string { return fmt.Sprintf("%q:\n%s\n", view.Path, codeBlock(view)) }
-	return b.render(quote, codeBlock(*b.rewrite)+"Answer with the new version of just those lines, in one code block.\n")
-}
-
-func (b *brief) render(quote func(tools.View) string, howToAnswer string) string {
-	var text strings.Builder
-	text.WriteString(b.recap)
+	var files strings.Builder
 	if b.current != nil {
-		text.WriteString(quote(*b.current) + b.place + howToAnswer + "\n")
+		files.WriteString(quote(*b.current) + b.place)
+		if b.rewrite {
+			files.WriteString("If you cannot call tools, answer with the new text of just those lines, unnumbered, in one code block.\n")
+		}
+		files.WriteString("\n")
 	}
 	for _, view := range b.files {
-		text.WriteString(quote(view))
+		files.WriteString(quote(view))
 	}
+	return b.around(files.String())
+}
+
+// around words the brief, given the part that quotes its files.
+func (b *brief) around(files string) string {
+	var text strings.Builder
+	text.WriteString(b.recap + files)
 	for _, extra := range b.extras {
 		text.WriteString(extra + "\n\n")
 	}
 	text.WriteString(b.request)
 	text.WriteString(b.imageNotes)
 	return text.String()
-}
-
-// codeBlock returns a view's lines without their numbers.
-func codeBlock(view tools.View) string {
-	var code strings.Builder
-	for numbered := range strings.Lines(view.Text) {
-		_, line, _ := strings.Cut(numbered, "\t")
-		code.WriteString(line)
-	}
-	return fenced(strings.TrimPrefix(path.Ext(view.Path), "."), code.String())
 }
 
 // addPlace adds the file that the user is in, and where they are in it.
@@ -155,11 +138,7 @@ func (b *brief) addPlace(viewer *tools.Viewer, a AskArgs) error {
 		b.attach(event.File, view.Path)
 	}
 	b.addDiagnostics(place.Diagnostics)
-	if a.mayRewrite() {
-		if selected, err := viewer.Show(place.Path, place.Lines.First, place.Lines.Last); err == nil {
-			b.rewrite = &selected
-		}
-	}
+	b.rewrite = a.rewritesSelection()
 	return nil
 }
 

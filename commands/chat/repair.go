@@ -26,9 +26,10 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 			return nil
 		}
 
-		// An agent that changed nothing has said why, and one with no tools cannot mend anything.
-		canRepair := retries > 0 && !slices.Equal(before, t.draft.Changes()) && len(t.agent.Outcome().Calls) > 0
-		complaint := t.errorsComplaint(t.diagnoseDraft(ctx))
+		// An agent that changed nothing has said why, and is not asked again.
+		canRepair := retries > 0 && !slices.Equal(before, t.draft.Changes())
+		found := t.diagnoseDraft(ctx)
+		complaint := t.errorsComplaint(found)
 		if complaint == "" || !canRepair { // code that is about to be mended is not worth testing
 			if err := t.checkDraft(ctx); err != nil {
 				return err
@@ -38,19 +39,17 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		if complaint == "" || !canRepair {
 			return nil
 		}
+		if len(t.agent.Outcome().Calls) == 0 || !t.agent.Model().Tools {
+			complaint = t.plainComplaint(complaint, found)
+		}
 		message = llm.Message{Role: llm.User, Text: complaint}
 	}
 }
 
 // send has the agent work on one message, and takes its answer in the form that was asked for.
 func (t *turn) send(ctx context.Context, message llm.Message) error {
-	if err := t.agent.Send(ctx, message); err != nil {
+	if err := t.sendForCode(ctx, message); err != nil {
 		return err
-	}
-	out := t.agent.Outcome()
-	if t.args.mayRewrite() && len(out.Calls) == 0 {
-		hasTools := t.agent.Model().Tools && bool(t.Config.BuiltinTools.Filesystem)
-		return rewriteSelection(t.viewer, t.args, out.Last, hasTools)
 	}
 	if t.args.Pipe.json() {
 		return t.insistOnJSON(ctx)

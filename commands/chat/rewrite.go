@@ -1,145 +1,225 @@
 package chat
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
-	"regexp"
+	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
-
+	"pillion/engines/agent"
+	"pillion/engines/agent/guided"
 	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
 	"pillion/engines/secret"
+	"pillion/workspace"
+	"pillion/workspace/fit"
+	"pillion/workspace/text"
 )
 
-// maxLeadIn is room for a fence and "Here is the new version:", in bytes.
-const maxLeadIn = 60
+// ErrNoEdit ends a turn that was plainly asked for an edit, by a model that cannot call tools, and made none.
+var ErrNoEdit = errors.New("no file was changed")
 
-// mayRewrite reports whether an answer that calls no tool may be the selection's new text.
-func (a *AskArgs) mayRewrite() bool {
-	place := a.Place
-	if place.Path == "" || place.Lines == nil || place.Comment != nil || a.readOnly() {
-		return false
-	}
-	if p, ok := presetOf(a.Action); ok {
-		return p.rewrites
-	}
-	return place.Selects && !plainlyAsks(a.Prompt)
+// rewrites is what a turn needs to take edits from the code in an answer, which is how a model without tool calling edits.
+type rewrites struct {
+	intent  intent
+	request fit.Request
+	// files are those that the code may be for, as the model was first shown them. A new one has only its path.
+	files []workspace.File
+	guide agent.Guide
+	// asked counts the times that the model was asked again because its code changed nothing.
+	asked int
+	// selecting says that the answer may be the new text of the selection. That holds until there is an edit.
+	selecting bool
 }
 
-// plainlyAsks reports whether a prompt is a question on its face. Many questions are not,
-// so rewriteSelection also judges the answer.
-func plainlyAsks(prompt string) bool {
-	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(prompt)), " ")
-	openers := []string{"what", "why", "how", "where", "when", "which", "is", "does", "explain", "describe", "review", "show"}
-	return strings.ContainsAny(prompt, "?？") || slices.Contains(openers, first)
-}
-
-// rewriteSelection serves a model that calls no tools: the one code block of its answer
-// becomes the selected lines, if it is a new version of them. Otherwise the answer stays
-// an answer.
-func rewriteSelection(viewer *tools.Viewer, a AskArgs, answer string, hasTools bool) error {
-	blocks := codeBlocks(answer)
-	if len(blocks) != 1 || strings.TrimSpace(blocks[0]) == "" {
-		return nil
-	}
-	block, place := blocks[0], a.Place
-	file, err := viewer.Draft().Read(place.Path)
-	if err != nil {
-		return err
-	}
-	lines := strings.SplitAfter(file.Text, "\n")
-	selection := strings.Join(lines[min(place.Lines.First-1, len(lines)):min(place.Lines.Last, len(lines))], "")
-
-	trimmed := strings.TrimSpace(answer)
-	hasProse := !strings.HasPrefix(trimmed, "```") || !strings.HasSuffix(trimmed, "```")
-	explains := len(answer)-len(block) > maxLeadIn
-	switch {
-	case hasTools && explains: // it could have used a tool
-		return nil
-	case usesSelection(selection, block, hasProse && a.Action == ""):
-		return nil
-	case hasProse && a.Action == "" && !isNewVersion(selection, block):
-		return nil
-	case strings.Contains(block, secret.Redacted) && secret.Hide(file.Text) != file.Text:
-		return errors.New("the selection holds a key, which the model was not shown, so its answer would destroy it; select other lines")
-	}
-	return viewer.ReplaceLines(place.Path, place.Lines.First, place.Lines.Last, block)
-}
-
-// definitionPattern matches the head of a definition, and captures the name that it defines.
-var definitionPattern = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		modifiers = `^[ \t]*(?:(?:export|default|async|pub(?:\([a-z]+\))?|public|private|protected|static|final|local|unsafe) +)*`
-		byKeyword = `(?:func(?: *\([^)]*\))?|def|fn|fun|function\*?|class|struct|type|interface|enum|sub) +(\w+)`
-		assigned  = `(?:const|let|var) +(\w+)[^=\n]*= *(?:async +)?(?:function\b|\([^)\n]*\)[^=\n]*=>|\w+ *=>)`
-		byShape   = `(?:[\w:<>\[\],]+[ *&]+)*(\w+) *\([^;\n]*\)[^;()\n]*(?:\{|\n[ \t]*\{)`
-	)
-	return regexp.MustCompile(`(?m)` + modifiers + `(?:` + byKeyword + `|` + assigned + `|` + byShape + `)`)
-})
-
-// definitions returns the names of the functions and types that code defines.
-func definitions(code string) (names []string) {
-	controlWords := []string{"if", "for", "while", "switch", "catch", "func", "function", "match"}
-	for _, match := range definitionPattern().FindAllStringSubmatch(code, -1) {
-		if name := match[1] + match[2] + match[3]; !slices.Contains(controlWords, name) {
-			names = append(names, name)
+// sendForCode sends a message, and makes edits of the code in the answer if that calls no tool.
+func (t *turn) sendForCode(ctx context.Context, message llm.Message) error {
+	r := &t.rewrites
+	for {
+		calls := len(t.agent.Outcome().Calls)
+		err := t.agent.Send(ctx, message)
+		truncated := errors.Is(err, agent.ErrTruncated)
+		if err != nil && !truncated {
+			return err
 		}
-	}
-	return names
-}
-
-// usesSelection reports whether block shows how to use what the selection defines: it names
-// that without defining it or, in an answer with prose, repeats it and adds a call.
-func usesSelection(selection, block string, hasProse bool) bool {
-	defined := definitions(selection)
-	if len(defined) == 0 {
-		return false
-	}
-	name := defined[0]
-	if !slices.Contains(definitions(block), name) {
-		return slices.Contains(words(block), name)
-	}
-	addsCalls := strings.Count(block, name+"(") > strings.Count(selection, name+"(")
-	return hasProse && addsCalls && strings.Contains(unspaced(block), unspaced(selection))
-}
-
-// isNewVersion reports whether block reads as an edit of the selection: it shares half its
-// words with it, and is not a mere quotation from it.
-func isNewVersion(selection, block string) bool {
-	old, next := words(selection), words(block)
-	if strings.Contains(unspaced(selection), unspaced(block)) {
-		return false
-	}
-	shared := 0
-	for _, word := range next {
-		if _, found := slices.BinarySearch(old, word); found {
-			shared++
+		// A model with tools that has used one has chosen what to edit.
+		if out := t.agent.Outcome(); len(out.Calls) == 0 || len(out.Calls) == calls && !t.agent.Model().Tools {
+			changed, fitErr := t.takeAnswer(out.Last, truncated)
+			if changed || fitErr != nil {
+				return fitErr // a model often runs on after its code, and that is all that the limit has cut
+			}
 		}
-	}
-	return 2*shared >= min(len(old), len(next))
-}
-
-func unspaced(code string) string { return strings.Join(strings.Fields(code), " ") }
-
-// words returns the distinct names and numbers in code, sorted.
-func words(code string) []string {
-	all := strings.FieldsFunc(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-func codeBlocks(markdown string) (blocks []string) {
-	source := []byte(markdown)
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if block, ok := n.(*ast.FencedCodeBlock); ok && entering {
-			blocks = append(blocks, string(block.Lines().Value(source)))
+		if t.changed() || t.agent.Model().Tools || r.intent != wantsEdit || len(r.files) == 0 || r.asked == len(insistences) {
+			return err
 		}
-		return ast.WalkContinue, nil
+		t.Warn("the model's answer changes nothing; asking again")
+		message = llm.Message{Role: llm.User, Text: t.insistence()}
+		r.asked++
+	}
+}
+
+// takeAnswer fits the code of an answer into the draft, unless the answer is only that: an answer.
+func (t *turn) takeAnswer(answer string, truncated bool) (changed bool, err error) {
+	r := &t.rewrites
+	blocks := wholeBlocks(answer, truncated)
+	if len(blocks) == 0 || len(r.files) == 0 || r.intent == wantsAnswer {
+		return false, nil
+	}
+	couldEdit := t.agent.Model().Tools && bool(t.Config.BuiltinTools.Filesystem)
+	explains := len(answer)-len(blocks[0].Code) > maxLeadIn
+	if couldEdit && (explains || !r.selecting && r.intent != wantsEdit) {
+		return false, nil
+	}
+
+	t.addSubjects()
+	before := t.draft.Changes()
+	if r.selecting {
+		err = t.takeSelection(blocks, answer)
+	} else {
+		err = t.takeBlocks(blocks, r.files)
+	}
+	changed = !slices.Equal(before, t.draft.Changes())
+	r.selecting = r.selecting && !changed
+	return changed, err
+}
+
+// wholeBlocks returns the code of an answer, but for a block that the output limit has cut.
+func wholeBlocks(answer string, truncated bool) []fit.Block {
+	return slices.DeleteFunc(fit.Blocks(text.LF(answer)), func(b fit.Block) bool {
+		return b.Open && truncated || strings.TrimSpace(b.Code) == ""
 	})
-	return blocks
+}
+
+// takeSelection takes the block that is a new version of the selection, if exactly one is.
+func (t *turn) takeSelection(blocks []fit.Block, answer string) error {
+	shown, lines := t.rewrites.files[0], *t.args.Place.Lines
+	file := fit.File{Path: shown.Path, Text: text.LF(shown.Text)}
+	selection := linesOf(file.Text, lines)
+	blocks = slices.DeleteFunc(blocks, func(b fit.Block) bool {
+		isEcho := len(blocks) > 1 && unspaced(b.Code) == unspaced(selection)
+		return isEcho || !isRewrite(selection, b.Code, answer, t.args.Action != "")
+	})
+	switch {
+	case len(blocks) != 1:
+		return nil
+	case hasWholeDefinition(file, lines, blocks[0].Code):
+		return t.takeCode(shown, blocks[0].Code)
+	case strings.Contains(blocks[0].Code, secret.Redacted) && secret.Hide(file.Text) != file.Text:
+		return errHiddenKey
+	}
+	return t.viewer.ReplaceLines(shown.Path, lines.First, lines.Last, blocks[0].Code)
+}
+
+var errHiddenKey = errors.New("the lines hold a key, which the model was not shown, so its answer would destroy it; ask about other lines")
+
+// takeBlocks fits each block into the one of the files that it is for.
+func (t *turn) takeBlocks(blocks []fit.Block, files []workspace.File) error {
+	before := make([]fit.File, len(files))
+	for i, f := range files {
+		before[i] = fit.File{Path: f.Path, Text: text.LF(t.current(f).Text)}
+	}
+	for _, b := range blocks {
+		i := b.Target(before)
+		if i < 0 {
+			continue
+		}
+		// Fitted to the text before any block, a quotation of the old code changes nothing, and so undoes nothing.
+		result, err := fit.Code(before[i].Path, before[i].Text, b.Code, t.rewrites.request)
+		isNew := before[i].Text == ""
+		switch {
+		case err != nil, result.Text == before[i].Text, isNew && t.current(files[i]).Text != "":
+		case t.rewrites.intent == unclear && !isNew && !result.Revises: // new code alone may be an example
+		default:
+			if err := t.takeCode(files[i], b.Code); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// current returns a file as the draft has changed it, or else as it was shown. What the user
+// has typed since is merged when the proposal is accepted.
+func (t *turn) current(shown workspace.File) workspace.File {
+	if now, err := t.draft.Read(shown.Path); err == nil && t.draft.Changed(shown.Path) {
+		return now
+	}
+	return shown
+}
+
+// takeCode fits code into a file of the draft.
+func (t *turn) takeCode(shown workspace.File, code string) error {
+	file := t.current(shown)
+	old := text.LF(file.Text)
+	result, err := fit.Code(file.Path, text.Valid(old), code, t.rewrites.request)
+	switch {
+	case err != nil, result.Text == text.Valid(old):
+		return nil
+	case strings.Count(result.Text, secret.Redacted) > strings.Count(old, secret.Redacted) && secret.Hide(old) != old:
+		return errHiddenKey
+	case len(result.Slips) > 0:
+		names := strings.Join(result.Slips, ", ")
+		t.Warn(fmt.Sprintf("left out the model's changes to %s in %s, which the request is not about", names, file.Path))
+	}
+	if _, err := t.draft.Read(file.Path); errors.Is(err, fs.ErrNotExist) && old == "" {
+		return t.draft.Write(file.Path, result.Text)
+	}
+	return t.draft.EditFrom(file, func(string) (string, error) { return result.Text, nil })
+}
+
+// confirmEdit says so if a request for an edit has ended with none.
+func (t *turn) confirmEdit() error {
+	r, out := &t.rewrites, t.agent.Outcome()
+	hasTools := t.agent.Model().Tools
+	hasCode := len(fit.Blocks(out.Last)) > 0
+	switch {
+	case t.changed(), t.applied, r.intent == wantsAnswer, hasTools && len(out.Calls) > 0:
+	case r.intent == wantsEdit && len(r.files) > 0 && !hasTools:
+		return fmt.Errorf("%w: the model's answers had no new code for %s; say which function to change and how, or try a larger model",
+			ErrNoEdit, r.files[0].Path)
+	case r.intent == wantsEdit && len(r.files) > 0:
+		t.Warn(ErrNoEdit.Error() + ": the model answered without making an edit")
+	case hasTools, r.selecting:
+	case len(r.files) > 0 && hasCode:
+		t.Warn(ErrNoEdit.Error() + "; to have the code put in, start with a verb such as \"change\" or \"add\"")
+	case r.intent == wantsEdit && t.mayFindFiles():
+		t.Warn(ErrNoEdit.Error() + "; name the file to edit")
+	}
+	return nil
+}
+
+// rewriteTools returns the tool with which a guided model edits, if the turn may edit.
+func (t *turn) rewriteTools() []tools.Tool {
+	if t.args.intent() == wantsAnswer || !t.mayFindFiles() || !t.agent.Model().Schema {
+		return nil
+	}
+	arguments := func(raw json.RawMessage) (args guided.RewriteArguments) {
+		_ = json.Unmarshal(raw, &args) // a missing path is reported below
+		return args
+	}
+	run := func(_ context.Context, raw json.RawMessage) (tools.Result, error) {
+		args := arguments(raw)
+		file, err := t.addRewritable(args.Path)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		before := t.draft.Changes()
+		err = t.takeBlocks(wholeBlocks(args.Reply, args.Truncated), []workspace.File{file})
+		if slices.Equal(before, t.draft.Changes()) {
+			return tools.Result{Text: "The code changes nothing in " + file.Path + ".", Note: "no change", Failed: true}, err
+		}
+		return tools.Result{Text: "Edited " + file.Path + "."}, err
+	}
+	return []tools.Tool{{
+		Tool: llm.Tool{
+			Name: guided.Rewrite, Description: "Change a file. The reply has each new or changed function in full, in a code block.",
+			Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"reply":{"type":"string"}},` +
+				`"required":["path","reply"]}`),
+		},
+		Subject: func(raw json.RawMessage) string { return arguments(raw).Path },
+		Run:     run,
+	}}
 }

@@ -4,9 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"pillion/commands/config"
 	"pillion/commands/project"
 	"pillion/editors/testenv"
 	"pillion/engines/agent/tools"
+	"pillion/engines/llm"
 	"pillion/engines/secret"
 	"pillion/workspace"
 )
@@ -40,8 +42,10 @@ func TestWhichAnswersRewriteTheSelection(t *testing.T) {
 		"a call in C":            {selection: cFunc, answer: "So:\n" + block("int *p = first(xs);")},
 		"a quotation":            {selection: goFunc, answer: "It adds them:\n" + block("return a + b")},
 		"something else":         {selection: goFunc, answer: "Run:\n" + block("go test ./...")},
-		"a new body":             {selection: pyFunc, answer: "Fixed:\n" + block("def mean(xs):\n    return sum(xs) / max(len(xs), 1)"), rewrites: true},
-		"a new name":             {selection: goFunc, answer: "Done:\n" + block("func Sum(a, b int) int {\n\treturn a + b\n}"), rewrites: true},
+		"a new body": {
+			selection: pyFunc, answer: "Fixed:\n" + block("def mean(xs):\n    return sum(xs) / max(len(xs), 1)"), rewrites: true,
+		},
+		"a new name": {selection: goFunc, answer: "Done:\n" + block("func Sum(a, b int) int {\n\treturn a + b\n}"), rewrites: true},
 	} {
 		dir := testenv.TempDir(t)
 		testenv.WriteFiles(t, dir, map[string]string{"f": c.selection})
@@ -49,11 +53,50 @@ func TestWhichAnswersRewriteTheSelection(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		viewer := tools.NewViewer(ws.NewDraft())
-		place := project.Place{Path: "f", Lines: &project.Lines{First: 1, Last: strings.Count(c.selection, "\n")}}
-		err = rewriteSelection(viewer, AskArgs{Place: place}, c.answer, !c.noTools)
-		if changes := viewer.Draft().Changes(); (err != nil) != c.fails || (len(changes) > 0) != c.rewrites {
-			t.Errorf("%s: got %v and the changes %v", name, err, changes)
+		draft := ws.NewDraft()
+		file, err := draft.Read("f")
+		if err != nil {
+			t.Fatal(err)
+		}
+		env := &project.Env{Config: &config.Config{}}
+		env.Config.BuiltinTools.Filesystem = true
+		turn := &turn{
+			Env: env, agent: described{info: llm.Info{Tools: !c.noTools}},
+			args:     AskArgs{Place: project.Place{Path: "f", Lines: &project.Lines{First: 1, Last: strings.Count(c.selection, "\n")}}},
+			edits:    edits{draft: draft, viewer: tools.NewViewer(draft)},
+			rewrites: rewrites{selecting: true, files: []workspace.File{file}},
+		}
+		changed, err := turn.takeAnswer(c.answer, false)
+		if (err != nil) != c.fails || changed != c.rewrites {
+			t.Errorf("%s: got %v and the changes %v", name, err, draft.Changes())
+		}
+	}
+}
+
+// described is an agent that can only say what its model is.
+type described struct {
+	turnAgent
+	info llm.Info
+}
+
+func (d described) Model() llm.Info { return d.info }
+
+func TestWhatARequestIsOnItsFace(t *testing.T) {
+	for want, prompts := range map[intent][]string{
+		wantsEdit: {
+			"In util.py, make mean return 0", "in util.py add a median", "Why does it crash? Fix it.", "Could you rename this?",
+			"mean should round", "when xs is empty, return 0", "please give it a default",
+		},
+		wantsAnswer: {
+			"how do I make this faster", "should mean round?", "give me an example of calling this", "summarize util.py",
+			"make a list of its functions", "这是什么？", "Explain why we must return here",
+		},
+		unclear: {"an example, please", "mean is slow", "让 mean 返回 0", "write a haiku"},
+	} {
+		for _, prompt := range prompts {
+			if got := (&AskArgs{Prompt: prompt}).intent(); got != want {
+				t.Errorf("%q: got %d, want %d", prompt, got, want)
+			}
 		}
 	}
 }

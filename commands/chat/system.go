@@ -45,7 +45,7 @@ func (t *turn) systemPrompt(ctx context.Context, hasTools bool) (string, error) 
 		began = t.session.Turns[0].Time.Local()
 	}
 	parts = append(parts, fmt.Sprintf("Workspace: %s. OS: %s. Date: %s.", t.Workspace.Root(), runtime.GOOS, began.Format(time.DateOnly)))
-	if hasTools && !pipe.Minimal && t.agent.Model().Tools {
+	if hasTools && !pipe.Minimal {
 		parts = append(parts, t.orientation(ctx)...)
 	}
 	if t.sendsInstructions() {

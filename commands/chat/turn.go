@@ -33,6 +33,7 @@ type turn struct {
 	web   *tools.Web // nil without the web tools
 	eyes  *sight.Eyes
 	edits
+	rewrites rewrites
 
 	reasonsMu sync.Mutex
 	reasons   []string // for denials, which the model has yet to be told
@@ -49,6 +50,9 @@ func (t *turn) run(ctx context.Context) (*AskResult, error) {
 		return nil, err
 	}
 	err = t.work(ctx, message)
+	if err == nil {
+		err = t.confirmEdit()
+	}
 	end := endOf(ctx, err)
 	// What was done is kept even if the user has cancelled.
 	err = errors.Join(err, t.store(ctx, whyIncomplete(end, err)))
@@ -92,6 +96,7 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 	if err != nil {
 		return llm.Message{}, err
 	}
+	t.prepareRewrites(ctx, b)
 	b.recap = recap
 	b.addLookups(t.session.Events())
 
@@ -134,14 +139,14 @@ func (a *AskArgs) request() string {
 
 // message words a brief for the agent.
 func (t *turn) message(b *brief) llm.Message {
-	m := llm.Message{Role: llm.User, Text: b.String(), Images: b.images}
+	var plan string
 	if t.args.plans() {
-		m.Text += "\n\n" + agent.PromptText(agent.Plan, t.Config.Prompts)
+		plan = "\n\n" + agent.PromptText(agent.Plan, t.Config.Prompts)
 	}
-	if b.rewrite != nil {
-		m.Plain = secret.Hide(b.plain())
+	if !t.agent.Model().Tools {
+		return llm.Message{Role: llm.User, Text: t.plain(b) + plan, Images: b.images}
 	}
-	return m
+	return llm.Message{Role: llm.User, Text: b.String() + plan, Plain: secret.Hide(t.plain(b) + plan), Images: b.images}
 }
 
 // ask is the gate's policy.Asker. It keeps a denial's reason for the model.
@@ -167,7 +172,7 @@ func (t *turn) inbox(ctx context.Context) (m llm.Message, ok bool) {
 	for _, l := range t.conversation.takeInbox() {
 		b, err := t.brief(ctx, l.args)
 		if err == nil {
-			b.rewrite = nil
+			b.rewrite = false
 			texts = append(texts, "The user adds, while you work:\n\n"+b.String())
 			m.Images = append(m.Images, b.images...)
 			t.Emit(event.Steered{Prompt: l.args.request(), Attached: b.attached})

@@ -45,6 +45,8 @@ type Agent struct {
 	Gate      *policy.Gate
 	Session   *session.Session
 	Emit      event.Sink
+	// Guide, if set, helps a model without tool calling.
+	Guide *Guide
 	// Inbox, if set, is asked between rounds for what the user has sent meanwhile.
 	Inbox func(context.Context) (message llm.Message, ok bool)
 	// BeforeRequest, if set, is called before each wait for the model.

@@ -31,7 +31,11 @@ func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
 		req.Messages = window(a.Session, a.Session.Compaction)
 	}
 	for {
-		reply, err := a.stream(ctx, req)
+		ask := a.stream
+		if a.Guide != nil && !a.Model.Model().Tools {
+			ask = a.guidedReply
+		}
+		reply, err := ask(ctx, req)
 		if failover.KindOf(err) != failover.TooLong {
 			return reply, err
 		}
@@ -46,10 +50,7 @@ func (a *Agent) request(ctx context.Context) (llm.Reply, error) {
 // stream makes one request, and reports the reply as it arrives. What was said
 // before a cancel is kept, marked as cut off.
 func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	r := &streamedReply{emit: a.Emit, tools: a.toolNames()}
-	if a.Outcome.Text != "" {
-		r.gap = "\n\n"
-	}
+	r := a.newStreamedReply()
 	a.Emit.Progress("Waiting for the model")
 	started := time.Now()
 	reply, err := a.Model.Stream(ctx, req, llm.Events{Delta: r.add, Restart: r.restart, Warn: a.Emit.Warn})
@@ -61,7 +62,20 @@ func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) 
 	if err != nil {
 		return reply, err
 	}
+	defer a.count(reply, started)
+	return a.taken(reply, r)
+}
 
+func (a *Agent) newStreamedReply() *streamedReply {
+	r := &streamedReply{emit: a.Emit, tools: a.toolNames()}
+	if a.Outcome.Text != "" {
+		r.gap = "\n\n"
+	}
+	return r
+}
+
+// taken returns a whole reply with the calls that it wrote as text, and shows what r has held back of the rest.
+func (a *Agent) taken(reply llm.Reply, r *streamedReply) (_ llm.Reply, err error) {
 	reply.Message, err = a.withTextCalls(reply.Message)
 	if text := reply.Message.Text; text != "" {
 		if r.shown.Len() == 0 {
@@ -70,7 +84,6 @@ func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) 
 		a.Outcome.Text += r.gap + text
 		a.Outcome.Last = text
 	}
-	a.count(reply, started)
 	return reply, err
 }
 

@@ -117,7 +117,7 @@ func (e *Endpoint) keep(outcome terms) {
 func (x *exchange) warn(before lessons, events Events) {
 	refused := x.terms.Refused
 	if x.toolsWithheld && x.Options.Tools == nil {
-		events.warn(x.Model + " takes no tools, so it answers without calling any; `tools: false` for it ends this warning")
+		events.warn(x.Model + " takes no tools, so its edits are taken from the code in its answers; `tools: false` for it ends this warning")
 	}
 	for _, text := range x.leftOut {
 		events.warn(text)

@@ -23,6 +23,9 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
+// IsPlaceholder reports whether a line stands for others, as "// ... the rest as before" does.
+func IsPlaceholder(line string) bool { return placeholder().MatchString(strings.TrimSpace(line)) }
+
 // Placeholder finds a line of edited, such as "// ... the rest as before", that
 // stands where more lines of old were dropped. A text that has not shrunk has none.
 func Placeholder(old, edited string) (line string, found bool) {
@@ -36,7 +39,7 @@ func Placeholder(old, edited string) (line string, found bool) {
 		}
 		for _, l := range b[c.B:c.BEnd] {
 			line = strings.TrimSpace(l.Text)
-			if placeholder().MatchString(line) && !strings.Contains(old, line) {
+			if IsPlaceholder(line) && !strings.Contains(old, line) {
 				return line, true
 			}
 		}

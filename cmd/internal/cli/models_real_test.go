@@ -50,7 +50,7 @@ func tryRealServer(t *testing.T, url, entry, params string) {
 
 	wantIn(t, u.run("doctor", "--online").ok().stdout, "takes no tools, but answered")
 	var result chat.AskResult
-	u.run("ask", "--json", "What is the capital of France?").ok("smol takes no tools").decode(&result)
+	u.run("ask", "--json", "What is the capital of France?").ok().decode(&result)
 	wantIn(t, result.Answer, "Paris")
 
 	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})

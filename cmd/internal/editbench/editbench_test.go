@@ -42,7 +42,7 @@ func TestARunCountsWhatWasSolved(t *testing.T) {
 	edit := llmtest.Call("fs_replace", map[string]string{"path": "grades.py", "old_text": "= 50", "new_text": "= 60", "final": "Done"})
 	server := llmtest.New(t, llmtest.Always(llmtest.Calls(edit)))
 	home, env := testenv.Environ(t)
-	testenv.WriteFiles(t, home, map[string]string{".config/pillion/config.yml": server.Config() + "diagnostics: off\n"})
+	testenv.WriteFiles(t, home, map[string]string{".config/pillion/config.yml": server.Config()})
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		t.Setenv(name, "")

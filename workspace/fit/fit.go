@@ -1,0 +1,153 @@
+// Package fit puts the code in a model's reply into a file. It is for models that cannot
+// quote what they replace, and answer with a new version of a function or of the whole file.
+//
+// Both texts are cut into parts by their indentation: imports, variables, functions, classes
+// and other statements. A part of the reply replaces the part of the same name, or is added.
+// Three rules hold throughout:
+//
+//   - What the reply leaves out stays, unless the request says to remove it.
+//   - A line that was only re-spaced stays as it was, and so does a comment that was dropped.
+//   - Examples, and changes to functions that the request has nothing to do with, are left out.
+//
+// Prose, markup and data have no parts, and are fitted line by line. The package does no I/O,
+// and all its texts have "\n" endings.
+package fit
+
+import (
+	"errors"
+	"go/format"
+	"slices"
+	"strings"
+
+	"pillion/workspace/text"
+)
+
+// Result is a file with a reply fitted into it.
+type Result struct {
+	Text string
+	// Revises says that something which the file had was changed. Without it, the reply only adds.
+	Revises bool
+	// Slips names the definitions whose changes were left out as beside the request.
+	Slips []string
+}
+
+// ErrNoPlace says that nothing shows where the code belongs.
+var ErrNoPlace = errors.New("the code has no clear place in the file")
+
+type fitter struct {
+	dialect
+	wording
+	level   string // one level of the file's indentation
+	slips   []string
+	revises bool
+}
+
+// Code returns the text of a file with code from a reply in it. An empty file takes the code whole.
+func Code(file, old, code string, r Request) (Result, error) {
+	code = unwrapped(file, old, code)
+	if strings.TrimSpace(old) == "" {
+		return Result{Text: code}, nil
+	}
+	f := &fitter{dialect: dialectOf(file), wording: r.wording()}
+	lines, reply := f.split(old), f.split(code)
+	_, reply = cut(reply, line.blank)
+	f.level = step(lines)
+
+	fit := f.fitCode
+	if f.flat {
+		fit = f.fitFlat
+	}
+	fitted, err := fit(lines, reply)
+	if err != nil {
+		return Result{Text: old}, err
+	}
+	edited := text.EndLike(old, join(fitted))
+	if f.extension == "go" {
+		edited = formattedLike(old, edited)
+	}
+	return Result{Text: edited, Revises: f.revises, Slips: f.slips}, nil
+}
+
+func (f *fitter) fitFlat(old, reply []line) ([]line, error) {
+	if fitted, ok := f.revisePiece(old, reply); ok {
+		f.revises = true
+		return fitted, nil
+	}
+	switch {
+	case f.asks("add append"):
+		return slices.Concat(old, reply), nil
+	case len(old) == len(reply): // as in a translation
+		return reply, nil
+	}
+	return nil, ErrNoPlace
+}
+
+func (f *fitter) fitCode(old, reply []line) ([]line, error) {
+	if all(old, func(l line) bool { return singleSpaced(l) == l }) { // the file aligns nothing with spaces
+		for i, l := range reply {
+			reply[i] = singleSpaced(l)
+		}
+	}
+	old, reply = f.followRename(old, reply)
+	ours, theirs := outline(old), outline(reply)
+	if fitted, ok := f.fitFragment(old, theirs); ok {
+		return fitted, nil
+	}
+	merged := f.merge(ours, f.intoClasses(ours, theirs), "")
+	merged = f.withExports(ours, merged)
+	merged = f.withImports(ours, merged, theirs)
+	fitted := slices.Concat(flatten(merged), old[len(flatten(ours)):])
+
+	// An outline can be wrong, as when a regular expression holds a quote. No definition may be lost to that.
+	kept := f.definedAnywhere(fitted)
+	for _, name := range f.definedAnywhere(slices.DeleteFunc(slices.Clone(old), func(l line) bool { return l.indent() != "" })) {
+		if !slices.Contains(kept, name) && !f.removes(name) {
+			return nil, ErrNoPlace
+		}
+	}
+	return fitted, nil
+}
+
+// definedAnywhere returns the names of all lines that read as the head of a definition, strings and comments notwithstanding.
+func (f *fitter) definedAnywhere(lines []line) (found []string) {
+	for _, l := range lines {
+		p := part{body: []line{{text: l.text, classes: strings.Repeat(string(inCode), len(l.text))}}}
+		p.identify()
+		if p.defines() {
+			found = append(found, p.name)
+		}
+	}
+	return found
+}
+
+// fitFragment fits a reply that is only some lines from the body of the one definition that the request names.
+func (f *fitter) fitFragment(old []line, reply []part) ([]line, bool) {
+	named := f.Named("."+f.extension, join(old))
+	known := names(outline(old))
+	standsAlone := func(p part) bool { return p.defines() || p.kind == imports || slices.Contains(known, p.name) }
+	if len(named) != 1 || slices.ContainsFunc(reply, standsAlone) || uses(flatten(reply), named[0].Name) {
+		return nil, false
+	}
+	d := named[0]
+	body, ok := f.revisePiece(old[d.head:d.Last], flatten(reply))
+	return slices.Concat(old[:d.head], body, old[d.Last:]), ok
+}
+
+// singleSpaced closes the doubled spaces that small models scatter through code.
+func singleSpaced(l line) line {
+	for at := len(strings.TrimRight(l.code(), " ")) - 2; at > len(l.indent()); at-- {
+		if l.text[at-1:at+1] == "  " && l.classes[at-1] == inCode && l.classes[at] == inCode {
+			l = l.spliced(at, at+1, "")
+		}
+	}
+	return l
+}
+
+// formattedLike formats Go code, if the old code was formatted.
+func formattedLike(old, code string) string {
+	formatted, err := format.Source([]byte(code))
+	if before, _ := format.Source([]byte(old)); err != nil || string(before) != old {
+		return code
+	}
+	return string(formatted)
+}

@@ -1,0 +1,61 @@
+package fit
+
+import (
+	"slices"
+	"strings"
+)
+
+// intoClasses wraps the methods that a reply wrote on their own in the class that they belong to.
+func (f *fitter) intoClasses(old, reply []part) (wrapped []part) {
+	at := map[int]int{} // where in wrapped each class of old is
+	for _, p := range reply {
+		i := f.homeOf(old, p)
+		if i < 0 {
+			wrapped = append(wrapped, p)
+			continue
+		}
+		if _, ok := at[i]; !ok {
+			at[i] = len(wrapped)
+			head, _, _ := old[i].open()
+			wrapped = append(wrapped, part{kind: class, name: old[i].name, body: slices.Clone(head)})
+		}
+		p = f.moved(p, old[i].margin()+"\t")
+		before, _, hasKeyword := strings.Cut(p.body[0].code(), "function ")
+		if hasKeyword && f.isJavaScript() && !strings.Contains(before, "=") {
+			p.body[0] = exportedLike(line{}, p.body[0].spliced(len(before), len(before+"function "), ""))
+		}
+		wrapped[at[i]].body = append(wrapped[at[i]].body, p.lines()...)
+	}
+	return wrapped
+}
+
+// homeOf returns the index of the class that a part of a reply is a method of, or -1.
+func (f *fitter) homeOf(old []part, p part) int {
+	if p.kind != function || strings.Contains(p.name, ".") {
+		return -1
+	}
+	looksLikeMethod := uses(p.body[:1], "self") || uses(p.body, "this") || p.margin() != ""
+	if !looksLikeMethod && slices.ContainsFunc(old, func(o part) bool { return o.name == p.name }) {
+		return -1
+	}
+	best, bestScore := -1, 0.0
+	for i, candidate := range old {
+		if candidate.kind != class {
+			continue
+		}
+		score := 0.0
+		_, members, _ := candidate.open()
+		if j := counterpart(members, nil, p); j >= 0 {
+			score = 2 + similarity(join(members[j].body), join(p.body))
+		} else if isNew := !slices.Contains(names(old), p.name); isNew && (looksLikeMethod || f.asks(forMethods)) {
+			score = 1
+		}
+		if score > 0 && f.names(candidate.name) {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
