@@ -172,7 +172,7 @@ func TestModelWithoutToolsIsAskedPlainly(t *testing.T) {
 	e.Done(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("a.py")), "range": e.Select("a.py", "y = 2\n"), "prompt": "Follow b.txt"}))
 	e.Done(e.Do("pillion.accept"))
 	wantIn(t, e.Text("a.py"), "x = 1\ny = 7\n")
-	wantIn(t, server.Wait(2).Last().Text, "```py\nx = 1\ny = 2\n```", "```txt\n7\tseven\n```", "```py\ny = 2\n```\nAnswer with", "Follow b.txt")
+	wantIn(t, server.Wait(2).Last().Text, "```python\nx = 1\ny = 2\n```", "```txt\n7\tseven\n```", "```python\ny = 2\n```", "Follow b.txt")
 	wantNotIn(t, server.Wait(2).Last().Text, "<file", "call tools")
 }
 
