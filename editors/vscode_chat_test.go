@@ -107,7 +107,8 @@ func (v vscodeChat) steersAndStops() {
 	}
 	steps := []map[string]string{{"text": "Look around", "state": "done"}, {"text": "Time it", "state": "active"}}
 	failing, release := llmtest.Held(run("echo broken; exit 3", false))
-	v.model.Add(llmtest.Calls(llmtest.Call("todo_write", map[string]any{"items": steps})), run("sh fetch.sh", true), failing, run("sh slow.sh", false))
+	v.model.Add(llmtest.Calls(llmtest.Call("todo_write", map[string]any{"items": steps})))
+	v.model.Add(run("sh fetch.sh", true), failing, run("sh slow.sh", false))
 	v.say("time it")
 	v.sees(question, `sh fetch\.sh`)
 	v.screenshot("question")

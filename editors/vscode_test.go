@@ -55,8 +55,11 @@ func TestVSCodeInterface(t *testing.T) {
 	v.screenshot("first run")
 	v.do("click", notice+" button", "Set up a model")
 	v.sees(".part.panel", "pillion setup")
-	w.writeHome(".config/pillion/config.yml", model.Config())
+	w.writeHome(".config/pillion/config.yml", "default-model: [\n")
 	v.command("Terminal: Kill All Terminals")
+	v.sees(notice, `(?s)config\.yml.*Edit the settings`)
+	w.writeHome(".config/pillion/config.yml", model.Config())
+	v.do("click", composer, "")
 	v.sees(header, llmtest.Model)
 
 	t.Log("an answer streams, stays text, and takes no focus")

@@ -123,7 +123,8 @@ func (e editor) install(ctx context.Context, vsix []byte, binary string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if vsix, err = stamp(vsix, binary); err != nil {
+	vsix, err = stamp(vsix, binary)
+	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(dir, vsixName), vsix, 0o600); err != nil {

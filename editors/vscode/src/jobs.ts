@@ -7,7 +7,7 @@ import type { Chat } from "./chat/chat";
 import { choose, prompt } from "./input";
 import { askInFull } from "./notices";
 import { fileEditor, nameOf, place, placeWithDiagnostics } from "./place";
-import { type Argument, isRunning, setUpModel } from "./protocol";
+import { type Argument, editSettings, isRunning, setUpModel } from "./protocol";
 import type { Server } from "./server";
 
 /** The image in the active tab, or else one that the user picks. */
@@ -36,10 +36,14 @@ export function jobCommands(server: Server, chat: Chat) {
     if (text) await server.execute(command, { ...argument, [field]: text });
   }
 
-  async function setup(): Promise<void> {
+  async function inTerminal(...shellArgs: string[]): Promise<void> {
     if (!(await server.start())) return;
-    vscode.window.createTerminal({ name: "pillion setup", shellPath: server.binary, shellArgs: ["setup"] }).show();
+    vscode.window
+      .createTerminal({ name: `pillion ${shellArgs.join(" ")}`, shellPath: server.binary, shellArgs })
+      .show();
   }
+  const setup = () => inTerminal("setup");
+  server.overrides.set(editSettings.command, () => inTerminal("config", "edit"));
   server.overrides.set(setUpModel.command, setup);
 
   return {

@@ -155,8 +155,9 @@ export interface Meaning {
   answerer?: Answerer;
 }
 
-/** The client's own command, for a job that needs set-up. */
+// The client's own commands, which mend what the server cannot.
 export const setUpModel: Command = { title: "Set up a model", command: "pillion.setUp" };
+export const editSettings: Command = { title: "Edit the settings", command: "pillion.editSettings" };
 
 export function isPending(hunk: Hunk): boolean {
   return hunk.state === "pending" || hunk.state === "conflict";

@@ -7,6 +7,7 @@ import type { Event } from "../events";
 import {
   type Argument,
   type Choices,
+  editSettings,
   isDecision,
   isRunning,
   type Job,
@@ -38,6 +39,8 @@ export class Chat {
 
   private notice?: Notice;
   private choices?: Choices;
+  /** Why there are no choices: the settings cannot be read. */
+  private settingsFault?: Notice;
   private slashes: Slash[] = [];
   /** What the page was last sent of each type, as JSON. */
   private readonly sent = new Map<string, string>();
@@ -81,6 +84,7 @@ export class Chat {
       server.onEvent((event) => this.follow(event)),
       server.onDone((job) => this.conclude(job)),
       server.onLaunch(() => view.isStarted && this.start()),
+      vscode.workspace.onDidSaveTextDocument(() => this.settingsFault && this.readChoices()),
       // Set-up runs in a terminal, and so may a turn of this conversation.
       vscode.window.onDidCloseTerminal(() => view.isStarted && this.refresh()),
     ];
@@ -169,14 +173,15 @@ export class Chat {
 
   private async readChoices(): Promise<void> {
     try {
-      const hadNone = this.choices?.answerers.length === 0;
+      const hadNone = this.settingsFault || this.choices?.answerers.length === 0;
       this.choices = await this.sender.choices();
       this.slashes = (await this.server.request<{ slashes: Slash[] }>("pillion.slashes")).slashes;
       if (hadNone && this.choices.answerers.length > 0) this.notice = undefined;
-      this.draw();
+      this.settingsFault = undefined;
     } catch (error) {
-      this.fail(error);
+      this.settingsFault = { text: capitalized(messageOf(error)), isError: true, actions: [editSettings] };
     }
+    this.draw();
   }
 
   /** Runs a search, or reads a page or a picture, as part of the conversation. */
@@ -222,6 +227,8 @@ export class Chat {
     const text = isTurn ? "The model's settings need mending." : capitalized(job.error ?? job.message ?? "");
     if (actions.length > 0 || (isError && !isTurn)) this.say({ text, isError, actions: [...actions, dismiss] });
     else if (!isTurn) this.say(undefined);
+    // An agent's commands are known once it has run, and a failure may be the settings'.
+    if (isTurn || isError) void this.readChoices();
     // The job's marker in the source only offers to show it.
     if (this.view.isVisible && job.actions.some(({ command }) => command === "pillion.dismiss")) {
       void this.server.execute("pillion.dismiss", { job: job.id });
@@ -229,8 +236,10 @@ export class Chat {
   }
 
   private fail(error: unknown): void {
-    if (!this.server.trouble) this.say({ text: capitalized(messageOf(error)), isError: true, actions: [dismiss] });
     void this.reveal();
+    if (this.server.trouble) return;
+    this.say({ text: capitalized(messageOf(error)), isError: true, actions: [dismiss] });
+    void this.readChoices(); // which finds out whether the settings are at fault
   }
 
   private say(notice: Notice | undefined): void {
@@ -264,7 +273,7 @@ export class Chat {
       progress: running && (running.progress || "Working"),
       queued: sender.queued(),
       questions: server.state.questions.filter((question) => jobs.some(({ id }) => id === question.job)),
-      notice: this.trouble() ?? this.notice ?? (this.choices && !model ? noModel : undefined),
+      notice: this.trouble() ?? this.settingsFault ?? this.notice ?? (this.choices && !model ? noModel : undefined),
       chips: this.attachments.chips(),
       slashes: this.slashes,
     };

@@ -82,16 +82,21 @@ export class Dock {
   private readonly working = div("row progress", icon("loading codicon-modifier-spin"), this.progress);
   /** One at a time, so that another's arrival neither moves its buttons nor wipes a reason that is being typed. */
   private readonly question = new Part<Question | undefined>(div(""), (one) => [one && drawQuestion(one)]);
+  private asked?: string;
   private readonly notice = new Part<Notice | undefined>(div(""), (one) => [one && drawNotice(one)]);
   readonly element = div("dock", this.working, this.queued.element, this.notice.element, this.question.element);
 
-  constructor() {
+  /** `leave` moves the focus away. */
+  constructor(private readonly leave: () => void) {
     this.working.hidden = true;
   }
 
   update({ header, progress, queued, questions, notice }: Panel): void {
     this.header.update(header);
     this.queued.update(queued);
+    // A key that answered one question must not answer the next.
+    if (questions[0]?.id !== this.asked && this.question.element.matches(":focus-within")) this.leave();
+    this.asked = questions[0]?.id;
     this.question.update(questions[0]);
     this.notice.update(notice);
     this.working.hidden = !progress || questions.length > 0;

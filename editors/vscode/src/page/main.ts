@@ -17,7 +17,7 @@ import { Transcript } from "./transcript";
 const cards = new Cards();
 const transcript: Transcript = new Transcript({ cards, edit: (prompt) => composer.edit(prompt) });
 const composer = new Composer(transcript);
-const dock = new Dock();
+const dock = new Dock(() => composer.focus());
 document.body.append(dock.header.element, transcript.element, dock.element, composer.element);
 
 function receive(message: ToPage): void {
@@ -27,6 +27,7 @@ function receive(message: ToPage): void {
       transcript.open(message);
       break;
     case "event":
+      if (message.event.type === "turnStarted") composer.keepAsNew();
       transcript.add(message.event);
       break;
     case "cards":
