@@ -76,7 +76,7 @@ func (n neovim) choose(pattern string) {
 	n.seesNo(`Type number`)
 }
 
-func wantNotIn(t *testing.T, text, phrase string) {
+func wantNotIn(t testing.TB, text, phrase string) {
 	t.Helper()
 	if strings.Contains(text, phrase) {
 		t.Fatalf("%q is in:\n%s", phrase, text)

@@ -120,7 +120,7 @@ func storyProject() map[string]string {
 }
 
 // searchServer answers as Tavily does.
-func searchServer(t *testing.T) (url string) {
+func searchServer(t testing.TB) (url string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"results": [{"title": "Backoff with jitter", "url": "https://example.com/backoff", "content": "Spread retries out."}]}`)
 	}))

@@ -145,7 +145,8 @@ func (v vscodeChat) attaches() {
 	v.edit("client.go")
 	v.do("click", ".view-line", "const Attempts")
 	v.do("press", "Control+l")
-	v.command("Pillion: Add Selection to Chat")
+	v.insist("the menu", func() { v.do("press", "Shift+F10") }, v.showing(menuItem, "Add Selection to Chat"))
+	v.choose("Add Selection to Chat")
 	v.sees("chat:.composer:has(textarea:focus) .chips", `client\.go:14`)
 	v.do("pastePicture", base64.StdEncoding.EncodeToString(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in"))))
 	v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
@@ -223,6 +224,7 @@ func TestVSCodeReview(t *testing.T) {
 	w.writeHome(".profile", fmt.Sprintf("PATH=%q\n", strings.Join(path, ":")))
 	w.env = append(append(w.env, testenv.GoEnv(t)...), "PILLION_DIAGNOSTICS=on", "SHELL=/bin/sh")
 	v := openVSCodeChat(w, "      other: {vision: true}\ncheck-retries: 0\ndiagnostics-timeout: 5m\n")
+	v.do("resize", "1200", "1100") // a tree has only the rows that fit
 	v.say("/model other")
 	v.sees(header, "other")
 

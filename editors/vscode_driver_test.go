@@ -13,7 +13,7 @@ import (
 	"pillion/editors/testenv"
 )
 
-func newVSCodeWorld(t *testing.T, files map[string]string) *world {
+func newVSCodeWorld(t testing.TB, files map[string]string) *world {
 	testenv.Need(t, "chromium")
 	testenv.Need(t, "./vscode/node_modules/.bin/playwright-core") // from `npm ci` there
 	w := newWorld(t, files, "node", "npm")
@@ -45,6 +45,7 @@ const (
 	quickInput   = `.quick-input-widget:visible`
 	notification = `.notification-list-item`
 	dialog       = `.monaco-dialog-box`
+	menuItem     = `.monaco-menu .action-label`
 	treeRow      = `.sidebar .monaco-list-row`
 	activeTab    = `.editor-group-container.active .tab.active`
 )
@@ -101,11 +102,15 @@ func (v vscode) search(query string) {
 
 func (v vscode) describe(image string) {
 	v.command("View: Show Explorer")
-	v.insist("Analyze Image", func() { v.do("rightClick", ".explorer-item", image) }, v.showing(".monaco-menu .action-label", "Analyze Image"))
-	// A menu ignores a click that comes just after it opened.
-	v.insist("the menu close", func() { _, _ = v.try(patience/8, "click", ".monaco-menu .action-label", "Analyze Image") },
-		func() bool { return v.read(".monaco-menu") == "" })
+	v.insist("Analyze Image", func() { v.do("rightClick", ".explorer-item", image) }, v.showing(menuItem, "Analyze Image"))
+	v.choose("Analyze Image")
 	v.edit("client.go")
+}
+
+// choose clicks an item of the open menu, which ignores a click that comes just after it opened.
+func (v vscode) choose(item string) {
+	v.insist("the menu close", func() { _, _ = v.try(patience/8, "click", menuItem, item) },
+		func() bool { return v.read(".monaco-menu") == "" })
 }
 
 func (v vscode) ask(prompt string) {

@@ -55,12 +55,17 @@ func TestVSCodeInterface(t *testing.T) {
 	v.screenshot("first run")
 	v.do("click", notice+" button", "Set up a model")
 	v.sees(".part.panel", "pillion setup")
-	w.writeHome(".config/pillion/config.yml", "default-model: [\n")
 	v.command("Terminal: Kill All Terminals")
+
+	t.Log("settings that cannot be read are named, until they are mended")
+	w.writeHome(".config/pillion/config.yml", "default-model: [\n")
+	v.command("Pillion: Restart Server")
 	v.sees(notice, `(?s)config\.yml.*Edit the settings`)
 	w.writeHome(".config/pillion/config.yml", model.Config())
-	v.do("click", composer, "")
-	v.sees(header, llmtest.Model)
+	w.insist("the model", func() {
+		v.edit("client.go")
+		v.do("click", composer, "")
+	}, v.showing(header, llmtest.Model))
 
 	t.Log("an answer streams, stays text, and takes no focus")
 	v.edit("client.go")

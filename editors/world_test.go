@@ -24,7 +24,7 @@ const patience = 2 * time.Minute
 // A world is a new user's machine: an empty home, one project, and a PATH with
 // only the programs that the test asks for beside the system's own.
 type world struct {
-	t       *testing.T
+	t       testing.TB
 	home    string
 	project string
 	bin     string
@@ -33,7 +33,7 @@ type world struct {
 	screen func() string
 }
 
-func newWorld(t *testing.T, files map[string]string, programs ...string) *world {
+func newWorld(t testing.TB, files map[string]string, programs ...string) *world {
 	t.Helper()
 	w := &world{t: t, screen: func() string { return "" }}
 	w.home, w.env = testenv.Environ(t)
@@ -148,7 +148,7 @@ func (w *world) saved(save func(), want map[string]string) {
 	w.insist("the right files on disk", save, func() bool { return cmp.Equal(want, w.files()) })
 }
 
-func wantIn(t *testing.T, text, phrase string) {
+func wantIn(t testing.TB, text, phrase string) {
 	t.Helper()
 	if !strings.Contains(text, phrase) {
 		t.Fatalf("no %q in:\n%s", phrase, text)
@@ -157,7 +157,7 @@ func wantIn(t *testing.T, text, phrase string) {
 
 // snippet returns the first code block of that language under a heading of a
 // docs page, so that what the docs tell users to write is what is tested.
-func snippet(t *testing.T, page, heading, language string) string {
+func snippet(t testing.TB, page, heading, language string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("..", "docs", page))
 	_, text, _ := strings.Cut(string(data), "## "+heading+"\n")

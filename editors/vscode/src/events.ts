@@ -16,7 +16,7 @@ type Data =
   | { type: "toolStarted"; id: string; name: string; kind: string; subject?: string }
   | { type: "toolOutput"; id: string; text: string }
   | ({ type: "toolEnded"; id: string; name: string; subject?: string } & ToolResult)
-  | { type: "answered"; title: string; detail: string; allowed: boolean; reason?: string }
+  | { type: "answered"; call?: string; title: string; detail: string; allowed: boolean; reason?: string }
   | { type: "todos"; items: { text: string; state: "pending" | "active" | "done" }[] }
   | { type: "usage"; model: string; usage: { input: number; cost?: number }; window?: number }
   | ({ type: "checked" } & Findings)

@@ -28,6 +28,11 @@ import { type Handlers, View } from "./view";
 const noModel: Notice = { text: "No model is set up yet.", isError: false, actions: [setUpModel] };
 const dismiss = { title: "Dismiss", command: "pillion.editor.dismiss" };
 
+/** A tool call has a row of its own, so its name is not repeated. */
+function progressOf({ progress }: Job): string {
+  return /^([a-z]+_\w+|$)/.test(progress) ? "Working" : progress;
+}
+
 export class Chat {
   private readonly shown = new vscode.EventEmitter<void>();
   /** Fires when `shows` may have changed. */
@@ -222,7 +227,9 @@ export class Chat {
   private conclude(job: Job): void {
     if (!this.conversation.owns(job)) return;
     const isTurn = this.sender.begun.has(job.id);
-    const actions = [...(job.needsSetup ? [setUpModel] : []), ...(isTurn ? [] : nextSteps(job))];
+    // A turn has its buttons in the transcript, and a message that began none is back in the composer.
+    const isOwnMessage = isTurn || job.kind === "ask";
+    const actions = [...(job.needsSetup ? [setUpModel] : []), ...(isOwnMessage ? [] : nextSteps(job))];
     const isError = job.state === "failed";
     const text = isTurn ? "The model's settings need mending." : capitalized(job.error ?? job.message ?? "");
     if (actions.length > 0 || (isError && !isTurn)) this.say({ text, isError, actions: [...actions, dismiss] });
@@ -270,7 +277,7 @@ export class Chat {
     return {
       header: { ...header, model: model ?? "" },
       role: sender.role,
-      progress: running && (running.progress || "Working"),
+      progress: running && progressOf(running),
       queued: sender.queued(),
       questions: server.state.questions.filter((question) => jobs.some(({ id }) => id === question.job)),
       notice: this.trouble() ?? this.settingsFault ?? this.notice ?? (this.choices && !model ? noModel : undefined),

@@ -32,6 +32,7 @@ export class Tool {
   private readonly result = span("result");
   private readonly output = element("pre", "output");
   private printed = "";
+  wasDenied = false;
 
   constructor(private readonly call: { name: string; subject?: string; time?: string }) {
     const subject = span("subject", call.subject);
@@ -53,12 +54,20 @@ export class Tool {
   }
 
   end({ failed, exitCode, note, output, seconds }: EventOf<"toolEnded">): void {
+    if (this.wasDenied) {
+      this.element.classList.remove("running");
+      fill(this.state, icon("circle-slash"));
+      fill(this.result, "denied");
+      return;
+    }
     const wentWrong = !!failed || !!exitCode;
     this.element.classList.replace("running", wentWrong ? "failed" : "ended");
     fill(this.state, icon(wentWrong ? "close bad" : "check good"));
     const outcome = exitCode === undefined ? (wentWrong ? "failed" : note) : `exit ${exitCode}`;
     fill(this.result, [outcome, seconds >= 0.05 && duration(seconds)].filter(Boolean).join(" · "));
-    const text = output || this.printed || (wentWrong && note) || "";
+    // A command that was stopped has no exit code, and its output is only the reason.
+    const whole = exitCode === undefined && wentWrong ? `${this.printed}${output || note || ""}` : output;
+    const text = whole || this.printed;
     if (text || exitCode !== undefined) this.show(text);
     this.element.open = wentWrong && !!text;
   }

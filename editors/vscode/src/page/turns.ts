@@ -55,6 +55,9 @@ export class Turns {
         this.toolOf(event).end(event);
         this.tools.delete(event.id);
         break;
+      case "answered":
+        this.answer(event);
+        break;
       case "todos":
         this.todos?.remove();
         this.todos = this.append(todos(event));
@@ -87,10 +90,15 @@ export class Turns {
 
   private addItem(event: Event): void {
     if (event.type === "steered") this.append(message(event));
-    else if (event.type === "answered") this.append(answered(event));
     else if (event.type === "decided") this.append(decided(event));
     else if (event.type === "found") this.append(found(event));
     else if (event.type === "warning") this.append(note("warning doubtful", event.text));
+  }
+
+  private answer(event: EventOf<"answered">): void {
+    const tool = this.tools.get(event.call ?? "");
+    if (tool) tool.wasDenied = !event.allowed;
+    this.append(answered(event));
   }
 
   private begin(event: EventOf<"turnStarted">): void {
