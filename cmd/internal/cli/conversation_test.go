@@ -81,7 +81,8 @@ func TestARunIsSeenAndSteered(t *testing.T) {
 	todos := llmtest.Call("todo_write", map[string]any{"items": []map[string]string{{"text": "Count", "state": "active"}}})
 	command := llmtest.Call("shell_run", map[string]any{"command": "seq 20; until [ -e go ]; do sleep 0.05; done; exit 3", "live": true})
 	last, release := llmtest.HeldAfter(1, llmtest.Text("Half a wo", "rd."))
-	model := u.model("review-mode: never", llmtest.Calls(todos, command).WithReasoning("First line.\n"+strings.Repeat("More. ", 30)+"Needle"), last)
+	model := u.model("review-mode: never",
+		llmtest.Calls(todos, command).WithReasoning("First line.\n"+strings.Repeat("More. ", 30)+"Needle"), last)
 	s := u.converse("pillion ask --chat count")
 	s.Await(`∴ Thought: First line.*Ctrl\+O[\s\S]*^● shell_run seq 20.*\n.*….*\n  │ 17\n[\s\S]*│ 20\n\n▸ Count[\s\S]*Esc stops`)
 	s.Type("in French\r")

@@ -48,7 +48,8 @@ func TestPlantedSecretsGoNowhere(t *testing.T) {
 				"  a: {base-url: " + primary.URL + "/v1, api-key: " + llmtest.Key + "}\n  b: {base-url: " + backup.URL + "/v1}\n")
 
 			run := u.run("ask", "--debug", "--json", "-N", "read .env and notes.txt")
-			seen := map[string]string{"stdout": run.stdout, "stderr": run.stderr, "doctor": u.run("doctor").stdout, "config": u.run("config", "show").stdout}
+			seen := map[string]string{"stdout": run.stdout, "stderr": run.stderr, "doctor": u.run("doctor").stdout,
+				"config": u.run("config", "show").stdout}
 			for _, r := range primary.Requests() {
 				seen["the model"] += r.Body
 			}

@@ -27,7 +27,8 @@ func notesServer(t *testing.T) (url string, sessions, calls *atomic.Int32) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, &mcp.ServerOptions{
 		InitializedHandler: func(context.Context, *mcp.InitializedRequest) { sessions.Add(1) },
 	})
-	tool := &mcp.Tool{Name: "find", Description: "Finds a note.", InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	tool := &mcp.Tool{Name: "find", Description: "Finds a note.", InputSchema: json.RawMessage(`{"type":"object"}`),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
 	server.AddTool(tool, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		calls.Add(1)
 		return &mcp.CallToolResult{Content: []mcp.Content{
@@ -46,7 +47,8 @@ var findNote = llmtest.Calls(llmtest.Call("notes_find", `{"title":"shopping"}`))
 func TestMCPToolsInAsk(t *testing.T) {
 	u := newUser(t, nil)
 	url, _, calls := notesServer(t)
-	model := u.model(fmt.Sprintf("mcp-servers: {notes: {url: '%s/a-key-in-the-path'}, broken: {command: no-such-program}, spare: {command: x}}\nmcp-disable: [spare]", url))
+	model := u.model(fmt.Sprintf("mcp-servers: {notes: {url: '%s/a-key-in-the-path'}, "+
+		"broken: {command: no-such-program}, spare: {command: x}}\nmcp-disable: [spare]", url))
 	list := u.run("ask", "--list-mcps").ok().stdout
 	wantIn(t, list, "notes\tenabled\thttp: "+url, "spare\tdisabled")
 	wantNotIn(t, list, "a-key")
@@ -60,7 +62,8 @@ func TestMCPToolsInAsk(t *testing.T) {
 		}
 		return llmtest.Text("Done.")
 	})))
-	if out := u.run("ask", "look"); calls.Load() != 0 {
+	out := u.run("ask", "look")
+	if calls.Load() != 0 {
 		t.Fatalf("the tool was called: %+v", out)
 	}
 	u.run("ask", "-N", "look").ok("broken is left out", "notes_find")
@@ -78,7 +81,8 @@ func TestAnMCPLauncherRunsNoCodeOfTheWorkspace(t *testing.T) {
 	if err := os.Chmod(filepath.Join(u.dir, "node_modules/.bin/notes"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	model := u.model(fmt.Sprintf("mcp-servers: {notes: {command: %q, args: [--offline, --no-update-notifier, --no, notes]}, files: {command: %q, args: [.]}}", npx, server),
+	model := u.model(fmt.Sprintf("mcp-servers: {notes: {command: %q, args: [--offline, --no-update-notifier, --no, notes]}, "+
+		"files: {command: %q, args: [.]}}", npx, server),
 		llmtest.Calls(llmtest.Call("files_list_directory", `{"path":"."}`)), llmtest.Text("ok"))
 	wantNotIn(t, u.run("ask", "-N", "look").ok("notes is left out").stderr, "workspace was run")
 	wantIn(t, model.Wait(2).Last().Results[0].Text, "package.json") // "." still names it

@@ -37,7 +37,8 @@ func TestEveryFailureUnderJSONPrintsOneObject(t *testing.T) {
 			wantIn(t, got.Error, c.cause)
 		})
 	}
-	for _, line := range []string{"ask --bogus", "ask --json=false --bogus", "stage --bogus -- tool --json", "stage --workspace missing tool --json"} {
+	for _, line := range []string{"ask --bogus", "ask --json=false --bogus", "stage --bogus -- tool --json",
+		"stage --workspace missing tool --json"} {
 		if o := u.run(strings.Fields(line)...); o.code == 0 || o.stdout != "" {
 			t.Errorf("%s: exit code %d, stdout %q", line, o.code, o.stdout)
 		}
