@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"pillion/commands"
 	"pillion/commands/chat"
+	"pillion/commands/project"
 )
 
 // An ownCommand is a / command that only the terminal has.
@@ -35,7 +37,15 @@ func (s *screen) slashes() commands.Slashes {
 	for _, own := range s.ownCommands() {
 		all = append(all, commands.Slash{Name: own.name, Help: own.help, Effect: commands.FrontsOwn})
 	}
-	return all
+	return append(all, s.agentSlashes...)
+}
+
+// findAgentSlashes looks for the commands that another agent has brought along.
+func (s *screen) findAgentSlashes() {
+	list := func(_ context.Context, e *project.Env) (commands.Slashes, error) {
+		return commands.AgentSlashes(e), nil
+	}
+	inBackground(s, list, func(found commands.Slashes) { s.agentSlashes = found })
 }
 
 // submit sends what is in the composer. What cannot be understood stays there.
@@ -115,7 +125,7 @@ func (s *screen) withChoices(use func(*commands.Choices)) { query(s, "choices", 
 // findModel names the model that would answer, or offers to set one up.
 func (s *screen) findModel() {
 	s.withChoices(func(c *commands.Choices) {
-		i := slices.IndexFunc(c.Answerers, func(a commands.Answerer) bool { return a.Agent == "" })
+		i := slices.IndexFunc(c.Answerers, func(a commands.Answerer) bool { return a.Agent == "" || s.Env.Config.Agents.Default != "" })
 		switch {
 		case s.state.Answerer.Label != "":
 			s.meter.Model = s.state.Answerer.Label

@@ -78,6 +78,7 @@ type screen struct {
 	meter          event.Meter
 	prompts        []string // of the turns so far
 	planning       bool     // a plan awaits approval, so a message is feedback on it
+	agentSlashes   commands.Slashes
 	releaseUnsaved func()
 
 	transcript *transcript

@@ -199,7 +199,7 @@ func (s *screen) finish(j *running, r result) {
 		s.putBack(j.typed)
 		s.draft = j.draft
 	}
-	if r.view != nil {
+	if r.view != nil && (r.Proposal != "" || r.view.ID == s.state.Proposal.ID) { // another job may have made a newer one
 		s.setProposal(r.view)
 	}
 	if j.endsReview() {
@@ -214,6 +214,9 @@ func (s *screen) finish(j *running, r result) {
 	s.transcript.settle()
 	s.offer(r.Next, s.remedies(j, r, unsent)...)
 	s.lookAtChanges()
+	if isMessage && j.told {
+		s.findAgentSlashes()
+	}
 }
 
 // inBackground does some quick work off the screen's goroutine, and then uses its result there.
