@@ -67,10 +67,7 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 			t.asked = v.filesToAsk(t, before, after)
 		}
 	}
-	sideBySide(tasks, func(t *task) (err error) {
-		t.after, err = t.checker.check(ctx, t.asked)
-		return err
-	})
+	drafted.checkDraft(ctx, tasks)
 
 	compare := newComparison(before, after, r.changes)
 	for _, t := range tasks {
@@ -89,6 +86,22 @@ func (c *Client) runPrograms(ctx context.Context, d *workspace.Draft, languages 
 		r.judge(t, compare, v.baselineOf(t.language, t.checker, before).findings())
 	}
 	return nil
+}
+
+// checkDraft asks each task's program about the draft. A server whose answer is outdated is replaced, once.
+func (v *visit) checkDraft(ctx context.Context, tasks []*task) {
+	check := func(t *task) (err error) {
+		t.after, err = t.checker.check(ctx, t.asked)
+		return err
+	}
+	sideBySide(tasks, check)
+
+	outdated := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !t.after.outdated })
+	for _, t := range outdated {
+		v.servers[t.language.name].stop()
+		t.checker, t.err = v.choose(ctx, t.language, []installed{t.checker.installed})
+	}
+	sideBySide(outdated, check)
 }
 
 // sideBySide runs work for each task that has not failed, and notes its error.

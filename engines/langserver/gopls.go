@@ -49,6 +49,8 @@ func askGopls(ctx context.Context, s *server, files []string) (report, error) {
 		untidy := func(d diagnostic) bool { return d.Source == "go mod tidy" } // advice, which the compiler does not need
 		r.findings = append(r.findings, s.errorsOf(file, slices.DeleteFunc(slices.Clone(pushed[file].Diagnostics), untidy))...)
 	}
+	// If a file changes while gopls loads it, gopls can keep its old imports for good.
+	r.outdated = slices.ContainsFunc(r.findings, func(f finding) bool { return strings.Contains(f.message, "missing metadata for import") })
 	return r, nil
 }
 

@@ -50,6 +50,8 @@ type report struct {
 	skipped  map[string]string // why it did not check a file
 	// topLevel says that it is about the whole project at the workspace's root, and no other.
 	topLevel bool
+	// outdated says that the server may have missed a change, which a new one would see.
+	outdated bool
 }
 
 func (r *report) skip(file, why string) {
