@@ -40,7 +40,7 @@ func TestHelixReviewsARealAgentsEdits(t *testing.T) {
 			}
 
 			t.Log("one hunk is accepted")
-			h.decide("accept", "const Attempts = 1", 1)
+			h.decide("accept", "const Attempts", 1)
 			want := edited(before, "client.go", typing, attemptsEdit)
 			w.saved(h.save, want)
 			h.Type(":quit-all\r")

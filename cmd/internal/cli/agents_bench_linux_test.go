@@ -32,9 +32,9 @@ func bareAgent(b *testing.B, u *user) (prompt func(text string), end func()) {
 	return prompt, func() { _, _ = in.Close(), cmd.Wait() }
 }
 
-// BenchmarkAgent is an agent that answers at once, through pillion and alone. The difference is what pillion adds:
+// BenchmarkOutsideAgent is an agent that answers at once, through pillion and alone. The difference is what pillion adds:
 // to a whole run from the command line, and to a later turn in an editor that answers or edits.
-func BenchmarkAgent(b *testing.B) {
+func BenchmarkOutsideAgent(b *testing.B) {
 	for _, files := range []int{100, 11_000} {
 		u := newUser(b, numbered(files))
 		u.other("git").run("init", "-q").ok()
