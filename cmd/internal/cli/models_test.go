@@ -68,7 +68,8 @@ func TestEveryProtocolEditsAndResumes(t *testing.T) {
 		t.Run(string(protocol), func(t *testing.T) {
 			u := newUser(t, map[string]string{"a.txt": "one\n"})
 			server := llmtest.New(t,
-				llmtest.Calls(llmtest.Call("fs_read_file", `{"path":"a.txt"}`), llmtest.Call("fs_search", `{"query":"one"}`)).WithReasoning("let me look"),
+				llmtest.Calls(llmtest.Call("fs_read_file", `{"path":"a.txt"}`),
+					llmtest.Call("fs_search", `{"query":"one"}`)).WithReasoning("let me look"),
 				llmtest.Calls(replaceCall("a.txt", "one", "two", "Count on")), llmtest.Text("Yes."))
 			u.configure(server.ConfigFor(protocol))
 			u.run("ask", "-N", "-t", "count on").ok()
@@ -87,7 +88,8 @@ func TestEveryProtocolEditsAndResumes(t *testing.T) {
 func TestFailoverMidRunRepeatsNoCall(t *testing.T) {
 	u := newUser(t, map[string]string{"a.txt": "x\n"})
 	grow := llmtest.Call("fs_replace", `{"path":"a.txt","old_text":"x","new_text":"xx"}`)
-	first := llmtest.New(t, llmtest.Calls(grow).WithReasoning("a private thought"), llmtest.Error(429, "slow down").WithHeader("Retry-After", "3600"))
+	first := llmtest.New(t, llmtest.Calls(grow).WithReasoning("a private thought"),
+		llmtest.Error(429, "slow down").WithHeader("Retry-After", "3600"))
 	second := llmtest.New(t, llmtest.Text("Done."), llmtest.Text("Straight here."))
 	u.withAPIs("", first.Entry(llm.Chat), second.Entry(llm.Anthropic))
 
@@ -128,7 +130,8 @@ func TestBrokenStreamsFailOrFailOver(t *testing.T) {
 
 			u.withAPIs("max-retries: 0\n"+c.settings, broken.Entry(llm.Chat), llmtest.New(t, llmtest.Text("whole")).Entry(llm.Gemini))
 			var result chat.AskResult
-			if u.run("ask", "-N", "--json", "write").ok().decode(&result); result.Answer != "whole" {
+			u.run("ask", "-N", "--json", "write").ok().decode(&result)
+			if result.Answer != "whole" {
 				t.Errorf("the answer is %q", result.Answer)
 			}
 			u.wantTree(map[string]string{})
@@ -169,7 +172,8 @@ func TestModelWithoutToolsIsAskedPlainly(t *testing.T) {
 	server := u.model("", llmtest.Error(400, "tiny does not support tools"), llmtest.Text("```\ny = 7\n```"))
 	e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
 	e.Open("a.py")
-	e.Done(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("a.py")), "range": e.Select("a.py", "y = 2\n"), "prompt": "Follow b.txt"}))
+	e.Done(e.Do("pillion.ask",
+		lsptest.Object{"uri": lsptest.URI(e.Abs("a.py")), "range": e.Select("a.py", "y = 2\n"), "prompt": "Follow b.txt"}))
 	e.Done(e.Do("pillion.accept"))
 	wantIn(t, e.Text("a.py"), "x = 1\ny = 7\n")
 	wantIn(t, server.Wait(2).Last().Text, "```python\nx = 1\ny = 2\n```", "```txt\n7\tseven\n```", "```python\ny = 2\n```", "Follow b.txt")
@@ -186,7 +190,8 @@ func TestDoctorNamesAnUnusableProxy(t *testing.T) {
 
 func TestDoctorOnModels(t *testing.T) {
 	u := newUser(t, nil)
-	u.configure("default-api: anthropic\nfallback: [deepseek, antropic/x]\napis: {mine: {base-url: 'https://me:password@h.invalid', api-key-cmd: touch ran}}")
+	u.configure("default-api: anthropic\nfallback: [deepseek, antropic/x]\n" +
+		"apis: {mine: {base-url: 'https://me:password@h.invalid', api-key-cmd: touch ran}}")
 	u.env = append(u.env, "DEEPSEEK_API_KEY=one,two")
 	var report doctor.Report
 	u.run("doctor", "--json").decode(&report)
