@@ -39,7 +39,7 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		if complaint == "" || !canRepair {
 			return nil
 		}
-		if len(t.agent.Outcome().Calls) == 0 || !t.agent.Model().Tools {
+		if t.rewrites.taken || !t.agent.Model().Tools {
 			complaint = t.plainComplaint(complaint, found)
 		}
 		message = llm.Message{Role: llm.User, Text: complaint}

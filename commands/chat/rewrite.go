@@ -33,21 +33,27 @@ type rewrites struct {
 	asked int
 	// selecting says that the answer may be the new text of the selection. That holds until there is an edit.
 	selecting bool
+	// taken says that an answer's code has become an edit.
+	taken bool
 }
 
 // sendForCode sends a message, and makes edits of the code in the answer if that calls no tool.
 func (t *turn) sendForCode(ctx context.Context, message llm.Message) error {
 	r := &t.rewrites
 	for {
-		calls := len(t.agent.Outcome().Calls)
+		before := t.agent.Outcome()
 		err := t.agent.Send(ctx, message)
 		truncated := errors.Is(err, agent.ErrTruncated)
 		if err != nil && !truncated {
 			return err
 		}
 		// A model with tools that has used one has chosen what to edit.
-		if out := t.agent.Outcome(); len(out.Calls) == 0 || len(out.Calls) == calls && !t.agent.Model().Tools {
-			changed, fitErr := t.takeAnswer(out.Last, truncated)
+		if out := t.agent.Outcome(); len(out.Calls) == 0 || len(out.Calls) == len(before.Calls) && !t.agent.Model().Tools {
+			answer := strings.TrimPrefix(out.Text, before.Text) // several replies, if the user has steered
+			if r.selecting {
+				answer = out.Last
+			}
+			changed, fitErr := t.takeAnswer(answer, truncated)
 			if changed || fitErr != nil {
 				return fitErr // a model often runs on after its code, and that is all that the limit has cut
 			}
@@ -82,7 +88,9 @@ func (t *turn) takeAnswer(answer string, truncated bool) (changed bool, err erro
 		err = t.takeBlocks(blocks, r.files)
 	}
 	changed = !slices.Equal(before, t.draft.Changes())
-	r.selecting = r.selecting && !changed
+	if changed {
+		r.taken, r.selecting = true, false
+	}
 	return changed, err
 }
 

@@ -68,6 +68,18 @@ func (t *turn) plain(b *brief) string {
 	return b.around(files.String()) + "\n\n" + howToAnswer
 }
 
+// addition words a brief that joins a running turn. What it asks for is then no slip.
+func (t *turn) addition(b *brief) string {
+	if t.agent.Model().Tools {
+		return b.String()
+	}
+	t.rewrites.request.Text += "\n" + b.request
+	for _, name := range b.paths() {
+		_, _ = t.addRewritable(name) // a notebook is only shown
+	}
+	return t.plain(b)
+}
+
 // quotePlace shows the lines that the user is at, since the file is shown without their numbers.
 func (t *turn) quotePlace() string {
 	place := t.args.Place

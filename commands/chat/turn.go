@@ -173,7 +173,7 @@ func (t *turn) inbox(ctx context.Context) (m llm.Message, ok bool) {
 		b, err := t.brief(ctx, l.args)
 		if err == nil {
 			b.rewrite = false
-			texts = append(texts, "The user adds, while you work:\n\n"+b.String())
+			texts = append(texts, "The user adds, while you work:\n\n"+t.addition(b))
 			m.Images = append(m.Images, b.images...)
 			t.Emit(event.Steered{Prompt: l.args.request(), Attached: b.attached})
 		}

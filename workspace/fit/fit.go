@@ -93,7 +93,7 @@ func (f *fitter) fitCode(old, reply []line) ([]line, error) {
 	if fitted, ok := f.fitFragment(old, theirs); ok {
 		return fitted, nil
 	}
-	merged := f.merge(ours, f.intoClasses(ours, theirs), "")
+	merged := f.merge(ours, f.intoGroups(ours, f.intoClasses(ours, theirs)), "")
 	merged = f.withExports(ours, merged)
 	merged = f.withImports(ours, merged, theirs)
 	fitted := slices.Concat(flatten(merged), old[len(flatten(ours)):])

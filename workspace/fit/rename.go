@@ -12,9 +12,12 @@ func (f *fitter) followRename(old, reply []line) ([]line, []line) {
 		return old, reply
 	}
 	ours, theirs := names(outline(old)), names(outline(reply))
-	from := slices.DeleteFunc(slices.Clone(ours), func(name string) bool { return !f.names(name) || slices.Contains(theirs, name) })
+	from := slices.DeleteFunc(slices.Clone(ours), func(name string) bool { return !f.names(name) })
+	if len(from) > 1 {
+		from = slices.DeleteFunc(from, func(name string) bool { return slices.Contains(theirs, name) })
+	}
 	to := slices.DeleteFunc(theirs, func(name string) bool { return !f.names(name) || slices.Contains(ours, name) })
-	if len(from) != 1 || len(to) != 1 || f.asks("add create write") {
+	if len(from) != 1 || len(to) != 1 {
 		return old, reply
 	}
 	isMember := !slices.ContainsFunc(outline(old), func(p part) bool { return p.name == from[0] && p.owner == "" })

@@ -22,7 +22,7 @@ const (
 	forComments   topic = "comment comments docstring docstrings doc docs document documentation jsdoc godoc typo typos todo"
 	forLayout     topic = "reformat formatting indent indentation whitespace spacing quotes semicolon semicolons blank pep8"
 	forRemoval    topic = "remove delete drop"
-	forRenaming   topic = "rename name"
+	forRenaming   topic = "rename"
 	forEverything topic = "everywhere functions methods callers"
 	forStatements topic = "call print log invoke register"
 	forExporting  topic = "export exports exported unexport"

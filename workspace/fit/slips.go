@@ -1,8 +1,11 @@
 package fit
 
 import (
+	"cmp"
+	"pillion/workspace/text"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -22,8 +25,8 @@ func (f *fitter) withoutSlips(old []part, changes []change) (kept []change) {
 		if slices.ContainsFunc(kept, same) || f.belongs(old, c, kept) {
 			return false
 		}
-		if c.old >= 0 && c.part.name != "" {
-			f.slips = append(f.slips, c.part.name)
+		if c.old >= 0 {
+			f.slips = append(f.slips, cmp.Or(c.part.name, "`"+text.Clip(strings.TrimSpace(old[c.old].body[0].text), 40)+"`"))
 		}
 		return true
 	})
@@ -32,6 +35,8 @@ func (f *fitter) withoutSlips(old []part, changes []change) (kept []change) {
 // isExample reports whether a change seems only to show the code in use.
 func (f *fitter) isExample(old []part, c change, changes []change) bool {
 	switch p := c.part; {
+	case isGroup(p):
+		return false
 	case p.kind == statement:
 		return c.old < 0 || slices.ContainsFunc(changes, func(other change) bool { return other.part.defines() })
 	case c.old >= 0:
@@ -50,6 +55,8 @@ func isDemonstration(p part) bool { return demonstration().MatchString(p.name) }
 func (f *fitter) belongs(old []part, c change, wanted []change) bool {
 	p := c.part
 	switch {
+	case isGroup(p):
+		return true
 	case p.kind == statement && c.old < 0:
 		isScript := slices.ContainsFunc(old, func(p part) bool { return p.kind == statement })
 		return f.asks(forStatements) && f.hintsAt(p.body[0].code()) || isScript && len(wanted) == 0 && !f.usesAny(p, old)

@@ -59,3 +59,29 @@ func (f *fitter) homeOf(old []part, p part) int {
 	}
 	return best
 }
+
+// isGroup reports whether a part is one of Go's groups of constants or variables.
+func isGroup(p part) bool { return p.body[0].key() == "const(" || p.body[0].key() == "var(" }
+
+// intoGroups puts the variables that a reply wrote on their own into a copy of the group that has them.
+func (f *fitter) intoGroups(old, reply []part) []part {
+	reply = slices.Clone(reply)
+	for _, group := range old {
+		if !isGroup(group) {
+			continue
+		}
+		body := slices.Clone(group.body)
+		reply = slices.DeleteFunc(reply, func(p part) bool {
+			at := slices.IndexFunc(body, func(l line) bool { return slices.Index(words(l.code()), p.name) == 0 })
+			if p.kind != variable || len(p.body) > 1 || at < 0 || !strings.Contains(body[at].code(), "=") || body[at].opensBlock() {
+				return false
+			}
+			body[at] = p.body[0].spliced(0, strings.Index(p.body[0].text, p.name), body[at].indent())
+			return true
+		})
+		if !slices.Equal(body, group.body) {
+			reply = append(reply, part{body: body})
+		}
+	}
+	return reply
+}
