@@ -185,7 +185,7 @@ func TestPickersAndCompletionInTheChat(t *testing.T) {
 	w.configure("roles: {poet: [Answer in verse.]}\n")
 	c := openChat(t, w.edit(lsptest.Helix(), "src/main.go"))
 	for typed, want := range map[string][]string{
-		"see @mai": {"@src/main.go"}, "/ret": {"/retry"}, "/role ": {"/role default", "/role poet"}, "/model t": {"/model test/scripted"}, "a/b": nil,
+		"see @mai": {"@src/main.go"}, "/ret": {"/retry"}, "/role ": {"/role default", "/role poet"}, "a/b": nil,
 	} {
 		c.write(typed)
 		wantEqual(t, "after "+typed, c.completions(), want)

@@ -27,6 +27,7 @@ type Buffers struct {
 type openBuffer struct {
 	Buffer
 	resolved string
+	read     func() Buffer // if set, it gives the buffer's text and version
 }
 
 // NewBuffers returns an empty set.
@@ -35,7 +36,15 @@ func NewBuffers() *Buffers {
 }
 
 // Set opens or updates a buffer. Only opening looks at the disk, to resolve links.
-func (b *Buffers) Set(buf Buffer) {
+func (b *Buffers) Set(buf Buffer) { b.set(buf, nil) }
+
+// SetLazily is Set for a buffer whose text is costly to put together at each
+// keystroke. Get calls read for it, with no lock held.
+func (b *Buffers) SetLazily(path string, dirty bool, read func() Buffer) {
+	b.set(Buffer{Path: path, Dirty: dirty}, read)
+}
+
+func (b *Buffers) set(buf Buffer, read func() Buffer) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	was, ok := b.open[buf.Path]
@@ -46,7 +55,7 @@ func (b *Buffers) Set(buf Buffer) {
 			was.resolved = buf.Path
 		}
 	}
-	b.open[buf.Path] = openBuffer{buf, was.resolved}
+	b.open[buf.Path] = openBuffer{buf, was.resolved, read}
 	b.spelled[was.resolved] = buf.Path
 	if was.Dirty != buf.Dirty {
 		b.signal()
@@ -58,6 +67,14 @@ func (b *Buffers) Get(path string) (Buffer, bool) {
 	if b == nil {
 		return Buffer{}, false
 	}
+	buf, ok := b.find(path)
+	if buf.read != nil {
+		return buf.read(), true
+	}
+	return buf.Buffer, ok
+}
+
+func (b *Buffers) find(path string) (openBuffer, bool) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	if spelled, ok := b.spelled[path]; ok {
@@ -66,7 +83,7 @@ func (b *Buffers) Get(path string) (Buffer, bool) {
 		}
 	}
 	buf, ok := b.open[path]
-	return buf.Buffer, ok
+	return buf, ok
 }
 
 // Close forgets the buffer that was Set under path.

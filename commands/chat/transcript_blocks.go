@@ -103,7 +103,9 @@ func writeCall(call event.ToolEnded) string {
 		parts[0] = "- ✗ " + callName(call.Name, call.Subject)
 	}
 	if call.ExitCode != nil {
-		parts = append(parts, fmt.Sprint("exit ", *call.ExitCode))
+		exit := fmt.Sprint("exit ", *call.ExitCode)
+		parts = append(parts, exit)
+		call.Output = strings.TrimSuffix(strings.TrimRight(call.Output, "\n"), "["+exit+"]") // the model's copy of it
 	}
 	if call.Note != "" && !slices.Contains(parts, call.Note) {
 		parts = append(parts, prose.Line(call.Note, lineWidth))

@@ -22,6 +22,11 @@ type language struct {
 	Scope     string `toml:"scope,omitempty"`
 	FileTypes []any  `toml:"file-types,omitempty,inline"`
 	Servers   []any  `toml:"language-servers,inline"`
+
+	// Only the chat's entry has these.
+	Grammar        string         `toml:"grammar,omitempty"`
+	SoftWrap       map[string]any `toml:"soft-wrap,inline,omitempty"`
+	PathCompletion *bool          `toml:"path-completion,omitempty"`
 }
 
 // find returns the Helix program and its version.

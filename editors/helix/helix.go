@@ -4,6 +4,7 @@ package helix
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,7 +29,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	if r.Remove {
 		plan.Edit(languages.path, languages.text, languages.own)
 		plan.Edit(config.path, config.text, config.own)
-		return plan, planPages(plan, pagesFolder(config), false)
+		return plan, errors.Join(planPages(plan, pagesFolder(config), false), planChat(plan, config, false))
 	}
 
 	var user languagesFile
@@ -60,7 +61,7 @@ func Plan(ctx context.Context, r install.Request) (*install.Plan, error) {
 	}
 	plan.Edit(languages.path, languages.text, languages.with(block))
 	plan.Edit(config.path, config.text, config.with(keys))
-	if err := planPages(plan, pagesFolder(config), keys != ""); err != nil {
+	if err := errors.Join(planPages(plan, pagesFolder(config), keys != ""), planChat(plan, config, true)); err != nil {
 		return nil, err
 	}
 
@@ -100,8 +101,8 @@ func Inspect(ctx context.Context, _ string) (install.State, error) {
 		state.Problem = "its server lists were written for another version of Helix"
 	case !strings.Contains(languages.block, promptLanguage):
 		state.Problem = "it was set up by an older pillion, whose prompts need escaping"
-	case !strings.Contains(languages.block, renameFeature):
-		state.Problem = "it was set up by an older pillion, which had no keys for the chat"
+	case !strings.Contains(languages.block, chatLanguage):
+		state.Problem = "it was set up by an older pillion, which had no chat"
 	case !strings.Contains(languages.block, serversLine(user)):
 		state.Problem = "your languages have changed since, and the old server lists override them"
 	}

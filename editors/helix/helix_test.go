@@ -82,7 +82,8 @@ func TestMistakesAreNamed(t *testing.T) {
 func TestLanguagesBlock(t *testing.T) {
 	builtin := []language{{Name: "diff"}, {Name: "go", Servers: []any{"gopls", "lint"}}}
 	first := map[string]any{"name": "pillion", "except-features": []any{"rename-symbol"}}
-	stock := map[string][]any{"diff": {"pillion"}, "go": {first, "gopls", "lint"}, "text": {"pillion"}, promptLanguage: {"pillion"}}
+	stock := map[string][]any{"diff": {"pillion"}, "go": {first, "gopls", "lint"}, "text": {"pillion"}}
+	stock[promptLanguage], stock[chatLanguage] = []any{"pillion"}, []any{"pillion"}
 	for name, c := range map[string]struct {
 		user    string
 		differs map[string][]any // from stock; nil means no entry

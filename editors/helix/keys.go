@@ -17,7 +17,7 @@ func here() string {
 
 // sendBinding sends a chat's draft. Helix does not scroll for an edit, so the key also makes room for the answer.
 func sendBinding() string {
-	return fmt.Sprintf(`[':lsp-workspace-command pillion.send%s', "align_view_top"]`, here())
+	return fmt.Sprintf(`[':lsp-workspace-command pillion.send%s', "align_view_center"]`, here())
 }
 
 // menu returns the body of the table for Space i. pages is the folder of the prompt pages.

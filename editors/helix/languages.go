@@ -46,6 +46,7 @@ func languagesBlock(user languagesFile, builtin []language, version, binary stri
 		all = append(all, language{Name: "text", Scope: "text.plain", FileTypes: []any{"txt"}})
 	}
 	all = append(all, language{Name: promptLanguage, Scope: "text." + promptLanguage, FileTypes: []any{promptLanguage}})
+	all = append(all, chatEntry())
 	for _, entry := range all {
 		if !slices.ContainsFunc(entry.Servers, isPillion) {
 			entry.Servers = withPillion(entry.Servers)

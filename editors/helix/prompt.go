@@ -57,21 +57,25 @@ func (p prompt) binding(folder string) string {
 func planPages(plan *install.Plan, folder string, wanted bool) error {
 	pages := map[string]string{}
 	for _, p := range prompts {
-		pages[p.page()] = ""
-		if wanted {
-			pages[p.page()] = p.text()
+		pages[p.page()] = p.text()
+	}
+	return planFiles(plan, "the prompt pages", folder, pages, wanted)
+}
+
+// planFiles adds the step that writes some files of ours into a folder or, if they are not wanted, removes them.
+func planFiles(plan *install.Plan, what, folder string, texts map[string]string, wanted bool) error {
+	files, verb := texts, "write"
+	if !wanted {
+		files, verb = map[string]string{}, "remove"
+		for name := range texts {
+			files[name] = ""
 		}
 	}
-	changes, err := install.Outdated(folder, pages)
+	changes, err := install.Outdated(folder, files)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-
-	title := "write the prompt pages in " + folder
-	if !wanted {
-		title = "remove the prompt pages in " + folder
-	}
-	plan.Add(title, func(context.Context) error {
+	plan.Add(verb+" "+what+" in "+folder, func(context.Context) error {
 		err := install.WriteAll(folder, changes)
 		if !wanted {
 			_ = os.Remove(folder) // it stays if the user has put something there

@@ -69,6 +69,24 @@ func NewMapper(text string, enc Encoding, loneCR bool) *Mapper {
 	return m
 }
 
+// JoinLines returns the mapper of some lines, at least one, as SplitLines gives them. It scans none of them.
+func JoinLines(lines []string, enc Encoding, loneCR bool) *Mapper {
+	m := &Mapper{Text: strings.Join(lines, ""), Encoding: enc, LoneCR: loneCR, starts: make([]int32, len(lines))}
+	for i := 1; i < len(lines); i++ {
+		m.starts[i] = m.starts[i-1] + int32(len(lines[i-1]))
+	}
+	return m
+}
+
+// SplitLines returns each line with its ending.
+func (m *Mapper) SplitLines() []string {
+	lines := make([]string, m.Lines())
+	for n := range lines {
+		lines[n] = m.Text[m.LineStart(n):m.LineStart(n+1)]
+	}
+	return lines
+}
+
 // appendStarts appends the start of each line that follows a break in
 // text[from:to].
 func (m *Mapper) appendStarts(starts []int32, from, to int) []int32 {

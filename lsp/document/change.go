@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -58,33 +59,33 @@ func (s *Store) TakeFinalNewlineOf(other, path string) {
 	}
 }
 
-// apply makes one change and returns its first line. The caller holds s.mu.
+// apply makes one change and returns its first line. It reads only the lines that the change
+// touches and their neighbours, so a keystroke costs the same in any file. The caller holds s.mu.
 func (s *Store) apply(e *entry, c Change) int {
-	old, inserted := e.Mapper, *c.Text
-	var start, end int
+	if e.lines == nil {
+		e.lines = e.SplitLines()
+	}
+	from, to := 0, len(e.lines)
 	if c.Range == nil {
-		prefix, suffix := lspwire.CommonEnds(old.Text, inserted)
-		start, end = prefix, len(old.Text)-suffix
-		inserted = inserted[prefix : len(inserted)-suffix]
 		e.Lost = false
 	} else {
-		start, end = old.Span(*c.Range)
-		if s.client.CountsCR {
-			start = pastCR(old, start, c.Range.Start)
-			end = pastCR(old, end, c.Range.End)
-		}
-		// Neovim counts a line ending after the last line even if the file has none.
-		if int(c.Range.Start.Line) >= old.Lines() && old.Line(old.Lines()-1) != "" {
-			inserted = text.Ending(old.Text) + inserted
-		}
+		r := *c.Range
+		from = max(min(int(r.Start.Line), int(r.End.Line), to-1)-1, 0)
+		to = min(int(max(r.Start.Line, r.End.Line))+2, to)
+		r.Start.Line -= uint32(from)
+		r.End.Line -= uint32(from)
+		c.Range = &r
 	}
-	e.Mapper = old.Replace(start, end, inserted)
+	old := lspwire.JoinLines(e.lines[from:to], e.encoding, e.loneCR)
+	start, end, inserted := s.spanOf(c, old)
+	next := old.Replace(start, end, inserted)
+	e.lines, e.Mapper = slices.Replace(e.lines, from, to, next.SplitLines()...), nil
 
-	mv := move{first: old.LineAt(start), last: old.LineAt(end), delta: e.Lines() - old.Lines()}
+	mv := move{first: from + old.LineAt(start), last: from + old.LineAt(end), delta: next.Lines() - old.Lines()}
 	if mv.delta == 0 {
 		return mv.first
 	}
-	if strings.TrimSpace(old.Text[old.LineStart(mv.last):end]) == "" {
+	if strings.TrimSpace(old.Text[old.LineStart(old.LineAt(end)):end]) == "" {
 		mv.last-- // the change ends before that line's text, which moves as a whole
 	}
 	e.recent = append(e.recent[max(len(e.recent)-keptMoves, 0):], mv)
@@ -95,6 +96,25 @@ func (s *Store) apply(e *entry, c Change) int {
 		}
 	}
 	return mv.first
+}
+
+// spanOf returns the bytes of old that a change replaces, and what with.
+func (s *Store) spanOf(c Change, old *lspwire.Mapper) (start, end int, inserted string) {
+	inserted = *c.Text
+	if c.Range == nil {
+		prefix, suffix := lspwire.CommonEnds(old.Text, inserted)
+		return prefix, len(old.Text) - suffix, inserted[prefix : len(inserted)-suffix]
+	}
+	start, end = old.Span(*c.Range)
+	if s.client.CountsCR {
+		start = pastCR(old, start, c.Range.Start)
+		end = pastCR(old, end, c.Range.End)
+	}
+	// Neovim counts a line ending after the last line even if the file has none.
+	if int(c.Range.Start.Line) >= old.Lines() && old.Line(old.Lines()-1) != "" {
+		inserted = text.Ending(old.Text) + inserted
+	}
+	return start, end, inserted
 }
 
 // pastCR moves an offset over the CR of a CRLF, if the position that it came

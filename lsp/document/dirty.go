@@ -11,9 +11,14 @@ import (
 // setDirty passes a document on to the jobs' buffers, as saved or not. The caller holds s.mu.
 func (s *Store) setDirty(e *entry, dirty bool) {
 	e.Dirty = dirty
-	if e.Meta == nil {
-		s.buffers.Set(workspace.Buffer{Path: e.Path, Text: e.Text, Version: e.Version, Dirty: dirty})
+	if e.Meta != nil {
+		return
 	}
+	s.buffers.SetLazily(e.Path, dirty, func() workspace.Buffer {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return workspace.Buffer{Path: e.Path, Text: e.document().Text, Version: e.Version, Dirty: e.Dirty}
+	})
 }
 
 // Saved notes that the editor has saved a document.

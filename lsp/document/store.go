@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"pillion/engines/lspwire"
 	"pillion/lsp/client"
 	"pillion/workspace"
 )
@@ -28,7 +29,12 @@ type Store struct {
 
 // An entry is an open file.
 type entry struct {
+	// Document has no Mapper from a change until it is next asked for.
 	Document
+	lines    []string // the text, from the first change on
+	encoding lspwire.Encoding
+	loneCR   bool
+
 	saves       int
 	uncompared  bool         // the text is yet to be compared with the disk
 	placeholder *Placeholder // set from the accept of a new file until it is saved
@@ -54,6 +60,9 @@ func (s *Store) Get(path string) *Document {
 func (e *entry) document() *Document {
 	if e == nil {
 		return nil
+	}
+	if e.Mapper == nil {
+		e.Mapper = lspwire.JoinLines(e.lines, e.encoding, e.loneCR)
 	}
 	return new(e.Document)
 }
@@ -111,7 +120,7 @@ func (s *Store) Open(d Document, content string) *Document {
 	defer s.mu.Unlock()
 	_, d.Dirty = s.unseen[d.Path]
 	delete(s.unseen, d.Path)
-	e := &entry{Document: d, uncompared: true}
+	e := &entry{Document: d, encoding: d.Encoding, loneCR: d.LoneCR, uncompared: true}
 	s.open[d.Path] = e
 	s.synced(e, 0, false)
 	return e.document()

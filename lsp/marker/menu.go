@@ -71,7 +71,12 @@ func (m *menu) fill(diagnostics []protocol.Diagnostic) {
 		m.addDiagnostics(diagnostics)
 		m.addLink()
 	}
-	if m.selects() && (c == nil || m.last > c.Last) && m.doc.Proposal() == "" {
+	// Going to a diagnostic selects it, and the other servers' fixes must then stay near the top.
+	onDiagnostic := slices.ContainsFunc(diagnostics, func(d protocol.Diagnostic) bool {
+		from, _ := d.Source.Get()
+		return d.Range == *m.here.Range && m.first == m.last && from != Source && m.scene.Client.BlockCursor
+	})
+	if m.selects() && !onDiagnostic && (c == nil || m.last > c.Last) && m.doc.Proposal() == "" {
 		m.addSelection(diagnostics)
 	}
 }
