@@ -219,12 +219,12 @@ func TestVSCodeReview(t *testing.T) {
 	files := project()
 	files["index.html"] = `<body style="background: navy">` + "\n"
 	w := newVSCodeWorld(t, files)
+	w.writeHome(".local/share/code-server/Machine/settings.json", `{"workbench.colorTheme": "Light Modern"}`)
 	// VS Code takes its PATH from a login shell.
 	path := []string{filepath.Dir(testenv.Need(t, "go")), filepath.Dir(testenv.Need(t, "gopls")), "$PATH"}
 	w.writeHome(".profile", fmt.Sprintf("PATH=%q\n", strings.Join(path, ":")))
 	w.env = append(append(w.env, testenv.GoEnv(t)...), "PILLION_DIAGNOSTICS=on", "SHELL=/bin/sh")
 	v := openVSCodeChat(w, "      other: {vision: true}\ncheck-retries: 0\ndiagnostics-timeout: 5m\n")
-	v.do("resize", "1200", "1100") // a tree has only the rows that fit
 	v.say("/model other")
 	v.sees(header, "other")
 
@@ -241,6 +241,13 @@ func TestVSCodeReview(t *testing.T) {
 	v.answers("It is teal.")
 	v.evaluates(`[...document.querySelectorAll(".pictures img")].map((one) => one.alt + one.naturalWidth)`, "Before400,After400")
 	v.screenshot("pictures")
+
+	t.Log("nothing is wider than a narrow sidebar")
+	v.do("drag", "348", "240")
+	v.do("resize", "640", "720")
+	const fits = `[...document.querySelectorAll("body, .scroller")].every((one) => one.scrollWidth <= innerWidth)`
+	v.evaluates("innerWidth < 220 && "+fits, "true")
+	v.screenshot("narrow")
 }
 
 func (v vscodeChat) mendsAHunk() {
@@ -253,7 +260,8 @@ func (v vscodeChat) mendsAHunk() {
 	v.sees(liveCard+" .hunk:has(.error)", `(?s)^Hunk 2.*undefined: three`)
 	v.sees(".codelens-decoration", `undefined: three`)
 	v.showProposals()
-	v.sees(treeRow, `(?s)1 new error.*Run the tests.*Attempts = three.*undefined: three`)
+	v.sees(treeRow, `(?s)1 new error.*Run the tests`)
+	v.insist("the last row", func() { v.do("press", "End") }, v.showing(treeRow, `(?s)Attempts = three.*undefined: three`))
 	v.screenshot("error")
 	v.do("click", ".pane-header", "Proposals")
 

@@ -170,7 +170,7 @@ func TestVSCodeAccidents(t *testing.T) {
 	for _, summary := range []string{"Drop legacy and add fresh", "Drop legacy"} {
 		v.do("click", treeRow+` .label-name:has(:text-is("`+summary+`"))`, "")
 		v.sees(activeTab, w.pendingIDs()[summary])
-		v.command("View: Keep Editor")
+		v.do("doubleClick", activeTab, "") // which keeps it open
 	}
 	v.do("click", ".tab", "Drop legacy and add fresh")
 	v.sees(activeTab, "add fresh")

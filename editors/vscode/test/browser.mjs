@@ -38,6 +38,12 @@ const actions = {
   doubleClick: (selector, text) => find(selector, text).dblclick(),
   rightClick: (selector, text) => find(selector, text).click({ button: "right" }),
   screenshot: (path) => page.screenshot({ path }),
+  async drag(x, toX) {
+    await page.mouse.move(Number(x), 400);
+    await page.mouse.down();
+    await page.mouse.move(Number(toX), 400, { steps: 4 });
+    await page.mouse.up();
+  },
   resize: (width, height) => page.setViewportSize({ width: Number(width), height: Number(height) }),
   // Runs an expression in the chat's page.
   evaluate: (script) => chat.locator("body").evaluate(`(async () => ${script})()`).then(String),

@@ -57,6 +57,14 @@ addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || event.defaultPrevented || event.isComposing) return;
   if (!composer.endEditing()) void call("run", "pillion.editor.stop");
 });
+// A key binding cannot tell that a webview view has the focus, so the page takes this key before VS Code hears of it.
+document.addEventListener("keydown", (event) => {
+  const command = navigator.userAgent.includes("Mac") ? event.metaKey : event.ctrlKey;
+  if (event.key !== "n" || !command || event.altKey || (event.metaKey && event.ctrlKey)) return;
+  event.preventDefault();
+  event.stopPropagation();
+  void call("run", "pillion.editor.newConversation");
+});
 addEventListener("focus", () => void call("refresh"));
 followLinks();
 void call("ready");
