@@ -21,7 +21,7 @@ func (t *turn) pickAgent() (name, mode string) {
 	case t.args.Agent != "":
 	case t.args.ModelIsSet:
 		name = ""
-	case name == "" && t.state.Model == "":
+	case name == "" && t.state.Model == "" && len(t.session.Turns) == 0:
 		name = t.Config.Agents.Default
 	}
 	name, mode, _ = strings.Cut(strings.TrimSpace(name), ":")

@@ -16,6 +16,7 @@ import (
 	"pillion/engines/secret"
 	"pillion/engines/shell"
 	"pillion/workspace"
+	"pillion/workspace/credential"
 	"pillion/workspace/shadow"
 )
 
@@ -60,7 +61,7 @@ func (a *outsideAgent) chooseShell() error {
 	}
 	_ = a.Close()
 	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); secret.IsKeyName(name) {
+		if name, value, _ := strings.Cut(entry, "="); credential.Named(name) && credential.Secret(name, value) {
 			secret.Remember(value)
 		}
 	}

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pillion/editors/testenv"
 	"pillion/engines/acp/acptest"
+	"pillion/engines/agent/event"
 	"pillion/lsp/lsptest"
 )
 
@@ -33,7 +36,8 @@ func bareAgent(b *testing.B, u *user) (prompt func(text string), end func()) {
 }
 
 // BenchmarkOutsideAgent is an agent that answers at once, through pillion and alone. The difference is what pillion adds:
-// to a whole run from the command line, and to a later turn in an editor that answers or edits.
+// to a whole run from the command line, of which ready-ms pass before the agent is prompted, and
+// to a later turn in an editor that answers or edits.
 func BenchmarkOutsideAgent(b *testing.B) {
 	for _, files := range []int{100, 11_000} {
 		u := newUser(b, numbered(files))
@@ -42,11 +46,20 @@ func BenchmarkOutsideAgent(b *testing.B) {
 		u.other("git").run("add", "*.go").ok()
 		u.configure(acptest.Fake(b))
 		b.Run(fmt.Sprint(files, "-files/start"), func(b *testing.B) {
-			testenv.Versus(b, "alone", func() { u.run("ask", steps("say ok")).ok() }, func() {
+			var ready []time.Duration
+			run := func() {
+				began := time.Now()
+				events := u.run("ask", "--events", steps("say ok")).ok().events()
+				prompted := slices.IndexFunc(events, func(e event.Event) bool { return e.Data.Type() == event.TurnStarted{}.Type() })
+				ready = append(ready, events[prompted].Time.Sub(began))
+			}
+			testenv.Versus(b, "alone", run, func() {
 				prompt, end := bareAgent(b, u)
 				prompt(steps("say ok"))
 				end()
 			})
+			slices.Sort(ready)
+			b.ReportMetric(float64(ready[len(ready)/2])/float64(time.Millisecond), "ready-ms")
 		})
 		for name, step := range map[string]string{"answer": "say ok", "edit": "sh echo more >>notes.md"} {
 			b.Run(fmt.Sprint(files, "-files/", name), func(b *testing.B) {

@@ -85,7 +85,7 @@ func TestAnAgentsWorkBecomesEventsAndAProposal(t *testing.T) {
 
 func TestAnAgentHasItsOwnSettingsAndNothingElseOfTheUsers(t *testing.T) {
 	u := newAgentUser(t)
-	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91", "OPENAI_API_KEY=another-vendors-key-17")
+	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91", "FAKE_MAX_TOKENS=32000000", "OPENAI_API_KEY=another-vendors-key-17")
 	testenv.WriteFiles(t, u.home, map[string]string{
 		".fake/settings": "mine", "dotfiles/rules.md": "linked", "diary": "private", "Documents/x": "",
 	})
@@ -96,7 +96,7 @@ func TestAnAgentHasItsOwnSettingsAndNothingElseOfTheUsers(t *testing.T) {
 	}
 	curl, calls := countingServer(t)
 	o := u.run("ask", "--propose", steps("sh { env; cat ~/.fake/settings ~/.fake/rules.md ~/.fake/other-name ~/diary .env.*; } >~/.fake/saw",
-		"sh "+curl, "sh echo x >~/Documents/x", "crash $FAKE_API_KEY")).exits(1, "panic: [redacted]")
+		"sh "+curl, "sh echo x >~/Documents/x", "crash $FAKE_API_KEY $FAKE_MAX_TOKENS")).exits(1, "panic: [redacted] 32000000")
 
 	saw := u.readHome(".fake/saw")
 	wantIn(t, saw, "the-fakes-own-key-91", "minelinked")
@@ -279,8 +279,9 @@ func TestAConversationMovesBetweenAgents(t *testing.T) {
 	u.run("ask", "-c", "--agent", "fake", "plums").ok()
 	wantIn(t, u.lastPrompt(), "Apples are red.", "Pears are green.", "plums")
 
-	model.Add(llmtest.Text("A model that is named answers."))
+	model.Add(llmtest.Text("A model that is named answers."), llmtest.Text("And goes on."))
 	wantIn(t, u.run("ask", "-m", llmtest.Model, "who").ok().stdout, "that is named")
+	wantIn(t, u.run("ask", "-c", "who now").ok().stdout, "And goes on.")
 }
 
 func TestAnAgentsPlanChangesNothing(t *testing.T) {
@@ -341,6 +342,15 @@ func TestTheCheckHasWhatAnAgentInstalled(t *testing.T) {
 	u.configure(acptest.Fake(t) + "check: node calc.js")
 	wantEqual(t, "the check", u.proposes("ask", "--propose", "--json", steps("sh npm i ./five1.tgz")).Check.Outcome, proposal.Passed)
 	wantIn(t, u.run("proposal", "check").ok().stdout+u.run("proposal", "show", "--json").stdout, "passed")
+}
+
+func TestAnAgentInTheTerminalsConversation(t *testing.T) {
+	u := newAgentUser(t)
+	u.configure(strings.TrimPrefix(acptest.Fake(t), "default-agent: fake\n"))
+	s := u.screen(u.bin+" ask --chat --agent fake '!say Hello.'", 100)
+	s.Await(`(?s)Hello\..*fake/small`)
+	s.Type("/fake:re")
+	s.Await(`Review the changes`)
 }
 
 func TestTheFirstRunOffersInstalledAgents(t *testing.T) {

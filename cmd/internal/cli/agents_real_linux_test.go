@@ -133,3 +133,14 @@ func TestCodexKeepsItsSandboxAndAFailureOfItsModelIsOne(t *testing.T) {
 	wantEqual(t, "requests from its sandbox", calls.Load(), 0)
 	wantIn(t, u.run("proposal", "show").ok().stdout, "+new")
 }
+
+func TestARealAgentOfAnOrdinaryUser(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, u *user, agent *acptest.Real) {
+		if u.asNobody("stage", "--", agent.Program, "--version").code != 0 {
+			t.Skip("another user cannot run this agent")
+		}
+		agent.Add(append(agent.Edit(u.dir, "a.txt", "top", "TOP"), llmtest.Text("Done."))...)
+		wantIn(t, u.asNobody("ask", "--propose", "shout").ok().stdout, "+TOP")
+		u.wantTree(twoFiles)
+	})
+}

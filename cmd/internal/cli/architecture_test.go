@@ -22,6 +22,7 @@ var layers = []string{"cmd", "lsp", "commands", "engines", "workspace", "editors
 // confined says which folders may import a library.
 var confined = map[string][]string{
 	"go.lsp.dev/":                                {"lsp", "engines/lspwire", "engines/langserver"},
+	"github.com/coder/acp-go-sdk":                {"engines/acp"},
 	"github.com/spf13/":                          {"cmd"},
 	"charm.land/":                                {"cmd"},
 	"github.com/sourcegraph/jsonrpc2":            {"lsp/lsptest"},
