@@ -13,8 +13,9 @@ import (
 // maxDetail is how much of an agent's description of a model, mode or command a picker gets.
 const maxDetail = 120
 
-// addAgents adds the installed agents, and the models and modes of those that have run.
+// addAgents adds the installed agents, and the models, modes and commands of those that have run.
 func (c *Choices) addAgents(e *project.Env) {
+	c.AgentSlashes = AgentSlashes(e)
 	usual, _, _ := strings.Cut(e.Config.Agents.Default, ":")
 	for _, agent := range e.Config.Agents.Installed() {
 		at := len(c.Answerers)

@@ -96,6 +96,8 @@ type Choices struct {
 	Answerers []Answerer     `json:"answerers"` // the default first
 	Roles     []string       `json:"roles"`
 	Sessions  []session.Info `json:"sessions"` // of this project, newest first
+	// AgentSlashes reach a plugin through the slashes verb.
+	AgentSlashes Slashes `json:"-"`
 }
 
 // Answerer is a model or an agent. Its Model and Agent are as a request takes them.

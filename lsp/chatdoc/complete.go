@@ -37,7 +37,11 @@ func (c *Chat) Complete(d *document.Document, at protocol.Position, names Comple
 		options, err = nameOptions(names(word[1:]))
 	case !strings.HasPrefix(typed, "/") || strings.Contains(typed, "\n"):
 	case !hasArgument:
-		for _, s := range Slashes().Starting(name[1:]) {
+		all := Slashes()
+		if choices, err := list(); err == nil { // the others need no settings
+			all = append(all, choices.AgentSlashes...)
+		}
+		for _, s := range all.Starting(name[1:]) {
 			options = append(options, Option{s.Usage(), s.Help, "/" + s.Name})
 		}
 	default:
