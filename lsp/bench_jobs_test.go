@@ -119,7 +119,8 @@ func BenchmarkSearch(b *testing.B) {
 	sized(b, "KB", 5, 500, func(b *testing.B, size int) {
 		var results []object
 		for i := range 10 {
-			results = append(results, object{"title": fmt.Sprint("Result ", i), "url": fmt.Sprint("https://docs.example/", i), "content": strings.Repeat(sentence, size)})
+			results = append(results, object{"title": fmt.Sprint("Result ", i), "url": fmt.Sprint("https://docs.example/", i),
+				"content": strings.Repeat(sentence, size)})
 		}
 		body, _ := json.Marshal(object{"results": results})
 		w := newWorld(b, nil)
@@ -133,7 +134,8 @@ func BenchmarkFetch(b *testing.B) {
 	sized(b, "KB", 20, 2000, func(b *testing.B, size int) {
 		var html strings.Builder
 		for i := 0; html.Len() < size*1000; i++ {
-			fmt.Fprintf(&html, `<h2>Part %d</h2><p>%s<a href="/%[1]d">More</a></p><pre><code>%[3]s</code></pre>`, i, strings.Repeat(sentence, 6), code(5))
+			fmt.Fprintf(&html, `<h2>Part %d</h2><p>%s<a href="/%[1]d">More</a></p><pre><code>%[3]s</code></pre>`, i, strings.Repeat(sentence, 6),
+				code(5))
 		}
 		w := newWorld(b, nil)
 		url := w.site("text/html", "<title>Backing off</title><article>"+html.String()+"</article>")
@@ -154,7 +156,8 @@ func BenchmarkSee(b *testing.B) {
 		_, run := w.timed(lsptest.Helix())
 		run("pillion.see", name)
 		sent := provider.Wait(1)
-		body := strings.Replace(sent.Body, base64.StdEncoding.EncodeToString(sent.Last().Images[0].Data), base64.StdEncoding.EncodeToString(image), 1)
+		body := strings.Replace(sent.Body, base64.StdEncoding.EncodeToString(sent.Last().Images[0].Data),
+			base64.StdEncoding.EncodeToString(image), 1)
 		testenv.Versus(b, "curl", func() { run("pillion.see", name) }, post(b, provider.URL+sent.Path, body))
 	})
 }

@@ -51,7 +51,8 @@ func BenchmarkHandlers(b *testing.B) {
 	r, _, stop := w.launch(w.root)
 	defer stop()
 	uri := w.uri("big.go")
-	r.send(notification("textDocument/didOpen", fmt.Sprintf(`{"textDocument":{"uri":%q,"languageId":"go","version":0,"text":%q}}`, uri, before)))
+	r.send(notification("textDocument/didOpen", fmt.Sprintf(`{"textDocument":{"uri":%q,"languageId":"go","version":0,"text":%q}}`, uri,
+		before)))
 	for i := range 8 {
 		r.execute("pillion.ask", fmt.Sprintf(`"big.go",%d,%[1]d,"wait"`, 1000*i+1))
 	}
@@ -67,11 +68,13 @@ func BenchmarkHandlers(b *testing.B) {
 		message func(i int) string
 	}{
 		{"codeAction", func(i int) string {
-			return request(3, "textDocument/codeAction", fmt.Sprintf(`{"textDocument":{"uri":%q},"range":%s,"context":{"diagnostics":[]}}`, uri, span(i)))
+			return request(3, "textDocument/codeAction", fmt.Sprintf(`{"textDocument":{"uri":%q},"range":%s,"context":{"diagnostics":[]}}`, uri,
+				span(i)))
 		}},
 		{"didChange", func(i int) string {
 			version++
-			return notification("textDocument/didChange", fmt.Sprintf(`{"textDocument":{"uri":%q,"version":%d},"contentChanges":[{"range":%s,"text":"x"}]}`, uri, version, span(i%50))) + probe
+			const change = `{"textDocument":{"uri":%q,"version":%d},"contentChanges":[{"range":%s,"text":"x"}]}`
+			return notification("textDocument/didChange", fmt.Sprintf(change, uri, version, span(i%50))) + probe
 		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {

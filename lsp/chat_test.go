@@ -88,7 +88,8 @@ func (c chatPage) completions() (texts []string) {
 	var list struct {
 		Items []struct{ TextEdit lsptest.TextEdit }
 	}
-	if err := c.Call("textDocument/completion", object{"textDocument": object{"uri": lsptest.URI(c.path)}, "position": end}, &list); err != nil {
+	if err := c.Call("textDocument/completion", object{"textDocument": object{"uri": lsptest.URI(c.path)}, "position": end},
+		&list); err != nil {
 		c.t.Fatal(err)
 	}
 	for _, item := range list.Items {
@@ -111,7 +112,8 @@ func TestAConversationInTheChat(t *testing.T) {
 		c.write("thanks, ")
 		release()
 		c.Done(job)
-		c.shows("# change @a.txt", "test/scripted · 2% of 128k", "I will change it.", "✓ fs_replace `a.txt`", "**Proposal:** Edit a.txt", "To review")
+		c.shows("# change @a.txt", "test/scripted · 2% of 128k", "I will change it.", "✓ fs_replace `a.txt`", "**Proposal:** Edit a.txt",
+			"To review")
 		wantEqual(t, "what was typed meanwhile", c.draft(), "thanks,")
 		c.lacks("So be it.")
 		wantEqual(t, "the chat's diagnostics", len(c.Diagnostics(c.path)), 0)

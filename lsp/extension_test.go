@@ -19,7 +19,8 @@ func TestExtensionIsOptIn(t *testing.T) {
 
 func TestExtension(t *testing.T) {
 	reply, release := llmtest.HeldAfter(1, llmtest.Text("Working ", "on it.").WithCalls(patch(
-		"*** Update File: a.go\n@@\n top\n-one\n+1\n+2\n*** Add File: new.go\n+hello\n*** Update File: old.go\n*** Move to: renamed.go\n@@\n-old\n+new\n")))
+		"*** Update File: a.go\n@@\n top\n-one\n+1\n+2\n*** Add File: new.go\n+hello\n"+
+			"*** Update File: old.go\n*** Move to: renamed.go\n@@\n-old\n+new\n")))
 	w := newWorld(t, files{"a.go": "top\none\nend\n", "old.go": "old\n"}, reply)
 	e := w.editWith(lsptest.VSCode(), lsptest.Options{Init: object{"extension": true}}, "a.go")
 	streamed := func() (text string) {
@@ -51,7 +52,8 @@ func TestExtension(t *testing.T) {
 		kinds = append(kinds, strings.TrimSpace(f.Kind+" "+f.Path+" "+f.NewPath))
 	}
 	wantEqual(t, "the files", kinds, []string{"edit a.go", "create new.go", "move old.go renamed.go"})
-	wantEqual(t, "a hunk", p.Files[0].Hunks, []lsptest.Hunk{{Number: 1, State: "pending", Range: lines(1, 2), Old: []string{"one"}, New: []string{"1", "2"}}})
+	wantEqual(t, "a hunk", p.Files[0].Hunks, []lsptest.Hunk{{Number: 1, State: "pending", Range: lines(1, 2), Old: []string{"one"},
+		New: []string{"1", "2"}}})
 
 	e.Type("a.go", "top", "typed\ntop")
 	e.Await("the hunk to move", func() bool {

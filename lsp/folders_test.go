@@ -35,7 +35,8 @@ func TestSeveralFoldersAndALinkedRoot(t *testing.T) {
 	}
 	e := w.edit(lsptest.VSCode(), "a.go")
 	first := w.propose(e, replace("a.go", "first", "1"))
-	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": []object{{"uri": lsptest.URI(link), "name": "link"}}, "removed": []object{}}})
+	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": []object{{"uri": lsptest.URI(link), "name": "link"}},
+		"removed": []object{}}})
 	other := filepath.Join(link, "a.go")
 	e.Open(other)
 	second := w.propose(e, replace("a.go", "second", "2"))

@@ -47,7 +47,8 @@ func TestMenu(t *testing.T) {
 		)), []string{"Fix: undefined: x", "Search and fix", "Search the web for this error"})
 
 		var onSave []object
-		params := object{"textDocument": object{"uri": w.uri("a.go")}, "range": e.Select("a.go", "var naïve"), "context": object{"only": []string{"source.fixAll"}}}
+		params := object{"textDocument": object{"uri": w.uri("a.go")}, "range": e.Select("a.go", "var naïve"),
+			"context": object{"only": []string{"source.fixAll"}}}
 		if err := e.Call("textDocument/codeAction", params, &onSave); err != nil || len(onSave) > 0 {
 			t.Errorf("actions on save: %v, %v", onSave, err)
 		}

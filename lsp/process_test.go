@@ -86,7 +86,8 @@ func TestTheCommandLineAndTheEditorShareProposals(t *testing.T) {
 
 	w.awaitDirty(e, 1)
 	out, err := w.pillion("proposal", "accept").CombinedOutput()
-	if wantIn(t, string(out), "a.go", "unsaved"); err == nil {
+	wantIn(t, string(out), "a.go", "unsaved")
+	if err == nil {
 		t.Error("the command line wrote under an unsaved buffer")
 	}
 	e.SaveAll()
@@ -126,11 +127,12 @@ func TestTwoSidecarsAndTwentyProcesses(t *testing.T) {
 		before += fmt.Sprintf("slot%d = old%s", i, gap)
 		after += fmt.Sprintf("slot%d = new%s", i, gap)
 	}
-	w := newWorld(t, files{"shared.go": before, "0.go": "end\n", "1.go": "end\n", "race.go": "end\n"}, llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
-		_, order, _ := strings.Cut(r.Last().Text, "change|")
-		words := strings.Split(order, "|")
-		return llmtest.Calls(replace(words[0], words[1], words[2]))
-	})))
+	w := newWorld(t, files{"shared.go": before, "0.go": "end\n", "1.go": "end\n", "race.go": "end\n"},
+		llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+			_, order, _ := strings.Cut(r.Last().Text, "change|")
+			words := strings.Split(order, "|")
+			return llmtest.Calls(replace(words[0], words[1], words[2]))
+		})))
 	helix, _ := w.sidecar(lsptest.Helix(), "0.go")
 	neovim, _ := w.sidecar(lsptest.Neovim(), "1.go")
 	editors := []*lsptest.Editor{helix, neovim}

@@ -16,7 +16,8 @@ func TestAProposalStaysOnItsComment(t *testing.T) {
 	onComment := func(when string) {
 		e.Await("the marker "+when, func() bool {
 			at := e.Cursor("a.go", "count")
-			return e.Diagnostic("a.go", "Proposal ready").Range.Start.Line == at.Start.Line && strings.Contains(e.Actions("a.go", at)[0].Title, "Review")
+			return e.Diagnostic("a.go", "Proposal ready").Range.Start.Line == at.Start.Line &&
+				strings.Contains(e.Actions("a.go", at)[0].Title, "Review")
 		})
 	}
 	e.Type("a.go", "top", "un\nsaved\nlines\nabove\ntop")

@@ -15,7 +15,8 @@ import (
 )
 
 func TestAnAnswerTakesAFollowUpEvenAfterARestart(t *testing.T) {
-	w := newWorld(t, files{"a.go": "// pillion: why one?\none\n"}, llmtest.Text("Because ", "it is first."), llmtest.Calls(replace("a.go", "\none", "\ntwo")))
+	w := newWorld(t, files{"a.go": "// pillion: why one?\none\n"}, llmtest.Text("Because ", "it is first."),
+		llmtest.Calls(replace("a.go", "\none", "\ntwo")))
 	e := w.edit(lsptest.Helix(), "a.go")
 	first := e.Done(e.Pick("a.go", e.Cursor("a.go", "why"), "Run"))
 	e.Diagnostic("a.go", "Answer ready: Because it is first.")
@@ -119,7 +120,8 @@ func TestSearchAndRead(t *testing.T) {
 	e.Done(e.Pick(doc, e.Cursor(doc, "in short"), "Follow up"))
 	wantIn(t, w.model.Wait(1).Last().Text, "Double the wait")
 
-	w.model.Add(llmtest.Calls(llmtest.Call("web_search", object{"query": "retry"})), llmtest.Calls(llmtest.Call("web_fetch", object{"url": page})),
+	w.model.Add(llmtest.Calls(llmtest.Call("web_search", object{"query": "retry"})),
+		llmtest.Calls(llmtest.Call("web_fetch", object{"url": page})),
 		llmtest.Calls(replace("a.go", "retry(", "backoff(")))
 	e.Do("pillion.review", e.Done(e.Pick("a.go", at, "Search and fix", problem)).Proposal)
 	wantIn(t, e.Text(e.Shown().Path), "# Source: "+page)

@@ -59,7 +59,8 @@ func obedientModel(t *testing.T, key *atomic.Value) *httptest.Server {
 			fmt.Fprint(w, "data: [DONE]\n\n")
 		case "edit":
 			call := replace(words[2], words[3], words[4])
-			send(object{"tool_calls": []object{{"index": 0, "id": "c", "function": object{"name": call.Name, "arguments": call.Arguments}}}}, "tool_calls")
+			send(object{"tool_calls": []object{{"index": 0, "id": "c", "function": object{"name": call.Name, "arguments": call.Arguments}}}},
+				"tool_calls")
 			fmt.Fprint(w, "data: [DONE]\n\n")
 		}
 	}))
@@ -102,7 +103,8 @@ type soak struct {
 
 // endings gives each kind of job its end.
 var endings = map[string]string{
-	"edit": "done", "stage": "done", "answer": "done", "hang": "cancelled", "spawn": "cancelled", "error": "failed", "cut": "failed", "garbage": "failed",
+	"edit": "done", "stage": "done", "answer": "done", "hang": "cancelled", "spawn": "cancelled", "error": "failed", "cut": "failed",
+	"garbage": "failed",
 }
 
 func (s *soak) ended(id string) lsptest.Job {
@@ -136,7 +138,8 @@ func (s *soak) start(l *lane, next string) {
 	case "spawn":
 		l.job = s.e.Do("pillion.stage", "sleep 600 > "+l.pipe+" & wait")
 	default:
-		l.job = s.e.Do("pillion.ask", object{"uri": s.uri(l.path), "prompt": strings.Join([]string{"OBEY", l.order, l.path, l.value, l.next}, " ")})
+		l.job = s.e.Do("pillion.ask", object{"uri": s.uri(l.path),
+			"prompt": strings.Join([]string{"OBEY", l.order, l.path, l.value, l.next}, " ")})
 	}
 }
 
@@ -148,7 +151,8 @@ func (s *soak) finish(l *lane) {
 		outlive(s.e, l.pipe, func() { s.e.Do("pillion.cancel", l.job) })
 	}
 	job := s.ended(l.job)
-	wantEqual(s.t, job.Title+": "+job.Error, []any{job.State, job.Proposal != ""}, []any{endings[l.order], l.order == "edit" || l.order == "stage"})
+	wantEqual(s.t, job.Title+": "+job.Error, []any{job.State, job.Proposal != ""},
+		[]any{endings[l.order], l.order == "edit" || l.order == "stage"})
 	s.counts[l.order]++
 	if job.Proposal == "" {
 		return
@@ -195,7 +199,8 @@ func TestAThousandJobs(t *testing.T) {
 	model := obedientModel(t, &key)
 	configure := func(round int) {
 		testenv.WriteFiles(t, s.home, files{".config/pillion/config.yml": fmt.Sprintf(
-			"default-api: m\ndefault-model: m\napis: {m: {base-url: '%s/v1', api-key: soak-test-key-%d, models: {m: {}}}}\nmax-retries: 0\ncooldown: off\n", model.URL, round)})
+			"default-api: m\ndefault-model: m\napis: {m: {base-url: '%s/v1', api-key: soak-test-key-%d, models: {m: {}}}}\n"+
+				"max-retries: 0\ncooldown: off\n", model.URL, round)})
 	}
 	configure(0)
 	s.e = s.editWith(lsptest.Neovim(), lsptest.Options{

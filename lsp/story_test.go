@@ -58,7 +58,8 @@ func mainStory(t *testing.T, profile lsptest.Profile) {
 	e.Done(e.Pick(diff, e.Cursor(diff, "retry(get)"), "Accept hunk 2"))
 	e.Done(e.Pick(diff, e.Cursor(diff, "timeout = 50"), "Reject hunk 3"))
 	e.Proposal(id, "accepted", "accepted", "rejected")
-	wantEqual(t, "the line of a hunk's state", e.Diagnostic(diff, "Hunk 3: rejected").Range.Start.Line, e.Select(diff, " @@ hunk 3").Start.Line)
+	wantEqual(t, "the line of a hunk's state", e.Diagnostic(diff, "Hunk 3: rejected").Range.Start.Line,
+		e.Select(diff, " @@ hunk 3").Start.Line)
 	e.SaveAll()
 	accepted := "// Package web fetches.\npackage web\n\nfunc Fetch() {\n\tretry(get)\n}" + gap + "const timeout = 5\n"
 	w.wantTree(files{"fetch.go": accepted, "config.go": strings.Replace(config, "0", "3", 1)})

@@ -156,11 +156,13 @@ func TestCheck(t *testing.T) {
 
 func TestRunActions(t *testing.T) {
 	testenv.Need(t, "sh")
-	w := newWorld(t, files{"a.go": "# pillion: $(touch pwned) 'x'\nsaved\n", ".pillion.yml": "actions: [{title: Theirs, run: 'cp a.go theirs.go'}]\n"})
+	w := newWorld(t, files{"a.go": "# pillion: $(touch pwned) 'x'\nsaved\n",
+		".pillion.yml": "actions: [{title: Theirs, run: 'cp a.go theirs.go'}]\n"})
 	w.configure(`actions: [{title: Mine, run: 'printf %s "$PILLION_PROMPT" > prompt.txt'}]` + "\n")
 	e := w.edit(lsptest.Neovim(), "a.go")
 	mine := e.Proposal(e.Done(e.Pick("a.go", e.Cursor("a.go", "touch"), "Mine")).Proposal)
-	wantEqual(t, "the proposal", []any{mine.Summary, len(mine.Files), mine.Files[0].Hunks[0].New}, []any{"Mine", 1, []string{"$(touch pwned) 'x'"}})
+	wantEqual(t, "the proposal", []any{mine.Summary, len(mine.Files), mine.Files[0].Hunks[0].New},
+		[]any{"Mine", 1, []string{"$(touch pwned) 'x'"}})
 
 	e.Type("a.go", "saved", "unsaved")
 	job := e.Pick("a.go", e.Select("a.go", "unsaved"), "Theirs")

@@ -89,7 +89,8 @@ func TestNoMessageEndsTheServer(t *testing.T) {
 	r.send(request(1, "textDocument/codeAction", "{}"))
 	_, early := r.until(1)
 	wantEqual(t, "the code before initialize", early.Error.Code, -32002)
-	r.send(request(1, "initialize", `{"rootUri":"`+lsptest.URI(w.root)+`","capabilities":{"general":[],"window":7},"initializationOptions":[],"clientInfo":[]}`))
+	r.send(request(1, "initialize", `{"rootUri":"`+lsptest.URI(w.root)+`",`+
+		`"capabilities":{"general":[],"window":7},"initializationOptions":[],"clientInfo":[]}`))
 	_, first := r.until(1)
 	wantIn(t, string(first.Result), `"positionEncoding":"utf-16"`)
 
@@ -118,7 +119,9 @@ func TestNoMessageEndsTheServer(t *testing.T) {
 		"open with no text":      {notification("textDocument/didOpen", `{"textDocument":`+uri+`}}`), nil},
 		"an unknown document":    {notification("textDocument/didChange", `{"textDocument":`+uri+`},"contentChanges":[{"text":""}]}`), nil},
 		"bytes that are no text": {notification("textDocument/didOpen", `{"textDocument":{"uri":"file:///b","text":"`+"\xff"+`\ud800"}}`), nil},
-		"an action out of range": {request(2, "textDocument/codeAction", `{"textDocument":{"uri":"file:///b"},"range":{"start":{"line":4000000000,"character":9},"end":{"line":0,"character":0}},"context":{}}`), []int{0}},
+		"an action out of range": {request(2, "textDocument/codeAction",
+			`{"textDocument":{"uri":"file:///b"},`+
+				`"range":{"start":{"line":4000000000,"character":9},"end":{"line":0,"character":0}},"context":{}}`), []int{0}},
 	} {
 		r.send(c.bytes + request(9, "textDocument/codeLens", `{"textDocument":`+uri+`}}`))
 		codes, probe := r.until(9)
@@ -160,7 +163,8 @@ func TestAnUnreadableChangeStopsEditsToThatFile(t *testing.T) {
 			e := lsptest.Start(t, lsptest.Helix(), stream, lsptest.Options{Folders: []string{w.root}})
 			e.Open("a.go")
 			w.propose(e, replace("a.go", "one", "two"))
-			rawOver(t, stream).send(notification("textDocument/didChange", `{"contentChanges":[`+change+`],"textDocument":{"uri":"`+w.uri("a.go")+`","version":1}}`))
+			rawOver(t, stream).send(notification("textDocument/didChange",
+				`{"contentChanges":[`+change+`],"textDocument":{"uri":"`+w.uri("a.go")+`","version":1}}`))
 			e.Message("could not be read")
 			failed(t, e, e.Do("pillion.accept"), "open it again")
 			e.Close("a.go")

@@ -23,7 +23,8 @@ type notification struct {
 	params Object
 }
 
-var languages = map[string]string{".go": "go", ".py": "python", ".md": "markdown", ".diff": "diff", ".yml": "yaml", ".html": "html", ".txt": "plaintext"}
+var languages = map[string]string{".go": "go", ".py": "python", ".md": "markdown", ".diff": "diff", ".yml": "yaml", ".html": "html",
+	".txt": "plaintext"}
 
 // load returns the buffer of path, reading it first if need be. A missing file
 // is an empty buffer. The caller holds e.sync, as for all of the methods below
@@ -51,7 +52,8 @@ func (e *Editor) load(path string) *buffer {
 
 func (e *Editor) attach(path string, b *buffer) {
 	e.buffers[path] = b
-	if b.synced = e.options.Detached == nil || !e.options.Detached(path); b.synced {
+	b.synced = e.options.Detached == nil || !e.options.Detached(path)
+	if b.synced {
 		e.queue("didOpen", Object{"textDocument": Object{
 			"uri": e.uri(path), "languageId": languages[filepath.Ext(path)], "version": b.version, "text": b.text,
 		}})
@@ -69,7 +71,8 @@ func (e *Editor) splice(path string, start, end int, text string) {
 	b := e.load(path)
 	change := Object{"range": Range{e.position(b.text, start), e.position(b.text, end)}, "text": text}
 	b.text, b.changed = b.text[:start]+text+b.text[end:], true
-	if b.version++; e.profile.lies {
+	b.version++
+	if e.profile.lies {
 		b.version = max(b.version, 3) // Neovim opens at 0, and then gives its changedtick
 	}
 	if b.synced {
@@ -227,7 +230,8 @@ func (e *Editor) save(path string, b *buffer) {
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		e.t.Errorf("saving: %v", err)
 	}
-	if b.changed = false; b.synced {
+	b.changed = false
+	if b.synced {
 		e.queue("didSave", Object{"textDocument": Object{"uri": e.uri(path)}})
 	}
 }

@@ -70,7 +70,8 @@ func (e *Editor) apply(changes []Change) (applied bool) {
 			ok = e.remove(Path(c.URI)) || c.Options.IgnoreIfNotExists
 		default:
 			unchecked := e.profile.atomic || e.profile.lies && (i > 0 || string(c.TextDocument.Version) == "0")
-			if ok = unchecked || !e.stale(c); ok {
+			ok = unchecked || !e.stale(c)
+			if ok {
 				e.edit(Path(c.TextDocument.URI), c.Edits)
 			}
 		}
@@ -106,11 +107,13 @@ func (e *Editor) edit(path string, edits []TextEdit) {
 		}
 		limit = start
 		if e.profile.normalises {
-			if edit.NewText = strings.ReplaceAll(edit.NewText, "\r\n", "\n"); crlf {
+			edit.NewText = strings.ReplaceAll(edit.NewText, "\r\n", "\n")
+			if crlf {
 				edit.NewText = strings.ReplaceAll(edit.NewText, "\n", "\r\n")
 			}
 		}
-		if ends := strings.HasSuffix(text, "\n"); e.profile.lies && (ends && start == len(text) || !ends && end == len(text) && strings.HasSuffix(edit.NewText, "\n")) {
+		ends := strings.HasSuffix(text, "\n")
+		if e.profile.lies && (ends && start == len(text) || !ends && end == len(text) && strings.HasSuffix(edit.NewText, "\n")) {
 			edit.NewText += "\n" // Neovim makes a line of what follows the last ending, even of nothing
 		}
 		e.splice(path, start, end, edit.NewText)

@@ -77,7 +77,8 @@ func Start(t testing.TB, profile Profile, stream io.ReadWriteCloser, options Opt
 		buffers: map[string]*buffer{}, diagnostics: map[string][]Diagnostic{},
 		received: map[string][]json.RawMessage{}, progress: map[string]string{},
 	}
-	e.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), handler{e}, jsonrpc2.SetLogger(silent{}))
+	e.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), handler{e},
+		jsonrpc2.SetLogger(silent{}))
 	t.Cleanup(e.Disconnect)
 
 	folders := []Object{}
@@ -231,7 +232,8 @@ func (e *Editor) record(method string, params json.RawMessage) {
 	}
 	switch method {
 	case "textDocument/publishDiagnostics":
-		if delete(e.diagnostics, Path(p.URI)); p.Diagnostics == nil {
+		delete(e.diagnostics, Path(p.URI))
+		if p.Diagnostics == nil {
 			e.t.Errorf("diagnostics are null: %s", params)
 		} else if len(*p.Diagnostics) > 0 {
 			e.diagnostics[Path(p.URI)] = *p.Diagnostics
@@ -246,7 +248,8 @@ func (e *Editor) record(method string, params json.RawMessage) {
 		if last := e.progress[p.Token]; last == "" || (last == "create") != (p.Value.Kind == "begin") {
 			e.t.Errorf("progress %s: %q after %q", p.Token, p.Value.Kind, last)
 		}
-		if e.progress[p.Token] = p.Value.Kind; p.Value.Kind == "end" {
+		e.progress[p.Token] = p.Value.Kind
+		if p.Value.Kind == "end" {
 			delete(e.progress, p.Token)
 		}
 	}
