@@ -41,7 +41,7 @@ func TestTheFirstReleasesSettingsOpen(t *testing.T) {
 	u.run("config", "show", "--changed", "--json").ok().decode(&shown)
 	got := map[string]any{}
 	for _, v := range shown.Values {
-		if isVariable := strings.HasPrefix(v.Key, "$"); !isVariable {
+		if fromTheTests := strings.HasPrefix(v.Key, "$") || v.Key == "diagnostics"; !fromTheTests {
 			got[v.Key] = v.Value
 		}
 	}
