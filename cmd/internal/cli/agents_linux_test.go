@@ -15,6 +15,7 @@ import (
 	"pillion/engines/acp/acptest"
 	"pillion/engines/agent/event"
 	"pillion/engines/llm/llmtest"
+	"pillion/engines/vision/visiontest"
 	"pillion/lsp/lsptest"
 	"pillion/workspace/proposal"
 )
@@ -332,6 +333,16 @@ func TestAnAgentIsHandedToolsOverMCP(t *testing.T) {
 	wantEqual(t, "calls that nobody approved", calls.Load(), 0)
 	wantIn(t, u.run("ask", "-N", steps(find)).ok().stdout, "buy milk", "image/png")
 	wantNotIn(t, fmt.Sprint(acptest.Heard(u.home)), "a-key-in-the-path")
+}
+
+func TestAnAgentIsShownPicturesAndItsOwnEdits(t *testing.T) {
+	u := newAgentUser(t)
+	testenv.WriteFiles(t, u.dir, map[string]string{"login.png": string(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in")))})
+	seen := u.run("ask", "--propose", "--json", "--web-search", "-i", "login.png",
+		steps("sh cp login.png copy", `mcp tools/call {"name":"see","arguments":{"path":"copy"}}`)).ok().stdout
+	wantIn(t, u.lastPrompt(), `"type":"image"`, `"mimeType":"image/png"`)
+	wantNotIn(t, u.lastPrompt(), "see_image")
+	wantIn(t, seen, "copy, 320x200")
 }
 
 func TestTheCheckHasWhatAnAgentInstalled(t *testing.T) {
