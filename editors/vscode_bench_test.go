@@ -69,9 +69,10 @@ func (v vscodeChat) median(name string) float64 {
 
 // quietly waits inside the page, since polling from outside would take the time that is being measured.
 func (v vscodeChat) quietly(condition string) {
-	v.do("evaluate", fmt.Sprintf(`new Promise((done) => {
+	v.do("evaluate", fmt.Sprintf(`new Promise((done, fail) => {
+		setTimeout(fail, %d, "it never came about");
 		const timer = setInterval(() => (%s) && done(clearInterval(timer)), 200);
-	})`, condition))
+	})`, patience.Milliseconds(), condition))
 }
 
 func (v vscodeChat) timeWords() float64 {
@@ -122,9 +123,9 @@ func BenchmarkVSCodeChat(b *testing.B) {
 	}
 	v.do("evaluate", probe)
 
-	b.ReportMetric(v.timeOpening("short", "End of short 1."), "ms/open-1-turn")
+	b.ReportMetric(v.timeOpening("short 1", "End of short 1."), "ms/open-1-turn")
 	b.ReportMetric(v.timeWords(), "ms/word")
-	b.ReportMetric(v.timeOpening("long", fmt.Sprintf("End of long %d.", turns)), "ms/open-500-turns")
+	b.ReportMetric(v.timeOpening("long 1", fmt.Sprintf("End of long %d.", turns)), "ms/open-500-turns")
 	v.quietly(`document.querySelector(".earlier").click() || document.querySelector(".earlier").hidden`)
 	v.evaluates(`document.querySelectorAll(".turn").length`, fmt.Sprint(turns))
 	b.ReportMetric(v.timeWords(), "ms/word-under-500-turns")
