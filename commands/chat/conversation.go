@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"pillion/commands/job"
+	"pillion/commands/project"
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/session"
 	"pillion/engines/shell"
@@ -19,7 +20,8 @@ type Conversation struct {
 	agent turnAgent
 	// instructed has the folders whose instructions the model has been sent. It too belongs to the turn.
 	instructed map[string]bool
-	shell      *shell.Shell // likewise
+	shell      *shell.Shell     // likewise
+	shellOwner *project.Project // the project that made it
 
 	// attached holds the pictures that the user attached from outside the workspace.
 	attached sync.Map
@@ -149,7 +151,7 @@ func (c *Conversation) leave() {
 // close ends whatever the conversation keeps running between turns.
 func (c *Conversation) close() error {
 	if c.shell != nil {
-		c.shell.Close()
+		c.shellOwner.CloseShell(c.shell)
 	}
 	var errs []error
 	if c.agent != nil {

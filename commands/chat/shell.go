@@ -10,6 +10,7 @@ import (
 func (t *turn) useShell() {
 	c := t.conversation
 	c.shell = t.AgentShell(c.ID(), c.shell)
+	c.shellOwner = t.Project
 	t.Env = t.WithShell(c.shell)
 }
 

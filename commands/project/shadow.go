@@ -96,6 +96,16 @@ func (e *Env) AgentShell(id string, last *shell.Shell) *shell.Shell {
 	return sh
 }
 
+// CloseShell closes a shell from AgentShell for good. The project then forgets it.
+func (p *Project) CloseShell(sh *shell.Shell) {
+	sh.Close()
+	p.shadows.mu.Lock()
+	defer p.shadows.mu.Unlock()
+	if name := sh.Options().Name; p.shadows.shells[name] == sh {
+		delete(p.shadows.shells, name)
+	}
+}
+
 func agentOptions(name string) shadow.Options {
 	return shadow.Options{Purpose: "agent", Name: name, Env: shell.Unattended(), MayExpose: true}
 }
