@@ -48,6 +48,6 @@ func TestHelixChat(t *testing.T) {
 	h.sees(`New conversation`)
 	h.pick(`Past conversations`)
 	h.sees(`Pick one`)
-	h.pick(`add retries`)
+	h.pick(`why so many`)
 	h.sees(`Because networks fail`)
 }
