@@ -260,10 +260,11 @@ func (v vscodeChat) mendsAHunk() {
 	v.sees(liveCard+" .hunk:has(.error)", `(?s)^Hunk 2.*undefined: three`)
 	v.sees(".codelens-decoration", `undefined: three`)
 	v.showProposals()
-	v.sees(treeRow, `(?s)1 new error.*Run the tests`)
-	v.insist("the last row", func() { v.do("press", "End") }, v.showing(treeRow, `(?s)Attempts = three.*undefined: three`))
+	v.do("click", ".pane-header .title", "Chat") // a tree has only the rows that fit
+	v.sees(treeRow, `(?s)1 new error.*Run the tests.*Attempts = three.*undefined: three`)
 	v.screenshot("error")
-	v.do("click", ".pane-header", "Proposals")
+	v.do("click", ".pane-header .title", "Chat")
+	v.do("click", ".pane-header .title", "Proposals")
 
 	v.t.Log("the hunk is edited, and the tests are run on the result")
 	v.press("Edit hunk 2")
