@@ -85,7 +85,7 @@ func TestHelixAccidents(t *testing.T) {
 
 	t.Log("with two proposals pending, the keys in a diff decide that one")
 	model.Add(llmtest.Calls(addFresh))
-	h.ask("add it")
+	h.prompt("gg iI", "add it") // in a new conversation, or it would join the first proposal
 	w.await("the second proposal", func() bool { return len(w.pendingIDs()) == 2 })
 	h.Type(`:lsp-workspace-command pillion.review "` + w.pendingIDs()["Add fresh"] + "\"\r")
 	h.inReview()
