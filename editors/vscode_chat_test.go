@@ -307,7 +307,7 @@ func (v vscodeChat) meetsAConflict() {
 	v.t.Log("two proposals on one line are named by their summaries")
 	v.model.Add(llmtest.Calls(lastReplace("client.go", [2]string{"Attempts = 1", "Attempts = 9"}, "Try nine times")))
 	v.pillion("ask", "--propose", "nine")
-	v.sees(".codelens-decoration", `Accept “Try five times”.*Accept “Try nine times”`)
+	v.sees(".codelens-decoration", `(?s)Accept “Try five times”.*Accept “Try nine times”`)
 	v.command("Notifications: Clear All Notifications")
 
 	v.t.Log("the one that is left conflicts, and shows both sides")
