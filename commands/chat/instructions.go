@@ -13,7 +13,7 @@ import (
 	"pillion/workspace"
 )
 
-// instructionFiles are the names of a folder's instructions. The first that exists is sent.
+// instructionFiles are the names of a folder's instructions. The first that has any is sent.
 var instructionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 const maxInstructions = 32 << 10
@@ -30,7 +30,7 @@ func (t *turn) instructions() (parts []string) {
 	if top := workspace.FindRoot(t.Root); top != "" && top != t.Root {
 		parts = append(parts, t.instructionsAbove(top)...)
 	}
-	if name, text := t.instructionsIn(t.draft, "."); text != "" {
+	if name, text := t.instructionsIn(t.Workspace.NewDraft(), "."); text != "" {
 		parts = append(parts, "The project's instructions, from "+name+":\n"+text)
 	}
 	return parts
@@ -98,10 +98,10 @@ func (t *turn) instructionsIn(files *workspace.Draft, dir string) (name, text st
 	for _, base := range instructionFiles {
 		name = path.Join(dir, base)
 		file, err := files.Read(name)
-		if err == nil {
+		if err == nil && strings.TrimSpace(file.Text) != "" {
 			return name, t.bounded(name, file.Text)
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			t.Warn(fmt.Sprintf("%s was not sent: %v", name, err))
 		}
 	}

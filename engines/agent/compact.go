@@ -46,7 +46,7 @@ func (a *Agent) compact(ctx context.Context, budget int, why string) (shorter bo
 	}
 
 	a.Emit.Warn(why + ", so " + lost)
-	a.tally.forgetCalls()
+	a.tally.forgetResults()
 	if a.Forgot != nil {
 		a.Forgot()
 	}

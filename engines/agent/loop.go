@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pillion/engines/agent/textcall"
+	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
 )
 
@@ -64,6 +65,7 @@ func (a *Agent) Turn(ctx context.Context, message llm.Message) error {
 // act runs a reply's calls, and returns the message with their results. With done, the
 // last edit's summary has ended the turn without another request.
 func (a *Agent) act(ctx context.Context, reply llm.Message) (next llm.Message, done bool, err error) {
+	reply = a.withOwnNames(reply)
 	if err := a.Session.Add(withValidArguments(reply)); err != nil {
 		return next, false, err
 	}
@@ -109,9 +111,27 @@ func (a *Agent) finish(ctx context.Context, reply llm.Reply) (next llm.Message, 
 	if err := errors.Join(err, a.tally.skipped); err != nil {
 		return next, false, err
 	}
-	next = a.withInbox(ctx, llm.Message{Role: llm.User, Text: a.tally.reminder()})
+	next = llm.Message{Role: llm.User, Text: cmp.Or(a.doubt(reply.Message.Text), a.tally.reminder())}
+	next = a.withInbox(ctx, next)
+	if next.Text == "" && len(a.tally.unedited) > 0 {
+		a.Emit.Warn("the model's edit of " + strings.Join(a.tally.unedited, ", ") + " failed, and it did not make it again")
+	}
 	return next, next.Text == "", nil
 }
+
+// doubt returns what to ask a model whose answer seems to hold a call, or "".
+func (a *Agent) doubt(answer string) string {
+	tool := textcall.Suspect(answer, a.toolNames())
+	if tool == "" || a.JSON && json.Valid([]byte(answer)) {
+		return ""
+	}
+	a.tally.fail(textcall.ErrMalformed)
+	a.Emit.Warn("the answer seems to call " + tool + " in its text; asking for a real call")
+	return "Your reply has a call of " + tool + " in its text, which did not run. " + howToCall +
+		"\nIf it was only an example, say so without repeating it."
+}
+
+const howToCall = `Make it again as a real tool call or, if you cannot, as valid JSON and nothing else: {"name": "…", "arguments": {…}}`
 
 // stopAtLimit ends a turn that has no round left for a reply's calls, with the model's summary.
 func (a *Agent) stopAtLimit(ctx context.Context, reply llm.Message, limit int) error {
@@ -145,11 +165,8 @@ func (a *Agent) refuseCutCalls(cut llm.Message) (llm.Message, error) {
 func (a *Agent) refuseTextCall(reply llm.Message) (llm.Message, error) {
 	a.tally.fail(textcall.ErrMalformed)
 	a.Emit.Warn(textcall.ErrMalformed.Error() + "; asking for it again")
-	return llm.Message{
-		Role: llm.User,
-		Text: `That call was malformed, so nothing ran. Make it again as a real tool call or, if you cannot, ` +
-			`as valid JSON and nothing else: {"name": "…", "arguments": {…}}`,
-	}, a.keepAsText(reply, "[a malformed call]")
+	again := llm.Message{Role: llm.User, Text: "That call was malformed, so nothing ran. " + howToCall}
+	return again, a.keepAsText(reply, "[a malformed call]")
 }
 
 // keepAsText stores a reply without its calls, and with a note on them.
@@ -166,7 +183,7 @@ func (a *Agent) withInbox(ctx context.Context, message llm.Message) llm.Message 
 	if !ok {
 		return message
 	}
-	a.tally.forgetCalls()
+	a.tally.startAfresh()
 	message.Images = append(message.Images, sent.Images...)
 	return withText(message, a.hide(sent.Text))
 }
@@ -179,6 +196,15 @@ func withText(m llm.Message, text string) llm.Message {
 	m.Text = strings.TrimSpace(m.Text + "\n\n" + text)
 	if m.Plain != "" {
 		m.Plain += "\n\n" + text
+	}
+	return m
+}
+
+// withOwnNames renames the calls that name a tool as other agents do.
+func (a *Agent) withOwnNames(m llm.Message) llm.Message {
+	m.Calls = slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		m.Calls[i].Name = tools.OwnName(call.Name, a.toolNames())
 	}
 	return m
 }

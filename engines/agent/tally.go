@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -20,6 +21,9 @@ const (
 	patience = 4
 	// patienceWithPolling is the same for rounds that wait on a command in the background.
 	patienceWithPolling = 30
+	// rereads is how often a call may be made in all because compactions took its result.
+	// Without a bound, a loop that fills the window would never be caught.
+	rereads = 3
 )
 
 // tally keeps count of a turn's failures and repetitions.
@@ -32,9 +36,20 @@ type tally struct {
 	unedited []string
 	reminded bool
 
-	seen     map[[sha256.Size]byte]bool // each call so far, with its result
-	repeats  int                        // rounds in a row that had nothing but such calls
-	repeated *run                       // the first call of the last of them
+	seen     map[callKey]*madeCall // each call so far
+	repeats  int                   // rounds in a row that had nothing but such calls
+	repeated *run                  // the first call of the last of them
+}
+
+// callKey is the digest of a call with its result.
+type callKey [sha256.Size]byte
+
+// madeCall is what is known of a call that has been made.
+type madeCall struct {
+	times int
+	edit  bool
+	// forgotten says that the model may have lost its result, to a compaction.
+	forgotten bool
 }
 
 func (t *tally) fail(why error) {
@@ -64,6 +79,8 @@ func (t *tally) count(runs []run) {
 	for _, r := range runs {
 		if r.record.acted {
 			t.skipped = nil
+		}
+		if r.record.acted && !r.result.Unchanged {
 			t.unedited = slices.DeleteFunc(t.unedited, func(file string) bool { return strings.Contains(r.record.Subject, path.Base(file)) })
 		}
 	}
@@ -91,7 +108,7 @@ var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 
 func (t *tally) countRepeats(runs []run) {
 	if t.seen == nil {
-		t.seen = map[[sha256.Size]byte]bool{}
+		t.seen = map[callKey]*madeCall{}
 	}
 	anyNew := false
 	for _, r := range runs {
@@ -100,8 +117,18 @@ func (t *tally) countRepeats(runs []run) {
 			result = durations().ReplaceAllString(result, "")
 		}
 		key := sha256.Sum256([]byte(r.call.Name + "\x00" + r.call.Arguments + "\x00" + result))
-		anyNew = anyNew || !t.seen[key]
-		t.seen[key] = true
+		made := t.seen[key]
+		if made == nil && r.edits() && r.err == nil {
+			// To build or read again after a new edit is no repetition, even if the result is the same.
+			maps.DeleteFunc(t.seen, func(_ callKey, other *madeCall) bool { return !other.edit })
+		}
+		if made == nil {
+			made = &madeCall{edit: r.edits()}
+			t.seen[key] = made
+		}
+		anyNew = anyNew || made.times == 0 || made.forgotten && made.times < rereads
+		made.times++
+		made.forgotten = false
 	}
 	t.repeats++
 	t.repeated = &runs[0]
@@ -110,9 +137,16 @@ func (t *tally) countRepeats(runs []run) {
 	}
 }
 
-// forgetCalls allows every call again, once the model has lost its result or been told something new.
-func (t *tally) forgetCalls() {
-	t.seen, t.repeats = nil, 0
+// forgetResults allows every call again, since the model may have lost its result.
+func (t *tally) forgetResults() {
+	for _, made := range t.seen {
+		made.forgotten = true
+	}
+}
+
+// startAfresh gives the model all its chances again, once the user has told it something new.
+func (t *tally) startAfresh() {
+	t.seen, t.repeats, t.fruitless = nil, 0, 0
 }
 
 // repetition returns what to tell a model that has just repeated itself, or "".

@@ -20,12 +20,17 @@ func TestACallThatIsWrittenAsTextRuns(t *testing.T) {
 		"tagged": {llmtest.Text("<tool_call>\n" + call + "\n</tool_call>")},
 		"as Qwen writes": {llmtest.Text("<tool_call>\n<function=fs_write_file>\n<parameter=path>\nn.txt\n</parameter>\n" +
 			"<parameter=content>\nhi\n\n</parameter>\n<parameter=final>\nAdd\n</parameter>\n</function>\n</tool_call>")},
-		"malformed at first": {llmtest.Text("<tool_call>" + call[:40] + "</tool_call>"), llmtest.Text(call)},
+		"amid prose at first": {llmtest.Text("```json\n" + call + "\n```\nThis adds it."), llmtest.Text(call)},
+		"by other names":      {toolCall("Write", "file_path", "n.txt", "content", "hi\n", "description", "Adds it"), llmtest.Text("Done.")},
+		"malformed at first":  {llmtest.Text("<tool_call>" + call[:40] + "</tool_call>"), llmtest.Text(call)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, nil)
 			u.model("review-mode: never", replies...)
-			wantNotIn(t, u.run("ask", "x").ok().stdout, "fs_write_file")
+			answer := u.run("ask", "x").ok().stdout
+			if !strings.Contains(name, "prose") {
+				wantNotIn(t, answer, "fs_write_file")
+			}
 			u.wantTree(map[string]string{"n.txt": "hi\n"})
 		})
 	}
@@ -46,6 +51,41 @@ func TestALoopIsCaughtByItsRepetition(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACallThatStaysTextFailsTheTurn(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.model("", llmtest.Always(llmtest.Text("<fs_write_file>\n<path>n.txt</path>\n</fs_write_file>")))
+	u.run("ask", "x").exits(1, "written as text")
+}
+
+func TestALoopThatFillsTheWindowIsCaught(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"big.txt": strings.Repeat("a line of the file\n", 900)})
+	model := u.model("max-input-chars: 32000", llmtest.Always(toolCall("fs_read_file", "path", "big.txt")))
+	u.run("ask", "x").exits(1, "same call")
+	if n := len(model.Requests()); n > 8 {
+		t.Errorf("%d requests", n)
+	}
+}
+
+func TestLookingAgainAfterAnEditIsNoLoop(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	search := toolCall("fs_search", "query", "TODO")
+	model := u.model("", search, toolCall("fs_write_file", "path", "n.txt", "content", "x"), search, llmtest.Text("Done."))
+	u.run("ask", "--propose", "x").ok()
+	wantNotIn(t, model.Wait(4).Body, "same call before")
+}
+
+func TestACommandThatChangesNothingDoesNotMakeUpForAFailedEdit(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	miss := toolCall("fs_replace", "path", "a.txt", "old_text", "absent", "new_text", "x")
+	model := u.model("review-mode: never", miss, runs("cat a.txt"), llmtest.Always(llmtest.Text("Done.")))
+	u.run("ask", "x").ok("edit of a.txt failed")
+	wantIn(t, model.Wait(4).Last().Text, "has not been made again")
 }
 
 // writer is a model that writes a new file of 3 KB in every round, and sums up when it is asked to.
@@ -105,7 +145,8 @@ func TestInstructionsAreSentFromWhereTheyLie(t *testing.T) {
 	u := newUser(t, map[string]string{
 		".git/HEAD": "ref: refs/heads/main\n", "CLAUDE.md": "top rule",
 		"apps/AGENTS.md": "apps rule", "apps/CLAUDE.md": "shadowed rule",
-		"apps/web/AGENTS.md": "web rule", "apps/web/cart.js": "one\n", "apps/api/main.txt": "two\n",
+		"apps/web/AGENTS.md": "\n", "apps/web/CLAUDE.md": "web rule",
+		"apps/web/cart.js": "one\n", "apps/api/main.txt": "two\n",
 	})
 	testenv.WriteFiles(t, u.home, map[string]string{".config/pillion/AGENTS.md": "own rule"})
 	read := toolCall("fs_read_file", "path", "apps/web/cart.js")

@@ -18,7 +18,7 @@ type Call struct{ Name, Arguments string }
 var ErrMalformed = errors.New("a tool call was written as text that cannot be read")
 
 // maxLeadIn is how much prose may come before a call that has no markup. After more,
-// JSON is an example in an explanation.
+// JSON may be an example in an explanation.
 const maxLeadIn = 300
 
 // markers open a call, in the markups of Hermes, Qwen, GLM, Llama, Mistral, DeepSeek,
@@ -54,6 +54,20 @@ func Parse(reply string, tools []string) (prose string, calls []Call, err error)
 		return leadIn(reply[:at]), nil, ErrMalformed
 	}
 	return reply, nil, nil
+}
+
+// Suspect returns the tool that a reply seems to call in a way that Parse does not take: in the
+// midst of prose, or in another notation. That may be an example, so only the model can say.
+func Suspect(reply string, tools []string) (tool string) {
+	if !namesTool(reply, tools) {
+		return ""
+	}
+	for _, match := range patterns().loose.FindAllStringSubmatch(reply, -1) {
+		if name := strings.Join(match[1:], ""); slices.Contains(tools, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // MayOpen reports whether a reply that begins so may yet turn out to be nothing but calls.
@@ -99,16 +113,16 @@ func markupStart(reply string) int {
 	return first
 }
 
-var patterns = sync.OnceValue(func() (p struct{ bare, openFence, named, element, parameter, glm, glmArgument *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ bare, loose, openFence, named *regexp.Regexp }) {
+	p.loose = regexp.MustCompile(`["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([\w-]+)["']\s*,\s*` +
+		`["'](?:arg|param|input|action_input|tool_input|path|command)` +
+		`|(?m:^)(?:print\()?(?:default_api\.|functions\.)?([\w-]+)(?:\(\s*(?:\w+ *=|\{)|:? *\{")` +
+		`|(?m:^)Action: *([\w-]+)|<([\w-]+)>\s*[<{]|<function=([\w-]+)|call:([\w-]+)\{`)
 	p.bare = regexp.MustCompile(`(?m)^[ \t]*(?:\[\s*)?(?:\{|\w+\(\w+ *=)`)
 	p.openFence = regexp.MustCompile("```\\w*\\s*$")
 	// A name in markup, and then its arguments as JSON.
 	p.named = regexp.MustCompile(`(?:<function=|\[TOOL_CALLS\]|functions\.|function<｜tool▁sep｜>|<｜tool▁call▁begin｜>)([\w-]+)` +
 		"(?::\\d+)?(?:>|\\[ARGS\\]|<｜tool▁sep｜>|<\\|\\w+\\|>|```json|json|\\s)*\\{")
-	p.element = regexp.MustCompile(`(?s)<(?:｜DSML｜)?(?:function=|invoke name=")([\w-]+)"?>(.*?)</(?:｜DSML｜)?(?:function|invoke)>`)
-	p.parameter = regexp.MustCompile(`(?s)<(?:｜DSML｜)?parameter(?:=| name=")([\w-]+)[^>]*>\n?(.*?)\n?</(?:｜DSML｜)?parameter>`)
-	p.glm = regexp.MustCompile(`(?s)<tool_call>([\w-]+)\s*(<arg_key>.*?)</tool_call>`)
-	p.glmArgument = regexp.MustCompile(`(?s)<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
 	return p
 })
 
@@ -141,7 +155,7 @@ func parseMarkup(text string) []Call {
 	brace := strings.IndexByte(text, '{')
 	isElement := brace < 0 || strings.Contains(text[:brace], "parameter") || strings.Contains(text[:brace], "<arg_key>")
 	if isElement {
-		return append(parseElements(text, p.element, p.parameter), parseElements(text, p.glm, p.glmArgument)...)
+		return parseElements(text)
 	}
 	if p.named.MatchString(text[:brace+1]) {
 		return parseNamed(text)
@@ -154,20 +168,6 @@ func parseMarkup(text string) []Call {
 			return nil // half of a change must not run
 		}
 		calls = append(calls, more...)
-	}
-	return calls
-}
-
-// parseElements reads calls whose arguments are elements. The values stay text, which the
-// tools convert by their schemas.
-func parseElements(text string, call, argument *regexp.Regexp) (calls []Call) {
-	for _, c := range call.FindAllStringSubmatch(text, -1) {
-		arguments := map[string]string{}
-		for _, a := range argument.FindAllStringSubmatch(c[2], -1) {
-			arguments[strings.TrimSpace(a[1])] = a[2]
-		}
-		data, _ := json.Marshal(arguments) // strings only
-		calls = append(calls, Call{c[1], string(data)})
 	}
 	return calls
 }

@@ -41,6 +41,11 @@ func TestParse(t *testing.T) {
 		"<tool_call>" + call + `</tool_call><tool_call>{"name":"wr`: "malformed",
 		`[write(path="a.txt")]`:                                     "malformed",
 
+		"<function=write><parameter=path>a</parameter></function><function=write><parameter=path>b": "malformed",
+		"<function=write><parameter=path>a\n<parameter=content>b</parameter></function>":            "malformed",
+
+		"<function=write><parameter=a></parameter>2</parameter></function>": `write{"a":"\u003c/parameter\u003e2"}`,
+
 		"Plain words.":                                                       "",
 		`{"name":"Ada","arguments":["a"]}`:                                   "",
 		`{"name":"write","description":"x","parameters":{}}`:                 "",
@@ -59,6 +64,29 @@ func TestParse(t *testing.T) {
 		}
 		if got != want || want == "" && prose != reply || want != "" && strings.ContainsAny(prose, "{<`") {
 			t.Errorf("%s\ngot %q with the prose %q, want %q", reply, got, prose, want)
+		}
+	}
+}
+
+func TestSuspect(t *testing.T) {
+	const call = `{"name": "write", "arguments": {"path": "a"}}`
+	for reply, want := range map[string]string{
+		"```json\n" + call + "\n```\nThis creates the file.":   "write",
+		strings.Repeat("A long thought. ", 30) + "\n" + call:   "write",
+		"<tools>" + call + "</tools>":                          "write",
+		"```tool_code\nprint(default_api.read(path='a'))\n```": "read",
+		"Thought: look.\nAction: read\nAction Input: a":        "read",
+		"<write>\n<path>a</path>\n</write>":                    "write",
+		`read({"path": "a"})`:                                  "read",
+		"<start_function_call>call:read{path:a}":               "read",
+
+		"I used `read` and then write.":               "",
+		"def read(path=None):\n    read(path=path)\n": "",
+		`{"name": "write", "description": "Writes."}`: "",
+		`{"name": "Ada", "arguments": ["read"]}`:      "",
+	} {
+		if got := Suspect(reply, tools); got != want {
+			t.Errorf("%s\ngot %q, want %q", reply, got, want)
 		}
 	}
 }

@@ -42,6 +42,33 @@ var synonyms = map[string][]string{
 	"items":      {"todos", "plan"},
 }
 
+// remarks are the arguments in which other agents' tools have the model explain a call. They change nothing.
+var remarks = []string{"description", "explanation", "instruction", "justification"}
+
+// toolSynonyms is to tools what synonyms is to their arguments.
+var toolSynonyms = map[string][]string{
+	"fs_read_file":   {"read", "readfile", "viewfile", "listdir", "listdirectory"},
+	"fs_search":      {"grep", "grepsearch", "searchfilecontent"},
+	"fs_replace":     {"edit", "editfile", "replace", "strreplace"},
+	"fs_write_file":  {"write", "writefile", "writetofile", "createfile"},
+	"fs_apply_patch": {"applypatch"},
+	"shell_run":      {"bash", "shell", "runcommand", "runshellcommand", "executecommand", "execcommand"},
+}
+
+// OwnName returns the offered tool that a model means by a name, or else that name.
+func OwnName(name string, offered []string) string {
+	if slices.Contains(offered, name) {
+		return name
+	}
+	key := nameKey(strings.TrimPrefix(name, "functions."))
+	for _, own := range offered {
+		if nameKey(own) == key || slices.Contains(toolSynonyms[own], key) {
+			return own
+		}
+	}
+	return name
+}
+
 // nameKey is equal for file_path, filePath and file-path.
 func nameKey(name string) string {
 	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
@@ -102,6 +129,9 @@ func (t Tool) Arguments(raw json.RawMessage) (json.RawMessage, error) {
 			continue
 		}
 		own, ok := params.find(name)
+		if !ok && slices.Contains(remarks, name) {
+			continue
+		}
 		if !ok {
 			return raw, fmt.Errorf("%s has no argument %q, so nothing was done; its arguments are %s",
 				t.Name, name, strings.Join(slices.Sorted(maps.Keys(params)), ", "))

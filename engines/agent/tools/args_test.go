@@ -28,6 +28,7 @@ func TestArgumentsAreUnderstoodOrRefused(t *testing.T) {
 		{"fs_apply_patch", `{"input":"p"}`, `{"patch":"p"}`},
 		{"run", `{"cmd":["bash","-lc","a && b"],"cwd":"sub","timeout_ms":1500}`, `{"command":"a && b","timeout":2,"workdir":"sub"}`},
 		{"run", `{"command":["rm","my notes"],"items":"[1]"}`, `{"command":"rm 'my notes'","items":[1]}`},
+		{"run", `{"command":"ls","description":"List the files"}`, `{"command":"ls"}`},
 		{"run", `{"command":"rm notes.txt","user":"root"}`, `run has no argument "user", so nothing was done; its arguments are command, items`},
 		{"fs_write_file", `{"path":"f","content":"x","append":true}`, `fs_write_file has no argument "append"`},
 		{"fs_read_file", `{"path":"a","file_path":"b"}`, `the argument "path" is given twice`},

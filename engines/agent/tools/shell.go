@@ -118,7 +118,9 @@ func (s *shellTool) run(ctx context.Context, raw json.RawMessage) (Result, error
 	if len(merged) > 0 {
 		notes = append(notes, "the user has changed these since you read them, and their lines were kept: "+shell.List(merged, ", "))
 	}
-	return shellResult(o, notes), nil
+	result := shellResult(o, notes)
+	result.Unchanged = len(o.Changed) == 0
+	return result, nil
 }
 
 func (s *shellTool) readCall(raw json.RawMessage) (shellCall, error) {

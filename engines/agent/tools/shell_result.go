@@ -47,6 +47,9 @@ func shellResult(o shell.Outcome, notes []string) Result {
 	if len(o.Changed) > 0 {
 		res.Note += ", changed " + shell.List(o.Changed, ", ")
 	}
+	if len(o.Lost) > 0 {
+		res.Note += ", but " + shell.List(o.Lost, "; ")
+	}
 	return res
 }
 
