@@ -3,6 +3,7 @@ package shadow
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,6 +37,7 @@ func (h *harvester) completeMoves() {
 		return
 	}
 	bySize, byName := h.arrivals()
+	archive := firstArchive(byName)
 	for _, c := range deleted {
 		data := c.Before.Bytes()
 		same := slices.IndexFunc(bySize[int64(len(data))], func(a arrival) bool { return a.holds(data, path.Base(c.Path)) })
@@ -44,8 +46,21 @@ func (h *harvester) completeMoves() {
 			bySize[int64(len(data))] = slices.Delete(bySize[int64(len(data))], same, same+1)
 		} else if changedOnTheWay, ok := byName[path.Base(c.Path)]; ok {
 			h.withdraw(c.Path, halfAMove(c.Path, changedOnTheWay.name))
+		} else if archive != "" {
+			h.withdraw(c.Path, fmt.Errorf("%s stays where it is, because it may have gone into %s, which cannot be proposed", c.Path, archive))
 		}
 	}
+}
+
+// firstArchive returns the name of an arrival that could hold any file, or "".
+func firstArchive(byName map[string]arrival) string {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		isTar := strings.HasSuffix(name, ".tar") // also of x.tar.gz, which is listed without its ending
+		if isTar || slices.Contains([]string{".tgz", ".zip", ".7z"}, path.Ext(name)) {
+			return byName[name].name
+		}
+	}
+	return ""
 }
 
 // completeMove proposes the arrival too if it is merely ignored, and otherwise withdraws the deletion.

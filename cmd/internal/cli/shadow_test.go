@@ -341,6 +341,7 @@ func TestAMoveArrivesWholeOrNotAtAll(t *testing.T) {
 		half := u.run("stage", "echo x > other; mv notes.md .env").exits(1, "notes.md stays where it is")
 		wantNotIn(t, half.stdout, "notes")
 		u.run("proposal", "reject").ok()
+		u.run("stage", "tar czf archive/all.tar.gz notes.md && rm notes.md").exits(1, "may have gone into archive/all.tar.gz")
 		u.run("stage", "mv notes.md archive/").ok()
 		u.run("proposal", "accept").ok()
 		u.wantTree(map[string]string{"other": "", ".gitignore": "archive/\n", "archive/old.md": "old\n", "archive/notes.md": "notes\n"})
