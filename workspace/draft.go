@@ -66,6 +66,13 @@ func (d *Draft) RefuseStandIns() {
 	d.noStandIns = true
 }
 
+// RefusesStandIns reports whether RefuseStandIns has been called.
+func (d *Draft) RefusesStandIns() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.noStandIns
+}
+
 // draftState is all that Reset clears and that Atomically can take back.
 type draftState struct {
 	files   map[string]Change // by Path; a moved file also has its removal here

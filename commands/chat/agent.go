@@ -76,7 +76,7 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 		t.viewer.Forget()
 		t.conversation.instructed = nil
 	}
-	loop.BeforeRequest, loop.Changed = t.checkpoint, t.changedPaths
+	loop.BeforeRequest, loop.Changed, loop.Hid = t.checkpoint, t.changedPaths, t.draft.RefuseStandIns
 	loop.Touched = func(paths []string) string { return t.nestedInstructions(append(paths, t.changedPaths()...)) }
 	loop.Outcome = agent.Outcome{}
 	t.viewer.Limit(loop.ResultLimit())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pillion/engines/agent/event"
@@ -21,10 +22,14 @@ func (t *turn) addDiff(ctx context.Context, b *brief) error {
 	if err != nil {
 		return err
 	}
+	keys, err := t.committedKeys(ctx)
+	if err != nil {
+		return err
+	}
 	paths := []string{"--"}
 	for path := range strings.SplitSeq(strings.TrimSuffix(changed, "\x00"), "\x00") {
 		_, err := t.draft.Read(path) // which also finds a private key in a file of any name
-		if path != "" && !t.Workspace.SecretName(path) && !errors.Is(err, workspace.ErrSecret) {
+		if path != "" && !t.Workspace.SecretName(path) && !errors.Is(err, workspace.ErrSecret) && !slices.Contains(keys, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -45,6 +50,21 @@ func (t *turn) addDiff(ctx context.Context, b *brief) error {
 	b.extras = append(b.extras, "The changes since the last commit:\n"+fenced("diff", diff))
 	b.attach(event.Diff, "git diff")
 	return nil
+}
+
+// committedKeys returns the changed files that hold a private key in HEAD. A diff would show it as removed lines.
+func (t *turn) committedKeys(ctx context.Context) (paths []string, err error) {
+	candidates, err := t.gitDiff(ctx, "--name-only", "-z", "--diff-filter=a", "-GPRIVATE KEY")
+	if err != nil {
+		return nil, err
+	}
+	for path := range strings.FieldsFuncSeq(candidates, func(r rune) bool { return r == 0 }) {
+		text, err := t.git(ctx, "cat-file", "blob", "HEAD:./"+path)
+		if err != nil || t.Workspace.Withhold(workspace.File{Path: path, Content: workspace.NewContent([]byte(text), 0)}) != nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
 }
 
 // gitDiff compares the workspace with HEAD.

@@ -143,6 +143,7 @@ func (t *turn) store(ctx context.Context, incomplete string) error {
 		t.Warn(fmt.Sprintf("proposal %s, from an earlier turn, is still waiting for review", t.base.ID))
 	}
 	t.state.Rules = t.gate.Rules()
+	t.state.ShownStandIn = t.draft.RefusesStandIns()
 	t.state.Proposal = ""
 	if p := cmp.Or(t.proposal, t.base); p != nil {
 		t.state.Proposal = p.ID

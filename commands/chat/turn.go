@@ -80,6 +80,9 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 	if err != nil {
 		return llm.Message{}, err
 	}
+	if t.state.ShownStandIn {
+		t.draft.RefuseStandIns()
+	}
 	t.viewer = tools.NewViewer(t.draft)
 	t.gate = policy.NewGate(t.Config.ReviewMode, t.ask, t.state.Rules)
 	t.gate.KeepIn(t.Approvals())
@@ -100,16 +103,20 @@ func (t *turn) begin(ctx context.Context) (llm.Message, error) {
 	b.recap = recap
 	b.addLookups(t.session.Events())
 
-	p, _ := presetOf(t.args.Action)
-	err = t.session.Begin(session.Turn{
-		Prompt: t.args.request(), Root: t.Workspace.Root(), FollowsUp: p.needs == aSession,
-		Request: t.args.stored(), Pending: t.pendingPatch,
-	})
-	if err != nil {
+	if err := t.session.Begin(t.record()); err != nil {
 		return llm.Message{}, err
 	}
 	t.Emit(event.TurnStarted{Turn: len(t.session.Turns), Prompt: t.args.request(), Model: t.agent.Model().String(), Attached: b.attached})
 	return t.message(b), nil
+}
+
+// record returns what the session keeps of the turn's start.
+func (t *turn) record() session.Turn {
+	p, _ := presetOf(t.args.Action)
+	return session.Turn{
+		Prompt: t.args.request(), Root: t.Workspace.Root(), FollowsUp: p.needs == aSession,
+		Request: t.args.stored(), Pending: t.pendingPatch,
+	}
 }
 
 // takeOverState starts from what earlier turns left. What belongs to another workspace is dropped.
@@ -117,7 +124,7 @@ func (t *turn) takeOverState() {
 	root := t.Workspace.Root()
 	t.state = t.session.State
 	if t.state.Root != root {
-		t.state = session.State{Root: root, Model: t.state.Model, Agent: t.state.Agent}
+		t.state = session.State{Root: root, Model: t.state.Model, Agent: t.state.Agent, ShownStandIn: t.state.ShownStandIn}
 		t.conversation.instructed = nil
 	}
 	if n := len(t.session.Turns); n > 0 && t.session.Turns[n-1].Root != root {

@@ -5,7 +5,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
@@ -53,6 +52,8 @@ type Agent struct {
 	BeforeRequest func()
 	// Forgot, if set, is called when tool output is left out of the history.
 	Forgot func()
+	// Hid, if set, is called when the model is shown a stand-in for a key. Calls may overlap.
+	Hid func()
 	// Changed, if set, returns the files that the draft changes, for the memo of a compaction.
 	Changed func() []string
 	// Touched, if set, is told which files a round's calls named, and returns what the model should know of them.
@@ -61,8 +62,7 @@ type Agent struct {
 	// Outcome accumulates over turns, failed ones too.
 	Outcome Outcome
 
-	tally tally       // of the running Turn
-	hid   atomic.Bool // the model was shown a stand-in for a key
+	tally tally // of the running Turn
 }
 
 // Outcome is what the turns so far have produced.

@@ -153,10 +153,6 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 	if !json.Valid(args) {
 		return result, fmt.Errorf("the arguments are not valid JSON: %s", abridge(string(args), 400))
 	}
-	if r.edits() && a.hid.Load() && strings.Contains(r.call.Arguments, secret.Redacted) {
-		return result, fmt.Errorf("%s stands for a key that you may not see, and writing it would destroy the key; "+
-			"edit around it with fs_replace", secret.Redacted)
-	}
 	if !r.tool.Asks {
 		err := a.Gate.Tool(ctx, r.call.Name, r.record.Subject, r.tool.ReadOnly)
 		if err != nil && (!r.edits() || !errors.Is(err, ErrNobody)) {
@@ -171,8 +167,8 @@ func (a *Agent) execute(ctx context.Context, r *run, args json.RawMessage) (resu
 // session.
 func (a *Agent) hide(text string) string {
 	hidden := secret.Hide(text)
-	if hidden != text {
-		a.hid.Store(true)
+	if hidden != text && a.Hid != nil {
+		a.Hid()
 	}
 	return hidden
 }

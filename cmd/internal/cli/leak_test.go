@@ -83,6 +83,30 @@ func TestAKeyInTheUsersOwnTextIsNeitherSentNorDestroyed(t *testing.T) {
 	}
 }
 
+func TestAStandInFromAnEarlierRunLandsInNoFile(t *testing.T) {
+	files := map[string]string{"run.sh": "KEY=" + llmtest.Key + "\n"}
+	u := newUser(t, files)
+	server := u.model("review-mode: never", llmtest.Text("It sets a key."),
+		toolCall("fs_write_file", "path", "copy.sh", "content", "KEY=[redacted]\n"), runs("echo 'KEY=[redacted]' >run.sh"),
+		llmtest.Always(llmtest.Text("No.")))
+	u.run("ask", "explain run.sh").ok()
+	u.run("ask", "--continue-last", "copy it")
+	wantIn(t, toolResult(server, 2), "only stands for a secret")
+	u.wantTree(files)
+}
+
+func TestADiffHasNoKeyThatWasRemoved(t *testing.T) {
+	body := strings.Repeat("MadeUp01", 8)
+	key := "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n"
+	u := newUser(t, map[string]string{"sub/site.pem": key, "sub/app.yml": "key: |\n" + key, "sub/a.txt": "old\n"})
+	u.other("sh").run("-ec", `git init -q; git add sub; git -c user.name=n -c user.email=e@example.org commit -qm m
+		cd sub; rm site.pem; echo 'key: $KEY' >app.yml; echo new >a.txt`).ok()
+	server := u.model("", llmtest.Text("ok"))
+	u.in("sub").run("ask", "review @diff").ok()
+	wantIn(t, server.Wait(1).Body, "+new")
+	wantNotIn(t, server.Wait(1).Body, body)
+}
+
 func TestEditorsAreRunWithoutKeys(t *testing.T) {
 	testenv.Need(t, "sh")
 	u, bin := newUser(t, nil), testenv.TempDir(t)

@@ -52,6 +52,8 @@ type State struct {
 	Comment *proposal.Comment `json:"comment,omitempty"`
 	Model   string            `json:"model,omitempty"` // that the user picked for this conversation
 	Agent   string            `json:"agent,omitempty"` // likewise
+	// ShownStandIn says that the messages have a stand-in for a secret, which must then land in no file.
+	ShownStandIn bool `json:"shownStandIn,omitempty"`
 	// AgentSession is an outside agent's own id for the conversation, and AgentMode the mode that the user picked for it.
 	AgentSession string `json:"agentSession,omitempty"`
 	AgentMode    string `json:"agentMode,omitempty"`
