@@ -61,10 +61,7 @@ func Ask(ctx context.Context, e *project.Env, args AskArgs) (*AskResult, error) 
 	}
 	defer c.leave()
 	if args.Retry {
-		args, err = c.takeBackLastTurn(ctx, e, args)
-		if err != nil {
-			return nil, err
-		}
+		return c.retry(ctx, e, args)
 	}
 	t := &turn{Env: e, conversation: c, session: c.session, args: args}
 	return t.run(ctx)

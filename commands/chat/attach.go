@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"pillion/engines/agent/event"
@@ -27,6 +29,11 @@ type mention struct {
 	asked bool
 }
 
+// isPicture leaves out SVG, which is sent as text too.
+func (m mention) isPicture() bool {
+	return vision.IsImagePath(m.name) && !strings.HasSuffix(m.name, ".svg")
+}
+
 // mentionsOf returns what a request names, in order.
 func mentionsOf(a AskArgs) (mentions []mention) {
 	prompt := a.Prompt
@@ -36,6 +43,10 @@ func mentionsOf(a AskArgs) (mentions []mention) {
 			prompt = strings.ReplaceAll(prompt, "@"+name, "")
 		}
 	}
+	for _, quoted := range quotedMention().FindAllStringSubmatch(prompt, -1) {
+		mentions = append(mentions, mention{quoted[1], true})
+	}
+	unasked := 0
 	for field := range strings.FieldsSeq(prompt) {
 		if url, ok := strings.CutPrefix(field, "@"); ok && search.IsURL(url) {
 			mentions = append(mentions, mention{strings.TrimRight(url, ".,;"), true})
@@ -44,14 +55,25 @@ func mentionsOf(a AskArgs) (mentions []mention) {
 		for word := range strings.FieldsFuncSeq(field, endsWord) {
 			word = strings.TrimRight(strings.TrimLeft(word, "(<"), ".)>")
 			name, asked := strings.CutPrefix(word, "@")
-			// A plain word is prose, even if a file has that name.
-			isPath := strings.ContainsAny(name, `./\`) || strings.HasSuffix(name, "file")
-			if name != "" && (isPath || asked) {
-				mentions = append(mentions, mention{name, asked})
+			switch {
+			case name == "":
+			case asked:
+				mentions = append(mentions, mention{name, true})
+			case isPath(name) && unasked < maxMentions:
+				unasked++
+				mentions = append(mentions, mention{name, false})
 			}
 		}
 	}
-	return mentions[:min(len(mentions), maxMentions+len(a.Attach))]
+	return mentions[:min(len(mentions), 2*maxMentions+len(a.Attach))]
+}
+
+// quotedMention is a name with spaces, as in @"my notes.txt".
+var quotedMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@"([^"\n]+\.\w+)"`) })
+
+// isPath tells a file's name from a plain word, which is prose even if a file has that name.
+func isPath(name string) bool {
+	return strings.ContainsAny(name, `./\`) || strings.HasSuffix(name, "file")
 }
 
 func endsWord(r rune) bool {
@@ -60,12 +82,12 @@ func endsWord(r rune) bool {
 
 // addAttachments adds what the request names. The files that it only mentions get about room bytes.
 func (t *turn) addAttachments(ctx context.Context, b *brief, a AskArgs, room int) error {
-	var seen []string
+	var seen []mention
 	for _, m := range mentionsOf(a) {
-		if slices.Contains(seen, m.name) || vision.IsImagePath(m.name) && !strings.HasSuffix(m.name, ".svg") {
+		if slices.Contains(seen, m) || m.isPicture() {
 			continue
 		}
-		seen = append(seen, m.name)
+		seen = append(seen, m)
 		if !m.asked {
 			if bool(t.Config.BuiltinTools.Filesystem) && len(b.files) < maxNamedFiles && b.fileBytes() <= room {
 				_ = t.addFile(b, m.name) // most such words name no file
@@ -101,19 +123,28 @@ func (t *turn) addAsked(ctx context.Context, b *brief, name string) error {
 		return nil
 	}
 	err := t.addFile(b, name)
-	if !errors.Is(err, fs.ErrNotExist) || !strings.ContainsAny(name, "./") {
+	if !errors.Is(err, fs.ErrNotExist) || !isPath(name) {
 		return err
 	}
+	path, err := t.onlyPathEndingIn(ctx, name)
+	if err != nil || t.addFolder(b, path) {
+		return err
+	}
+	return t.addFile(b, path)
+}
+
+// onlyPathEndingIn finds a name in any folder of the workspace.
+func (t *turn) onlyPathEndingIn(ctx context.Context, name string) (string, error) {
 	paths, err := PathsEndingIn(ctx, t.Workspace, name)
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case len(paths) == 0:
-		return fmt.Errorf("no file of the workspace has that name: %w", fs.ErrNotExist)
+		return "", fmt.Errorf("no file of the workspace has that name: %w", fs.ErrNotExist)
 	case len(paths) > 1:
-		return fmt.Errorf("%d files have that name, such as %s and %s", len(paths), paths[0], paths[1])
+		return "", fmt.Errorf("%d files have that name, such as %s and %s", len(paths), paths[0], paths[1])
 	}
-	return t.addFile(b, paths[0])
+	return paths[0], nil
 }
 
 func (t *turn) addFile(b *brief, name string) error {

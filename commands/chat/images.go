@@ -42,7 +42,7 @@ func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 		}
 	}
 	for _, name := range ImagesIn(a.Prompt) {
-		source, found := t.FindImage(a.Place.Path, strings.TrimPrefix(name, "@"))
+		source, found := t.findNamedImage(ctx, a, name)
 		if !found || slices.Contains(sources, source) {
 			continue
 		}
@@ -60,6 +60,24 @@ func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 		b.imageNotes += t.eyes.Advice()
 	}
 	return ctx.Err()
+}
+
+// findNamedImage finds a picture that the prompt names. After an @ it is looked for in every folder,
+// and the user is told if it is in none.
+func (t *turn) findNamedImage(ctx context.Context, a AskArgs, name string) (source string, found bool) {
+	name, asked := strings.CutPrefix(name, "@")
+	source, found = t.FindImage(a.Place.Path, name)
+	if found || !asked {
+		return source, found
+	}
+	path, err := t.onlyPathEndingIn(ctx, name)
+	if err == nil {
+		return t.FindImage("", path)
+	}
+	if (mention{name: name}).isPicture() { // of another, addAttachments tells
+		t.Warn(fmt.Sprintf("@%s was not attached: %v", name, err))
+	}
+	return "", false
 }
 
 func isNoPicture(name string) bool { return !vision.IsImagePath(name) && name != vision.Clipboard }

@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"pillion/engines/agent/session"
 	"pillion/engines/agent/tools"
 	"pillion/engines/prose"
-	"pillion/engines/secret"
 	"pillion/workspace/proposal"
 )
 
@@ -70,12 +68,9 @@ func (c *Conversation) rewind(ctx context.Context, e *project.Env, number int) (
 		return nil, err
 	}
 	result := &RewindResult{Session: s.ID, Turn: number, Prompt: first.Prompt}
-	for _, p := range made {
-		undone, err := takeBack(ctx, e, p, first.Time)
-		result.Undone += undone
-		if err != nil {
-			return nil, fmt.Errorf("the conversation was not rewound: %w", err)
-		}
+	result.Undone, err = takeBack(ctx, e, made, first.Time)
+	if err != nil {
+		return nil, fmt.Errorf("the conversation was not rewound: %w", err)
 	}
 	if err := s.Rewind(number); err != nil {
 		return nil, err
@@ -123,29 +118,55 @@ func lastAccept(p *proposal.Proposal) (last time.Time) {
 	return last
 }
 
-// takeBack undoes the hunks of p that were accepted since a time, and rejects those that are then pending.
-func takeBack(ctx context.Context, e *project.Env, p *proposal.Proposal, since time.Time) (undone int, err error) {
+// takeBack undoes the hunks that were accepted since a time, and rejects those that are then pending.
+// If one cannot be undone, those before it are accepted again.
+func takeBack(ctx context.Context, e *project.Env, made []*proposal.Proposal, since time.Time) (undone int, err error) {
+	hunks := make([][]int, len(made))
+	for i, p := range made {
+		hunks[i] = acceptedSince(e, p, since)
+		if len(hunks[i]) == 0 {
+			continue
+		}
+		_, err := e.Proposals.Undo(ctx, e.Workspace, p.ID, proposal.Choice{Hunks: hunks[i]}, e.Applier())
+		if err != nil {
+			return 0, errors.Join(err, acceptAgain(context.WithoutCancel(ctx), e, made[:i], hunks))
+		}
+		undone += len(hunks[i])
+	}
+	for _, p := range made {
+		_, err := e.Proposals.Reject(ctx, e.Workspace, p.ID, proposal.Choice{})
+		if err != nil && !errors.Is(err, proposal.ErrNothing) {
+			return undone, err
+		}
+	}
+	return undone, nil
+}
+
+// acceptAgain puts back the hunks of each proposal, from the last.
+func acceptAgain(ctx context.Context, e *project.Env, undone []*proposal.Proposal, hunks [][]int) error {
+	for i, p := range slices.Backward(undone) {
+		if len(hunks[i]) == 0 {
+			continue
+		}
+		_, err := e.Proposals.Accept(ctx, e.Workspace, p.ID, proposal.Choice{Hunks: hunks[i]}, e.Applier())
+		if err != nil {
+			return fmt.Errorf("proposal %s was undone, and could not be accepted again: %w", p.ID, err)
+		}
+	}
+	return nil
+}
+
+func acceptedSince(e *project.Env, p *proposal.Proposal, since time.Time) (hunks []int) {
 	status := e.Proposals.Status(e.Workspace, p)
-	var accepted []int
 	for _, f := range p.Files {
 		for _, h := range f.Hunks {
 			earlier := !h.AcceptedAt.IsZero() && h.AcceptedAt.Before(since)
 			if status.Hunks[h.Number-1].State == proposal.Accepted && !earlier {
-				accepted = append(accepted, h.Number)
+				hunks = append(hunks, h.Number)
 			}
 		}
 	}
-	if len(accepted) > 0 {
-		_, err = e.Proposals.Undo(ctx, e.Workspace, p.ID, proposal.Choice{Hunks: accepted}, e.Applier())
-		if err != nil {
-			return 0, err
-		}
-	}
-	_, err = e.Proposals.Reject(ctx, e.Workspace, p.ID, proposal.Choice{})
-	if errors.Is(err, proposal.ErrNothing) {
-		err = nil
-	}
-	return len(accepted), err
+	return hunks
 }
 
 // proposeAgain brings back the edits that were pending before the rewound turns revised them.
@@ -168,83 +189,4 @@ func (c *Conversation) proposeAgain(ctx context.Context, e *project.Env, pending
 	state := s.State
 	state.Proposal = p.ID
 	return p.ID, errors.Join(err, s.SetState(state))
-}
-
-// storedRequest is a request as its turn keeps it, to be tried again.
-type storedRequest struct {
-	AskArgs
-	Place   project.Place `json:"place,omitzero"`
-	Refines string        `json:"refines,omitempty"`
-}
-
-// maxStoredRequest keeps a large input, which the messages hold already, from being stored twice.
-const maxStoredRequest = 256 << 10
-
-// stored returns the request as JSON, or nil if it is too large to keep.
-func (a *AskArgs) stored() json.RawMessage {
-	size := len(a.Prompt) + len(a.Input) + len(a.Place.Reading)
-	for _, image := range a.Images {
-		size += len(image)
-	}
-	if size > maxStoredRequest {
-		return nil
-	}
-	request := storedRequest{AskArgs: *a, Place: a.Place}
-	if a.refines != nil {
-		request.Refines = a.refines.ID
-	}
-	data, _ := json.Marshal(request) // it holds nothing that JSON cannot
-	hidden := []byte(secret.Hide(string(data)))
-	if !json.Valid(hidden) {
-		return nil
-	}
-	return hidden
-}
-
-// takeBackLastTurn rewinds one turn, and returns its request with the changes in retry.
-func (c *Conversation) takeBackLastTurn(ctx context.Context, e *project.Env, retry AskArgs) (AskArgs, error) {
-	turns := c.session.Turns
-	if len(turns) == 0 {
-		return retry, errors.New("the conversation has no turn to try again")
-	}
-	last := turns[len(turns)-1]
-	request := storedRequest{AskArgs: AskArgs{Prompt: last.Prompt}}
-	if last.HasEvents && json.Unmarshal(last.Request, &request) != nil {
-		return retry, errors.New("the last request was too large to keep; rewind that turn and send it again")
-	}
-	args := request.AskArgs
-	args.Place, args.Retry = request.Place, false
-	args.Session, args.Unsaved, args.Pipe, args.ModelIsSet = retry.Session, retry.Unsaved, retry.Pipe, retry.ModelIsSet
-	args.Propose = args.Propose || retry.Propose
-	if retry.Prompt != "" {
-		args.Prompt, args.Action = retry.Prompt, ""
-	}
-	if retry.Model != "" || retry.Agent != "" {
-		args.Model, args.Agent = retry.Model, retry.Agent
-	}
-	args.addFrom(retry)
-	if request.Refines != "" && request.Refines != last.StateBefore.Proposal {
-		return retry, errors.New("the last turn refined a proposal from elsewhere; refine that again instead")
-	}
-	_, err := c.rewind(ctx, e, len(turns))
-	return args, err
-}
-
-// addFrom adds to a request that is tried again what the user has picked or attached since.
-func (a *AskArgs) addFrom(retry AskArgs) {
-	a.Role = cmp.Or(retry.Role, a.Role)
-	a.Attach = appendNew(a.Attach, retry.Attach)
-	a.Images = appendNew(a.Images, retry.Images)
-	if retry.Place.Selects {
-		a.Place = retry.Place
-	}
-}
-
-func appendNew(list, more []string) []string {
-	for _, name := range more {
-		if !slices.Contains(list, name) {
-			list = append(list, name)
-		}
-	}
-	return list
 }

@@ -220,6 +220,36 @@ func TestARewindThatWouldLoseTypingIsRefused(t *testing.T) {
 	wantEqual(t, "turns", len(eventsOf[event.TurnStarted](storedEvents(t, e, turn.Session))), 1)
 }
 
+func TestARefusedRewindUndoesNothing(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	u.model("", finalEdit("a.txt", "top", "TOP"), finalEdit("a.txt", "bottom", "BOTTOM"))
+	e := u.inEditor()
+	e.Open("a.txt")
+	session := e.Done(e.Do("pillion.ask", "one")).Session
+	e.Done(e.Do("pillion.accept"))
+	e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "prompt": "two"}))
+	e.Done(e.Do("pillion.accept"))
+	e.Type("a.txt", "TOP", "TOP, and mine")
+	wantIn(t, e.Ended(e.Do("pillion.rewind", lsptest.Object{"session": session, "turn": 1})).Error, "not rewound")
+	wantIn(t, e.Text("a.txt"), "TOP, and mine", "BOTTOM")
+}
+
+func TestARetryThatCannotStartCanBeRetried(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	model := u.model("", finalEdit("a.txt", "top", "TOP"), llmtest.Always(llmtest.Text("ok")))
+	e := u.inEditor()
+	e.Open("a.txt")
+	session := e.Done(e.Do("pillion.ask", "one")).Session
+	e.Done(e.Do("pillion.accept"))
+	e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "prompt": "two"}))
+	wantIn(t, e.Ended(e.Do("pillion.ask", lsptest.Object{"session": session, "retry": true, "role": "typo"})).Error, "no role")
+	e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "retry": true}))
+	wantIn(t, model.Wait(3).Last().Text, "two")
+	wantIn(t, e.Text("a.txt"), "TOP")
+}
+
 func TestARetryAsksAgainFromTheSamePlace(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, twoFiles)
@@ -240,14 +270,23 @@ func TestARetryAsksAgainFromTheSamePlace(t *testing.T) {
 
 func TestWhatARequestAttaches(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"pkg/cut_test.go": "package cutting\n", "x/same.go": "package x\n", "y/same.go": "package y\n"}
+	files := map[string]string{
+		"pkg/cut_test.go": "package cutting\n", "x/same.go": "package x\n", "y/same.go": "package y\n",
+		"pkg/Dockerfile": "FROM a\n", "pkg/deep/shot.png": whitePNG, "my notes.txt": "noted\n",
+	}
 	for prompt, c := range map[string]struct{ attached, sent, warning string }{
-		"see @cut_test.go":   {attached: "[{file pkg/cut_test.go}]", sent: "package cutting"},
-		"see @pkg/, please":  {attached: "[{folder pkg/}]", sent: "cut_test.go"},
-		"see @same.go":       {attached: "[]", warning: "2 files have that name"},
-		"see @gone.go":       {attached: "[]", warning: "@gone.go was not attached"},
-		"add an @Override":   {attached: "[]"},
-		"what is in @diff ?": {attached: "[{diff git diff}]", sent: "+package changed"},
+		"see @cut_test.go":                 {attached: "[{file pkg/cut_test.go}]", sent: "package cutting"},
+		"see @pkg/, please":                {attached: "[{folder pkg/}]", sent: "cut_test.go"},
+		"see @Dockerfile":                  {attached: "[{file pkg/Dockerfile}]", sent: "FROM"},
+		`see @"my notes.txt"`:              {attached: "[{file my notes.txt}]", sent: "noted"},
+		"see @deep/":                       {attached: "[{folder pkg/deep/}]", sent: "shot.png"},
+		"see @shot.png":                    {attached: "[{image shot.png}]"},
+		"see @gone.png":                    {attached: "[]", warning: "@gone.png was not attached"},
+		"cut_test.go is odd: @cut_test.go": {attached: "[{file pkg/cut_test.go}]"},
+		"see @same.go":                     {attached: "[]", warning: "2 files have that name"},
+		"see @gone.go":                     {attached: "[]", warning: "@gone.go was not attached"},
+		"add an @Override":                 {attached: "[]"},
+		"what is in @diff ?":               {attached: "[{diff git diff}]", sent: "+package changed"},
 	} {
 		t.Run(prompt, func(t *testing.T) {
 			u := newUser(t, files)
