@@ -31,11 +31,6 @@ func refineUnderCursor(a *chat.AskArgs, place project.Place) (verb string, args 
 	return "refine", &chat.RefineArgs{HunkRef: under.HunkRef, Prompt: a.Prompt, Images: a.Images, Web: a.Web, Role: a.Role, Propose: a.Propose}
 }
 
-// RunPlan is the action that approves a session's plan.
-func RunPlan(session string) Action {
-	return Action{Title: "Run the plan", Verb: "ask", Args: &chat.AskArgs{Action: chat.RunPlan, Session: session}}
-}
-
 func describeTurn(r *chat.AskResult, title string) Outcome {
 	const width = 60
 	out := proposed(r.Proposal, "")
@@ -65,7 +60,7 @@ func describeTurn(r *chat.AskResult, title string) Outcome {
 	retry := Action{Title: "Try again", Verb: "ask", Args: &chat.AskArgs{Retry: true, Session: r.Session}}
 	switch {
 	case out.Plan:
-		out.Next = []Action{RunPlan(r.Session)}
+		out.Next = PlanActions(r.Session)
 	case r.End == event.AtLimit || r.End == event.Cancelled:
 		out.Next = []Action{goOn}
 	case r.End == event.Failed && r.Requests > 0:

@@ -55,6 +55,18 @@ func (r *CheckResult) Markdown() string {
 	return heading + "\n" + prose.Fence("console", "$ "+r.Check.Command+"\n"+r.Check.Output) + "\n"
 }
 
+// CheckActions are the ways to a better verdict on a proposal: renewing one that is
+// stale, or else running tests that have not run.
+func CheckActions(e *project.Env, v *project.ProposalView) []Action {
+	if v.Overview(v.Status).Stale() {
+		return []Action{{Title: "Check again", Verb: "check", Args: &CheckArgs{HunkRef: project.HunkRef{ID: v.ID, Revision: v.Revision}}}}
+	}
+	if tests := TestsFor(v.Proposal); tests != "" && e.Config.Check == "" {
+		return []Action{RunTests(v.ID, tests)}
+	}
+	return nil
+}
+
 // message is the result in one line.
 func (r *CheckResult) message() string {
 	line := cmp.Or(r.Overview(r.Status).Verdict(), "nothing to check")

@@ -54,6 +54,8 @@ func init() {
 type HistoryArgs struct {
 	Session string `json:"session,omitempty"`
 	New     bool   `json:"new,omitempty"`
+	// Last, if set, is how many of the last turns are wanted in full.
+	Last int `json:"last,omitempty"`
 }
 
 // History is a conversation so far.
@@ -62,6 +64,8 @@ type History struct {
 	// Running says that this process is taking a turn of it.
 	Running bool          `json:"running"`
 	Events  []event.Event `json:"events"`
+	// Outlined is how many of the first turns have only their messages, usage and proposals.
+	Outlined int `json:"outlined,omitempty"`
 }
 
 // Markdown implements Result.
@@ -85,7 +89,34 @@ func history(_ context.Context, e *project.Env, a HistoryArgs) (*History, error)
 	if events == nil {
 		events = []event.Event{}
 	}
-	return &History{Session: c.ID(), Running: c.Running(), Events: events}, err
+	h := &History{Session: c.ID(), Running: c.Running(), Events: events}
+	if a.Last > 0 {
+		h.outlineAllBut(a.Last)
+	}
+	return h, err
+}
+
+// outlineAllBut leaves most events of the turns before the last ones out. What stays is
+// enough to number the turns, to sum the cost and to find the latest proposal.
+func (h *History) outlineAllBut(last int) {
+	var starts []int
+	for i, e := range h.Events {
+		if _, ok := e.Data.(event.TurnStarted); ok {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) <= last {
+		return
+	}
+	h.Outlined = len(starts) - last
+	var outline []event.Event
+	for _, e := range h.Events[:starts[h.Outlined]] {
+		switch e.Data.(type) {
+		case event.TurnStarted, event.Usage, event.Proposed, event.Decided:
+			outline = append(outline, e)
+		}
+	}
+	h.Events = append(outline, h.Events[starts[h.Outlined]:]...)
 }
 
 // maxSessionChoices is how many past conversations a picker is given.

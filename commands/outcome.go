@@ -29,6 +29,8 @@ type Outcome struct {
 	NeedsSetup bool
 	// Next is what else can be done about it, the likeliest first.
 	Next []Action
+	// Unattended, if set, is the action that follows when nobody is there to choose one.
+	Unattended *Action
 	// FollowUp, if set, is work that a job.Editor does afterwards, without keeping the
 	// user waiting. It may change the proposal, and may have a warning for the user.
 	FollowUp FollowUp

@@ -205,6 +205,7 @@ func (c Call) Run(ctx context.Context, e *project.Env) (Outcome, error) {
 	out, err := c.run(ctx, e, c.Title)
 	out.addWaysOn(c, err)
 	out.offerTests(e)
+	out.approveUnattended(e)
 	_, setupFault := errors.AsType[*llm.SetupError](err)
 	out.NeedsSetup = setupFault || errors.Is(err, llm.ErrNoModel)
 	if d := out.Document; d != nil && d.LookedUp && c.place.Session != "" {

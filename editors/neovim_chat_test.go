@@ -3,6 +3,7 @@
 package editors_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,8 @@ import (
 	"testing"
 
 	"pillion/editors/testenv"
+	"pillion/engines/agent/event"
+	"pillion/engines/agent/session"
 	"pillion/engines/llm"
 	"pillion/engines/llm/llmtest"
 	"pillion/engines/vision/visiontest"
@@ -257,6 +260,58 @@ func TestNeovimGoesOnFromElsewhere(t *testing.T) {
 		n.Type(`\ij\ia\ia`)
 		n.sees(`already accepted|no hunk is pending`)
 		n.saved(n.save, edited(project(), "client.go", attemptsEdit))
+	})
+}
+
+func TestNeovimTakesBackOnlyWhatItHasShown(t *testing.T) {
+	inNeovimChat(t, project(), "", func(n neovim, model *llmtest.Server) {
+		model.Add(llmtest.Text("\x1b[31mApples\x1b[0m."), llmtest.Text("Bananas."), llmtest.Text("Cherries."), llmtest.Text("Dates."))
+		n.toPrompt()
+		n.Type("first wish\r")
+		n.idle(`│ Apples\.`)
+		n.pillion("ask", "--continue-last", "second wish")
+		n.Type("/retry")
+		n.sees(`Take the last turn`)
+		n.Type("\r")
+		n.idle(`(?s)Bananas.*gone on elsewhere`)
+		n.seesNo(`Take the last turn`)
+
+		n.Type("/edit\r")
+		n.sees(`Replaces your last message`)
+		n.pillion("ask", "--continue-last", "third wish")
+		n.Type("\r")
+		n.idle(`(?s)Cherries.*gone on elsewhere.*│ second wish`)
+		n.seesNo(`Replaces your last message`)
+		n.Type("\r")
+		n.idle(`Dates`)
+		wantIn(n.t, model.Wait(4).Body, "Bananas.")
+		wantIn(n.t, model.Wait(4).Body, "Cherries.")
+	})
+}
+
+func TestNeovimOutlinesTheStartOfALongConversation(t *testing.T) {
+	inNeovimChat(t, project(), "", func(n neovim, _ *llmtest.Server) {
+		s := session.OpenStore(filepath.Join(n.home, ".local/share/pillion/sessions")).New()
+		err := s.Lock()
+		for turn := 1; turn <= 32; turn++ {
+			prompt := fmt.Sprint("wish ", turn)
+			err = errors.Join(err, s.Begin(session.Turn{Prompt: prompt, Root: n.project}))
+			s.Record(event.TurnStarted{Turn: turn, Prompt: prompt})
+			s.Record(event.Text{Text: fmt.Sprintf("Answer %d.", turn)})
+			s.Record(event.Usage{Model: "test/scripted", Usage: llm.Usage{Input: 10, Cost: new(0.25)}})
+			s.Record(event.TurnEnded{End: event.Done})
+		}
+		if err := errors.Join(err, s.Unlock()); err != nil {
+			n.t.Fatal(err)
+		}
+		n.toPrompt()
+		n.sees(`(?s)\$8\.00.*Answer 32\.`)
+		n.escape()
+		n.Type("\x17kgg")
+		n.sees(`(?s)wish 2.*proposals of 2.*Answer 3\.`)
+		n.seesNo(`Answer 2\.`)
+		n.Type("\t\r")
+		n.sees(`(?s)\$8\.00.*wish 2.*Answer 2\.`)
 	})
 }
 

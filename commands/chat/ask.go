@@ -24,6 +24,8 @@ type AskResult struct {
 	Requests int                `json:"requests"`
 	// End says how the turn ended. With any but event.Done the answer is cut off.
 	End event.TurnEnd `json:"end,omitempty"`
+	// Waiting is the proposal of an earlier turn that is still pending, if this turn made none.
+	Waiting string `json:"waiting,omitempty"`
 	// Joined says that the request became part of a running turn, whose own result has the rest.
 	Joined bool `json:"joined,omitempty"`
 }

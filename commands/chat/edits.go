@@ -139,9 +139,6 @@ func (t *turn) store(ctx context.Context, incomplete string) error {
 	if t.saved != nil && (err == nil || t.proposal != nil) {
 		err = errors.Join(err, t.session.DropDraft())
 	}
-	if t.proposal == nil && t.base != nil && t.args.refines == nil {
-		t.Warn(fmt.Sprintf("proposal %s, from an earlier turn, is still waiting for review", t.base.ID))
-	}
 	t.state.Rules = t.gate.Rules()
 	t.state.ShownStandIn = t.draft.RefusesStandIns()
 	t.state.Proposal = ""

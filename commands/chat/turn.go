@@ -220,6 +220,9 @@ func (t *turn) result(end event.TurnEnd) *AskResult {
 		Proposal: t.proposal, Applied: t.applied,
 		Tools: out.Calls, Usage: out.Usage, Requests: out.Requests, End: end,
 	}
+	if t.proposal == nil && t.base != nil && t.args.refines == nil {
+		r.Waiting = t.base.ID
+	}
 	// Remarks between tool calls would spoil what a script parses, or a plan.
 	if t.args.Pipe.Minimal || t.args.Pipe.json() || r.Plan {
 		r.Answer = out.Last

@@ -10,18 +10,13 @@ import (
 	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/commands/project"
-	"pillion/engines/agent/policy"
 )
 
 // decidePlan returns the request that follows a plan, or nil if none is to.
-func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, plan commands.Outcome) (*chat.AskArgs, error) {
-	approval := plan.Next[0].Args.(*chat.AskArgs)
+func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, plan commands.Outcome) (*commands.Action, error) {
 	console := a.console()
 	if console == nil || o.asJSON || o.events {
-		if e.Config.ReviewMode == policy.Never {
-			return approval, nil
-		}
-		return nil, nil
+		return plan.Unattended, nil
 	}
 	if !terminal.IsTerminal(a.stdout) { // the plan went into a pipe, unseen
 		screen := rendered(a.stderr, e.Config)
@@ -36,13 +31,13 @@ func (a *app) decidePlan(ctx context.Context, e *project.Env, o *askOptions, pla
 			terminal.Option{Key: 'n', Label: "plan again"}, terminal.Option{Key: 'q', Label: "stop"})
 		switch key {
 		case 'y':
-			return approval, nil
+			return new(commands.RunPlan(plan.Session)), nil
 		case 'n':
-			return &chat.AskArgs{Session: plan.Session, Action: chat.Replan}, nil
+			return new(commands.PlanAgain(plan.Session)), nil
 		case 'm':
 			feedback, err := terminal.Compose(ctx, console.In, a.stderr)
 			if !errors.Is(err, io.EOF) {
-				return &chat.AskArgs{Session: plan.Session, Prompt: feedback, Plan: true}, err
+				return &commands.Action{Verb: "ask", Args: &chat.AskArgs{Session: plan.Session, Prompt: feedback, Plan: true}}, err
 			}
 		default:
 			return nil, err

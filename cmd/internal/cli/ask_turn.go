@@ -42,8 +42,9 @@ func (a *app) converse(ctx context.Context, e *project.Env, o *askOptions, first
 		if next == nil {
 			return a.holdPlan(e, o, result)
 		}
-		next.Propose, next.Pipe, next.Unsaved, next.ModelIsSet = first.Propose, first.Pipe, first.Unsaved, first.ModelIsSet
-		action.Args = next
+		action = *next
+		args := action.Args.(*chat.AskArgs)
+		args.Propose, args.Pipe, args.Unsaved, args.ModelIsSet = first.Propose, first.Pipe, first.Unsaved, first.ModelIsSet
 	}
 }
 
@@ -109,6 +110,9 @@ func (a *app) settle(ctx context.Context, e *project.Env, o *askOptions, result 
 
 // report prints what ends a run, and passes its error on.
 func (a *app) report(e *project.Env, o *askOptions, result *chat.AskResult, err error) error {
+	if result.Waiting != "" {
+		a.host.Warn(fmt.Sprintf("proposal %s, from an earlier turn, is still waiting for review", result.Waiting))
+	}
 	if e.Config.ShowTokenUsage && result.Requests > 0 {
 		a.say("%s", terminal.Tokens(result.Usage))
 	}

@@ -226,6 +226,63 @@ func TestRetryEditAndRewind(t *testing.T) {
 	}
 }
 
+func TestAConversationThatGoesOnElsewhere(t *testing.T) {
+	u := newShellUser(t)
+	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"), llmtest.Text("four"), threeHunks, llmtest.Text("six"))
+	s := u.converse("pillion ask --chat first")
+	s.Await(`^one$` + idle)
+
+	t.Log("a retry does not take back a turn that was never shown")
+	u.run("ask", "-c", "second").ok()
+	s.Type("/retry\r")
+	s.Await(`^> second\n\ntwo\n[\s\S]*gone on elsewhere[\s\S]*^> /retry\n─`)
+	s.Press("C-u")
+
+	t.Log("a message follows the turns that were missed, which keep their numbers")
+	u.run("ask", "-c", "third").ok()
+	s.Type("fourth\r")
+	s.Await(`^> third\n\nthree\n\n> fourth\n\nfour$` + idle)
+	wantIn(t, model.Wait(4).Body, "second", "third")
+	s.Type("/rewind\r")
+	s.Await(`❯ fourth +turn 4`)
+	s.Press("C-c")
+
+	t.Log("a proposal is offered as it arrives, and a later turn does not warn of it")
+	u.run("ask", "-c", "--propose", "shout").ok()
+	s.Await(`Not applied yet: 3 hunks`)
+	s.Type("why\r")
+	wantNotIn(t, s.Await(`^six$[\s\S]*Not applied yet: 3 hunks`+idle), "still waiting")
+}
+
+func TestARewindEndsTheEditOfAMessage(t *testing.T) {
+	u := newShellUser(t)
+	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"))
+	u.sh("pillion ask first; pillion ask -c second", 0)
+	s := u.converse("pillion -c")
+	s.Type("/edit\r\x15/rewind 2\r")
+	s.Await(`taken back[\s\S]*^> second\n─` + idle)
+	s.Press("Enter")
+	s.Await(`^three$`)
+	wantIn(t, model.Wait(3).Body, `"one"`)
+}
+
+func TestQuickMessagesKeepTheirOrder(t *testing.T) {
+	u := newShellUser(t)
+	u.model("", llmtest.Always(llmtest.Text("ok")))
+	s := u.converse("pillion")
+	s.Type("alpha\rbeta\rgamma\r")
+	s.Await(`^> alpha$[\s\S]*^> beta$[\s\S]*^> gamma\n\nok` + idle)
+}
+
+func TestAPlanIsAskedForAgain(t *testing.T) {
+	u := newShellUser(t)
+	model := u.model("", llmtest.Text("plan A"), llmtest.Text("plan B"))
+	s := u.converse("pillion ask --chat --plan shout")
+	choose(s, "Plan again")
+	s.Await(`plan B[\s\S]*Run the plan` + idle)
+	wantIn(t, model.Wait(2).Last().Text, "another approach")
+}
+
 func TestQuestionsInAConversation(t *testing.T) {
 	u := newShellUser(t)
 	model := u.model("", shellCall("touch one\rls", true), shellCall("touch two", true), llmtest.Text("done"))

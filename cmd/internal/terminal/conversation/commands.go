@@ -87,7 +87,7 @@ func (s *screen) send(typed string, action commands.Action) {
 	if args, ok := action.Args.(*chat.AskArgs); ok {
 		j.draft, s.draft = s.draft, draft{}
 		args.Input, args.Images = j.draft.input, j.draft.images
-		args.Retry = args.Retry || j.draft.replaces
+		args.Retry = args.Retry || j.draft.replaces && args.Action == ""
 		args.Plan = args.Plan || (s.First.Plan || s.planning) && args.Action == "" && !args.Retry
 		for _, name := range j.draft.mentions {
 			if strings.Contains(name, " ") && strings.Contains(args.Prompt, "@"+name) {
@@ -198,23 +198,23 @@ func (s *screen) pickRole(filter string) {
 }
 
 func (s *screen) pickTurn() {
-	if len(s.prompts) == 0 {
+	if len(s.turns) == 0 {
 		s.transcript.note("There is no turn to take back.")
 		return
 	}
 	var items []item
-	for i, prompt := range slices.Backward(s.prompts) {
+	for i, t := range slices.Backward(s.turns) {
 		rewind := commands.Action{Verb: "rewind", Args: &chat.RewindArgs{Session: s.state.Session, Turn: i + 1}}
-		items = append(items, item{prompt, fmt.Sprint("turn ", i+1), func() { s.run(rewind) }})
+		items = append(items, item{t.prompt, fmt.Sprint("turn ", i+1), func() { s.run(rewind) }})
 	}
 	s.pick("Take back which turn, and all after it?", "", items)
 }
 
 func (s *screen) editLast() {
-	if len(s.prompts) == 0 {
+	if len(s.turns) == 0 {
 		s.transcript.note("There is no message to edit.")
 		return
 	}
-	s.composer.SetText(s.prompts[len(s.prompts)-1])
+	s.composer.SetText(s.turns[len(s.turns)-1].prompt)
 	s.draft.replaces = true
 }

@@ -76,8 +76,8 @@ type screen struct {
 
 	state          commands.ChatState
 	meter          event.Meter
-	prompts        []string // of the turns so far
-	planning       bool     // a plan awaits approval, so a message is feedback on it
+	turns          []turn
+	planning       bool // a plan awaits approval, so a message is feedback on it
 	agentSlashes   commands.Slashes
 	releaseUnsaved func()
 
@@ -158,7 +158,7 @@ func (s *screen) printAtOnce() {
 }
 
 func (s *screen) left() (left Left) {
-	if len(s.prompts) > 0 && s.First.Unsaved == nil {
+	if len(s.turns) > 0 && s.First.Unsaved == nil {
 		left.Session = s.state.Session
 	}
 	if s.proposals.pending() {

@@ -33,17 +33,17 @@ func (s *screen) greet() {
 }
 
 // follow keeps what the screen has to know of an event, apart from drawing it.
-func (s *screen) follow(data event.Data) {
-	s.meter.Add(data)
-	switch data := data.(type) {
+func (s *screen) follow(e event.Event) {
+	s.meter.Add(e.Data)
+	switch data := e.Data.(type) {
 	case event.TurnStarted:
-		s.prompts = append(s.prompts, data.Prompt)
-		s.planning = false
+		s.turns = append(s.turns, turn{data.Prompt, e.Time})
+		s.planning, s.draft.replaces = false, false
 	case event.TurnEnded:
 		s.planning = data.Plan
 	case event.Rewound:
-		s.prompts = s.prompts[:min(len(s.prompts), data.Turn-1)]
-		s.planning = false
+		s.turns = slices.Clip(s.turns[:min(len(s.turns), data.Turn-1)])
+		s.planning, s.draft.replaces = false, false
 	}
 }
 
@@ -52,25 +52,21 @@ func (s *screen) replay(h *commands.History) {
 	if s.First.Unsaved == nil {
 		s.state.Session = h.Session
 	}
-	s.meter, s.prompts, s.planning, s.offers = event.Meter{}, nil, false, nil
+	s.meter, s.turns, s.planning, s.offers = event.Meter{}, nil, false, nil
 	s.setProposal(nil)
 	var starts []int
-	var lastProposal string
 	for i, e := range h.Events {
-		s.follow(e.Data)
-		switch data := e.Data.(type) {
-		case event.TurnStarted:
+		s.follow(e)
+		if data, ok := e.Data.(event.TurnStarted); ok {
 			starts = append(starts, i)
 			s.composer.Remember(data.Prompt)
-		case event.Proposed:
-			lastProposal = data.Proposal
 		}
 	}
 	if len(starts) == 0 {
 		return
 	}
 
-	title := prose.Line(s.prompts[0], 60)
+	title := prose.Line(s.turns[0].prompt, 60)
 	s.transcript.print(paragraph, s.transcript.wrap("", fmt.Sprintf("Continuing %s: %s", session.Short(h.Session), title), s.Bold)...)
 	shown := h.Events
 	if earlier := len(starts) - replayedTurns; earlier > 0 {
@@ -82,10 +78,10 @@ func (s *screen) replay(h *commands.History) {
 	}
 	s.transcript.settle()
 	if s.planning {
-		s.offer([]commands.Action{commands.RunPlan(h.Session)})
+		s.offer(commands.PlanActions(h.Session))
 	}
-	if lastProposal != "" {
-		s.resumeProposal(lastProposal)
+	if id := lastProposal(h.Events); id != "" {
+		s.resumeProposal(id)
 	}
 }
 

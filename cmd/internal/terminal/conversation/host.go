@@ -17,6 +17,7 @@ type host struct {
 }
 
 func (h *host) Emit(e event.Event) {
+	h.job.markBegun()
 	if proposed, ok := e.Data.(event.Proposed); ok {
 		if v, err := h.env.Show(project.HunkRef{ID: proposed.Proposal}); err == nil {
 			h.screen.mailbox.post(func() { h.screen.showProposal(v) })

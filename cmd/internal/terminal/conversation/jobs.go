@@ -29,6 +29,11 @@ type running struct {
 	// then, if set, is called with the last action's result, after that has been drawn.
 	then func(result)
 
+	isMessage bool
+	// begun is done at its first event, or its end. A later message waits for that, or two quick ones could swap.
+	begun     context.Context
+	markBegun context.CancelFunc
+
 	started time.Time
 	cancel  context.CancelFunc
 	status  string
@@ -50,6 +55,14 @@ type result struct {
 	view        *project.ProposalView // the proposal that it was about, or else the conversation's
 }
 
+// A view is what the user had before them when they started a job.
+type view struct {
+	place    project.Place
+	proposal string
+	turns    []turn
+	idle     bool // no other job was running
+}
+
 func (s *screen) run(actions ...commands.Action) { s.start(&running{}, actions...) }
 
 // start runs actions one after another, up to the first that fails.
@@ -60,17 +73,23 @@ func (s *screen) start(j *running, actions ...commands.Action) {
 	if j.endsReview() {
 		s.dropQuestion(s.proposals.awaited)
 	}
+	j.begun, j.markBegun = context.WithCancel(ctx)
+	_, j.isMessage = actions[0].Args.(*chat.AskArgs)
+	ahead := slices.DeleteFunc(slices.Clone(s.jobs), func(other *running) bool { return !j.isMessage || !other.isMessage })
 	s.jobs = append(s.jobs, j)
 	s.offers = nil
 	for i := range actions {
 		actions[i] = s.withOptions(actions[i])
 	}
-	place, latest := s.state.Place(), s.state.Proposal.ID
+	shown := view{place: s.state.Place(), proposal: s.state.Proposal.ID, turns: s.turns, idle: len(s.jobs) == 1}
 	s.working.Go(func() {
 		defer cancel()
+		for _, other := range ahead {
+			<-other.begun.Done()
+		}
 		var r result
 		for _, action := range actions {
-			r = s.perform(ctx, j, action, place, latest)
+			r = s.perform(ctx, j, action, shown)
 			drawn := r
 			s.mailbox.post(func() { s.drawResult(j, drawn) })
 			if r.err != nil {
@@ -96,7 +115,7 @@ func (s *screen) withOptions(action commands.Action) commands.Action {
 }
 
 // perform runs on the job's goroutine.
-func (s *screen) perform(ctx context.Context, j *running, action commands.Action, place project.Place, latest string) (r result) {
+func (s *screen) perform(ctx context.Context, j *running, action commands.Action, shown view) (r result) {
 	r.action = action
 	defer func() {
 		if p := recover(); p != nil { // the terminal must not be left in raw mode
@@ -110,12 +129,15 @@ func (s *screen) perform(ctx context.Context, j *running, action commands.Action
 		return r
 	}
 	h.env = e
-	call, err := commands.Lookup(action.Verb).Call(action.Args, place)
+	call, err := commands.Lookup(action.Verb).Call(action.Args, shown.place)
+	if err == nil && shown.idle {
+		err = s.lookElsewhere(ctx, e, action, shown)
+	}
 	if err == nil {
 		r.Outcome, err = call.Run(ctx, e)
 	}
 	r.err = err
-	if id := cmp.Or(r.Proposal, latest); id != "" {
+	if id := cmp.Or(r.Proposal, shown.proposal); id != "" {
 		r.view, _ = e.Show(project.HunkRef{ID: id}) // one that is gone has nothing to offer
 	}
 	return r
@@ -131,7 +153,7 @@ func (s *screen) stop() {
 
 // handle takes an event of a job.
 func (s *screen) handle(j *running, e event.Event) {
-	s.follow(e.Data)
+	s.follow(e)
 	switch data := e.Data.(type) {
 	case event.Status:
 		j.status = data.Text
@@ -193,11 +215,11 @@ func (s *screen) putBack(text string) {
 // finish ends a job, and offers what could be done next.
 func (s *screen) finish(j *running, r result) {
 	s.jobs = slices.DeleteFunc(s.jobs, func(other *running) bool { return other == j })
-	_, isMessage := r.action.Args.(*chat.AskArgs)
-	unsent := isMessage && r.err != nil && !j.told
+	unsent := j.isMessage && r.err != nil && !j.told
 	if unsent {
 		s.putBack(j.typed)
 		s.draft = j.draft
+		s.draft.replaces = j.draft.replaces && !errors.Is(r.err, errWentOn)
 	}
 	if r.view != nil && (r.Proposal != "" || r.view.ID == s.state.Proposal.ID) { // another job may have made a newer one
 		s.setProposal(r.view)
@@ -214,7 +236,7 @@ func (s *screen) finish(j *running, r result) {
 	s.transcript.settle()
 	s.offer(r.Next, s.remedies(j, r, unsent)...)
 	s.lookAtChanges()
-	if isMessage && j.told {
+	if j.isMessage && j.told {
 		s.findAgentSlashes()
 	}
 }

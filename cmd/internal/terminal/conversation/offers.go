@@ -1,12 +1,16 @@
 package conversation
 
-import "pillion/commands"
+import (
+	"errors"
+
+	"pillion/commands"
+)
 
 // remedies returns the options that may mend an error, besides its outcome's own.
 func (s *screen) remedies(j *running, r result, unsent bool) []option {
 	settings := option{label: "Edit the settings", do: s.editSettings}
 	switch {
-	case r.err == nil || j.stopped:
+	case r.err == nil || j.stopped || errors.Is(r.err, errWentOn):
 		return nil
 	case r.badSettings:
 		return []option{settings}
@@ -37,7 +41,7 @@ func (s *screen) offer(next []commands.Action, remedies ...option) {
 		m.lead = append(m.lead, s.proposalLead()...)
 		m.options = append(m.options, s.proposalOptions()...)
 		if len(checks) == 0 {
-			checks = s.checkActions()
+			checks = commands.CheckActions(s.Env, s.proposals.current)
 		}
 	}
 	for _, action := range checks {

@@ -109,18 +109,6 @@ func (s *screen) proposalOptions() []option {
 	}
 }
 
-// checkActions are the ways to a better verdict on the current proposal.
-func (s *screen) checkActions() []commands.Action {
-	v := s.proposals.current
-	if v.Overview(v.Status).Stale() {
-		return []commands.Action{{Title: "Check again", Verb: "check", Args: &commands.CheckArgs{HunkRef: s.state.Proposal}}}
-	}
-	if tests := commands.TestsFor(v.Proposal); tests != "" && s.Env.Config.Check == "" {
-		return []commands.Action{commands.RunTests(v.ID, tests)}
-	}
-	return nil
-}
-
 // reviewInMidTurn makes m the menu of a turn that cannot go on until its edits are accepted.
 func (s *screen) reviewInMidTurn(m *menu, v *project.ProposalView, resume func()) {
 	s.setProposal(v)
@@ -207,7 +195,10 @@ func (s *screen) lookAtChanges() {
 			s.proposals.changed[v.ID] = true
 		case current != nil && current.ID == v.ID:
 			s.changedElsewhere(v)
-		case !s.proposals.known[v.ID] && v.State == proposal.Pending && v.Created.After(s.opened) && v.Session != s.state.Session:
+		case s.proposals.known[v.ID] || v.State != proposal.Pending || v.Created.Before(s.opened):
+		case v.Session == s.state.Session:
+			s.takeUp(v.ID)
+		default:
 			s.proposals.known[v.ID] = true
 			s.transcript.note(fmt.Sprintf("A proposal has arrived: %s (%s). /proposals shows it.", v.Summary, commands.Size(v.Proposal)))
 		}

@@ -100,7 +100,10 @@ function M.attach(buf, send, with_commands)
     vim.keymap.set("i", lhs, rhs, { buffer = buf, expr = true })
   end
   map("<CR>", function()
-    return has_selection() and "<C-y>" or send
+    if has_selection() then
+      return "<C-y>"
+    end
+    return vim.fn.pumvisible() == 1 and "<C-y>" .. send or send -- or the menu would outlast the message
   end)
   for lhs, in_menu in pairs({ ["<Tab>"] = "<C-n>", ["<S-Tab>"] = "<C-p>" }) do
     map(lhs, function()

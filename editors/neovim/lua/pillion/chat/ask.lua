@@ -15,6 +15,13 @@ function M.with_choices(argument)
   return vim.tbl_extend("keep", argument, { model = answerer.model, agent = answerer.agent, role = chat.role })
 end
 
+---@param turn? pillion.Block
+---@return boolean
+local function is_last(turn)
+  local last = chat.conversation.turns[#chat.conversation.turns]
+  return turn ~= nil and last ~= nil and turn.event.time == last.event.time
+end
+
 ---Sends a message to the current conversation, which steers a turn that is running.
 ---A message that cannot be sent goes back into the prompt, with its attachments.
 ---@param text string
@@ -24,15 +31,17 @@ function M.send(text, more, place)
   local replaces = not place and composer.replaces or nil
   composer.replaces = nil
   local function put_back_text()
-    composer.replaces = replaces
+    composer.replaces = is_last(replaces) and replaces or nil
     composer.put_back(text)
   end
   chat.show()
-  chat.with_conversation(function(conversation)
+  local needs_last_turn = replaces or more and more.retry
+  local with_conversation = needs_last_turn and chat.unless_gone_on or chat.with_conversation
+  with_conversation(function(conversation)
     local fields, put_back = context.take(place)
     vim.list_extend(fields.attach, require("pillion.completion").awkward_names(text))
     fields.prompt, fields.session = text, conversation.session
-    fields.retry = replaces and replaces.session == conversation.session and replaces.turn == #conversation.turns or nil
+    fields.retry = is_last(replaces) or nil
     fields = vim.tbl_extend("force", fields, more or {})
     fields.session = fields.session or nil
     chat.follow()
@@ -72,7 +81,7 @@ end
 ---@param use fun(conversation: pillion.Conversation)
 local function with_turns(use)
   chat.show()
-  chat.with_conversation(function(conversation)
+  chat.unless_gone_on(function(conversation)
     if chat.running_job() then
       ui.say(("a turn is running; %s stops it"):format(require("pillion.keys").hint("cancel")))
     elseif #conversation.turns == 0 then
@@ -90,18 +99,35 @@ function M.retry()
   end)
 end
 
-function M.go_on()
+---@param action string a ready-made prompt that follows the last turn
+local function follow_up(action)
   with_turns(function(conversation)
-    client.execute("ask", M.with_choices({ session = conversation.session, action = "continue" }))
+    client.execute("ask", M.with_choices({ session = conversation.session, action = action }))
   end)
+end
+
+function M.go_on()
+  follow_up("continue")
+end
+
+---@param title string
+---@param action string as follow_up takes it
+---@return pillion.Action
+function M.preset(title, action)
+  return {
+    title = title,
+    run = function()
+      follow_up(action)
+    end,
+  }
 end
 
 ---Puts the last message in the prompt. Sending it takes that turn back first.
 function M.edit_last()
   local from = vim.api.nvim_get_current_win()
   with_turns(function(conversation)
-    composer.replaces = { session = conversation.session, turn = #conversation.turns }
-    composer.put_back(conversation.turns[#conversation.turns].event.prompt)
+    composer.replaces = conversation.turns[#conversation.turns]
+    composer.put_back(composer.replaces.event.prompt)
     if vim.api.nvim_get_current_win() == from then
       panel.focus_prompt()
     end

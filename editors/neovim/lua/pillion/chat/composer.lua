@@ -9,7 +9,7 @@ local namespace = vim.api.nvim_create_namespace("pillion.composer")
 ---@type integer?
 local buf
 
----@type {session: string, turn: integer}? the message that the next one replaces
+---@type pillion.Block? the message that the next one replaces
 M.replaces = nil
 
 ---@return string

@@ -11,6 +11,7 @@ local words = require("pillion.words")
 ---@field session? string nil until the server has named one
 ---@field root? string the repository in which it was opened
 ---@field starts_afresh? boolean it stands for a new one, and not for the latest, while it has no session
+---@field in_full? boolean the user has asked for every turn, however many there are
 ---@field rewinds integer how often turns have been taken back
 ---@field seq integer of the latest event
 ---@field blocks pillion.Block[]

@@ -43,6 +43,9 @@ local timed
 
 local NOTICE_MILLISECONDS = 6000
 
+-- How many of a conversation's last turns are loaded in full, so that a long one opens quickly.
+local FULL_TURNS = 30
+
 ---@type string?
 local notice
 
@@ -84,8 +87,8 @@ function M.next_actions()
     return offered
   end
   if ending.plan then
-    local run = { session = M.conversation.session, action = "runPlan" }
-    table.insert(offered, actions.command("Run the plan", "ask", require("pillion.chat.ask").with_choices(run)))
+    local preset = require("pillion.chat.ask").preset
+    vim.list_extend(offered, { preset("Run the plan", "runPlan"), preset("Plan again", "replan") })
   elseif ending["end"] ~= "done" then
     table.insert(offered, actions.subcommand("Go on", "continue"))
   end
@@ -208,24 +211,29 @@ end
 
 ---@param history table
 ---@param root? string
-local function install(history, root)
+---@param in_full? boolean
+local function install(history, root, in_full)
   local last = history.events[#history.events]
   local seq, old = last and last.seq or 0, M.conversation
   local last_start = vim.iter(history.events):rfind(function(event)
     return event.type == "turnStarted"
   end)
-  if history.session == old.session and seq <= old.seq and last_start and last_start.turn == #old.turns then
+  local has_same_end = seq <= old.seq and last_start and last_start.turn == #old.turns
+  if history.session == old.session and has_same_end and in_full == old.in_full then
     old.root = root
     return -- it has nothing new, and the user keeps their place
   end
   local conversation = Conversation.new(history.session)
   for _, event in ipairs(history.events) do
+    if history.outlined and event.type == "turnStarted" and event.turn == history.outlined + 1 then
+      conversation:add("outline_end", { turns = history.outlined })
+    end
     conversation:apply(event)
   end
   if not history.running then
     conversation:settle()
   end
-  conversation.root = root
+  conversation.root, conversation.in_full = root, in_full
   M.conversation, loaded_seq = conversation, seq
   if not conversation.model then
     M.with_choices()
@@ -234,7 +242,8 @@ end
 
 ---Makes a conversation the current one.
 ---@param which {session?: string, new?: boolean} with neither, the project's latest
-local function load(which)
+---@param in_full? boolean
+local function load(which, in_full)
   local this = { events = loading and loading.events or {}, waiting = loading and loading.waiting or {} }
   local root = current_root() or M.conversation.root
   loading = this
@@ -244,7 +253,7 @@ local function load(which)
     end
     loading = nil
     if history then
-      install(history, root)
+      install(history, root, in_full)
     else
       M.show_trouble(failure, vim.list_extend(ways_to_settings(), { actions.subcommand("New conversation", "new") }))
     end
@@ -260,7 +269,8 @@ local function load(which)
     end
     draw()
   end
-  client.execute("history", vim.tbl_extend("error", which, { uri = context.project_uri() }), finish, function(failure)
+  local argument = { uri = context.project_uri(), last = not in_full and FULL_TURNS or nil }
+  client.execute("history", vim.tbl_extend("error", which, argument), finish, function(failure)
     finish(nil, failure)
   end)
 end
@@ -284,8 +294,47 @@ end
 ---Reads what another front has added to the current conversation.
 local function refresh()
   if not loading and #M.conversation.turns > 0 and not M.running_job() then
-    load({ session = M.conversation.session })
+    load({ session = M.conversation.session }, M.conversation.in_full)
   end
+end
+
+---Loads the turns that are only outlined, and goes to the last of them.
+function M.show_in_full()
+  local last_outlined = vim.iter(M.conversation.blocks):find(function(block)
+    return block.kind == "outline_end"
+  end).turns
+  load({ session = M.conversation.session }, true)
+  M.with_conversation(function(conversation)
+    draw()
+    if panel.windows() and conversation.turns[last_outlined] then
+      transcript.reveal(panel.windows().transcript, conversation.turns[last_outlined])
+    end
+  end)
+end
+
+---@param conversation pillion.Conversation
+---@return string? time at which its last turn began, which tells that turn from another with its number
+local function last_turn(conversation)
+  local turn = conversation.turns[#conversation.turns]
+  return turn and turn.event.time
+end
+
+---Calls back with the current conversation, unless its last turn is no longer the one that
+---the user has seen. A retry or a rewind must not take back what another front has added.
+---@param ready fun(conversation: pillion.Conversation)
+---@param refused? fun()
+function M.unless_gone_on(ready, refused)
+  local session, seen = M.conversation.session, last_turn(M.conversation)
+  refresh()
+  M.with_conversation(function(conversation)
+    if conversation.session ~= session or last_turn(conversation) == seen then
+      return ready(conversation)
+    end
+    M.show_notice("This conversation has gone on elsewhere, as shown above, so nothing was done.")
+    if refused then
+      refused()
+    end
+  end, refused)
 end
 
 ---Opens the chat, and leaves the focus where it is.

@@ -104,19 +104,25 @@ function kinds.message(block)
   return { lines = lines, background = "PillionPromptLine" }
 end
 
----@param lines string[]
----@return string[]
-local function without_blank_end(lines)
-  local last = #lines
-  return last > 0 and not lines[last]:find("%S") and vim.list_slice(lines, 1, last - 1) or lines
+---@param block pillion.Block a piece of an answer
+---@return string[] lines without terminal codes, and without a last one that is blank
+local function answer_lines(block)
+  local lines = {}
+  for i, line in ipairs(block.lines) do
+    lines[i] = line:find("\27", 1, true) and words.lines(line)[1] or line
+  end
+  if #lines > 0 and not lines[#lines]:find("%S") then
+    table.remove(lines)
+  end
+  return lines
 end
 
 function kinds.prose(block)
-  return { lines = without_blank_end(block.lines), filetype = "markdown_inline" }
+  return { lines = answer_lines(block), filetype = "markdown_inline" }
 end
 
 function kinds.code(block)
-  local lines = vim.list_slice(without_blank_end(block.lines))
+  local lines = answer_lines(block)
   for _, i in ipairs({ 1, #lines }) do
     if type(lines[i]) == "string" and vim.startswith(vim.trim(lines[i]), block.fence) then
       lines[i] = { { lines[i], "PillionDim" } }
@@ -258,6 +264,13 @@ function kinds.ending(block)
     return { lines = { { { "■ " .. stopped, "PillionWarning" } } } }
   end
   return { lines = M.indented({}, block.event.error or "The turn failed.", "PillionBad", "✗ ") }
+end
+
+function kinds.outline_end(block)
+  local text = ("Above are only your messages and the proposals of %s."):format(words.count(block.turns, "turn"))
+  local lines = { { { text, "PillionDim" } } }
+  M.add_buttons(lines, { { title = "Show them in full", run = require("pillion.chat").show_in_full } })
+  return { lines = lines }
 end
 
 function kinds.card(block)

@@ -79,8 +79,10 @@ local function carry_out(meaning, text)
   elseif verb == "ask" and args.prompt then
     ask.send(text, args)
   elseif verb == "ask" then
-    chat.follow()
-    client.execute(verb, ask.with_choices(args))
+    chat.unless_gone_on(function()
+      chat.follow()
+      client.execute(verb, ask.with_choices(args))
+    end)
   elseif verb == "rewind" then
     ask.rewind(args.turn)
   elseif args.proposal then
