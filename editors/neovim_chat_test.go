@@ -308,7 +308,7 @@ func TestNeovimOutlinesTheStartOfALongConversation(t *testing.T) {
 		n.sees(`(?s)\$8\.00.*Answer 32\.`)
 		n.escape()
 		n.Type("\x17kgg")
-		n.sees(`(?s)wish 2.*proposals of 2.*Answer 3\.`)
+		n.sees(`(?s)wish 2.*Show them in full.*Answer 3\.`)
 		n.seesNo(`Answer 2\.`)
 		n.Type("\t\r")
 		n.sees(`(?s)\$8\.00.*wish 2.*Answer 2\.`)

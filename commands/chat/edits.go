@@ -153,6 +153,7 @@ func (t *turn) store(ctx context.Context, incomplete string) error {
 
 // propose stores the draft, unless it is as it started.
 func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
+	t.followDecisions()
 	switch {
 	case t.isProposedEarly():
 		t.proposal, err = t.AddVerdict(ctx, t.draft, t.base, t.currentCheck())

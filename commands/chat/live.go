@@ -43,6 +43,7 @@ func (t *turn) reviewDraft(ctx context.Context) error {
 	}
 	reviewErr := t.review(ctx)
 	if latest, err := t.Proposals.Find(t.Workspace, t.proposal.ID, proposal.Choice{}); err == nil {
+		t.absorbDecisions(t.proposal, latest)
 		t.proposal = latest
 	}
 

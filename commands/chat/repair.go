@@ -25,9 +25,11 @@ func (t *turn) work(ctx context.Context, message llm.Message) error {
 		if len(t.draft.Changes()) == 0 || !t.changed() && slices.Equal(before, t.draft.Changes()) {
 			return nil
 		}
+		edited := !slices.Equal(before, t.draft.Changes())
+		t.followDecisions()
 
 		// An agent that changed nothing has said why, and is not asked again.
-		canRepair := retries > 0 && !slices.Equal(before, t.draft.Changes())
+		canRepair := retries > 0 && edited
 		found := t.diagnoseDraft(ctx)
 		complaint := t.errorsComplaint(found)
 		if complaint == "" || !canRepair { // code that is about to be mended is not worth testing

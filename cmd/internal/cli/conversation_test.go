@@ -254,6 +254,32 @@ func TestAConversationThatGoesOnElsewhere(t *testing.T) {
 	wantNotIn(t, s.Await(`^six$[\s\S]*Not applied yet: 3 hunks`+idle), "still waiting")
 }
 
+func TestWhatIsDecidedDuringATurnHolds(t *testing.T) {
+	u := newShellUser(t)
+	u.env = append(u.env, "EDITOR=sed -i.bak s/+TOP/+Top/")
+	create := func(path, final string) llmtest.Reply {
+		return llmtest.Calls(llmtest.Call("fs_write_file", map[string]string{"path": path, "content": "new\n", "final": final}))
+	}
+	held, release := llmtest.HeldAfter(1, llmtest.Text("so far ", "so good"))
+	u.model("", threeHunks, create("c.txt", "Add c"), create("d.txt", ""), held)
+	testenv.WriteFiles(t, u.dir, twoFiles)
+	u.sh("pillion ask --propose shout; pillion ask -c --propose add c", 0)
+	s := u.converse("pillion ask -c --chat add d")
+	s.Await(`so far`)
+	s.Type("/review\r")
+	s.Await(`Apply 1/4`)
+	s.Type("e")
+	s.Await(`Edited hunk 1[\s\S]*^\+Top\n[\s\S]*Apply 1/4`)
+	s.Type("snyn")
+	s.Await(`Rejected hunks 2, 4`)
+	release()
+	choose(s, "Accept all")
+	s.Await(`so good[\s\S]*Accepted hunk` + idle)
+	want := edited(3)
+	want["a.txt"], want["d.txt"] = strings.Replace(want["a.txt"], "top", "Top", 1), "new\n"
+	u.wantTree(want)
+}
+
 func TestARewindEndsTheEditOfAMessage(t *testing.T) {
 	u := newShellUser(t)
 	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"))

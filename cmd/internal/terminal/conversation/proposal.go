@@ -67,11 +67,12 @@ func (s *screen) withProposal(id string, use func(*project.ProposalView)) {
 func (s *screen) resumeProposal(id string) {
 	session := s.state.Session
 	s.withExisting([]string{id}, func(v *project.ProposalView) {
-		if len(s.jobs) > 0 || s.state.Session != session {
+		running := len(s.jobs) > 0 // and its end will offer it
+		if s.state.Session != session || running && s.proposals.current != nil {
 			return
 		}
 		s.setProposal(v)
-		if s.proposals.pending() && !s.planning {
+		if s.proposals.pending() && !s.planning && !running {
 			s.showDiff(v)
 			s.offer(nil)
 		}
