@@ -114,7 +114,7 @@ func BenchmarkVSCodeChat(b *testing.B) {
 	for title, length := range map[string]int{"short": 1, "long": turns} {
 		for turn := 1; turn <= length; turn++ {
 			v.model.Add(llmtest.Text(fmt.Sprintf("%sEnd of %s %d.", answer, title, turn)))
-			args := []string{"ask", fmt.Sprintf("%s %d", title, turn)}
+			args := []string{"ask", title}
 			if turn > 1 {
 				args = append(args, "--continue-last")
 			}
@@ -123,9 +123,9 @@ func BenchmarkVSCodeChat(b *testing.B) {
 	}
 	v.do("evaluate", probe)
 
-	b.ReportMetric(v.timeOpening("short 1", "End of short 1."), "ms/open-1-turn")
+	b.ReportMetric(v.timeOpening("short", "End of short 1."), "ms/open-1-turn")
 	b.ReportMetric(v.timeWords(), "ms/word")
-	b.ReportMetric(v.timeOpening("long 1", fmt.Sprintf("End of long %d.", turns)), "ms/open-500-turns")
+	b.ReportMetric(v.timeOpening("long", fmt.Sprintf("End of long %d.", turns)), "ms/open-500-turns")
 	v.quietly(`document.querySelector(".earlier").click() || document.querySelector(".earlier").hidden`)
 	v.evaluates(`document.querySelectorAll(".turn").length`, fmt.Sprint(turns))
 	b.ReportMetric(v.timeWords(), "ms/word-under-500-turns")
