@@ -57,7 +57,18 @@ func Secret(name, value string) bool {
 	if random(value) {
 		return true
 	}
-	return Named(name) && len(value) >= 6 && !Ordinary(value)
+	return Named(name) && !describesCredential(name) && len(value) >= 6 && !Ordinary(value)
+}
+
+// describesCredential reports whether a name such as TOKEN_TTL is about a credential, and holds none.
+func describesCredential(name string) bool {
+	words := " " + strings.Join(wordsOf(name), " ")
+	return slices.ContainsFunc(attributes, func(attribute string) bool { return strings.HasSuffix(words, " "+attribute) })
+}
+
+var attributes = []string{
+	"TTL", "EXPIRY", "EXPIRATION", "EXPIRES", "EXPIRES IN", "LIFETIME", "TIMEOUT", "AGE", "MS", "SECONDS", "LENGTH", "SIZE", "LIMIT",
+	"NAME", "TYPE", "ALGORITHM", "DOMAIN", "ISSUER", "AUDIENCE", "ENDPOINT", "FILE", "PATH", "DIR",
 }
 
 // Ordinary reports whether a value is a word or two, a small number or a path:

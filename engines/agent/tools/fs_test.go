@@ -119,7 +119,8 @@ func TestFileToolDefinitionsAreShort(t *testing.T) {
 			"function": map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}})
 	}
 	data, err := json.Marshal(wire)
-	if t.Logf("%d bytes", len(data)); err != nil || len(wire) != 5 || len(data) >= 2300 {
+	t.Logf("%d bytes", len(data))
+	if err != nil || len(wire) != 5 || len(data) >= 2300 {
 		t.Error(err)
 	}
 }
@@ -181,7 +182,8 @@ func TestWriteNeverUndoesTheUsersWork(t *testing.T) {
 
 func TestWriteNeedsTheWholeFileRead(t *testing.T) {
 	r := newFileRig(t, tree{"f": strings.Repeat("x\n", MaxViewLines+1)})
-	if got := r.ok("fs_read_file", "path", "f"); !strings.HasSuffix(got, "2000\tx\n[lines 1-2000 of 2001; read on with offset 2001]\n") {
+	got := r.ok("fs_read_file", "path", "f")
+	if !strings.HasSuffix(got, "2000\tx\n[lines 1-2000 of 2001; read on with offset 2001]\n") {
 		t.Errorf("it ends with %q", got[len(got)-80:])
 	}
 	r.fails("not been read to its end", "fs_write_file", "path", "f", "content", "y\n")
