@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -57,14 +58,43 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Output, erro
 		}
 	}
 	if result.StructuredContent != nil && !repeats(texts, result.StructuredContent) {
-		data, _ := json.Marshal(result.StructuredContent) // it was decoded from JSON
-		texts = append(texts, string(data))
+		texts = append(texts, structuredText(result.StructuredContent))
 	}
 	out.Text = secret.Hide(strings.Join(texts, "\n"), t.client.server.credentials()...)
 	if result.IsError {
 		return Output{}, errors.New(strings.TrimSpace(t.Own + " failed: " + out.Text))
 	}
 	return out, nil
+}
+
+// structuredText writes a result's structured content as JSON.
+func structuredText(content any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(markRounded(content)) // it was decoded from JSON
+	return strings.TrimSpace(text.String())
+}
+
+// markRounded replaces the integers whose last digits the SDK has lost, by decoding them as float64.
+// The model would take a rounded id for the real one, and act on something else.
+func markRounded(value any) any {
+	const firstInexact = 1 << 53
+	switch v := value.(type) {
+	case float64:
+		if math.Abs(v) >= firstInexact {
+			return fmt.Sprintf("about %.6g; its exact digits were lost", v)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = markRounded(item)
+		}
+	case object:
+		for key, item := range v {
+			v[key] = markRounded(item)
+		}
+	}
+	return value
 }
 
 // repeats reports whether the texts of a result already hold its structured content, as most servers' do.
