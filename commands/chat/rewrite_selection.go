@@ -69,9 +69,10 @@ func usesSelection(selection, block string, hasProse bool) bool {
 	if len(defined) == 0 {
 		return false
 	}
-	name := defined[0]
-	if !slices.Contains(definitions(block), name) {
-		return slices.Contains(words(block), name)
+	name, written := defined[0], definitions(block)
+	if !slices.Contains(written, name) {
+		used := words(block)
+		return slices.ContainsFunc(defined, func(name string) bool { return slices.Contains(used, name) && !slices.Contains(written, name) })
 	}
 	addsCalls := strings.Count(block, name+"(") > strings.Count(selection, name+"(")
 	return hasProse && addsCalls && strings.Contains(unspaced(block), unspaced(selection))

@@ -336,6 +336,17 @@ func TestAnExampleDoesNotReplaceTheSelection(t *testing.T) {
 	}
 }
 
+func TestAnExampleOfALaterFunctionDoesNotReplaceTheSelection(t *testing.T) {
+	t.Parallel()
+	const functions = "def low(xs):\n    return min(xs)\n\ndef high(xs):\n    return max(xs)\n"
+	u := newUser(t, map[string]string{"m.py": functions})
+	u.model("", llmtest.Text("```python\nhigh([1, 2])\n```"))
+	e := u.inEditor()
+	e.Open("m.py")
+	at := lsptest.Object{"prompt": "usage please", "uri": lsptest.URI(e.Abs("m.py")), "range": e.Select("m.py", functions)}
+	wantEqual(t, "the proposal", e.Done(e.Do("pillion.ask", at)).Proposal, "")
+}
+
 func TestTheLastSessionIsThisProjects(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
