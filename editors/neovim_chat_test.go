@@ -289,6 +289,21 @@ func TestNeovimTakesBackOnlyWhatItHasShown(t *testing.T) {
 	})
 }
 
+func TestNeovimFollowsTheEndBelowAWrappedParagraph(t *testing.T) {
+	inNeovimChat(t, project(), "", func(n neovim, model *llmtest.Server) {
+		model.Add(llmtest.Text(strings.Repeat("word ", 250) + "Apples."))
+		n.toPrompt()
+		n.Type("wish\r")
+		n.idle(`Apples`)
+		for i := range 8 { // which push the paragraph over the window's top
+			answer := fmt.Sprint("Answer ", i)
+			model.Add(llmtest.Text(answer))
+			n.Type("more\r")
+			n.idle(answer)
+		}
+	})
+}
+
 func TestNeovimOutlinesTheStartOfALongConversation(t *testing.T) {
 	inNeovimChat(t, project(), "", func(n neovim, _ *llmtest.Server) {
 		s := session.OpenStore(filepath.Join(n.home, ".local/share/pillion/sessions")).New()

@@ -198,6 +198,12 @@ end
 ---Scrolls the current window, which is the transcript's, to the end.
 local function to_end()
   vim.cmd("keepjumps normal! G0zb")
+  -- In a window without the focus, zb leaves a wrapped first line whole, which pushes the end out of sight.
+  local view, info = vim.fn.winsaveview(), vim.fn.getwininfo(vim.api.nvim_get_current_win())[1]
+  local excess = vim.api.nvim_win_text_height(0, { start_row = view.topline - 1 }).all - info.height
+  if excess > 0 then
+    vim.fn.winrestview({ skipcol = excess * (info.width - info.textoff) })
+  end
 end
 
 ---Readies a new window on the buffer.
