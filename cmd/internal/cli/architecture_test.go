@@ -39,6 +39,9 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	checked := 0
 	err := fs.WalkDir(os.DirFS(testenv.Root()), ".", func(name string, d fs.DirEntry, err error) error {
+		if name == "example" { // a module of its own, for the README
+			return fs.SkipDir
+		}
 		if err == nil && d.IsDir() && name != "." && (d.Name()[0] == '.' || d.Name() == "node_modules" || d.Name() == "testdata") {
 			return fs.SkipDir
 		}

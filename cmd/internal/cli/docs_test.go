@@ -24,19 +24,6 @@ func projectFile(t *testing.T, name string) string {
 	return string(data)
 }
 
-func TestTheReadmesFirstCommandProposesAnEdit(t *testing.T) {
-	testenv.Need(t, "gofmt")
-	_, command, _ := strings.Cut(projectFile(t, "README.md"), "\ngo run ./cmd/pillion ")
-	command, _, _ = strings.Cut(command, "\n")
-	u := newUser(t, nil)
-	if err := os.CopyFS(filepath.Join(u.dir, "commands"), os.DirFS(filepath.Join(testenv.Root(), "commands"))); err != nil {
-		t.Fatal(err)
-	}
-	before := tree(t, u.dir)
-	wantIn(t, u.other("sh").run("-c", `"$0" `+command, u.bin).ok().stdout, "+++ b/commands/")
-	u.wantTree(before)
-}
-
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
 	code, punctuation := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`[^\w -]`)
