@@ -37,12 +37,10 @@ func TestImportsPointDown(t *testing.T) {
 		top, _, _ := strings.Cut(name, "/")
 		return slices.Index(layers, top)
 	}
+	outsideTheModule := []string{"node_modules", "testdata", "example"}
 	checked := 0
 	err := fs.WalkDir(os.DirFS(testenv.Root()), ".", func(name string, d fs.DirEntry, err error) error {
-		if name == "example" { // a module of its own, for the README
-			return fs.SkipDir
-		}
-		if err == nil && d.IsDir() && name != "." && (d.Name()[0] == '.' || d.Name() == "node_modules" || d.Name() == "testdata") {
+		if err == nil && d.IsDir() && name != "." && (d.Name()[0] == '.' || slices.Contains(outsideTheModule, d.Name())) {
 			return fs.SkipDir
 		}
 		if err != nil || path.Ext(name) != ".go" {
