@@ -30,7 +30,7 @@ func TestTheReadmesFirstCommandProposesAnEdit(t *testing.T) {
 	}
 	before := tree(t, u.dir)
 	staged := u.other("sh").run("-c", `"$0" `+command, u.bin).ok("2 hunks in 2 files", "no new errors (go vet)")
-	wantIn(t, staged.stdout, "+++ b/example/")
+	wantIn(t, staged.stdout, "+++ b/stats.go")
 	u.wantTree(before)
 }
 
