@@ -67,7 +67,8 @@ func TestStructuredContentIsNotSentTwice(t *testing.T) {
 
 func TestStructuredContentHasNoWrongDigits(t *testing.T) {
 	got := structuredText(parsed(t, `{"a":"<b>","ids":[9007199254740991,9007199254740993]}`))
-	if got != `{"a":"<b>","ids":[9007199254740991,"about 9.0072e+15; its exact digits were lost"]}` {
+	const marked = `{"a":"<b>","ids":[9007199254740991,"about 9.0072e+15; its exact digits were lost"]}`
+	if got != marked {
 		t.Error(got)
 	}
 }

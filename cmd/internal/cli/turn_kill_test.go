@@ -81,6 +81,28 @@ func TestAKilledTurnsEditsComeBackWhenItGoesOn(t *testing.T) {
 	wantEqual(t, "saved drafts", len(tree(t, filepath.Join(u.home, ".local/share/pillion/sessions/drafts"))), 0)
 }
 
+func TestAHunkThatWasRejectedAfterAKillStaysRejected(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	never, _ := llmtest.Held(llmtest.Text("never"))
+	model := u.model("", finalEdit("a.txt", "top", "TOP"), llmtest.Calls(replaceCall("a.txt", "bottom", "BOTTOM", "")), never,
+		llmtest.Text("That was all."))
+	u.run("ask", "--propose", "first").ok()
+	cmd := u.command("ask", "-c", "--propose", "second")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	model.Wait(3)
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+
+	u.run("proposal", "reject").ok()
+	u.run("ask", "-c", "--propose", "go on").ok()
+	wantIn(t, model.Wait(4).Last().Text, "The user rejected", "+TOP")
+	u.run("proposal", "accept").ok()
+	u.wantTree(edited(2))
+}
+
 // killedAfter runs a command until it has printed some events, and returns them.
 func (u *user) killedAfter(count int, args ...string) []event.Event {
 	cmd := u.command(args...)
