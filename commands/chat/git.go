@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
-	"time"
 
 	"pillion/commands/project"
 	"pillion/engines/secret"
+	"pillion/workspace/git"
 )
 
 // git runs a command that only reads, in the root. Nobody has approved it, so it runs none of
@@ -37,14 +36,9 @@ func withoutOwnFilters(listing string) (env []string) {
 
 func (t *turn) runGit(ctx context.Context, env []string, args ...string) (string, error) {
 	var stderr bytes.Buffer
-	// A folder that is itself a bare repository could bring settings too.
-	safely := []string{"--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"}
-	git := exec.CommandContext(ctx, "git", append(safely, args...)...)
-	git.Dir, git.Stderr = t.Root, &stderr
-	git.Env = append(secret.Environ(), env...)
-	git.Env = append(git.Env, "GIT_ALLOW_PROTOCOL=") // a partial clone would fetch what it lacks
-	git.WaitDelay = time.Second
-	out, err := git.Output()
+	cmd := git.Command(ctx, t.Root, append(secret.Environ(), env...), args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git: %w: %s", err, project.Headline(stderr.String()))
 	}

@@ -5,12 +5,13 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"pillion/workspace/git"
 )
 
 // repository is a working tree. It need not have a .git, and then tracks nothing.
@@ -106,13 +107,7 @@ func trackedFiles(top, gitDir string) []string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
-	// A repository's settings may name a program to watch its files, and a remote
-	// to fetch from. Neither is wanted, and git gets none of the user's keys.
-	cmd := exec.CommandContext(ctx, "git", "--git-dir", gitDir, "--work-tree", top,
-		"-c", "core.fsmonitor=", "-c", "protocol.allow=never", "ls-files", "-z")
-	cmd.Dir = top
-	cmd.Env = []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "PATH=" + os.Getenv("PATH")}
-	out, err := cmd.Output()
+	out, err := git.Command(ctx, top, nil, "--git-dir", gitDir, "--work-tree", top, "ls-files", "-z").Output()
 	if err != nil {
 		return nil
 	}

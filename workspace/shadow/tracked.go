@@ -5,11 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"pillion/workspace/git"
 )
 
 // index remembers what git last said of some files.
@@ -46,9 +47,8 @@ func (s *Shadow) committed(ctx context.Context, paths []string) map[string]strin
 	if asked != "" && asked == s.index.asked {
 		return s.index.texts
 	}
-	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "cat-file", "--batch")
-	cmd.Dir, cmd.Stdin = s.ws.Root(), strings.NewReader(question)
-	cmd.Env = append(os.Environ(), "GIT_NO_LAZY_FETCH=1")
+	cmd := git.Command(ctx, s.ws.Root(), git.UserSettings(), "cat-file", "--batch")
+	cmd.Stdin = strings.NewReader(question)
 	out, err := cmd.Output()
 	if err != nil {
 		return nil // without git, all count as untracked
