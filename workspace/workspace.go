@@ -114,22 +114,6 @@ func (w *Workspace) Rel(path string) (string, error) {
 	return rel, nil
 }
 
-// ExpandHome replaces a leading ~ with the home folder.
-func ExpandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	home, err := os.UserHomeDir()
-	if !ok || err != nil || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path
-	}
-	return filepath.Join(home, rest)
-}
-
-// Within reports whether path is dir or lies under it. It follows no link.
-func Within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 func (w *Workspace) within(abs string) (string, bool) {
 	rel, err := filepath.Rel(w.root, abs)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)

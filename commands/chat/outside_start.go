@@ -67,7 +67,7 @@ func (a *outsideAgent) chooseShell() error {
 	}
 	a.argv, a.env, a.settings = append([]string{program}, a.entry.Args...), append(env, sparingLoopback()...), settings
 	options := shadow.Options{
-		Purpose: "outside", Env: shell.Unattended(), Network: true, Programs: []string{program, resolved(program)},
+		Purpose: "outside", Env: shell.Unattended(), Network: true, Programs: []string{program, workspace.RealPath(program)},
 		Writable: home, Readable: append(linkedFrom(t.Workspace, home), workspace.ExpandHome("~/.agents")),
 	}
 	if id := t.conversation.ID(); id != "" {
@@ -83,17 +83,12 @@ func (a *outsideAgent) home() ([]string, error) {
 	root := a.turn.Workspace.Root()
 	top := cmp.Or(workspace.FindRoot(root), root)
 	for _, path := range home {
-		if real := resolved(path); workspace.Within(top, real) || workspace.Within(real, top) {
+		if real := workspace.RealPath(path); workspace.Within(top, real) || workspace.Within(real, top) {
 			return nil, fmt.Errorf("%s keeps its own files in %s, which overlaps the project %s; work in a project that lies apart from it",
 				a.entry.Name, path, top)
 		}
 	}
 	return home, err
-}
-
-func resolved(path string) string {
-	real, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(real, path)
 }
 
 // linkedFrom returns where the links at the top of some folders lead, as a dotfile manager's do.
@@ -104,7 +99,7 @@ func linkedFrom(ws *workspace.Workspace, folders []string) (targets []string) {
 		for _, e := range entries {
 			link := filepath.Join(dir, e.Name())
 			isSetting := e.Type()&os.ModeSymlink != 0 && !strings.HasPrefix(e.Name(), ".") && !ws.SecretName(e.Name())
-			if target := resolved(link); isSetting && target != link && filepath.Base(target) == e.Name() {
+			if target := workspace.RealPath(link); isSetting && target != link && filepath.Base(target) == e.Name() {
 				targets = append(targets, link)
 			}
 		}

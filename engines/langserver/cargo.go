@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pillion/workspace"
 )
 
 // cargoCheck stands in for rust-analyzer, which does not report most of the compiler's errors.
@@ -104,19 +106,12 @@ func (c compiler) rustError(root string, m cargoMessage) (finding, bool) {
 		message += ": " + span.Label
 	}
 	for {
-		file, ok := c.rel(".", underRoot(root, span.File))
+		file, ok := c.rel(".", workspace.PathFrom(root, span.File))
 		if ok || span.Expansion == nil {
 			return finding{file, span.Line, span.Column, m.Message.Code.Code, message}, ok
 		}
 		span = span.Expansion.Span
 	}
-}
-
-func underRoot(root, file string) string {
-	if filepath.IsAbs(file) {
-		return file
-	}
-	return filepath.Join(root, file)
 }
 
 // rustSources returns the files that went into some artifacts. The compiler lists
@@ -136,7 +131,7 @@ func (c compiler) rustSources(ctx context.Context, root string, artifacts []stri
 	var paths []string
 	for line := range strings.Lines(makefiles.String()) {
 		if source, ok := strings.CutSuffix(strings.TrimSpace(line), ":"); ok {
-			paths = append(paths, underRoot(root, strings.ReplaceAll(source, `\ `, " ")))
+			paths = append(paths, workspace.PathFrom(root, strings.ReplaceAll(source, `\ `, " ")))
 		}
 	}
 	for file := range c.tree.files {

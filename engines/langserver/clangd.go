@@ -9,6 +9,8 @@ import (
 
 	"go.lsp.dev/protocol"
 	"mvdan.cc/sh/v3/shell"
+
+	"pillion/workspace"
 )
 
 // compileCommand is an entry of compile_commands.json.
@@ -85,7 +87,7 @@ func readCompileCommands(t *tree, root string) map[string]compileCommand {
 		var entries []compileCommand
 		_ = json.Unmarshal([]byte(content), &entries) // clangd cannot read it either
 		for _, entry := range entries {
-			commands[filepath.Clean(underRoot(underRoot(root, entry.Directory), entry.File))] = entry
+			commands[filepath.Clean(workspace.PathFrom(workspace.PathFrom(root, entry.Directory), entry.File))] = entry
 		}
 	}
 	return commands

@@ -12,6 +12,7 @@ import (
 
 	"pillion/engines/httpx"
 	"pillion/engines/secret"
+	"pillion/workspace"
 )
 
 // folders are where a server's relative paths lead, where it starts, and where its sign-in is kept.
@@ -26,14 +27,14 @@ func (s Server) command(f folders) (*exec.Cmd, error) {
 	}
 	cmd.Env = s.environ()
 	if s.Cwd != "" {
-		cmd.Dir = under(f.workspace, s.Cwd)
+		cmd.Dir = workspace.PathFrom(f.workspace, s.Cwd)
 		_, err := os.Stat(cmd.Dir)
 		return cmd, err
 	}
 	for i, arg := range s.Args {
 		first, _, _ := strings.Cut(filepath.ToSlash(arg), "/")
 		if first == "." || first == ".." {
-			cmd.Args[i+1] = under(f.workspace, arg)
+			cmd.Args[i+1] = workspace.PathFrom(f.workspace, arg)
 		}
 	}
 	cmd.Dir = f.own
@@ -46,14 +47,7 @@ func (s Server) Program(root string) string {
 	if filepath.Base(s.Command) == s.Command {
 		return s.Command
 	}
-	return under(under(root, s.Cwd), s.Command)
-}
-
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
+	return workspace.PathFrom(workspace.PathFrom(root, s.Cwd), s.Command)
 }
 
 func (s Server) environ() []string {

@@ -60,9 +60,7 @@ func LocalPath(source, dir string) string {
 	} else if strings.HasPrefix(source, "~/") {
 		path = workspace.ExpandHome(source)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = workspace.PathFrom(dir, path)
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs
 	}

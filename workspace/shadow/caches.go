@@ -102,7 +102,7 @@ func (p places) caches() []toolCache {
 		all = append(all, toolCache{dir: dir, builds: true, project: "Cargo.toml"})
 	}
 	return slices.DeleteFunc(all, func(c toolCache) bool {
-		return !filepath.IsAbs(c.dir) || !exists(c.dir) && !p.has(c.project) || overlap(p.top, resolved(c.dir))
+		return !filepath.IsAbs(c.dir) || !exists(c.dir) && !p.has(c.project) || overlap(p.top, workspace.RealPath(c.dir))
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pillion/workspace"
 )
 
 // What an overlay takes over from the session that it starts from: see Options.Base.
@@ -31,7 +33,7 @@ func (o *overlay) inheritedLayers() map[string]string {
 	}
 	layers := map[string]string{}
 	for _, cache := range o.places().caches() {
-		if dir := resolved(cache.dir); cache.builds && base.uppers[dir] != "" {
+		if dir := workspace.RealPath(cache.dir); cache.builds && base.uppers[dir] != "" {
 			layers[dir] = base.uppers[dir]
 		}
 	}

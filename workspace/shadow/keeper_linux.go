@@ -16,6 +16,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"pillion/workspace"
 )
 
 // This file runs in the keeper, the first process of an overlay's namespaces.
@@ -285,12 +287,7 @@ func (k *keeper) fork(l launch, streams []int) (pid int, exited chan unix.WaitSt
 
 // lookPath finds a command's program by the command's own PATH and folder.
 func lookPath(l launch) (string, bool) {
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(l.Dir, path)
-	}
+	from := func(path string) string { return workspace.PathFrom(l.Dir, path) }
 	if strings.Contains(l.Argv[0], "/") {
 		return from(l.Argv[0]), exists(from(l.Argv[0]))
 	}

@@ -68,13 +68,13 @@ func (l *layout) showToolchains(ctx context.Context) {
 	l.Mounts = append(l.Mounts, mount{Kind: memory, Path: "/"})
 	l.showDevices()
 	for i, dir := range l.temporary() {
-		if filepath.IsAbs(dir) && !workspace.Within(l.Top, resolved(dir)) {
+		if filepath.IsAbs(dir) && !workspace.Within(l.Top, workspace.RealPath(dir)) {
 			private := l.folder(fmt.Sprint("tmp/", i))
 			l.fail(os.Chmod(private, 0o777|fs.ModeSticky))
 			l.Mounts = append(l.Mounts, mount{Path: l.follow(dir), Source: private, Writable: true})
 		}
 	}
-	if filepath.IsAbs(l.home) && l.home != "/" && !workspace.Within(l.Top, resolved(l.home)) {
+	if filepath.IsAbs(l.home) && l.home != "/" && !workspace.Within(l.Top, workspace.RealPath(l.home)) {
 		home := l.layered(l.follow(l.home), "")
 		l.elsewhere = append(l.elsewhere, filepath.Join(home.Layer, "upper"))
 		l.Mounts = append(l.Mounts, home)
@@ -149,7 +149,7 @@ func (l *layout) hideSecretsAtTopOf(dir string) {
 func (l *layout) showSettings() {
 	for i, path := range l.toolSettings() {
 		data, err := os.ReadFile(path)
-		if err == nil && filepath.IsAbs(path) && !workspace.Within(l.Top, resolved(path)) {
+		if err == nil && filepath.IsAbs(path) && !workspace.Within(l.Top, workspace.RealPath(path)) {
 			l.Mounts = append(l.Mounts, mount{Path: l.follow(path), Source: l.file(fmt.Sprint("settings-", i), withoutLogins(string(data)))})
 		}
 	}
@@ -216,7 +216,7 @@ func (l *layout) hideSockets() {
 		}
 		seen[path] = true
 		// Neither mount is required, since the socket may be gone by then.
-		switch real := resolved(path); {
+		switch real := workspace.RealPath(path); {
 		case l.options.Network && databaseSocket().MatchString(path):
 			l.follow(path)
 			l.follow("/var/run")

@@ -21,7 +21,7 @@ func (m *mirror) start(l launch) (child, error) {
 		l.Env = append(l.Env, "CARGO_TARGET_DIR="+built, "CARGO_BUILD_BUILD_DIR="+built)
 	}
 	// Nothing new can be made in a folder that holds something protected.
-	temp := resolved(os.TempDir())
+	temp := workspace.RealPath(os.TempDir())
 	if p.Confine && slices.ContainsFunc(p.Protected, func(path string) bool { return workspace.Within(temp, path) }) {
 		_ = os.Mkdir(m.temp(), 0o700)
 		p.Writable = append(p.Writable, m.temp())
@@ -53,7 +53,7 @@ func (m *mirror) plan(l launch) plan {
 	if m.options.User {
 		writable = append(writable, at.userState()...)
 	} else {
-		p.Private, p.Offline = resolved(at.home), !l.Network
+		p.Private, p.Offline = workspace.RealPath(at.home), !l.Network
 		readable := slices.Concat(at.toolchains(m.options.Programs), at.toolSettings(), localDependencies(at.root, at.top), m.options.Readable)
 		p.Readable = slices.Concat(at.outside(readable), p.Protected, []string{m.dir})
 	}

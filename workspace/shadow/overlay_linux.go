@@ -114,7 +114,7 @@ func (o *overlay) survey(ctx context.Context) (findings, error) {
 func (o *overlay) makeScratch() (err error) {
 	parent := filepath.Join(o.shadow.cache, overlaysFolder)
 	if workspace.Within(o.shadow.top, parent) {
-		parent = resolved(os.TempDir()) // the kernel refuses a layer inside another
+		parent = workspace.RealPath(os.TempDir()) // the kernel refuses a layer inside another
 	} else {
 		if err := o.claimLasting(); err != nil {
 			return err

@@ -19,18 +19,10 @@ func repositoryOf(root string) string {
 	)
 	// A repository of dotfiles surrounds the whole home folder, and a stray manifest may lie in /tmp.
 	home, _ := os.UserHomeDir()
-	if top == "" || workspace.Within(top, resolved(home)) || workspace.Within(top, resolved(os.TempDir())) {
+	if top == "" || workspace.Within(top, workspace.RealPath(home)) || workspace.Within(top, workspace.RealPath(os.TempDir())) {
 		return root
 	}
 	return top
-}
-
-// resolved returns path without links, or as it is if it does not exist.
-func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	return path
 }
 
 // histories returns the folders in which git keeps the history of the repository
@@ -68,7 +60,7 @@ func pointedAt(file, prefix string) string {
 	if !exists(filepath.Join(dir, "HEAD")) {
 		return ""
 	}
-	return resolved(dir)
+	return workspace.RealPath(dir)
 }
 
 // manifests maps each file that can name a local dependency to the file that such a dependency has.
@@ -90,7 +82,7 @@ func localDependencies(root, top string) []string {
 				continue
 			}
 			for _, rel := range pathUpwards().FindAllString(string(data), -1) {
-				other := resolved(filepath.Join(dir, rel))
+				other := workspace.RealPath(filepath.Join(dir, rel))
 				apart := !overlap(top, other) && !workspace.Within(other, home)
 				if apart && exists(filepath.Join(other, marker)) {
 					found = append(found, repositoryOf(other))

@@ -33,7 +33,7 @@ func (p places) toolchains(programs []string) []string {
 	f := toolchainFinder{places: p, seen: map[string]bool{}}
 	for _, dir := range []string{p.top, p.home, p.inData(""), p.inConfig(""), p.inCache(""), "/tmp"} {
 		if dir != "" {
-			f.private = append(f.private, resolved(dir))
+			f.private = append(f.private, workspace.RealPath(dir))
 		}
 	}
 	for _, rel := range managers {
@@ -75,7 +75,7 @@ func (f *toolchainFinder) add(path string) {
 }
 
 func (f *toolchainFinder) tooWide(path string) bool {
-	real := resolved(path)
+	real := workspace.RealPath(path)
 	return slices.ContainsFunc(f.private, func(inner string) bool { return workspace.Within(real, inner) })
 }
 
@@ -86,7 +86,7 @@ func (f *toolchainFinder) addPrograms(dir string) {
 		return
 	}
 	f.seen[dir] = true
-	real := resolved(dir)
+	real := workspace.RealPath(dir)
 	if slices.Contains([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, real) || strings.HasPrefix(real, "/nix/") {
 		f.add(dir)
 		return
