@@ -46,14 +46,12 @@ func declareDecision[A any](name, summary string, action event.Action, run func(
 
 // titleOn names a job on the proposal that the user is looking at: "Accept: Add retries".
 func titleOn(verb string, place project.Place) string {
-	title := capitalized(verb)
+	title := prose.Capitalize(verb)
 	if place.Proposal != nil {
 		title += ": " + place.Proposal.Summary
 	}
 	return title
 }
-
-func capitalized(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 // Size says how much a proposal holds: "3 hunks in 2 files".
 func Size(p *proposal.Proposal) string { return p.Overview(proposal.Status{}).Size() }
@@ -88,7 +86,7 @@ func (d *Decision) Markdown() string {
 		line += "; install its packages with `" + d.Install + "`"
 	}
 	if d.Verdict != "" {
-		line += ". " + capitalized(d.Verdict)
+		line += ". " + prose.Capitalize(d.Verdict)
 	}
 	return strings.TrimSuffix(line, ".") + "."
 }

@@ -8,6 +8,7 @@ import (
 	"pillion/commands/config"
 	"pillion/commands/project"
 	"pillion/engines/failover"
+	"pillion/engines/prose"
 	"pillion/engines/vision"
 	"pillion/engines/vision/harness"
 )
@@ -32,7 +33,7 @@ func ModLensReport(ctx context.Context, s *project.Service, report *Report, load
 		providers = append(providers, p)
 		for i, key := range keysOf(status) {
 			if c, ok := failover.Find(records, status.Name, key); ok && cfg.Cooldown {
-				record := object{"provider": status.Name, "until": c.Until, "remaining": failover.Brief(time.Until(c.Until)), "reason": c.Reason}
+				record := object{"provider": status.Name, "until": c.Until, "remaining": prose.Duration(time.Until(c.Until)), "reason": c.Reason}
 				if len(status.Keys) > 1 {
 					record["keyIndex"] = i
 				}

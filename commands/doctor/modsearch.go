@@ -10,7 +10,7 @@ import (
 
 	"pillion/commands/config"
 	"pillion/commands/project"
-	"pillion/engines/failover"
+	"pillion/engines/prose"
 	"pillion/engines/search"
 )
 
@@ -76,7 +76,7 @@ func modSearchRoles(client *search.Client) (roles, cooling []object) {
 			}
 			candidates = append(candidates, candidate)
 			for _, c := range s.Cooling {
-				record := object{"engine": s.Engine, "until": c.Until, "remaining": failover.Brief(time.Until(c.Until)), "reason": c.Reason}
+				record := object{"engine": s.Engine, "until": c.Until, "remaining": prose.Duration(time.Until(c.Until)), "reason": c.Reason}
 				if c.KeyIndex != nil {
 					record["keyIndex"] = *c.KeyIndex
 				}

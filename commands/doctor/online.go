@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pillion/commands/config"
-	"pillion/engines/failover"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -70,7 +70,7 @@ func checkModel(ctx context.Context, model llm.Named) Finding {
 		outcome = "takes no tools, but answered"
 	}
 	parts := []string{
-		outcome + " in " + failover.Brief(result.Duration.Round(time.Millisecond)),
+		outcome + " in " + prose.Duration(result.Duration.Round(time.Millisecond)),
 		fmt.Sprintf("a window of %d tokens", result.Model.WindowTokens),
 	}
 	if cost := result.Usage.Cost; cost != nil {

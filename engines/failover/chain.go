@@ -181,7 +181,7 @@ func lineUp[T any](c *chain, engines []Engine[T]) []*runner[T] {
 		}
 		demoted = append(demoted, r)
 		if len(engines) > 1 {
-			c.warn("%s is cooling down for another %s, so others go first: %s", r.Name, Brief(time.Until(record.Until)), record.Reason)
+			c.warn("%s is cooling down for another %s, so others go first: %s", r.Name, prose.Duration(time.Until(record.Until)), record.Reason)
 		}
 	}
 	return append(order, demoted...)
@@ -289,15 +289,4 @@ func (c *chain) warn(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
 	}
-}
-
-// Brief writes a duration for people: 0.5s, 48s, 45m, 94h19m.
-func Brief(d time.Duration) string {
-	switch {
-	case d < 10*time.Second:
-		return fmt.Sprintf("%.2gs", d.Seconds())
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%.0fs", d.Seconds())
-	}
-	return strings.Replace(strings.TrimSuffix(d.Round(time.Minute).String(), "0s"), "h0m", "h", 1)
 }

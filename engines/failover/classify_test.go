@@ -92,14 +92,3 @@ func TestMessage(t *testing.T) {
 		}
 	}
 }
-
-func TestBrief(t *testing.T) {
-	for d, want := range map[time.Duration]string{
-		time.Millisecond: "0.001s", 437 * time.Millisecond: "0.44s", 9990 * time.Millisecond: "10s", 48 * time.Second: "48s",
-		10 * time.Minute: "10m", day: "24h", 94*time.Hour + 19*time.Minute + 9*time.Second: "94h19m",
-	} {
-		if got := Brief(d); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -162,7 +163,7 @@ func (r *runner[T]) attempt(ctx context.Context, i int) *Error {
 		cooldown = cmp.Or(cooldown, quotaCooldown)
 	}
 	if cooldown > 0 && r.setCooldown(key, cooldown, a.Reason()) && cooldown > r.chain.MaxWait {
-		r.chain.warn("%s goes last for the next %s: %s", a.Label(), Brief(cooldown), failure.Kind)
+		r.chain.warn("%s goes last for the next %s: %s", a.Label(), prose.Duration(cooldown), failure.Kind)
 	}
 	return failure
 }

@@ -8,6 +8,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -42,7 +43,7 @@ func hint(p *Provider, e *Endpoint, cause *failover.Error) string {
 		return "Add credit or wait for the quota to return; a second key or a fallback would take over."
 	case failover.Rate, failover.Overloaded:
 		if cause.Kind == failover.Rate && cause.RetryAfter > 0 {
-			return "Try again in " + failover.Brief(cause.RetryAfter) + "; a second key or a fallback would take over."
+			return "Try again in " + prose.Duration(cause.RetryAfter) + "; a second key or a fallback would take over."
 		}
 		return "Try again shortly; a model in the fallback list would take over."
 	case failover.TooLong:

@@ -11,6 +11,7 @@ import (
 
 	"pillion/engines/failover"
 	"pillion/engines/httpx"
+	"pillion/engines/prose"
 )
 
 // patience is how long retries may keep a watching user from the next model.
@@ -205,9 +206,9 @@ func (c *Client) Stream(ctx context.Context, req Request, events Events) (Reply,
 func nextStep(failed, next string, wait time.Duration) string {
 	switch {
 	case wait > 0 && failed == next:
-		return "trying again in " + failover.Brief(wait)
+		return "trying again in " + prose.Duration(wait)
 	case wait > 0:
-		return "trying " + next + " in " + failover.Brief(wait)
+		return "trying " + next + " in " + prose.Duration(wait)
 	case failed == next:
 		return "trying again"
 	}

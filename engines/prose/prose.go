@@ -1,11 +1,13 @@
-// Package prose words counts, and fits outside text into a line or a Markdown
-// document.
+// Package prose writes counts and durations for people, and fits outside text into a
+// line or a Markdown document.
 package prose
 
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Line puts s on one line of at most limit characters, ending in an ellipsis
@@ -30,6 +32,26 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+// Duration writes a duration for people: 0.5s, 48s, 45m, 94h19m.
+func Duration(d time.Duration) string {
+	switch {
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.2gs", d.Seconds())
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0fs", d.Seconds())
+	}
+	return strings.Replace(strings.TrimSuffix(d.Round(time.Minute).String(), "0s"), "h0m", "h", 1)
+}
+
+// Capitalize puts the first letter of s in upper case.
+func Capitalize(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
 }
 
 // Fence returns code as a Markdown code block that nothing in it can end. The

@@ -1,6 +1,9 @@
 package prose
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestOutsideTextStaysInItsPlace(t *testing.T) {
 	for _, c := range [][2]string{
@@ -14,6 +17,17 @@ func TestOutsideTextStaysInItsPlace(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestDuration(t *testing.T) {
+	for d, want := range map[time.Duration]string{
+		time.Millisecond: "0.001s", 437 * time.Millisecond: "0.44s", 9990 * time.Millisecond: "10s", 48 * time.Second: "48s",
+		10 * time.Minute: "10m", 24 * time.Hour: "24h", 94*time.Hour + 19*time.Minute + 9*time.Second: "94h19m",
+	} {
+		if got := Duration(d); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"pillion/engines/prose"
 )
@@ -47,15 +46,6 @@ func Path(path string) string {
 func FileName(title, extension string) string {
 	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return strings.TrimRight(prose.Line(strings.Join(words, "-"), 40), "-…") + extension
-}
-
-// Capitalize puts the first letter of s in upper case.
-func Capitalize(s string) string {
-	first, size := utf8.DecodeRuneInString(s)
-	if size == 0 {
-		return s
-	}
-	return string(unicode.ToUpper(first)) + s[size:]
 }
 
 // ClipLines returns the first lines of s, and says so if there are more.

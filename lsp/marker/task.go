@@ -6,6 +6,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"pillion/commands/job"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/lsp/command"
 	"pillion/lsp/label"
@@ -38,9 +39,9 @@ func (s *Scene) taskMarkers(t *task.Task, line int) (markers []marker) {
 	case status.Err != nil:
 		cause := label.ClipLines(label.EscapeInvisible(secret.Hide(status.Err.Error())), label.OutputLines)
 		// The fault is not in the user's code, so the marker is not red.
-		m.message = label.Capitalize(t.Verb.Kind + " failed: " + cause)
+		m.message = prose.Capitalize(t.Verb.Kind + " failed: " + cause)
 	default:
-		m.message = label.Capitalize(t.Message)
+		m.message = prose.Capitalize(t.Message)
 		if len(t.Warnings) > 0 {
 			m.severity = protocol.DiagnosticSeverityWarning
 		}

@@ -239,7 +239,7 @@ func (t *transcript) proposed(id string, revision int, summary string, o proposa
 }
 
 func (t *transcript) decided(sentence string) {
-	t.print(step, t.wrap(t.Cyan("◆ "), strings.ToUpper(sentence[:1])+sentence[1:], plain)...)
+	t.print(step, t.wrap(t.Cyan("◆ "), prose.Capitalize(sentence), plain)...)
 }
 
 func (t *transcript) found(f event.Found) {
