@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"errors"
 	"strings"
 
 	"pillion/commands/project"
@@ -42,8 +43,12 @@ func agentFinding(agent acp.Agent) Finding {
 	if err == nil {
 		_, err = agent.Variables()
 	}
+	if missing, ok := errors.AsType[*acp.ProgramError](err); ok {
+		f.Detail, f.Fix = missing.Problem, missing.Fix
+		return f
+	}
 	if err != nil {
-		f.Detail, f.Fix, _ = strings.Cut(err.Error(), "; ")
+		f.Detail = err.Error()
 		return f
 	}
 	f.Ready, f.Detail = true, program+"; whether it is signed in was not checked"

@@ -170,10 +170,15 @@ func (s Settings) Advice() string {
 	return strings.Join(lines, "\n")
 }
 
+// ProgramError says why an agent's program cannot be found, and what to do about it.
+type ProgramError struct{ Problem, Fix string }
+
+func (e *ProgramError) Error() string { return e.Problem + "; " + e.Fix }
+
 // Program returns the absolute path of the agent's program, or an error that says how to get it.
 func (a Agent) Program() (string, error) {
 	if a.Command == "" {
-		return "", fmt.Errorf("the agent %s has no command; set agents.%[1]s.command", a.Name)
+		return "", &ProgramError{Problem: "the agent " + a.Name + " has no command", Fix: "set agents." + a.Name + ".command"}
 	}
 	path, err := exec.LookPath(workspace.ExpandHome(a.Command))
 	switch {
@@ -182,9 +187,15 @@ func (a Agent) Program() (string, error) {
 	case err == nil: // it would be whatever the current project has at that path
 		return "", fmt.Errorf("agents.%s.command must be a program on PATH or a full path, not %s", a.Name, a.Command)
 	case a.Install != "":
-		return "", fmt.Errorf("%s needs the program %s, which is not on PATH; install it with `%s`", a.Title, a.Command, a.Install)
+		return "", &ProgramError{
+			Problem: a.Title + " needs the program " + a.Command + ", which is not on PATH",
+			Fix:     "install it with `" + a.Install + "`",
+		}
 	}
-	return "", fmt.Errorf("the program %s was not found; install it, or correct agents.%s.command", a.Command, a.Name)
+	return "", &ProgramError{
+		Problem: "the program " + a.Command + " was not found",
+		Fix:     "install it, or correct agents." + a.Name + ".command",
+	}
 }
 
 // LacksAdapter reports whether the vendor's own program is installed, but not the one that pillion talks to.
