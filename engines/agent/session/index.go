@@ -15,8 +15,9 @@ import (
 	"pillion/engines/prose"
 	"pillion/workspace"
 
+	"pillion/workspace/atomicfile"
+
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 )
 
 // Info describes a session without its messages.
@@ -139,7 +140,7 @@ func (st *Store) forget(id string) error {
 			kept = append(kept, line...)
 		}
 	}
-	return maybe.WriteFile(path, kept, 0o600)
+	return atomicfile.Write(path, kept)
 }
 
 func (st *Store) lockIndex() (unlock func(), err error) {
