@@ -65,9 +65,15 @@ const (
 	Local         = "local"
 )
 
-// Names lists every engine.
+// Names lists every engine, with the local reader last.
 func Names() []string {
-	return []string{Firecrawl, Antigravity, Tavily, Exa, Brave, SearXNG, Custom, StackExchange, Grok, Local}
+	var names []string
+	for _, e := range catalogue() {
+		if e.name != Local {
+			names = append(names, e.name)
+		}
+	}
+	return append(names, Local)
 }
 
 // Canonical resolves an engine's name or alias, in any case. It reports false
