@@ -161,7 +161,7 @@ func (s *server) commentOf(r *request, implied bool) (*project.PromptComment, er
 	return &project.PromptComment{
 		Source: &proposal.Comment{Path: d.Path, Line: c.First + 1, Text: r.source},
 		Lines:  project.Lines{First: c.First + 1, Last: c.Last + 1},
-		Prompt: c.Prompt, Web: c.Verb == "web", Plan: c.Verb == "plan",
+		Prompt: c.Prompt, Web: c.Mode == comment.Web, Plan: c.Mode == comment.Plan,
 	}, nil
 }
 

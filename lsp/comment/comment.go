@@ -10,15 +10,25 @@ import (
 
 // A Comment is a prompt written in a file, such as "// pillion: add retries".
 type Comment struct {
-	Verb       string // the word between "pillion" and the colon, or ""
+	Mode       Mode
 	Prompt     string
 	First      int // its lines, from 0, inclusive
 	Last       int
 	Start, End int // its bytes, from the opening mark through the closing one
 }
 
-// commentVerbs are the words that may stand between "pillion" and the colon.
-var commentVerbs = []string{"", "search", "plan", "web"}
+// Mode is the word between "pillion" and the colon. It says what to do with the prompt.
+type Mode string
+
+// The modes.
+const (
+	Ask    Mode = ""
+	Search Mode = "search" // search the web for it
+	Plan   Mode = "plan"   // ask for a plan first
+	Web    Mode = "web"    // ask, with the web at hand
+)
+
+var modes = []Mode{Ask, Search, Plan, Web}
 
 // maxCommentLines is how far below its first line the cursor finds a comment.
 const maxCommentLines = 40
@@ -98,18 +108,19 @@ func parseComment(m *lspwire.Mapper, language string, n int) *Comment {
 		if word < 0 || line[word] != 'p' && line[word] != 'P' {
 			continue
 		}
-		verb, prompt, found := strings.Cut(line[from:min(from+16, len(line))], ":")
-		wordEnds := verb == "" || verb[0] == ' '
+		suffix, prompt, found := strings.Cut(line[from:min(from+16, len(line))], ":")
+		mode := Mode(strings.TrimSpace(suffix))
+		wordEnds := suffix == "" || suffix[0] == ' '
 		isPath := strings.HasPrefix(prompt, ":") // as in pillion::run
-		if !found || !wordEnds || isPath || !slices.Contains(commentVerbs, strings.TrimSpace(verb)) {
+		if !found || !wordEnds || isPath || !slices.Contains(modes, mode) {
 			continue
 		}
 		mark, at, ok := markBefore(line[:word], language)
 		if !ok {
 			continue
 		}
-		c := &Comment{Verb: strings.TrimSpace(verb), First: n, Last: n, Start: m.LineStart(n) + at}
-		body := m.LineStart(n) + from + len(verb) + 1
+		c := &Comment{Mode: mode, First: n, Last: n, Start: m.LineStart(n) + at}
+		body := m.LineStart(n) + from + len(suffix) + 1
 		if mark.close == "" || !c.readBlock(m, body, mark.close) {
 			c.readLines(m, body, line[:word], at)
 		}

@@ -9,7 +9,7 @@ import (
 
 // In each text, « and » enclose the comment. Without them there must be none.
 func TestComments(t *testing.T) {
-	for _, c := range []struct{ language, text, verb, prompt string }{
+	for _, c := range []struct{ language, text, mode, prompt string }{
 		{"go", "\t«// pillion: add retries»\nfunc f() {}", "", "add retries"},
 		{"go", "«//pillion:add retries»", "", "add retries"},
 		{"go", "«// Pillion: add retries»\r\n", "", "add retries"},
@@ -58,7 +58,7 @@ func TestComments(t *testing.T) {
 			switch covered := start >= 0 && m.LineAt(start) <= line && line <= m.LineAt(end); {
 			case !covered && got != nil:
 				t.Errorf("%q: line %d has the comment %+v", c.text, line, got)
-			case covered && (got == nil || got.Verb != c.verb || got.Prompt != c.prompt || got.Start != start || got.End != end):
+			case covered && (got == nil || got.Mode != Mode(c.mode) || got.Prompt != c.prompt || got.Start != start || got.End != end):
 				t.Errorf("%q: line %d: got %+v", c.text, line, got)
 			}
 		}

@@ -20,7 +20,7 @@ func (m *menu) addComment(c *comment.Comment) {
 	prompt := label.Title(c.Prompt)
 	where := command.Where{URI: m.here.URI, Range: new(m.doc.RangeOf(c.Start, c.End)), Comment: true}
 	switch meta := m.doc.Meta; {
-	case c.Verb == "search":
+	case c.Mode == comment.Search:
 		m.fix("Search the web: "+prompt, "search", where)
 	case meta != nil && meta.Proposal != "":
 		m.fix("Refine the proposal: "+prompt, "refine", where)
@@ -28,7 +28,7 @@ func (m *menu) addComment(c *comment.Comment) {
 		m.fix("Revise the plan: "+prompt, "ask", where)
 	case meta != nil:
 		m.fix("Follow up: "+prompt, "ask", where)
-	case c.Verb == "plan":
+	case c.Mode == comment.Plan:
 		m.fix("Plan: "+prompt, "ask", where)
 	default:
 		if nearby := m.proposalNear(c); nearby != nil && !m.asked(c) {
