@@ -66,16 +66,6 @@ func Run(ctx context.Context, s *shadow.Session, d *workspace.Draft, c shadow.Co
 	return Outcome{Report: report, Output: string(output.Bytes())}, err
 }
 
-// RunOnce is Run in a session of its own.
-func RunOnce(ctx context.Context, s *shadow.Shadow, o shadow.Options, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
-	session, err := s.Open(ctx, o)
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer session.Close()
-	return Run(ctx, session, d, c, l)
-}
-
 // Live runs c on the user's own files, with no environment but c.Env.
 func Live(ctx context.Context, s *shadow.Shadow, c shadow.Command, l Limits) (Outcome, error) {
 	output := complete(&c, l)
