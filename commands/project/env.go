@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"pillion/engines/agent/policy"
 	"pillion/engines/agent/tools"
 	"pillion/engines/failover"
+	"pillion/engines/llm"
 	"pillion/engines/secret"
 	"pillion/engines/shell"
 	"pillion/workspace"
@@ -105,4 +107,10 @@ func (e *Env) Question(ctx context.Context, q policy.Question) (job.Reply, error
 func (e *Env) Ask(ctx context.Context, q policy.Question) (policy.Answer, error) {
 	reply, err := e.Question(ctx, q)
 	return reply.Answer, err
+}
+
+// HasModel reports whether a model is set up, or can be found. It may still not work.
+func (e *Env) HasModel(ctx context.Context) bool {
+	_, err := llm.Connect(ctx, e.Config.Settings, e.Cooldowns)
+	return !errors.Is(err, llm.ErrNoModel)
 }

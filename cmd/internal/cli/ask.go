@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -12,7 +11,6 @@ import (
 	"pillion/commands/chat"
 	"pillion/commands/project"
 	"pillion/engines/agent/session"
-	"pillion/engines/llm"
 )
 
 func (a *app) ask(ctx context.Context, o *askOptions, words []string) error {
@@ -89,7 +87,7 @@ func (a *app) firstUse(ctx context.Context, e *project.Env, o *askOptions) (*pro
 	if e.Config.File != "" || answererKnown || o.asJSON || a.console() == nil {
 		return e, nil
 	}
-	if _, err := llm.Connect(ctx, e.Config.Settings, e.Cooldowns); !errors.Is(err, llm.ErrNoModel) {
+	if e.HasModel(ctx) {
 		return e, nil
 	}
 	if err := a.runWizard(ctx); err != nil {
