@@ -24,7 +24,8 @@ var programs = map[string]string{"claude": "claude-agent-acp", "codex": "codex-a
 type Real struct {
 	Name, Program string
 	// Env is to be added to pillion's environment.
-	Env []string
+	Env   []string
+	Model *llmtest.Server
 
 	t      testing.TB
 	mu     sync.Mutex
@@ -37,6 +38,7 @@ func NewReal(t testing.TB, name, home string) *Real {
 	r := &Real{Name: name, Program: programs[name], t: t}
 	testenv.Need(t, r.Program)
 	model := llmtest.New(t, llmtest.Always(llmtest.Func(r.answer)))
+	r.Model = model
 	// Whatever else an agent asks for, such as a plugin, meets this as its registry and its proxy.
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nothing.Close)
