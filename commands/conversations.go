@@ -127,6 +127,8 @@ type Choices struct {
 	Answerers []Answerer     `json:"answerers"` // the default first
 	Roles     []string       `json:"roles"`
 	Sessions  []session.Info `json:"sessions"` // of this project, newest first
+	// Default is the label of who answers unless another is picked. It is empty if nobody is set up to.
+	Default string `json:"default,omitempty"`
 	// AgentSlashes reach a plugin through the slashes verb.
 	AgentSlashes Slashes `json:"-"`
 }
@@ -154,6 +156,9 @@ func choices(_ context.Context, e *project.Env, _ struct{}) (*Choices, error) {
 		c.Answerers = append(c.Answerers, Answerer{Label: model.String(), Detail: model.Detail, Model: model.String()})
 	}
 	c.addAgents(e)
+	if len(c.Answerers) > 0 && (c.Answerers[0].Agent == "" || e.Config.Agents.Default != "") {
+		c.Default = c.Answerers[0].Label
+	}
 	sessions, err := e.Sessions.ListIn(e.Root)
 	c.Sessions = append([]session.Info{}, sessions[:min(len(sessions), maxSessionChoices)]...)
 	return c, err

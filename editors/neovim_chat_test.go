@@ -289,6 +289,16 @@ func TestNeovimTakesBackOnlyWhatItHasShown(t *testing.T) {
 	})
 }
 
+func TestNeovimNamesNoAgentThatWouldNotAnswer(t *testing.T) {
+	inEachNeovim(t, project(), func(w *world) {
+		w.setUp("neovim")
+		w.writeHome(".config/pillion/config.yml", "agents: {other: {command: cat}}\n")
+		n := openNeovim(w)
+		n.toPrompt()
+		n.sees(`(?s)no model.*\[Set a model up\]`)
+	})
+}
+
 func TestNeovimFollowsTheEndBelowAWrappedParagraph(t *testing.T) {
 	inNeovimChat(t, project(), "", func(n neovim, model *llmtest.Server) {
 		model.Add(llmtest.Text(strings.Repeat("word ", 250) + "Apples."))

@@ -228,7 +228,8 @@ func TestRetryEditAndRewind(t *testing.T) {
 
 func TestAConversationThatGoesOnElsewhere(t *testing.T) {
 	u := newShellUser(t)
-	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"), llmtest.Text("four"), threeHunks, llmtest.Text("six"))
+	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"), llmtest.Text("four"),
+		threeHunks, llmtest.Text("six"))
 	s := u.converse("pillion ask --chat first")
 	s.Await(`^one$` + idle)
 

@@ -276,10 +276,3 @@ func TestPollingIsNoLoop(t *testing.T) {
 	model.Add(llmtest.Text("Nothing came."))
 	wantIn(t, u.run("ask", "watch it").ok().stdout, "Nothing came.")
 }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

@@ -4,52 +4,16 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
 )
-
-// webSite serves fixed replies by path, refuses the rest with HTTP 403, and keeps what it was sent.
-type webSite struct {
-	*httptest.Server
-	mu       sync.Mutex
-	requests strings.Builder
-}
-
-func newWebSite(t testing.TB, replies map[string]string) *webSite {
-	s := &webSite{}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		s.mu.Lock()
-		fmt.Fprintln(&s.requests, r.URL, r.Header.Get("Accept"), string(body))
-		s.mu.Unlock()
-		reply, ok := replies[r.URL.Path]
-		if strings.HasPrefix(reply, "<") {
-			w.Header().Set("Content-Type", "text/html")
-		}
-		if !ok {
-			w.WriteHeader(http.StatusForbidden)
-		}
-		fmt.Fprint(w, strings.ReplaceAll(reply, "HOST", r.Host))
-	}))
-	t.Cleanup(s.Close)
-	return s
-}
-
-// heard returns all that the site has been sent.
-func (s *webSite) heard() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.requests.String()
-}
 
 // keylessFirecrawl gives the user a Firecrawl without a key, whose search finds one address.
 func (u *user) keylessFirecrawl(found string) *webSite {

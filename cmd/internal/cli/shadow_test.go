@@ -42,15 +42,6 @@ func eachShadow(t *testing.T, files map[string]string, test func(*testing.T, *us
 	}
 }
 
-func runs(command string) llmtest.Reply {
-	return llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command}))
-}
-
-// onlineCall runs a command that needs approval even in a sealed shadow.
-func onlineCall(command string) llmtest.Reply {
-	return llmtest.Calls(llmtest.Call("shell_run", map[string]any{"command": command, "network": true}))
-}
-
 // repairing scripts an agent that breaks Add, runs the tests and mends it.
 func repairing(u *user) *llmtest.Server {
 	replace := func(from, to string) llmtest.Reply {

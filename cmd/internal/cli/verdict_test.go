@@ -30,10 +30,6 @@ func newCompilingUser(t testing.TB, program string, files map[string]string) *us
 
 const patiently = "diagnostics-timeout: 5m\n"
 
-func finalEdit(path, old, text string) llmtest.Reply {
-	return llmtest.Calls(llmtest.Call("fs_replace", map[string]any{"path": path, "old_text": old, "new_text": text, "final": "Done"}))
-}
-
 var (
 	thirdParameter = finalEdit("lib/lib.go", "a, b int", "a, b, c int")
 	thirdArgument  = finalEdit("main.go", "1, 2", "1, 2, 3")

@@ -125,13 +125,12 @@ func (s *screen) withChoices(use func(*commands.Choices)) { query(s, "choices", 
 // findModel names the model that would answer, or offers to set one up.
 func (s *screen) findModel() {
 	s.withChoices(func(c *commands.Choices) {
-		i := slices.IndexFunc(c.Answerers, func(a commands.Answerer) bool { return a.Agent == "" || s.Env.Config.Agents.Default != "" })
 		switch {
 		case s.state.Answerer.Label != "":
 			s.meter.Model = s.state.Answerer.Label
 		case s.meter.Model != "":
-		case i >= 0:
-			s.meter.Model = c.Answerers[i].Label
+		case c.Default != "":
+			s.meter.Model = c.Default
 		case len(s.jobs) == 0 && s.offers == nil:
 			s.offers = &menu{lead: s.transcript.wrap(s.Yellow("! "), noModel, s.Yellow), options: s.setUpOptions()[:1]}
 		}

@@ -73,7 +73,7 @@ end
 
 ---@return boolean
 local function lacks_model()
-  return choices ~= nil and #choices.answerers == 0
+  return choices ~= nil and not (choices.default or M.answerer or M.conversation.model)
 end
 
 ---Returns what can be done about the last job and the last turn, the likeliest first.
@@ -102,8 +102,7 @@ end
 ---@return string winbar
 local function header()
   local conversation, meter = M.conversation, {}
-  local default = choices and choices.answerers[1]
-  local model = M.answerer and M.answerer.label or conversation.model or default and default.label
+  local model = M.answerer and M.answerer.label or conversation.model or choices and choices.default
   local usage = conversation.usage
   if usage and usage.window then
     meter[1] = ("%.0f%% of %s"):format(math.ceil(100 * usage.usage.input / usage.window), words.tokens(usage.window))
