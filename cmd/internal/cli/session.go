@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pillion/cmd/internal/terminal"
-	"pillion/cmd/internal/terminal/browser"
+	"pillion/cmd/internal/terminal/fullscreen"
 	"pillion/commands/chat"
 	"pillion/engines/agent/session"
 )
@@ -80,7 +80,7 @@ func (a *app) listSessions(ctx context.Context, asJSON bool) (string, error) {
 
 func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, error) {
 	store := a.service.Sessions
-	sessions := browser.Sessions{
+	sessions := fullscreen.Sessions{
 		Transcript: func(id string) (string, error) {
 			s, err := store.Read(id)
 			if err != nil {
@@ -94,9 +94,9 @@ func (a *app) browseSessions(ctx context.Context, list []session.Info) (string, 
 		},
 	}
 	for _, s := range list {
-		sessions.Items = append(sessions.Items, browser.Item{ID: s.ID, Title: s.Title, Age: terminal.Age(time.Since(s.Updated))})
+		sessions.Items = append(sessions.Items, fullscreen.Item{ID: s.ID, Title: s.Title, Age: terminal.Age(time.Since(s.Updated))})
 	}
-	return browser.Browse(ctx, a.console().In, a.stdout, sessions)
+	return fullscreen.Browse(ctx, a.console().In, a.stdout, sessions)
 }
 
 func (a *app) showSession(args []string, asJSON bool) (err error) {

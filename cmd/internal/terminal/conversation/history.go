@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pillion/cmd/internal/terminal"
-	"pillion/cmd/internal/terminal/browser"
+	"pillion/cmd/internal/terminal/fullscreen"
 	"pillion/commands"
 	"pillion/commands/chat"
 	"pillion/engines/agent/event"
@@ -157,7 +157,7 @@ func (s *screen) readTranscript() {
 			t.endReasoning()
 			return strings.Join(slices.Concat(t.take(), t.inProgress(time.Now())), "\n")
 		}
-		read := func() error { return browser.Read(s.ctx, s.Console, "Transcript", render) }
+		read := func() error { return fullscreen.Read(s.ctx, s.Console, "Transcript", render) }
 		s.handOver(read, func(err error) {
 			if err != nil {
 				s.transcript.fail(err.Error())

@@ -1,5 +1,5 @@
-// Package browser is the full-screen list of sessions, with a pager for their transcripts.
-package browser
+// Package fullscreen has what takes the whole terminal: the list of sessions, and a pager for their transcripts.
+package fullscreen
 
 import (
 	"context"
