@@ -64,7 +64,7 @@ func (s *screen) catchUp(history []event.Event) {
 
 // lookElsewhere runs on a job's goroutine, before its action. It has the screen catch up, and
 // refuses an action that the user chose for a last turn which is no longer the last.
-func (s *screen) lookElsewhere(ctx context.Context, e *project.Env, action commands.Action, shown view) error {
+func (s *screen) lookElsewhere(ctx context.Context, e *project.Env, action commands.Action, shown onScreen) error {
 	var needsLastTurn bool
 	switch args := action.Args.(type) {
 	case *chat.AskArgs:

@@ -55,8 +55,8 @@ type result struct {
 	view        *project.ProposalView // the proposal that it was about, or else the conversation's
 }
 
-// A view is what the user had before them when they started a job.
-type view struct {
+// onScreen is what the user had before them when they started a job.
+type onScreen struct {
 	place    project.Place
 	proposal string
 	turns    []turn
@@ -81,7 +81,7 @@ func (s *screen) start(j *running, actions ...commands.Action) {
 	for i := range actions {
 		actions[i] = s.withOptions(actions[i])
 	}
-	shown := view{place: s.state.Place(), proposal: s.state.Proposal.ID, turns: s.turns, idle: len(s.jobs) == 1}
+	shown := onScreen{place: s.state.Place(), proposal: s.state.Proposal.ID, turns: s.turns, idle: len(s.jobs) == 1}
 	s.working.Go(func() {
 		defer cancel()
 		for _, other := range ahead {
@@ -115,7 +115,7 @@ func (s *screen) withOptions(action commands.Action) commands.Action {
 }
 
 // perform runs on the job's goroutine.
-func (s *screen) perform(ctx context.Context, j *running, action commands.Action, shown view) (r result) {
+func (s *screen) perform(ctx context.Context, j *running, action commands.Action, shown onScreen) (r result) {
 	r.action = action
 	defer func() {
 		if p := recover(); p != nil { // the terminal must not be left in raw mode
