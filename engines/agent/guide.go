@@ -32,7 +32,7 @@ func (a *Agent) guidedReply(ctx context.Context, req llm.Request) (llm.Reply, er
 		return llm.Reply{}, nil
 	}
 	events := llm.Events{Warn: a.Emit.Warn}
-	var call llm.Call
+	call := step.Call
 	if step.Choice != nil {
 		a.Emit.Progress("Waiting for the model")
 		reply, err := a.counted(ctx, *step.Choice, events)

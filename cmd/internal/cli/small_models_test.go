@@ -120,7 +120,7 @@ func TestASmallModelSearchesReadsAndEditsUnderASchema(t *testing.T) {
 	wantNotIn(t, requests[2].Body, `1\t`)
 	wantNotIn(t, requests[3].Body, "response_format")
 
-	server.Add(llmtest.Text(`{"name": "fs_search", "arguments": {"query": "last"}}`),
+	server.Add(llmtest.Text(`{"name": "fs_search", "arguments": {"query": "Last("}}`),
 		llmtest.Text(`{"name": "answer", "arguments": {}}`), llmtest.Text("In src/util.py."))
 	wantIn(t, u.run("ask", "Where is last defined?").ok().stdout, "In src/util.py.")
 	wantIn(t, server.Requests()[6].Last().Text, "def last(xs)")

@@ -43,7 +43,9 @@ type Task struct {
 type Step struct {
 	// Done says that the edits are made, and there is nothing to ask.
 	Done bool
-	// Choice asks for the next call. It is nil if only Answer is left.
+	// Call, if it has a name, follows from the last one, without the model.
+	Call llm.Call
+	// Choice asks for the next call. It is nil if only Call or Answer is left.
 	Choice *llm.Request
 	// Answer asks for the answer, in words.
 	Answer llm.Request
@@ -59,7 +61,8 @@ func (t *Task) Next(req llm.Request) Step {
 	if len(past.rewritten) > 0 && (len(past.unedited()) == 0 || len(past.calls) >= maxCalls) {
 		step.Done = true
 	}
-	if len(past.calls) < maxCalls {
+	step.Call = past.looserSearch()
+	if len(past.calls) < maxCalls && step.Call.Name == "" {
 		options := t.options(req.Tools, past)
 		step.Choice = &llm.Request{
 			System: req.System + "\n\n" + instructions(options), Messages: asJSON(req.Messages), Schema: schemaOf(options),
@@ -152,6 +155,21 @@ func (h *history) add(call llm.Call, result llm.Result) {
 			h.found = append(h.found, without(groups[1:], h.found)...)
 		}
 	}
+}
+
+// looserSearch returns the last call as a search for plain text in any case, if it was a search that found nothing.
+// Small models mind neither case nor the syntax of a regular expression.
+func (h history) looserSearch() llm.Call {
+	const anyCase = "(?i)"
+	if len(h.calls) == 0 || len(h.found) > 0 {
+		return llm.Call{}
+	}
+	var args struct{ Query string }
+	last := h.calls[len(h.calls)-1]
+	if last.Name != search || json.Unmarshal([]byte(last.Arguments), &args) != nil || strings.HasPrefix(args.Query, anyCase) {
+		return llm.Call{}
+	}
+	return llm.Call{Name: search, Arguments: encode(map[string]string{"query": anyCase + regexp.QuoteMeta(args.Query)})}
 }
 
 // unedited returns the files that have come up and have not been rewritten.
