@@ -85,7 +85,7 @@ func (c *settingsChecker) check(open document.Snapshot, userFile string) {
 	c.found.Store(&found)
 }
 
-// sameFile also finds settings that are a link into a folder of dotfiles.
+// sameFile reports whether two paths lead to one file. The settings may be a link into a folder of dotfiles.
 func sameFile(a, b string) bool {
 	resolvedA, errA := filepath.EvalSymlinks(a)
 	resolvedB, errB := filepath.EvalSymlinks(b)

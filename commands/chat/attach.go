@@ -29,7 +29,7 @@ type mention struct {
 	asked bool
 }
 
-// isPicture leaves out SVG, which is sent as text too.
+// isPicture reports whether the file is attached as a picture. An SVG file is sent as text.
 func (m mention) isPicture() bool {
 	return vision.IsImagePath(m.name) && !strings.HasSuffix(m.name, ".svg")
 }

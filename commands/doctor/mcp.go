@@ -25,7 +25,7 @@ func ListMCPServers(e *project.Env) [][]string {
 	return rows
 }
 
-// describeServer leaves out arguments and a URL's path, which often hold a key.
+// describeServer names a server's transport and its program or host. Arguments and a URL's path often hold a key.
 func describeServer(s mcp.Server) string {
 	if s.Kind() == "stdio" {
 		return "stdio: " + s.Command

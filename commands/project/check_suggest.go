@@ -46,7 +46,7 @@ func SuggestCheck(root string) string {
 	return ""
 }
 
-// hasTestScript does not count the one that npm init writes, which only fails.
+// hasTestScript reports whether a package.json has a test script, other than the failing one that npm init writes.
 func hasTestScript(file string) bool {
 	data, _ := os.ReadFile(file)
 	var manifest struct{ Scripts struct{ Test string } }

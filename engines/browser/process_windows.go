@@ -25,7 +25,7 @@ func inherit(cmd *exec.Cmd, in, out *os.File) error {
 // profile is the browser's temporary folder.
 type profile struct{ dir string }
 
-// newProfile also removes the profiles of runs that were killed.
+// newProfile makes a folder for the browser's profile, and removes those of runs that were killed.
 func newProfile() (*profile, error) {
 	earlier, _ := filepath.Glob(filepath.Join(os.TempDir(), "pillion-page-*"))
 	for _, dir := range earlier {

@@ -152,7 +152,8 @@ func parseBunLock(p *Project, dir string, data []byte) []Package {
 	return packages
 }
 
-// npmFolders follows links, as pnpm makes them, but only to a folder that says it is this package.
+// npmFolders returns the folder in which a package is installed. It follows links, as pnpm makes
+// them, but only to a folder that says it is this package.
 func npmFolders(p Package) []string {
 	stored := strings.ReplaceAll(p.Name, "/", "+") + "@" + p.Version
 	for _, modules := range []string{"node_modules", filepath.Join("node_modules", ".pnpm", stored, "node_modules")} {

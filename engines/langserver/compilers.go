@@ -85,7 +85,7 @@ func (c compiler) eachProject(files []string, manifest, unread string, compile f
 	return r, nil
 }
 
-// masksAll is for a compiler that stops at the first errors.
+// masksAll says that any error may hide others, as with a compiler that stops at the first ones.
 func masksAll(finding, string) bool { return true }
 
 func number(digits string) int {

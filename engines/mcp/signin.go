@@ -135,7 +135,7 @@ func askUnsigned(ctx context.Context, server Server) (*http.Request, *http.Respo
 	return req, resp, nil
 }
 
-// oauthClient is for the addresses that a server names for its sign-in. They may be private, as the server may be.
+// oauthClient returns the client for a server's sign-in addresses. They may be private, as the server may be.
 func oauthClient() (*http.Client, error) { return httpx.Guard{AllowPrivate: true}.Client() }
 
 // oauthConfig uses the application that the user registered, or else has the SDK register one.
@@ -219,7 +219,7 @@ func (c *callback) await(ctx context.Context, address string, show func(string))
 	}
 }
 
-// close lets the last page reach the browser.
+// close stops the server, after giving its last page time to reach the browser.
 func (c *callback) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), farewell)
 	defer cancel()

@@ -41,7 +41,7 @@ func (a *app) settingsFile() (string, error) {
 	return file, nil
 }
 
-// warnOfHiding goes with the making of pillion's own file.
+// warnOfHiding warns that making pillion's own settings file stops the older tools' files from being read.
 func (a *app) warnOfHiding(toolFiles []string) {
 	if len(toolFiles) > 0 {
 		const warning = "once pillion has a settings file, the links no longer read %s; `pillion config import` copies what is set there"

@@ -12,7 +12,7 @@ import (
 	"pillion/workspace/proposal"
 )
 
-// checkFailure has no message, since the outcome has been shown.
+// checkFailure returns an error if the check did not pass. It has no message, since the outcome has been shown.
 func checkFailure(check *proposal.Check) error {
 	if check == nil || check.Outcome == proposal.Passed {
 		return nil

@@ -55,7 +55,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return append(head, fields[1:]...), nil
 }
 
-// marshal leaves <, > and & as they are, since events are full of code.
+// marshal encodes v as JSON. It leaves <, > and & as they are, since events are full of code.
 func marshal(v any) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)

@@ -48,7 +48,7 @@ func Todo(emit event.Sink) Tool {
 	}
 }
 
-// readTodos also takes plain strings, and the names that other agents' lists use.
+// readTodos decodes the items of todo_write. It also takes plain strings, and the field names that other agents use.
 func readTodos(raw json.RawMessage) ([]event.Todo, error) {
 	var encodedTwice string
 	if json.Unmarshal(raw, &encodedTwice) == nil {

@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// parseGoTest also refuses a test whose signature go test would, which is no error to the compiler or to gopls.
+// parseGoTest checks a Go test file. It also refuses a test whose signature go test would, which
+// is no error to the compiler or to gopls.
 func parseGoTest(text string) *Error {
 	positions := token.NewFileSet()
 	file, err := goparser.ParseFile(positions, "", text, goparser.SkipObjectResolution)

@@ -34,7 +34,7 @@ func parseJSON(text string) *Error {
 	return unplaced(err)
 }
 
-// parseJSONC also accepts comments and trailing commas.
+// parseJSONC checks JSON that may have comments and trailing commas.
 func parseJSONC(text string) *Error {
 	_, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line ending
 	if err == nil {

@@ -232,7 +232,7 @@ func (s *pasteSearch) write() error {
 	return nil
 }
 
-// extension comes from the bytes or from a fixed list, never from a transcript's text.
+// extension returns the file extension for a paste. It comes from a fixed list, never from a transcript's text.
 func (p paste) extension() string {
 	kind := strings.ToLower(cmp.Or(string(picture.Sniff(p.data)), strings.TrimPrefix(p.mediaType, "image/")))
 	switch kind {

@@ -196,7 +196,7 @@ func (s shape) blank(position int) any {
 	return ""
 }
 
-// named also matches other spellings, such as fullText for full_text.
+// named reports whether the shape has this name in any spelling, such as fullText for full_text.
 func (s shape) named(name string) bool {
 	return strings.EqualFold(strings.ReplaceAll(s.name, "_", ""), strings.ReplaceAll(name, "_", ""))
 }

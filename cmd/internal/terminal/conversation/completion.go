@@ -25,7 +25,7 @@ func (c *completion) close() {
 	*c = completion{}
 }
 
-// complete follows the word before the cursor.
+// complete offers the commands or files that could complete the word before the cursor.
 func (s *screen) complete() {
 	word := s.composer.WordBeforeCursor()
 	name, isMention := strings.CutPrefix(word, "@")
