@@ -281,6 +281,18 @@ func TestWhatIsDecidedDuringATurnHolds(t *testing.T) {
 	u.wantTree(want)
 }
 
+func TestCommentsThatAreRefusedReturnToTheComposer(t *testing.T) {
+	u := newShellUser(t)
+	u.model("", threeHunks, finalEdit("a.txt", "TOP", "TOP!"))
+	s := u.converse("pillion ask --chat shout")
+	choose(s, "Review")
+	s.Await(`Apply 1/3`)
+	s.Type("cquieter\r")
+	u.run("ask", "-c", "--propose", "louder").ok()
+	s.Type("q")
+	s.Await(`^> On a.txt: quieter\n─`)
+}
+
 func TestARewindEndsTheEditOfAMessage(t *testing.T) {
 	u := newShellUser(t)
 	model := u.model("", llmtest.Text("one"), llmtest.Text("two"), llmtest.Text("three"))

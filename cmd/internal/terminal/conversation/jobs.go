@@ -29,7 +29,7 @@ type running struct {
 	// then, if set, is called with the last action's result, after that has been drawn.
 	then func(result)
 
-	isMessage bool
+	isMessage bool // to the agent
 	// begun is done at its first event, or its end. A later message waits for that, or two quick ones could swap.
 	begun     context.Context
 	markBegun context.CancelFunc
@@ -74,7 +74,7 @@ func (s *screen) start(j *running, actions ...commands.Action) {
 		s.dropQuestion(s.proposals.awaited)
 	}
 	j.begun, j.markBegun = context.WithCancel(ctx)
-	_, j.isMessage = actions[0].Args.(*chat.AskArgs)
+	j.isMessage = actions[0].Verb == "ask" || actions[0].Verb == "refine"
 	ahead := slices.DeleteFunc(slices.Clone(s.jobs), func(other *running) bool { return !j.isMessage || !other.isMessage })
 	s.jobs = append(s.jobs, j)
 	s.offers = nil

@@ -81,7 +81,7 @@ func (d *reviewDialog) movedOn() {
 	refine := func(result) {
 		d.resumeTurn()
 		if args := d.hunks.Refinement(); args != nil {
-			d.run(commands.Action{Verb: "refine", Args: args})
+			d.start(&running{typed: d.hunks.CommentsAsText()}, commands.Action{Verb: "refine", Args: args})
 		}
 	}
 	if decisions := d.hunks.Decisions(); len(decisions) > 0 {

@@ -2,6 +2,7 @@
 package review
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -212,4 +213,14 @@ func (r *Review) Refinement() *chat.RefineArgs {
 		args.Comments = append(args.Comments, chat.HunkComment{Hunk: number, Text: r.comments[number]})
 	}
 	return args
+}
+
+// CommentsAsText returns the comments as a message that the user could send, whatever the revision.
+func (r *Review) CommentsAsText() string {
+	var lines []string
+	for _, number := range slices.Sorted(maps.Keys(r.comments)) {
+		file := r.view.Files[r.diff.Hunks[number-1].File]
+		lines = append(lines, fmt.Sprintf("On %s: %s", file.Path, r.comments[number]))
+	}
+	return strings.Join(lines, "\n")
 }
