@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"pillion/engines/llm"
 	"pillion/engines/secret"
 	"pillion/engines/shell"
+	"pillion/workspace"
 	"pillion/workspace/shadow"
 )
 
@@ -43,7 +45,7 @@ type outsideAgent struct {
 func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
 	a.turn, a.outcome, a.once = t, agent.Outcome{}, warningOnce(t.Emit)
 	if a.turnsSeen != len(t.session.Turns) || a.session != t.state.AgentSession {
-		a.stop() // the conversation was rewound, or went on in another process
+		_ = a.Close() // the conversation was rewound, or went on in another process
 	}
 	if a.client == nil && !t.session.Saved() {
 		t.state.AgentSession = "" // which a turn that is not saved must not add to
@@ -104,7 +106,7 @@ func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 	})
 	a.keepChoices()
 	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.outcome.Text[said:]), "(no answer)")}
-	return errors.Join(err, a.harvest(nil), t.session.Add(answer))
+	return errors.Join(err, a.harvest(acp.Work{}), t.session.Add(answer))
 }
 
 // keepChoices follows the agent when it leaves a mode or model that the user picked, as it does on an approved plan.
@@ -165,20 +167,20 @@ func (a *outsideAgent) inbox(ctx context.Context) (llm.Message, bool) {
 
 // harvestSoFar is harvest in mid-turn, so that the edits outlive a kill and an install is known to be for
 // the manifest as it is then. After a failure the changes stay in the shadow, and the last harvest reports it.
-func (a *outsideAgent) harvestSoFar(commands []string) {
+func (a *outsideAgent) harvestSoFar(work acp.Work) {
 	if !a.turn.readOnly() {
-		_ = a.harvest(commands)
+		_ = a.harvest(work)
 	}
 }
 
 // harvest adds what the agent has changed to the draft. In a turn that may change nothing, the next sync undoes it.
-func (a *outsideAgent) harvest(commands []string) error {
+func (a *outsideAgent) harvest(work acp.Work) error {
 	a.harvesting.Lock()
 	defer a.harvesting.Unlock()
 	t := a.turn
 	if !t.readOnly() {
-		report, err := a.shell.Harvest(t.draft, commands...)
-		a.warnOf(report)
+		report, err := a.shell.Harvest(t.draft, work.Commands...)
+		a.warnOf(report, work.Edited)
 		t.checkpoint()
 		return err
 	}
@@ -190,10 +192,24 @@ func (a *outsideAgent) harvest(commands []string) error {
 	return err
 }
 
-// warnOf passes over ignored folders, which hold builds and packages.
-func (a *outsideAgent) warnOf(report shadow.Report) {
-	if files := slices.DeleteFunc(report.Discarded, func(name string) bool { return strings.HasSuffix(name, "/") }); len(files) > 0 {
-		a.once.Warn("left out, as ignored or secret: " + shell.List(files, ", "))
+// warnOf says what the proposal will lack. Of ignored folders, which hold builds and
+// packages, it names only the files that the agent has edited by hand.
+func (a *outsideAgent) warnOf(report shadow.Report, edited []string) {
+	a.ignored = append(a.ignored, report.Discarded...)
+	files := slices.DeleteFunc(report.Discarded, func(name string) bool { return strings.HasSuffix(name, "/") })
+	for _, path := range edited {
+		isOrHolds := func(name string) bool { return workspace.Within(name, path) }
+		switch {
+		case slices.ContainsFunc(a.folders, isOrHolds): // where its writes are real
+		case !filepath.IsLocal(path):
+			a.once.Warn("left out, as outside the workspace: " + path)
+		case slices.ContainsFunc(a.ignored, isOrHolds) && !a.turn.draft.Changed(path):
+			files = append(files, path)
+		}
+	}
+	if len(files) > 0 {
+		slices.Sort(files)
+		a.once.Warn("left out, as ignored or secret: " + shell.List(slices.Compact(files), ", "))
 	}
 	if len(report.Lost) > 0 {
 		a.once.Warn(fmt.Sprintf("some of %s's changes cannot be proposed: %s", a.entry.Name, shell.List(report.Lost, "; ")))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"pillion/commands/project"
 	"pillion/engines/acp"
 	"pillion/engines/agent/event"
 	"pillion/engines/agent/policy"
@@ -26,6 +27,9 @@ const maxHandover = 64 << 10
 // outsideProcess is what an outside agent keeps between turns.
 type outsideProcess struct {
 	shell     *shell.Shell
+	owner     *project.Project // of the shell
+	ignored   []string         // the files and folders that its harvests have discarded, each of which they name only once
+	folders   []string         // the agent's own
 	argv, env []string
 	settings  string // from which those three were made
 
@@ -67,13 +71,13 @@ func (a *outsideAgent) chooseShell() error {
 	}
 	a.argv, a.env, a.settings = append([]string{program}, a.entry.Args...), append(env, sparingLoopback()...), settings
 	options := shadow.Options{
-		Purpose: "outside", Env: shell.Unattended(), Network: true, Programs: []string{program, workspace.RealPath(program)},
+		Purpose: "outside", Env: shell.ResidentEnviron(), Network: true, Programs: []string{program, workspace.RealPath(program)},
 		Writable: home, Readable: append(linkedFrom(t.Workspace, home), workspace.ExpandHome("~/.agents")),
 	}
 	if id := t.conversation.ID(); id != "" {
 		options.Name = fmt.Sprintf("%s-%x", id, a.entry.Name)
 	}
-	a.shell = t.NamedShell(options)
+	a.shell, a.owner, a.folders, a.ignored = t.NamedShell(options), t.Project, home, nil
 	return nil
 }
 
@@ -92,14 +96,20 @@ func (a *outsideAgent) home() ([]string, error) {
 }
 
 // linkedFrom returns where the links at the top of some folders lead, as a dotfile manager's do.
-// Only a target with the link's own name counts, so that a link shows nothing but the setting that it stands for.
+// The agent can make links there too, so a target counts only if it has the link's name and
+// lies in a folder that is named after the agent's, as ~/dotfiles/claude/CLAUDE.md does.
 func linkedFrom(ws *workspace.Workspace, folders []string) (targets []string) {
 	for _, dir := range folders {
 		entries, _ := os.ReadDir(dir)
+		name := strings.TrimPrefix(filepath.Base(dir), ".")
 		for _, e := range entries {
 			link := filepath.Join(dir, e.Name())
 			isSetting := e.Type()&os.ModeSymlink != 0 && !strings.HasPrefix(e.Name(), ".") && !ws.SecretName(e.Name())
-			if target := workspace.RealPath(link); isSetting && target != link && filepath.Base(target) == e.Name() {
+			if !isSetting {
+				continue
+			}
+			target := workspace.RealPath(link)
+			if target != link && filepath.Base(target) == e.Name() && strings.HasSuffix(filepath.Base(filepath.Dir(target)), name) {
 				targets = append(targets, link)
 			}
 		}
@@ -119,6 +129,9 @@ func sparingLoopback() []string {
 // ready syncs the shadow, and leaves the agent running in it with the conversation's model and mode.
 func (a *outsideAgent) ready(ctx context.Context) error {
 	t := a.turn
+	if a.shell.IsOpen() { // a command that it left running may have edited since, which the sync would undo
+		_ = a.harvest(acp.Work{}) // the draft has a note of a failure, or the sync meets it too
+	}
 	view, err := a.shell.Sync(ctx, t.draft)
 	if err != nil {
 		return err
@@ -198,7 +211,8 @@ func (p *outsideProcess) stop() {
 func (p *outsideProcess) Close() error {
 	p.stop()
 	if p.shell != nil {
-		p.shell.Close()
+		p.owner.CloseShell(p.shell)
+		p.shell = nil
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func gated(tool tools.Tool, gate *policy.Gate) tools.Tool {
 func (a *outsideAgent) seeingEdits(tool tools.Tool) tools.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, args json.RawMessage) (tools.Result, error) {
-		a.harvestSoFar(nil)
+		a.harvestSoFar(acp.Work{})
 		return run(ctx, args)
 	}
 	return tool
@@ -101,6 +102,10 @@ func (a *outsideAgent) staysInWorkspace(call acp.Call) bool {
 	}
 	return !slices.ContainsFunc(call.Paths, func(path string) bool {
 		rel, err := a.turn.Workspace.Rel(path)
-		return err != nil || call.Kind == event.Edits && acp.IsAgentSetting(rel)
+		// In a mirror, a path that is still absolute may name the user's own file, which is no part of the shadow.
+		if err != nil || filepath.IsAbs(path) || a.turn.Workspace.Secret(rel) {
+			return true
+		}
+		return call.Kind == event.Edits && acp.IsAgentSetting(rel)
 	})
 }

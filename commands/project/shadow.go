@@ -96,7 +96,7 @@ func (e *Env) AgentShell(id string, last *shell.Shell) *shell.Shell {
 	return sh
 }
 
-// CloseShell closes a shell from AgentShell for good. The project then forgets it.
+// CloseShell closes a shell from AgentShell or NamedShell for good. The project then forgets it.
 func (p *Project) CloseShell(sh *shell.Shell) {
 	sh.Close()
 	p.shadows.mu.Lock()

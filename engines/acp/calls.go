@@ -265,7 +265,11 @@ func (r *run) end(c *call) {
 		r.sandbox = ""
 		r.commands = append(r.commands, command)
 	}
-	r.worked = r.worked || c.started.Kind != event.Reads
+	if c.started.Kind == event.Edits && !ended.Failed { // at once, since another call, such as a subagent, may stay open for long
+		r.Worked(Work{Edited: c.describe(r.Dir).Paths})
+	} else if c.started.Kind != event.Reads {
+		r.worked = true
+	}
 	c.text, c.shown, c.input, c.result, c.stream = "", "", nil, nil, nil
 }
 
@@ -283,8 +287,8 @@ func (c *call) outcome() (output string, exitCode *int) {
 
 // rest marks the moment between two rounds of calls.
 func (r *run) rest() {
-	if r.worked {
-		r.Worked(r.commands)
+	if r.worked || len(r.commands) > 0 {
+		r.Worked(Work{Commands: r.commands})
 		r.worked, r.commands = false, nil
 	}
 	signal(r.rests)

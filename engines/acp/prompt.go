@@ -31,12 +31,17 @@ type Turn struct {
 	Outcome *agent.Outcome
 	// Permit decides on a call that the agent asks about. With policy.ErrCancelled the prompt ends.
 	Permit func(context.Context, Call) error
-	// Worked is called when calls that may have changed files have ended, and no other is open.
-	// It is told the commands that have succeeded since its last call.
-	Worked func(commands []string)
+	// Worked is called after an edit, and when other calls that may have changed files have ended and none is open.
+	Worked func(Work)
 	// Inbox returns what the user has said since its last call. Mail signals that there may be some.
 	Inbox func(context.Context) (llm.Message, bool)
 	Mail  <-chan struct{}
+}
+
+// Work is what an agent has done with success since it was last reported.
+type Work struct {
+	Commands []string
+	Edited   []string // as in Call.Paths
 }
 
 // Prompt has the agent work on a message, and on what the user adds meanwhile, until it is done.
@@ -92,7 +97,10 @@ func (r *run) prompt(message llm.Message) (next *llm.Message, err error) {
 		select {
 		case end := <-replied:
 			r.account(end.value.Usage, started)
-			return next, cmp.Or(context.Cause(r.ctx), c.explain(end.err), r.stopped(end.value.StopReason))
+			if err := cmp.Or(context.Cause(r.ctx), c.explain(end.err)); err != nil {
+				return nil, err
+			}
+			return next, r.stopped(end.value.StopReason)
 		case <-r.ctx.Done():
 			r.interrupt(replied, started)
 			return nil, context.Cause(r.ctx)
@@ -162,6 +170,7 @@ func (r *run) stopped(reason sdk.StopReason) error {
 		return fmt.Errorf("%s failed: %s", name, secret.Scrub(proc.Tail(strings.TrimSpace(r.Outcome.Last), maxTail)))
 	}
 	switch reason {
+	case sdk.StopReasonEndTurn:
 	case sdk.StopReasonMaxTokens, sdk.StopReasonMaxTurnRequests:
 		return fmt.Errorf("%s stopped at a limit of its own (%s); continue the session to go on", name, reason)
 	case sdk.StopReasonRefusal:
@@ -170,6 +179,9 @@ func (r *run) stopped(reason sdk.StopReason) error {
 		if !r.denied.Load() {
 			return fmt.Errorf("%s stopped by itself: %w", name, policy.ErrCancelled)
 		}
+		r.Emit.Warn(name + " stopped at a call that was denied, so its work may be unfinished")
+	default:
+		return fmt.Errorf("%s stopped for a reason that pillion does not know: %q", name, reason)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"pillion/workspace"
@@ -10,6 +11,18 @@ import (
 )
 
 // A resident is a program, such as another agent, that stays in a shell and runs commands of its own there.
+
+// ResidentEnviron is Unattended without the logins in URLs, since a resident has the network unasked. It keeps a proxy's.
+func ResidentEnviron() []string {
+	env := Unattended()
+	clean := shadow.WithoutAddressLogins(env)
+	for i, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(strings.ToLower(name), "_proxy") {
+			clean[i] = entry
+		}
+	}
+	return clean
+}
 
 // Sync makes the shell's view read as d does, and returns its session. Packages that d
 // no longer asks for cost the shell its view, and a resident has then ended.

@@ -58,8 +58,8 @@ func namesLogin(name string) bool {
 		strings.Contains(lower, "auth") || strings.Contains(lower, "extraheader") || strings.HasSuffix(lower, "pwd")
 }
 
-// withoutAddressLogins returns an environment without the secrets in its URLs, for which a command with no network has no use.
-func withoutAddressLogins(env []string) []string {
+// WithoutAddressLogins returns an environment without the secrets in its URLs, for which a command with no network has no use.
+func WithoutAddressLogins(env []string) []string {
 	clean := make([]string, len(env))
 	for i, entry := range env {
 		if strings.Contains(entry, "://") && strings.Contains(entry, "@") {

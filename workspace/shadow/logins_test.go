@@ -35,7 +35,7 @@ func TestSettingsLoseTheirLoginsAndNothingElse(t *testing.T) {
 }
 
 func TestAddressesInTheEnvironmentLoseTheirSecrets(t *testing.T) {
-	got := withoutAddressLogins([]string{"A=postgres://u:made-up-123@h/db", "B=postgres://postgres:postgres@h/db", "C=a@b"})
+	got := WithoutAddressLogins([]string{"A=postgres://u:made-up-123@h/db", "B=postgres://postgres:postgres@h/db", "C=a@b"})
 	if want := []string{"A=postgres://h/db", "B=postgres://postgres:postgres@h/db", "C=a@b"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

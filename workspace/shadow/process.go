@@ -70,7 +70,7 @@ func (s *Session) start(c Command) (*Process, error) {
 	l := c.launchAt(relocation{s.ws.Root(), s.view.root()}, environ(s.options.Env))
 	l.Network = l.Network || s.options.Network
 	if s.Sealed() && !l.Network {
-		l.Env = withoutAddressLogins(l.Env)
+		l.Env = WithoutAddressLogins(l.Env)
 	}
 	out := &lineWriter{w: c.Output, relocation: relocation{s.view.root(), s.ws.Root()}, scrub: c.Scrub}
 	if !s.options.User {

@@ -86,11 +86,12 @@ func TestAnAgentsWorkBecomesEventsAndAProposal(t *testing.T) {
 
 func TestAnAgentHasItsOwnSettingsAndNothingElseOfTheUsers(t *testing.T) {
 	u := newAgentUser(t)
-	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91", "FAKE_MAX_TOKENS=32000000", "OPENAI_API_KEY=another-vendors-key-17")
+	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91", "FAKE_MAX_TOKENS=32000000", "OPENAI_API_KEY=another-vendors-key-17",
+		"GATEWAY_URL=https://me:a-login-in-a-url@gateway.example", "ftp_proxy=http://me:the-proxys-login@proxy.example")
 	testenv.WriteFiles(t, u.home, map[string]string{
-		".fake/settings": "mine", "dotfiles/rules.md": "linked", "diary": "private", "Documents/x": "",
+		".fake/settings": "mine", "dotfiles/fake/rules.md": "linked", "diary": "private", "Documents/x": "",
 	})
-	for link, target := range map[string]string{"rules.md": "dotfiles/rules.md", "other-name": "diary"} {
+	for link, target := range map[string]string{"rules.md": "dotfiles/fake/rules.md", "other-name": "diary", "diary": "diary"} {
 		if err := os.Symlink(filepath.Join(u.home, target), filepath.Join(u.home, ".fake", link)); err != nil {
 			t.Fatal(err)
 		}
@@ -100,8 +101,8 @@ func TestAnAgentHasItsOwnSettingsAndNothingElseOfTheUsers(t *testing.T) {
 		"sh "+curl, "sh echo x >~/Documents/x", "crash $FAKE_API_KEY $FAKE_MAX_TOKENS")).exits(1, "panic: [redacted] 32000000")
 
 	saw := u.readHome(".fake/saw")
-	wantIn(t, saw, "the-fakes-own-key-91", "minelinked")
-	wantNotIn(t, saw, "another-vendors-key-17", "private")
+	wantIn(t, saw, "the-fakes-own-key-91", "minelinked", "the-proxys-login")
+	wantNotIn(t, saw, "another-vendors-key-17", "private", "a-login-in-a-url")
 	testenv.WantNoPlanted(t, "what the agent saw", saw)
 	wantNotIn(t, o.stderr, "the-fakes-own-key-91")
 	wantEqual(t, "requests", calls.Load(), 1)
@@ -143,6 +144,7 @@ func TestAnAgentThatFailsMidwayKeepsItsEdits(t *testing.T) {
 		"a crash":     {step: "crash out of memory", want: "panic: out of memory"},
 		"silence":     {step: "wait", settings: "    timeout: 5s", want: "said nothing for 5s"},
 		"a limit":     {step: "stop max_tokens", want: "max_tokens"},
+		"no reason":   {step: "stop", want: "a reason that pillion does not know"},
 		"a refusal":   {step: "stop refusal", want: "refused the request"},
 		"its sandbox": {step: "sh echo 'bwrap: setting up uid map: Permission denied'; false", want: "could not start its own sandbox"},
 	} {
@@ -170,7 +172,7 @@ func TestWhichOfAnAgentsRequestsAreQuestions(t *testing.T) {
 	passes := map[string]bool{
 		"edit a.txt": true, "delete b.txt": true, "read a.txt": true, "edit huge": true,
 		"edit ../outside": false, "edit link/x": false, "read /etc/hostname": false, "edit .claude/settings.json": false,
-		"edit": false, "fetch a.txt": false, "execute a.txt": false, "other": false,
+		"edit": false, "fetch a.txt": false, "execute a.txt": false, "other": false, "read .env": false,
 	}
 	var asks, want []string
 	for call, passed := range passes {
@@ -395,7 +397,8 @@ func TestNothingOfAnAgentOutlivesAKill(t *testing.T) {
 		temp := testenv.TempDir(t)
 		u.env = append(u.env, "TMPDIR="+temp)
 		u.configure(acptest.Fake(t))
-		cmd := u.command("ask", "--propose", "--events", steps("sh sed -i s/top/TOP/ a.txt", "say edited", "sh sleep 600 & sleep 600"))
+		cmd := u.command("ask", "--propose", "--events",
+			steps("sh sed -i s/top/TOP/ a.txt", "delegate", "edit c.txt", "say edited", "sh sleep 600 & sleep 600"))
 		events := must(cmd.StdoutPipe())
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
@@ -413,15 +416,13 @@ func TestNothingOfAnAgentOutlivesAKill(t *testing.T) {
 		wantEqual(t, "temporary files", len(must(os.ReadDir(temp))), 0)
 		u.wantTree(twoFiles)
 
-		t.Log("the next run has the edits and the session, and clears the cache of a shadow that has lain a minute")
 		overlays := filepath.Join(u.home, ".cache/pillion/shadows/overlays/*")
-		for _, dir := range must(filepath.Glob(overlays)) {
-			_ = os.Chtimes(dir, time.Time{}, time.Now().Add(-2*time.Minute))
-		}
-		u.run("ask", "-c", "-N", steps("sh sed -i s/bottom/BOTTOM/ a.txt")).ok()
+		awaitProcesses(t, u.home, func(string) bool { return len(must(filepath.Glob(overlays))) == 0 })
+
+		t.Log("the next run has the edits and the session")
+		u.run("ask", "-c", "-N", steps("sh rm c.txt && sed -i s/bottom/BOTTOM/ a.txt")).ok()
 		u.wantTree(edited(1, 2))
 		wantEqual(t, "resumed sessions", len(u.heard("session/resume")), 1)
-		wantEqual(t, "shadows in the cache", len(must(filepath.Glob(overlays))), 0)
 	})
 }
 

@@ -45,6 +45,10 @@ func (f *fake) step(verb, argument string) (reason string) {
 		f.run(argument, true)
 	case "ask": // ask KIND PATH, with a diff that is larger than the SDK takes if PATH is "huge"
 		f.ask(strings.Cut(argument, " "))
+	case "edit": // edit PATH, unasked
+		f.edit(os.ExpandEnv(argument))
+	case "delegate": // a call that stays open
+		f.startCall(object{"kind": "think"})
 	case "write":
 		path, _ := filepath.Abs(argument)
 		f.say(string(f.request("fs/write_text_file", object{"path": path, "content": "written by the client\n"}).Error))
@@ -100,6 +104,13 @@ func (f *fake) run(command string, asks bool) {
 	}
 	output, err := exec.Command("sh", "-c", command).CombinedOutput()
 	f.endCall(id, err == nil, string(output))
+}
+
+func (f *fake) edit(path string) {
+	absolute, _ := filepath.Abs(path)
+	id := f.startCall(object{"kind": "edit", "locations": []object{{"path": absolute}}})
+	_ = os.MkdirAll(filepath.Dir(absolute), 0o755)
+	f.endCall(id, os.WriteFile(absolute, []byte(id+"\n"), 0o644) == nil, "")
 }
 
 func (f *fake) ask(kind, path string, hasPath bool) {
