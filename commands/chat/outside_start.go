@@ -72,7 +72,7 @@ func (a *outsideAgent) chooseShell() error {
 	a.argv, a.env, a.settings = append([]string{program}, a.entry.Args...), append(env, sparingLoopback()...), settings
 	options := shadow.Options{
 		Purpose: "outside", Env: shell.ResidentEnviron(), Network: true, Programs: []string{program, workspace.RealPath(program)},
-		Writable: home, Readable: append(linkedFrom(t.Workspace, home), workspace.ExpandHome("~/.agents")),
+		Writable: home, Readable: append(linkedFrom(t.Workspace, home), workspace.ExpandHome("~/.agents"), program),
 	}
 	if id := t.conversation.ID(); id != "" {
 		options.Name = fmt.Sprintf("%s-%x", id, a.entry.Name)

@@ -45,7 +45,7 @@ func (s *Shell) StartResident(argv, env []string) (*shadow.Process, error) {
 	if s.session == nil {
 		return nil, shadow.ErrClosed
 	}
-	process, err := s.session.Start(shadow.Command{Argv: argv, Env: env, Harvest: true, Scrub: Scrubber()})
+	process, err := s.session.Start(shadow.Command{Argv: argv, Env: env, Guest: true, Harvest: true, Scrub: Scrubber()})
 	if err == nil { // so that the view is not closed under it
 		s.background = append(s.background, &Background{ID: len(s.background) + 1, Command: Spell(argv), process: process})
 	}

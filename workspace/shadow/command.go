@@ -35,6 +35,10 @@ type Command struct {
 	// Scrub, if set, rewrites any Output but a terminal's.
 	Scrub func(string) string
 
+	// Guest marks a program that reads what it likes unasked. A mirror then denies it the user's
+	// own secret files, and all in the home folder that an overlay would not show. Only Linux honours it.
+	Guest bool
+
 	// Harvest has Run add what the command changes to the draft. For Start it says that
 	// Harvest will be called, so that a file which the user saves meanwhile can be merged.
 	Harvest bool
@@ -61,11 +65,13 @@ type launch struct {
 	Network   bool
 	Terminal  bool
 	streams   [3]*os.File
+	guest     bool
+	secrets   []string // that a guest must not read, by absolute path
 }
 
 // launchAt spells c for a view that has the workspace at in.to.
 func (c Command) launchAt(in relocation, sessionEnv []string) launch {
-	l := launch{Dir: filepath.Join(in.to, c.Dir), Network: c.Network, Terminal: c.Terminal}
+	l := launch{Dir: filepath.Join(in.to, c.Dir), Network: c.Network, Terminal: c.Terminal, guest: c.Guest}
 	if c.Script == "" {
 		l.Argv = in.each(c.Argv)
 	} else {

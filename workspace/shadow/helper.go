@@ -36,10 +36,13 @@ type plan struct {
 	Confine             bool
 	Writable, Protected []string
 	// Private, if set, is a folder in which only Readable and Writable can be read,
-	// and Offline denies other hosts and local daemons. Only macOS honours these.
+	// and Offline denies other hosts and local daemons. Only macOS honours these, but see Guest.
 	Private  string
 	Readable []string
 	Offline  bool
+	// Guest has Linux honour Private too, and deny reading the files in Secrets.
+	Guest   bool
+	Secrets []string
 	// Interpret says that the only argument is a script for the built-in shell.
 	Interpret bool
 }
@@ -66,6 +69,7 @@ type helperChild struct {
 
 func startHelper(p plan, l launch) (child, error) {
 	p.Dir, p.Interpret = l.Dir, l.Interpret
+	p.Guest, p.Secrets = l.guest, l.secrets
 	c := &helperChild{cmd: &exec.Cmd{Env: l.Env, Stdin: l.streams[0], Stdout: l.streams[1], Stderr: l.streams[2]}, endOrphans: func() {}}
 	err := p.invoke(c.cmd, l.Argv)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -69,6 +70,11 @@ func (s *Session) start(c Command) (*Process, error) {
 	}
 	l := c.launchAt(relocation{s.ws.Root(), s.view.root()}, environ(s.options.Env))
 	l.Network = l.Network || s.options.Network
+	if c.Guest {
+		for _, rel := range s.secrets.hidden {
+			l.secrets = append(l.secrets, filepath.Join(s.ws.Root(), rel))
+		}
+	}
 	if s.Sealed() && !l.Network {
 		l.Env = WithoutAddressLogins(l.Env)
 	}

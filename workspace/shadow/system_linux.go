@@ -48,17 +48,32 @@ func confine(p plan) error {
 	onFolders := onFiles | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeChar | ll.AccessFSMakeDir |
 		ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeBlock | ll.AccessFSMakeSym | ll.AccessFSRefer
 
+	if err := allowOnly(p.Writable, p.Protected, onFiles, onFolders); err != nil || !p.Guest {
+		return err
+	}
+
+	readable, denied := slices.Concat([]string{"/"}, p.Readable, p.Writable), p.Secrets
+	// A home folder inside a temporary one stays open, or new temporary files could not be read back.
+	if p.Private != "" && !slices.ContainsFunc(p.Writable, func(dir string) bool { return workspace.Within(dir, p.Private) }) {
+		denied = append(denied, p.Private)
+	}
+	return allowOnly(readable, denied, ll.AccessFSReadFile, ll.AccessFSReadFile|ll.AccessFSRefer)
+}
+
+// allowOnly denies some kinds of access, but for under the allowed paths. Where
+// an allowed and a denied path lie one in the other, the inner one decides.
+func allowOnly(allowed, denied []string, onFiles, onFolders landlock.AccessFSSet) error {
 	var rules []landlock.Rule
-	// Landlock can only grant whole trees. Around a protected path, it is given
+	// Landlock can only grant whole trees. Around a denied path, it is given
 	// the neighbours instead of the folder that holds them.
 	var grant func(path string)
 	grant = func(path string) {
 		info, err := os.Lstat(path)
 		switch {
-		case err != nil || info.Mode()&fs.ModeSymlink != 0 || slices.Contains(p.Protected, path):
+		case err != nil || info.Mode()&fs.ModeSymlink != 0 || slices.Contains(denied, path):
 		case !info.IsDir():
 			rules = append(rules, landlock.PathAccess(onFiles, path).IgnoreIfMissing())
-		case slices.ContainsFunc(p.Protected, func(inner string) bool { return workspace.Within(path, inner) }):
+		case slices.ContainsFunc(denied, func(inner string) bool { return workspace.Within(path, inner) }):
 			for _, e := range readDir(path) {
 				grant(filepath.Join(path, e.Name()))
 			}
@@ -66,7 +81,7 @@ func confine(p plan) error {
 			rules = append(rules, landlock.PathAccess(onFolders, path).IgnoreIfMissing())
 		}
 	}
-	for _, path := range p.Writable {
+	for _, path := range allowed {
 		grant(path)
 	}
 	return landlock.Config{HandledAccessFS: onFolders}.RestrictPaths(rules...)

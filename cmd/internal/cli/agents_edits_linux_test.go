@@ -60,6 +60,16 @@ func TestAnAgentReachesNoFileOfTheUsersByALinkOrItsPath(t *testing.T) {
 	})
 }
 
+func TestAnAgentReadsNoSecretFileByItsRealPath(t *testing.T) {
+	eachShadow(t, twoFiles, func(t *testing.T, u *user) {
+		u.configure(acptest.Fake(t))
+		testenv.WriteFiles(t, u.dir, map[string]string{"api/.env": "KEY=planted-in-the-project\n", "api/open": "not secret\n"})
+		u.run("ask", "--propose", steps("sh cat "+u.ownPath("api/.env")+" "+u.ownPath("api/open")+" >~/.fake/saw",
+			"sh mkdir new && mv b.txt new")).ok()
+		wantEqual(t, "what it read", u.readHome(".fake/saw"), "not secret\n")
+	})
+}
+
 func TestInAMirrorTheUsersOwnPathsAreQuestions(t *testing.T) {
 	u := newAgentUser(t)
 	u.configure(acptest.Fake(t) + "shadow: mirror")
