@@ -51,3 +51,22 @@ func TestHelixChat(t *testing.T) {
 	h.pick(`why so many`)
 	h.sees(`Because networks fail`)
 }
+
+func TestHelixUndoBringsBackADeletedDraft(t *testing.T) {
+	w := newWorld(t, project(), "hx")
+	w.pillion("setup", "helix")
+	h := openHelix(w)
+	h.Type(" it")
+	h.sees(`(?s)New conversation.*Your message.*chat\.md`)
+	h.ready()
+	h.Type("ikeep this")
+	h.escape()
+	h.sees(`keep this`)
+
+	h.Type("%d")
+	h.await("the page without the draft", func() bool { return h.showing(`Your message`)() && !h.showing(`keep this`)() })
+	h.Type("u")
+	h.await("pillion's repair undone", func() bool { return !h.showing(`Your message`)() })
+	h.Type("u")
+	h.sees(`Your message\s+\d+ +keep this`)
+}

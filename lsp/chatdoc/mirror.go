@@ -20,6 +20,9 @@ const (
 	quietWait  = 300 * time.Millisecond // for more changes, after some that lack the edit
 	changeWait = 10 * time.Second       // for the didChange of an edit that the editor claims to have made
 	pollPause  = 2 * time.Second        // between looks at what other processes have added
+	// undoWait is the pause in the user's changes after which pillion's part is mended. An editor's undo
+	// takes back pillion's edits too, so mending at once would keep the user from ever undoing past one.
+	undoWait = time.Second
 	// maxMisses is how many edits in a row may fail before the next waits for the poll.
 	maxMisses = 5
 )
@@ -187,6 +190,7 @@ func (f *follower) run(ctx context.Context) {
 			_, _ = f.writeFile() // such an editor can only reload it; the next poll tries again
 			continue
 		}
+		f.awaitUndos(ctx)
 		misses++
 		if f.sync(ctx) {
 			misses = 0
@@ -194,6 +198,27 @@ func (f *follower) run(ctx context.Context) {
 			signal(f.dirty)
 		}
 	}
+}
+
+// awaitUndos waits for a pause if the user has changed pillion's part, unless they are waiting for an edit.
+func (f *follower) awaitUndos(ctx context.Context) {
+	for f.isDisturbed() {
+		select {
+		case <-f.changed:
+		case <-time.After(undoWait):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (f *follower) isDisturbed() bool {
+	d := f.documents.Get(f.Path)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	awaited := len(f.mirror.draftEdits)+len(f.mirror.synced) > 0
+	return d != nil && !d.Lost && !awaited && !strings.HasPrefix(d.Text, f.mirror.owned)
 }
 
 // sync sends the edit that brings the document up to date, and reports whether that arrived.

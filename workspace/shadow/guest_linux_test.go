@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"pillion/workspace"
 	"testing"
 )
 
@@ -11,7 +12,7 @@ func TestAGuestReadsOnlyWhatItIsShownOfTheHomeFolder(t *testing.T) {
 	if !canConfine() {
 		t.Skip("this kernel has no Landlock")
 	}
-	home := resolved(t.TempDir())
+	home := workspace.RealPath(t.TempDir())
 	for _, name := range []string{"keys", "shown"} {
 		if err := os.WriteFile(filepath.Join(home, name), []byte(name), 0o600); err != nil {
 			t.Fatal(err)
