@@ -11,7 +11,7 @@ import (
 
 func init() {
 	declare(spec[chat.AskArgs, *chat.AskResult]{
-		Verb:    Verb{Name: "ask", Summary: "Ask the agent; its edits become a proposal", Fronts: LSP, Bare: "prompt"},
+		Verb:    Verb{Name: "ask", Summary: "Ask the agent; its edits become a proposal", Fronts: LSP, Bare: "prompt", Converses: true},
 		Instead: refineUnderCursor, Resolve: (*chat.AskArgs).Resolve, Run: chat.Ask, Describe: describeTurn,
 	})
 	declare(spec[chat.RefineArgs, *chat.AskResult]{

@@ -55,11 +55,11 @@ func (a *SearchArgs) resolve(place project.Place) (title string, err error) {
 	return prose.Line(a.Query+" "+a.Error, 300), nil
 }
 
-// readInstead takes a search for an address as a wish to read it.
+// readInstead takes an address in an editor's one search box as a wish to read it. A script has fetch for that.
 func readInstead(a *SearchArgs, place project.Place) (verb string, args any) {
 	asked := *a
 	asked.takePlace(place)
-	if search.IsURL(asked.Query) {
+	if place.InEditor && search.IsURL(asked.Query) {
 		return "fetch", &FetchArgs{URL: asked.Query, Options: a.Options}
 	}
 	return "", nil

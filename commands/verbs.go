@@ -25,7 +25,7 @@ import (
 )
 
 // Front is a set of the ways in which pillion is driven. The command line is not among
-// them: its commands and flags are written by hand, since they follow the older tools.
+// them: it calls any verb, but its commands and flags are written by hand, since they follow the older tools.
 type Front uint8
 
 // The fronts.
@@ -47,6 +47,10 @@ type Verb struct {
 	Decides event.Action
 	// Revises marks a verb that makes the next revision of the proposal that it names.
 	Revises bool
+	// Converses marks a verb that takes a turn of the conversation that it names.
+	Converses bool
+	// Judges marks a verb that gives a verdict on the hunks that it names.
+	Judges bool
 	// Rewinds marks a verb that takes accepted hunks back on its way.
 	Rewinds bool
 	// Lists marks a verb that only answers a question from a front, and so is no job.
@@ -227,4 +231,13 @@ func Do(ctx context.Context, e *project.Env, name string, args any) (Outcome, er
 		return Outcome{}, err
 	}
 	return call.Run(ctx, e)
+}
+
+// ResultOf is Do for a front that draws the verb's own result, which is an R. The result is nil if the verb got nowhere.
+func ResultOf[R Result](ctx context.Context, e *project.Env, name string, args any) (result R, err error) {
+	out, err := Do(ctx, e, name, args)
+	if out.Result != nil {
+		result = out.Result.(R)
+	}
+	return result, err
 }

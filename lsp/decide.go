@@ -79,7 +79,7 @@ func (s *server) admit(verb *commands.Verb, ref *project.HunkRef, r *request) er
 	if err != nil {
 		return err
 	}
-	if verb.Decides == event.Accepted || verb.Name == "check" { // they must be of the text that the user sees
+	if verb.Decides == event.Accepted || verb.Judges { // they must be of the text that the user sees
 		hunks := ref.Hunks
 		if hunks == nil {
 			hunks = v.Located.Numbers(review.Pending)

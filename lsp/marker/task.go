@@ -71,7 +71,7 @@ func (s *Scene) TaskActions(t *task.Task) []protocol.Command {
 		actions = append(actions, command.New("Open the "+t.Document.Noun+": "+t.Title, "open", args))
 	}
 	actions = append(actions, t.Actions...)
-	if t.Verb.Kind == "ask" && t.DocumentPath != "" && t.Session != "" && !s.Client.Extension {
+	if t.Verb.Converses && t.DocumentPath != "" && t.Session != "" && !s.Client.Extension {
 		actions = append(actions, goOnInChat(t.Session))
 	}
 	if !t.Dismissed {

@@ -63,7 +63,7 @@ func (t *Task) Activity() string {
 
 // MayHaveMade reports whether a new proposal could be the task's.
 func (t *Task) MayHaveMade(r *review.Review) bool {
-	return t.Proposal == r.ID || !t.Concluded && (t.Session == r.Session || t.Verb.Name != "ask")
+	return t.Proposal == r.ID || !t.Concluded && (t.Session == r.Session || !t.Verb.Converses)
 }
 
 // Warn notes a warning, to be repeated when the job ends.

@@ -21,7 +21,8 @@ func checkFailure(check *proposal.Check) error {
 }
 
 func (a *app) checkProposal(ctx context.Context, e *project.Env, o *proposalOptions) error {
-	result, err := commands.Check(ctx, e, commands.CheckArgs{HunkRef: o.HunkRef, Tests: o.tests, Keep: o.keep})
+	args := &commands.CheckArgs{HunkRef: o.HunkRef, Tests: o.tests, Keep: o.keep}
+	result, err := commands.ResultOf[*commands.CheckResult](ctx, e, "check", args)
 	if err != nil {
 		return err
 	}

@@ -102,9 +102,9 @@ func (f *searchFlags) run(ctx context.Context, a *app, words []string) (*command
 		// A page's tree is in use until the process ends, so collecting earlier than this frees nothing.
 		debug.SetGCPercent(-1)
 		debug.SetMemoryLimit(pageMemory)
-		return commands.Fetch(ctx, env, f.fetch)
+		return commands.ResultOf[*commands.SearchResult](ctx, env, "fetch", &f.fetch)
 	}
-	return commands.Search(ctx, env, f.search)
+	return commands.ResultOf[*commands.SearchResult](ctx, env, "search", &f.search)
 }
 
 // complete takes in the bare arguments, and checks the flags.

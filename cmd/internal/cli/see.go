@@ -61,7 +61,7 @@ func newAnalyzeCommand(a *app, name string) *cobra.Command {
 			if f.allowPrivate {
 				env.Config.Search.AllowPrivateNetwork = true
 			}
-			result, err := commands.See(cmd.Context(), env, f.SeeArgs)
+			result, err := commands.ResultOf[*commands.SeeResult](cmd.Context(), env, "see", &f.SeeArgs)
 			if result == nil {
 				return err
 			}

@@ -51,7 +51,7 @@ func (a *app) stage(ctx context.Context, o *stageOptions, argv []string) error {
 	if args.Terminal {
 		ctx, args.Ended = yieldInterrupts(ctx)
 	}
-	result, err := commands.Stage(ctx, e, args)
+	result, err := commands.ResultOf[*commands.StageResult](ctx, e, "stage", &args)
 	interrupted := ctx.Err() != nil || args.Terminal && endedByInterrupt(result)
 	if interrupted {
 		err = terminal.ErrInterrupted
