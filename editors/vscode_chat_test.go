@@ -122,6 +122,7 @@ func (v vscodeChat) steersAndStops() {
 	wantIn(v.t, v.model.Wait(5).Body, "use slow.sh")
 	v.sees("chat:.tool.running", `(?s)sh slow\.sh.*started`)
 	v.sees(lastTurn, `(?s)1 of 2 done.*Denied: sh fetch\.sh.*stay offline.*exit 3 ?.*broken.*use slow\.sh`)
+	v.evaluates(`document.getAnimations().map((one) => getComputedStyle(one.effect.target).animationTimingFunction)`, "steps(8),steps(8)")
 	v.screenshot("running")
 	v.do("press", "Escape")
 	v.seesAnswer("Stopped.")

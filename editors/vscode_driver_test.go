@@ -54,7 +54,7 @@ const (
 const (
 	header     = `chat:header`
 	transcript = `chat:.turns`
-	lastTurn   = `chat:.turn:last-child`
+	lastTurn   = `chat:.turns > :last-child`
 	liveCard   = `chat:.card.pending`
 	question   = `chat:.question`
 	notice     = `chat:.notice`

@@ -15,12 +15,22 @@ interface Comment {
   text: string;
 }
 
+/** The key in the workspace's state. */
+const remembered = "comments";
+/** Nothing removes the comments on a proposal that was decided without them, so only the latest are stored. */
+const mostStored = 200;
+
 export class Comments {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
-  private all: Comment[] = [];
+  private all: Comment[];
 
-  constructor(private readonly server: Server) {}
+  constructor(
+    private readonly server: Server,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.all = memory.get(remembered, []);
+  }
 
   /** Returns the comments on a proposal's pending hunks, by their numbers. */
   on(proposal: Proposal): Map<number, string> {
@@ -63,6 +73,7 @@ export class Comments {
 
   private set(all: Comment[]): void {
     this.all = all;
+    void this.memory.update(remembered, all.slice(-mostStored));
     this.changed.fire();
   }
 }

@@ -19,7 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.extension.packageJSON.pillionBinary);
   const diffs = new Diffs(server);
   const texts = new Texts();
-  const comments = new Comments(server);
+  const comments = new Comments(server, context.workspaceState);
   const hunkEditor = new HunkEditor(server);
   const chat = new Chat(context, server, comments);
   const commands = {

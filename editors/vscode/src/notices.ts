@@ -38,7 +38,8 @@ function link(title: string, command: string, argument: unknown): string {
 /** Shows a question until `answered` settles. Only a progress notification can be taken back, so it is one. */
 function ask(server: Server, question: Question, answered: Promise<void>): void {
   // A notification joins lines and cuts long text. Nobody should approve what they could not read.
-  const brief = line(question.detail, 200);
+  // A bracket that nothing closes would make the words after it the label of our first link.
+  const brief = line(question.detail, 200).replace(/\[[^\]]*$/, "…");
   const argument = { question: question.id };
   const links = [
     ...(brief === question.detail ? [link("Approve", "pillion.approve", argument)] : []),

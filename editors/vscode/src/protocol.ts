@@ -125,6 +125,8 @@ export interface Hunk {
 export interface History {
   session: string;
   events: Event[];
+  /** How many of the first turns have only their messages, usage and proposals. */
+  outlined?: number;
 }
 
 export interface Choices {

@@ -155,8 +155,9 @@ export function reviewCommands({ server, diffs, texts, comments, hunkEditor }: P
     comment: onHunk((located) => comments.write(located)),
     async sendComments(ref?: HunkRef) {
       const commented = server.state.proposals.filter((one) => comments.on(one).size > 0);
-      const proposal =
-        server.proposal(ref?.proposal) ?? (await choose(commented, "No hunk has a comment.", (one) => one.summary));
+      const proposal = ref
+        ? server.proposal(ref.proposal)
+        : await choose(commented, "No hunk has a comment.", (one) => one.summary);
       if (proposal) await comments.send(proposal);
     },
     async openItem({ proposal, note, action, file, hunk, error }: Node) {

@@ -12,7 +12,8 @@ function describe(state: State): { text: string; tooltip: string; command: strin
   const [job] = jobs;
   if (job) {
     const doing = jobs.length > 1 ? count(jobs.length, "job") : line(job.progress || job.title, 40);
-    const text = `$(loading~spin) pillion: ${iconless(doing)} $(debug-stop)`;
+    // A spinning icon would redraw the window 20 times a second for as long as a job runs.
+    const text = `$(pulse) pillion: ${iconless(doing)} $(debug-stop)`;
     return { text, tooltip: "Cancel", command: "cancel" };
   }
   const pending = state.proposals.flatMap(hunksOf).filter(isPending).length;

@@ -29,7 +29,26 @@ function all(selector, hasText) {
 }
 const find = (selector, text) => all(selector, text).first();
 
+let meters;
+
+/** Returns the milliseconds of CPU time used so far: by the window's main thread, by its layout, and by all of Chromium. */
+async function cpuTime() {
+  if (!meters) {
+    meters = { page: await page.context().newCDPSession(page), browser: await browser.newBrowserCDPSession() };
+    await meters.page.send("Performance.enable", { timeDomain: "threadTicks" });
+  }
+  const { metrics } = await meters.page.send("Performance.getMetrics");
+  const { processInfo } = await meters.browser.send("SystemInfo.getProcessInfo");
+  const metric = (wanted) => 1000 * metrics.find(({ name }) => name === wanted).value;
+  return JSON.stringify({
+    thread: metric("TaskDuration"),
+    layout: metric("LayoutDuration") + metric("RecalcStyleDuration"),
+    chromium: 1000 * processInfo.reduce((sum, one) => sum + one.cpuTime, 0),
+  });
+}
+
 const actions = {
+  cpuTime,
   open: (url) => page.goto(url),
   press: (keys) => page.keyboard.press(keys),
   type: (text) => page.keyboard.insertText(text),

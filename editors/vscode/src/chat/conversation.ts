@@ -47,6 +47,8 @@ export class Conversation {
 
   /** The events before those that the page has. */
   private unsent: Event[] = [];
+  /** While `unsent` is only an outline, the number of the first event that the page has. */
+  private outlineEnd?: number;
   /** The last event of the history. Later ones come live. */
   private loadedSeq = 0;
   private liveTurns = 0;
@@ -97,16 +99,20 @@ export class Conversation {
   async refresh(): Promise<void> {
     const { session, digest } = this;
     if (!session || this.held) return;
-    const history = await this.history(session).catch(() => undefined);
+    const history = await this.history(session, 1).catch(() => undefined);
     if (history && digest === this.digest && new Digest(history.events).changed !== digest.changed) await this.reload();
   }
 
-  /** Takes the last few of the turns that the page does not have. */
-  earlier(): Turns {
-    let turns = 0;
-    const start = this.unsent.findLastIndex(({ type }) => type === "turnStarted" && ++turns === pageSize);
-    const events = this.unsent.splice(Math.max(start, 0));
-    return { events, hasEarlier: this.unsent.length > 0 };
+  /** Takes the last few of the turns that the page does not have, unless the page starts again meanwhile. */
+  async earlier(): Promise<Turns | undefined> {
+    const { session, digest, outlineEnd } = this;
+    if (outlineEnd !== undefined) {
+      const { events } = await this.server.request<History>("pillion.history", { session });
+      if (digest !== this.digest) return undefined;
+      this.unsent = events.filter(({ seq }) => seq < outlineEnd);
+      this.outlineEnd = undefined;
+    }
+    return this.takePage();
   }
 
   /** Takes a live event, of any conversation. */
@@ -116,8 +122,7 @@ export class Conversation {
       return;
     }
     if (event.session !== this.session || !this.session) return;
-    const skipsTurns = event.type === "turnStarted" && event.turn > (this.digest.turns.at(-1)?.turn ?? 0) + 1;
-    if (skipsTurns || event.type === "rewound" || (event.type === "turnStarted" && ++this.liveTurns > mostLiveTurns)) {
+    if (this.needsReload(event)) {
       void this.reload();
       return;
     }
@@ -128,8 +133,24 @@ export class Conversation {
     if (event.type === "turnStarted" || event.type === "usage") this.changed.fire();
   }
 
-  private history(session?: string): Promise<History> {
-    return this.server.request("pillion.history", { session });
+  private needsReload(event: Event): boolean {
+    if (event.type !== "turnStarted") return event.type === "rewound";
+    const next = (this.digest.turns.at(-1)?.turn ?? 0) + 1;
+    // Another front may have taken turns, or taken some back.
+    const isOutOfStep = event.turn > next || (event.turn < next && event.seq > this.loadedSeq);
+    return isOutOfStep || ++this.liveTurns > mostLiveTurns;
+  }
+
+  private takePage(): Turns {
+    let turns = 0;
+    const start = this.unsent.findLastIndex(({ type }) => type === "turnStarted" && ++turns === pageSize);
+    const events = this.unsent.splice(Math.max(start, 0));
+    return { events, hasEarlier: this.unsent.length > 0 };
+  }
+
+  /** Returns the `last` turns in full, and an outline of the others. */
+  private history(session?: string, last = pageSize): Promise<History> {
+    return this.server.request("pillion.history", { session, last });
   }
 
   /** One that has been deleted, or was never saved by a server that has since ended, gives way to a new one. */
@@ -160,7 +181,9 @@ export class Conversation {
     this.digest = new Digest(this.unsent);
     this.loadedSeq = this.unsent.at(-1)?.seq ?? 0;
     this.liveTurns = 0;
-    this.view.post({ type: "open", ...this.earlier() });
+    const page = this.takePage();
+    this.outlineEnd = history?.outlined ? page.events[0]?.seq : undefined;
+    this.view.post({ type: "open", ...page });
     void this.memory.update(remembered, this.session);
     if (isOther) this.switched.fire();
     this.changed.fire();

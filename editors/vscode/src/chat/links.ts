@@ -1,6 +1,6 @@
 // What a click in the chat may open: a web page in the browser, a file of the workspace, or a proposal's picture.
 
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as vscode from "vscode";
@@ -12,13 +12,18 @@ function parse(name: string): { path: string; line?: number } {
   return { path, line: line ? Number(line) : undefined };
 }
 
+function isInside(folder: string, path: string): boolean {
+  const inner = relative(folder, path);
+  return !isAbsolute(inner) && inner.split(sep)[0] !== "..";
+}
+
 /** Returns the workspace's file of that name. No other path is even looked at: on Windows that could contact a host. */
 function fileNamed(name: string): vscode.Uri | undefined {
   for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
     const path = resolve(uri.fsPath, parse(name).path);
-    const inner = relative(uri.fsPath, path);
-    const isInside = !isAbsolute(inner) && inner.split(sep)[0] !== "..";
-    if (isInside && existsSync(path) && statSync(path).isFile()) return vscode.Uri.file(path);
+    if (!isInside(uri.fsPath, path) || !existsSync(path) || !statSync(path).isFile()) continue;
+    // A symbolic link may lead out of the workspace.
+    if (isInside(realpathSync(uri.fsPath), realpathSync(path))) return vscode.Uri.file(path);
   }
   return undefined;
 }
@@ -52,7 +57,7 @@ export async function openLink(server: Server, target: string): Promise<void> {
   const proposed = proposedFile(server, target);
   if (file) await openAt(file, parse(target).line);
   else if (proposed) await vscode.commands.executeCommand("pillion.editor.openHunk", proposed);
-  else throw new Error(`${target} is no file of this workspace.`);
+  else throw new Error(`“${target}” is no file of this workspace.`);
 }
 
 function isPicture(server: Server, path: string): boolean {

@@ -3,6 +3,7 @@
 import type { Event } from "../events";
 import type { Argument, Command, Hunk, Note, Picture, Question, Slash, Tone } from "../protocol";
 
+/** The page gets these in batches. */
 export type ToPage =
   /** Replaces the transcript. */
   | ({ type: "open" } & Turns)
@@ -27,7 +28,7 @@ export interface Host {
   /** Looks for turns that another front has taken. */
   refresh(): void;
   /** Returns the turns before those that the page has. */
-  earlier(): Turns;
+  earlier(): Turns | undefined;
   /** Sends a message or a slash command. With `replacesLast` it takes the place of the last turn. */
   send(text: string, replacesLast: boolean): void;
   /** Sends a request in this conversation, such as `{retry: true}`. */

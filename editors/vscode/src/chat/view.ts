@@ -37,6 +37,9 @@ export class View {
   isStarted = false;
   /** What must not be lost while it is not. */
   private waiting: ToPage[] = [];
+  /** What has been posted since the last batch left. */
+  private outbox: ToPage[] = [];
+  private isSending = false;
 
   get isVisible(): boolean {
     return this.view?.visible ?? false;
@@ -63,7 +66,9 @@ export class View {
 
   /** Sends what a page that starts later would ask for anyway. */
   post(message: ToPage): void {
-    if (this.isStarted) void this.view?.webview.postMessage(message);
+    if (!this.isStarted) return;
+    this.outbox.push(message);
+    if (!this.isSending) void this.send();
   }
 
   /** Sends a message now, or once the page has started. */
@@ -84,6 +89,19 @@ export class View {
   async focus(): Promise<void> {
     await vscode.commands.executeCommand(`${id}.focus`);
     this.deliver({ type: "focus" });
+  }
+
+  /** Keeps one batch under way at a time, so that a busy window gets larger batches and never falls behind. */
+  private async send(): Promise<void> {
+    this.isSending = true;
+    try {
+      while (this.outbox.length > 0) {
+        const batch = this.outbox.splice(0);
+        await this.view?.webview.postMessage(batch);
+      }
+    } finally {
+      this.isSending = false;
+    }
   }
 
   private async answer({ id, method, args }: FromPage, handlers: Handlers): Promise<void> {

@@ -15,6 +15,10 @@ function chip({ id, kind, name, thumbnail }: Chip): HTMLElement {
   );
 }
 
+function paragraphs(...texts: (string | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
 /** Attaches the pictures among pasted or dropped files. */
 function attachPictures(event: Event, data: DataTransfer | null): void {
   // An office program copies text with a picture of it, and means the text.
@@ -82,9 +86,11 @@ export class Composer {
     this.input.focus();
   }
 
-  /** Puts text before whatever has been typed since. */
+  /** Puts text before whatever has been typed since. It stays out of an edit, which Esc would throw away. */
   giveBack(text: string): void {
-    this.set([text, this.input.value].filter(Boolean).join("\n\n"));
+    if (this.setAside === undefined) this.input.value = paragraphs(text, this.input.value);
+    else this.setAside = paragraphs(text, this.setAside);
+    this.changed();
   }
 
   /** Lists the commands. */
@@ -111,8 +117,9 @@ export class Composer {
   /** Says whether the last message was being edited. */
   endEditing(): boolean {
     if (this.setAside === undefined) return false;
-    this.set(this.setAside);
+    const draft = this.setAside;
     this.setAside = undefined;
+    this.set(draft);
     this.editing.hidden = true;
     return true;
   }
@@ -143,7 +150,7 @@ export class Composer {
   }
 
   private changed(): void {
-    vscode.setState({ draft: this.input.value });
+    vscode.setState({ draft: paragraphs(this.input.value, this.setAside) });
     this.fit();
   }
 

@@ -79,7 +79,7 @@ export class Dock {
     prompts.map((prompt) => div("row queued", icon("watch"), span("words", prompt), span("label", "queued"))),
   );
   private readonly progress = span("words");
-  private readonly working = div("row progress", icon("loading codicon-modifier-spin"), this.progress);
+  private readonly working = div("row progress", icon("loading spinner"), this.progress);
   /** One at a time, so that another's arrival neither moves its buttons nor wipes a reason that is being typed. */
   private readonly question = new Part<Question | undefined>(div(""), (one) => [one && drawQuestion(one)]);
   private asked?: string;

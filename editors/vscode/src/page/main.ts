@@ -52,7 +52,9 @@ function receive(message: ToPage): void {
   }
 }
 
-addEventListener("message", ({ data }: MessageEvent<ToPage>) => receive(data));
+addEventListener("message", ({ data }: MessageEvent<ToPage[]>) => {
+  for (const message of data) receive(message);
+});
 addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || event.defaultPrevented || event.isComposing) return;
   if (!composer.endEditing()) void call("run", "pillion.editor.stop");

@@ -7,6 +7,10 @@ import { linkIfFile } from "./links";
 
 /** How much of a running call's output is kept, in characters. */
 const mostOutput = 16_000;
+/** Laying out text is costly, so while a call runs only its last lines are drawn, with this many milliseconds between. */
+const drawPause = 100;
+const liveLines = 20;
+const liveCharacters = 2000;
 
 const verbs: Record<string, string> = {
   fs_read_file: "Read",
@@ -28,10 +32,11 @@ function withoutEscapes(text: string): string {
 
 export class Tool {
   readonly element: HTMLDetailsElement;
-  private readonly state = span("state", icon("loading codicon-modifier-spin live"), icon("circle-slash halted"));
+  private readonly state = span("state", icon("loading spinner live"), icon("circle-slash halted"));
   private readonly result = span("result");
   private readonly output = element("pre", "output");
   private printed = "";
+  private nextDraw?: number;
   wasDenied = false;
 
   constructor(private readonly call: { name: string; subject?: string; time?: string }) {
@@ -50,10 +55,11 @@ export class Tool {
   print(text: string): void {
     if (!this.printed) this.element.open = true;
     this.printed = (this.printed + text).slice(-mostOutput);
-    this.show(this.printed);
+    this.nextDraw ??= setTimeout(() => this.showLastLines(), drawPause);
   }
 
   end({ failed, exitCode, note, output, seconds }: EventOf<"toolEnded">): void {
+    clearTimeout(this.nextDraw);
     if (this.wasDenied) {
       this.element.classList.remove("running");
       fill(this.state, icon("circle-slash"));
@@ -70,6 +76,11 @@ export class Tool {
     const text = whole || this.printed;
     if (text || exitCode !== undefined) this.show(text);
     this.element.open = wentWrong && !!text;
+  }
+
+  private showLastLines(): void {
+    this.nextDraw = undefined;
+    this.show(this.printed.slice(-liveCharacters).trimEnd().split("\n").slice(-liveLines).join("\n"));
   }
 
   private show(text: string): void {

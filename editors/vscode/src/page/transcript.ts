@@ -88,12 +88,15 @@ export class Transcript {
     const page = await call("earlier");
     this.isFetching = false;
     if (!page || shown !== this.turns) return;
-    const fragment = document.createDocumentFragment();
-    const turns = new Turns(fragment, this.around, true);
+    const group = div("group");
+    const turns = new Turns(group, this.around, true);
     for (const event of page.events) turns.add(event);
     turns.endStream();
     const fromEnd = this.scroller.scrollHeight - this.scroller.scrollTop;
-    this.list.prepend(fragment);
+    this.list.prepend(group);
+    // Out of sight it keeps its height and is not drawn, so a frame costs no more in a long transcript.
+    group.style.containIntrinsicBlockSize = `auto ${group.offsetHeight}px`;
+    group.style.contentVisibility = "auto";
     this.earlier.hidden = !page.hasEarlier;
     this.scroller.scrollTop = this.scroller.scrollHeight - fromEnd;
   }
