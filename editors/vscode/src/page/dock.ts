@@ -3,7 +3,19 @@
 import type { Header, Notice, Panel } from "../chat/messages";
 import type { Question } from "../protocol";
 import { capitalized } from "../text";
-import { button, type Child, commandButton, div, element, icon, refill, span, withAttributes } from "./dom";
+import {
+  button,
+  type Child,
+  commandButton,
+  div,
+  duration,
+  element,
+  fill,
+  icon,
+  refill,
+  span,
+  withAttributes,
+} from "./dom";
 import { runs } from "./host";
 
 /** An element that is drawn again only when its data has changed. */
@@ -79,7 +91,10 @@ export class Dock {
     prompts.map((prompt) => div("row queued", icon("watch"), span("words", prompt), span("label", "queued"))),
   );
   private readonly progress = span("words");
-  private readonly working = div("row progress", icon("loading spinner"), this.progress);
+  /** Counts the seconds of the work, which shows that it is alive. */
+  private readonly elapsed = span("label");
+  private clock?: number;
+  private readonly working = div("row progress", icon("pulse"), this.progress, this.elapsed);
   /** One at a time, so that another's arrival neither moves its buttons nor wipes a reason that is being typed. */
   private readonly question = new Part<Question | undefined>(div(""), (one) => [one && drawQuestion(one)]);
   private asked?: string;
@@ -101,5 +116,18 @@ export class Dock {
     this.notice.update(notice);
     this.working.hidden = !progress || questions.length > 0;
     this.progress.textContent = capitalized(progress ?? "");
+    if (progress) this.clock ??= this.startClock();
+    else this.stopClock();
+  }
+
+  private startClock(): number {
+    const began = Date.now();
+    return setInterval(() => fill(this.elapsed, duration((Date.now() - began) / 1000, 0)), 1000);
+  }
+
+  private stopClock(): void {
+    clearInterval(this.clock);
+    this.clock = undefined;
+    fill(this.elapsed);
   }
 }

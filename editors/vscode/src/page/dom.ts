@@ -93,8 +93,9 @@ export function kindIcon(kind: string): HTMLElement {
   return icon(kindIcons[kind] ?? "file");
 }
 
-export function duration(seconds: number): string {
-  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+/** `decimals` is for times under ten seconds. */
+export function duration(seconds: number, decimals = 1): string {
+  if (seconds < 10) return `${seconds.toFixed(decimals)} s`;
   const whole = Math.round(seconds);
   return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
 }

@@ -32,7 +32,7 @@ function withoutEscapes(text: string): string {
 
 export class Tool {
   readonly element: HTMLDetailsElement;
-  private readonly state = span("state", icon("loading spinner live"), icon("circle-slash halted"));
+  private readonly state = span("state", icon("ellipsis live"), icon("circle-slash halted"));
   private readonly result = span("result");
   private readonly output = element("pre", "output");
   private printed = "";

@@ -60,7 +60,7 @@ export class Transcript {
     if (event.type === "turnStarted" || event.type === "found") this.isFollowing = true;
   }
 
-  /** A busy list has spinners, and a screen reader holds back what streams into it. */
+  /** A busy list shows its running calls, and a screen reader holds back what streams into it. */
   setRunning(isRunning: boolean): void {
     this.list.ariaBusy = String(isRunning);
   }
