@@ -18,7 +18,8 @@ import (
 func init() {
 	declare(spec[CheckArgs, *CheckResult]{
 		Verb: Verb{
-			Name: "check", Summary: "Compile and check a proposal again, with its pending or chosen hunks", Fronts: LSP, Bare: "proposal", Judges: true,
+			Name: "check", Summary: "Compile and check a proposal again, with its pending or chosen hunks",
+			Fronts: LSP, Bare: "proposal", Judges: true,
 		},
 		Resolve: func(_ *CheckArgs, place project.Place) (string, error) { return titleOn("check", place), nil },
 		Run:     Check,

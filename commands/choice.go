@@ -48,7 +48,7 @@ func (d *Decision) judge(ctx context.Context, e *project.Env) {
 func (d *Decision) changesVerdict() bool {
 	v := d.Proposal
 	accepted, pending, rejected := v.Numbers(proposal.Accepted), v.Numbers(proposal.Pending), v.Numbers(proposal.Rejected)
-	known := v.Status.Diagnostics
+	known := v.Status.Diagnostics //nolint:staticcheck // the proposal has a field of that name too
 	switch {
 	case known == nil || len(accepted)+len(pending) == 0 || d.Action == event.Undone:
 		return false

@@ -104,7 +104,7 @@ func (t *turn) complaint() string {
 	switch {
 	case t.check == nil:
 		return ""
-	case project.NeedsInstall(t.check) && bool(t.Config.BuiltinTools.Shell):
+	case project.NeedsInstall(t.check) && t.Config.BuiltinTools.Shell:
 		return fmt.Sprintf("`%s` could not test your edits, because %s. Install them, or say why not.", t.check.Command, t.check.Output)
 	case t.check.Outcome != proposal.Failed:
 		return ""

@@ -129,10 +129,10 @@ func (l *language) programsFor(command string) []*program {
 	unversioned := strings.TrimRight(name, "-0123456789") // as in clangd-19
 	var known []*program
 	for _, p := range l.programs {
-		switch {
-		case p.command == name || p.command == unversioned:
+		switch p.command {
+		case name, unversioned:
 			p.command = command
-		case p.command == name+"-langserver": // pyright's command line, beside which its server is installed
+		case name + "-langserver": // pyright's command line, beside which its server is installed
 			p.command = strings.TrimSuffix(command, filepath.Ext(command)) + "-langserver"
 		default:
 			continue

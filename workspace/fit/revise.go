@@ -88,7 +88,8 @@ func (f *fitter) resolvePiece(h hunk) []line {
 		return h.next
 	}
 	old := h.old
-	if f.asks(forRemoval) && !(h.atStart && h.atEnd) {
+	isWhole := h.atStart && h.atEnd
+	if f.asks(forRemoval) && !isWhole {
 		old = slices.DeleteFunc(slices.Clone(old), f.isNamedForRemoval)
 	}
 	if h.atStart {

@@ -78,7 +78,7 @@ func TestTheVerdictInWords(t *testing.T) {
 	r := newRig(t, files{"a.go": lines("abcdefg"), "b.sql": "1\n"})
 	d := r.draft(files{"a.go": lines("AbcdeXYg"), "b.sql": "2\n"})
 	d.NoteMissing("big.bin is too large")
-	p := r.create(d, Meta{
+	r.create(d, Meta{
 		Summary: "Rename",
 		Check:   &Check{Command: "make", Outcome: Failed, Output: "no\n", Before: Passed, Hidden: []string{".env"}},
 		Diagnostics: &Diagnostics{

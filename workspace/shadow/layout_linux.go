@@ -27,7 +27,7 @@ type layout struct {
 
 // layOut returns the tree for a session, but for what only a survey can tell.
 func (o *overlay) layOut(ctx context.Context) *layout {
-	l := &layout{overlay: o, places: o.Session.places()}
+	l := &layout{overlay: o, places: o.places()}
 	l.tree = tree{Root: l.folder("root"), Scratch: o.dir, Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
 	l.file("empty-file", "")
 	if o.options.User {
@@ -352,7 +352,7 @@ func (l *layout) follow(path string) string {
 			continue
 		}
 		links++
-		if l.tree.Sealed && !workspace.Within(l.Top, next) {
+		if l.Sealed && !workspace.Within(l.Top, next) {
 			l.Links[next] = target
 		}
 		if filepath.IsAbs(target) {

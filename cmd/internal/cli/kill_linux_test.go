@@ -55,7 +55,7 @@ func TestAKilledPillionLeavesNoProcessMountOrFolder(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		defer cmd.Process.Kill()
+		defer func() { _ = cmd.Process.Kill() }()
 		model.Wait(3)
 		var running map[string]string
 		awaitNone(t, "not started", func() (missing []string) {

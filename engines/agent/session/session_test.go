@@ -32,7 +32,7 @@ func must[T any](v T, err error) T {
 
 func save(t testing.TB, st *Store, prompt string) string {
 	s := st.New()
-	defer s.Unlock()
+	defer func() { check(s.Unlock()) }()
 	if err := errors.Join(s.Lock(), s.Begin(Turn{Prompt: prompt, Root: "/w"})); err != nil {
 		t.Error(err)
 	}
@@ -113,7 +113,7 @@ func TestATornRecordLosesOnlyItself(t *testing.T) {
 		if err := s.Add(next); err != nil {
 			t.Fatal(err)
 		}
-		s.Unlock()
+		check(s.Unlock())
 		got := must(st.Read(id)).Messages
 		intact := max(strings.Count(string(whole[:min(cut+1, len(whole))]), "\n")-2, 0)
 		if diff := cmp.Diff(conversation[:intact], got[:intact]); diff != "" || got[len(got)-1].Text != next.Text {
@@ -143,8 +143,8 @@ func TestOneJobAtATime(t *testing.T) {
 	if err := must(st.Read(id)).Lock(); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("second Lock: %v", err)
 	}
-	s.Unlock()
-	resume(st, id).Unlock()
+	check(s.Unlock())
+	check(resume(st, id).Unlock())
 }
 
 func TestListSurvivesParallelWritersAndALostIndex(t *testing.T) {
@@ -235,5 +235,11 @@ func TestEventsAreStoredJoinedAndCanBeRewound(t *testing.T) {
 	wantTypes(t, s, "turnStarted reasoning text turnEnded")
 	if len(s.Messages) != 1 || len(s.Turns) != 1 || s.State.Proposal != "1" {
 		t.Errorf("after the rewind: %+v, %+v", s.Turns, s.State)
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
 	}
 }
