@@ -149,6 +149,7 @@ func (l line) key() string {
 	for i, b := range []byte(l.text) {
 		switch class := l.classes[i]; {
 		case class == inComment:
+		case class == inString && b == ' ' && i > 0 && l.text[i-1] == ' ': // doubled, as in code
 		case class == inString && b == '\'':
 			key = append(key, '"')
 		case class == inCode && (b == ' ' || b == '\t'):

@@ -20,9 +20,18 @@ func (f *fitter) followRename(old, reply []line) ([]line, []line) {
 	if len(from) != 1 || len(to) != 1 {
 		return old, reply
 	}
+	if f.onlyRenames(from[0], to[0]) {
+		reply = nil // whatever else it changes is a slip
+	}
 	isMember := !slices.ContainsFunc(outline(old), func(p part) bool { return p.name == from[0] && p.owner == "" })
 	f.revises = true
 	return renamed(old, from[0], to[0], isMember), renamed(reply, from[0], to[0], isMember)
+}
+
+// onlyRenames reports whether the request has no words but those of "rename the function from to to in the file".
+func (f *fitter) onlyRenames(from, to string) bool {
+	plain := strings.Fields(strings.ToLower("please rename the function method class type constant variable in to file " + from + " " + to))
+	return !slices.ContainsFunc(f.lower, func(word string) bool { return !slices.Contains(plain, word) })
 }
 
 // renamed replaces a name in code, in calls that are quoted, and at the start of a comment.

@@ -20,7 +20,7 @@ type topic string
 
 const (
 	forComments   topic = "comment comments docstring docstrings doc docs document documentation jsdoc godoc typo typos todo"
-	forLayout     topic = "reformat formatting indent indentation whitespace spacing quotes semicolon semicolons blank pep8"
+	forLayout     topic = "reformat formatting indent indentation whitespace space spaces spacing quotes semicolon semicolons blank pep8"
 	forRemoval    topic = "remove delete drop"
 	forRenaming   topic = "rename"
 	forEverything topic = "everywhere functions methods callers"

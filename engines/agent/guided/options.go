@@ -43,7 +43,7 @@ func (t *Task) options(tools []llm.Tool, past history) []option {
 	reading := option{read, "read a file", oneOf("path", unread)}
 	rewriting := option{Rewrite, "change a file that you have read", oneOf("path", editable)}
 	if len(past.calls) == 0 {
-		searching.arguments = oneOf("query", identifiers(t.Request))
+		searching.arguments = oneOf("query", t.firstQueries())
 	}
 
 	if t.Edit && has(Rewrite) && len(past.rewritten) == 0 {
@@ -73,6 +73,22 @@ func (t *Task) options(tools []llm.Tool, past history) []option {
 	}
 	return options
 }
+
+// firstQueries returns what a first search may be for. Left free, a small model searches for the whole request.
+func (t *Task) firstQueries() []string {
+	if names := identifiers(t.Request); len(names) > 0 || !t.Edit {
+		return names
+	}
+	var words []string
+	for _, word := range longWord().FindAllString(t.Request, maxQueries) {
+		words = append(words, without([]string{word}, words)...)
+	}
+	return words
+}
+
+const maxQueries = 40
+
+var longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z]\w{2,}`) })
 
 var identifier = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("`(\\w+)(?:\\(\\))?`|\\b(\\w+_\\w+|[A-Za-z]*[a-z][A-Z]\\w*)\\b|\\b(\\w+)\\(")
