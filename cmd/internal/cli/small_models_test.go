@@ -125,6 +125,10 @@ func TestASmallModelSearchesReadsAndEditsUnderASchema(t *testing.T) {
 	wantIn(t, u.run("ask", "Where is last defined?").ok().stdout, "In src/util.py.")
 	wantIn(t, server.Requests()[6].Last().Text, "def last(xs)")
 	wantNotIn(t, server.Requests()[5].Body, "fs_rewrite")
+
+	server.Add(llmtest.Text(`{"name": "fs_search", "arguments": {"query": "France"}}`), llmtest.Text("Paris."))
+	wantIn(t, u.run("ask", "What is the capital of France?").ok().stdout, "Paris.")
+	wantNotIn(t, server.Requests()[8].Body, "no match")
 }
 
 func TestASmallModelInAnEditor(t *testing.T) {

@@ -62,7 +62,12 @@ func (t *Task) Next(req llm.Request) Step {
 		step.Done = true
 	}
 	step.Call = past.looserSearch()
-	if len(past.calls) < maxCalls && step.Call.Name == "" {
+	if past.fruitless() {
+		// Shown the empty results, a small model answers "no match".
+		step.Answer.Messages = InWords(req.Messages[:past.start+1])
+	}
+	givesUp := past.fruitless() && !t.Edit
+	if len(past.calls) < maxCalls && step.Call.Name == "" && !givesUp {
 		options := t.options(req.Tools, past)
 		step.Choice = &llm.Request{
 			System: req.System + "\n\n" + instructions(options), Messages: asJSON(req.Messages), Schema: schemaOf(options),
@@ -124,6 +129,7 @@ func encode(v any) string {
 
 // history is what the calls since the user's last message have done.
 type history struct {
+	start                  int // the index of that message
 	calls                  []llm.Call
 	found, read, rewritten []string // paths
 }
@@ -133,7 +139,7 @@ var hit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)
 func historyOf(messages []llm.Message) (h history) {
 	for i, m := range messages {
 		if m.Role == llm.User && len(m.Results) == 0 {
-			h = history{}
+			h = history{start: i}
 		}
 		for j, result := range m.Results {
 			h.add(messages[i-1].Calls[j], result)
@@ -155,6 +161,11 @@ func (h *history) add(call llm.Call, result llm.Result) {
 			h.found = append(h.found, without(groups[1:], h.found)...)
 		}
 	}
+}
+
+// fruitless reports whether the calls are all searches that found nothing.
+func (h history) fruitless() bool {
+	return len(h.calls) > 0 && len(h.found) == 0 && !slices.ContainsFunc(h.calls, func(c llm.Call) bool { return c.Name != search })
 }
 
 // looserSearch returns the last call as a search for plain text in any case, if it was a search that found nothing.
