@@ -117,7 +117,7 @@ func (h helix) seesAnswer(text string) {
 }
 
 func (h helix) approve(command string) {
-	h.sees(regexp.QuoteMeta(command))
+	h.sees("with the network: " + regexp.QuoteMeta(command)) // the progress line has the command before the question does
 	h.Type(" iy")
 }
 

@@ -58,8 +58,7 @@ func wantRepaired(u *user, model *llmtest.Server, o outcome) {
 	requests := model.Requests()
 	wantIn(u.t, requests[2].Body, "calc_test.go:7: Add gave 1", "[exit 1]")
 	wantIn(u.t, requests[4].Body, "[exit 0]")
-	// The agent has just run the same tests on the same text, in another shadow.
-	if c := result.Proposal.Check; c == nil || c.Outcome != proposal.Passed || !strings.Contains(c.Output, "(cached)") {
+	if c := result.Proposal.Check; c == nil || c.Outcome != proposal.Passed {
 		u.t.Errorf("the check is %+v", c)
 	}
 	u.wantTree(calcModule)
@@ -70,6 +69,8 @@ func TestAgentSeesRealTestsFailAndPassWithTheTreeUntouched(t *testing.T) {
 		u.env = append(u.env, testenv.GoEnv(t)...)
 		model := repairing(u)
 		wantRepaired(u, model, u.run("ask", "--propose", "--json", "swap the operands"))
+		// What one check has built lasts for the next.
+		wantIn(t, u.run("proposal", "check", "--json").ok().stdout, "(cached)")
 		u.run("proposal", "accept").ok()
 		wantIn(t, tree(t, u.dir)["calc.go"], "b + a")
 	})
