@@ -27,7 +27,7 @@ func projectFile(t *testing.T, name string) string {
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
 	code, punctuation := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), regexp.MustCompile(`[^\w -]`)
-	pages := []string{"README.md"}
+	pages := []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"}
 	for name := range tree(t, filepath.Join(testenv.Root(), "docs")) {
 		if path.Ext(name) == ".md" {
 			pages = append(pages, "docs/"+name)
