@@ -38,13 +38,19 @@ var insistences = []string{
 // numbers into their answer, so its files are code blocks, like the answer that is wanted.
 func (t *turn) plain(b *brief) string {
 	r := &t.rewrites
-	whole := shortFile
-	if model := t.agent.Model(); model.Tools { // it is unlikely to need this wording, so spare the work of an excerpt
+	model, whole := t.agent.Model(), shortFile
+	if model.Tools {
 		whole = agent.ResultLimit(model.Window)
 	}
 	var files strings.Builder
 	for _, name := range b.paths() {
-		if file, err := t.draft.Read(name); err == nil {
+		file, err := t.draft.Read(name)
+		switch {
+		case err != nil:
+		case model.Tools && len(file.Text) > whole:
+			// An excerpt is slow to make, and this wording is needed only if the model loses its tools. Then insistence has one.
+			files.WriteString(file.Path + " is too long to show.\n")
+		default:
 			files.WriteString(t.quote(file, whole))
 		}
 		if b.current != nil && name == b.current.Path {
