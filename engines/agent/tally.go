@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -79,9 +79,7 @@ func (t *tally) count(runs []run) {
 	for _, r := range runs {
 		if r.record.acted {
 			t.skipped = nil
-		}
-		if r.record.acted && !r.result.Unchanged {
-			t.unedited = slices.DeleteFunc(t.unedited, func(file string) bool { return strings.Contains(r.record.Subject, path.Base(file)) })
+			t.countChanges(slices.Concat(r.paths, r.result.Changed))
 		}
 	}
 	for _, r := range runs {
@@ -89,6 +87,22 @@ func (t *tally) count(runs []run) {
 			t.countFailedEdit(r)
 		}
 	}
+}
+
+// countChanges forgets the failed edits of files that have now been changed.
+func (t *tally) countChanges(files []string) {
+	for _, changed := range files {
+		t.unedited = slices.DeleteFunc(t.unedited, func(failed string) bool { return sameFile(failed, changed) })
+	}
+}
+
+// sameFile compares two paths as a model spells them: either may be absolute.
+func sameFile(a, b string) bool {
+	a, b = filepath.Clean(a), filepath.Clean(b)
+	endsWith := func(whole, end string) bool {
+		return filepath.IsAbs(whole) && strings.HasSuffix(whole, string(filepath.Separator)+end)
+	}
+	return a == b || endsWith(a, b) || endsWith(b, a)
 }
 
 func (t *tally) countFailedEdit(r run) {

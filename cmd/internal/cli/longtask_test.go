@@ -79,13 +79,34 @@ func TestLookingAgainAfterAnEditIsNoLoop(t *testing.T) {
 	wantNotIn(t, model.Wait(4).Body, "same call before")
 }
 
-func TestACommandThatChangesNothingDoesNotMakeUpForAFailedEdit(t *testing.T) {
+func TestOnlyAChangeToTheSameFileMakesUpForAFailedEdit(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, twoFiles)
-	miss := toolCall("fs_replace", "path", "a.txt", "old_text", "absent", "new_text", "x")
-	model := u.model("review-mode: never", miss, runs("cat a.txt"), llmtest.Always(llmtest.Text("Done.")))
-	u.run("ask", "x").ok("edit of a.txt failed")
-	wantIn(t, model.Wait(4).Last().Text, "has not been made again")
+	write := func(path string) llmtest.Reply { return toolCall("fs_write_file", "path", path, "content", "new\n") }
+	for name, c := range map[string]struct {
+		next    llmtest.Reply
+		makesUp bool
+	}{
+		"a command that changes nothing":      {runs("cat a.txt"), false},
+		"a command that changes another file": {runs("cp a.txt copy.txt"), false},
+		"a name that ends the same":           {write("data.txt"), false},
+		"the same name in another folder":     {write("sub/a.txt"), false},
+		"a command that does not name it":     {runs("for f in a.*; do echo more >> $f; done"), true},
+		"another spelling":                    {toolCall("fs_replace", "path", "./a.txt", "old_text", "one", "new_text", "1"), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, map[string]string{"a.txt": "one\n"})
+			miss := toolCall("fs_replace", "path", "a.txt", "old_text", "absent", "new_text", "x")
+			model := u.model("review-mode: never", miss, c.next, llmtest.Always(llmtest.Text("Done.")))
+			result := u.run("ask", "x").ok()
+			if c.makesUp {
+				wantNotIn(t, result.stderr, "edit of a.txt failed")
+				return
+			}
+			wantIn(t, result.stderr, "edit of a.txt failed")
+			wantIn(t, model.Wait(4).Last().Text, "has not been made again")
+		})
+	}
 }
 
 // writer is a model that writes a new file of 3 KB in every round, and sums up when it is asked to.

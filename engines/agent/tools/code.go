@@ -102,7 +102,7 @@ func (c codeTools) rename(ctx context.Context, raw json.RawMessage) (Result, err
 
 	extent := prose.Count(places, "place") + " in " + prose.Count(len(files), "file")
 	done := fmt.Sprintf("Renamed %s to %s: %s", symbol.Name, newName, extent)
-	result := Result{Text: done + ".", Note: extent}
+	result := Result{Text: done + ".", Note: extent, Changed: files}
 	if len(files) <= maxNamedFiles {
 		result.Text = done + " (" + strings.Join(files, ", ") + ")."
 	}

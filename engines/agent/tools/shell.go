@@ -119,7 +119,7 @@ func (s *shellTool) run(ctx context.Context, raw json.RawMessage) (Result, error
 		notes = append(notes, "the user has changed these since you read them, and their lines were kept: "+shell.List(merged, ", "))
 	}
 	result := shellResult(o, notes)
-	result.Unchanged = len(o.Changed) == 0
+	result.Changed = o.Changed
 	return result, nil
 }
 

@@ -39,8 +39,8 @@ type Result struct {
 	// Failed marks bad news that is no error of the call, such as a test that
 	// fails. The model must see it before a Final can end the turn.
 	Failed bool
-	// Unchanged says that a call which might have changed files is known to have changed none.
-	Unchanged bool
+	// Changed holds the files that the call changed, where its arguments do not name them.
+	Changed []string
 	// ExitCode is that of the command, if the call ran one to its end.
 	ExitCode *int
 	// Final is the model's summary of its work. When every call of a reply
