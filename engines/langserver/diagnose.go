@@ -201,7 +201,11 @@ func (v *visit) fillBaselines(ctx context.Context, tasks []*task, c *comparison)
 	if err := v.sync(ctx, c.before); err != nil {
 		return err
 	}
-	for _, t := range due { // a change of config files has ended the server
+	for _, t := range due {
+		if s := v.servers[t.language.name]; s != nil && s.server.lags {
+			s.stop() // or it might repeat the draft's errors, which would then pass for old ones
+		}
+		// A change of config files has ended the server too.
 		t.checker, t.err = v.choose(ctx, t.language, []installed{t.checker.installed})
 	}
 	sideBySide(due, func(t *task) error {

@@ -13,10 +13,16 @@ import (
 // a new server can be relied on to see that.
 func (s *server) follow(t *tree) bool {
 	s.tree = t
-	configChanged := !s.server.rereadsConfig && slices.ContainsFunc(t.differences(s.told), s.language.isConfig)
+	differing := t.differences(s.told)
+	onlyOnDisk := func(file string) bool {
+		_, isOpen := s.documents[file]
+		return s.language.isSource(file) && (!isOpen || !t.has(file))
+	}
+	mayMiss := s.server.lags && slices.ContainsFunc(differing, onlyOnDisk)
+	configChanged := !s.server.rereadsConfig && slices.ContainsFunc(differing, s.language.isConfig)
 	installed := !s.server.rereadsConfig && !maps.Equal(t.packages, s.told.packages)
 	switch {
-	case configChanged || installed || !s.alive():
+	case mayMiss || configChanged || installed || !s.alive():
 		return false
 	case s.isReady():
 		s.announce()

@@ -269,3 +269,19 @@ func TestGoplsChecksAFileForAnotherSystem(t *testing.T) {
 	r.want("there", files{"lib/a_plan9.go": "package lib\n\n\nvar _ = Missing\n"}, "lib/a_plan9.go:4")
 	r.want("neither", files{"lib/a.go": "package lib\n"}, "clean")
 }
+
+// pyrefly stands for the servers that pillion does not know. It answers before it has noticed that a file is gone.
+func TestAnUnknownServerGivesNoStaleVerdict(t *testing.T) {
+	project := maps.Clone(pythonSample.files)
+	project["pyrefly.toml"] = ""
+	r := newRig(t, project, map[string]Server{"python": {Command: testenv.Need(t, "pyrefly"), Args: []string{"lsp"}}})
+	for _, c := range pythonSample.cases {
+		if !strings.HasPrefix(c.want, "?") { // only a known server's codes tell that a package is missing
+			r.want(c.name, c.edits, c.want)
+		}
+	}
+	caller := files{"main.py": "from lib.sums import add\n\nadd(1)\n"}
+	r.want("too few arguments", caller, "main.py:3")
+	testenv.WriteFiles(t, r.root, files{"lib/sums.py": "def add(a: int, b: int = 0) -> int:\n    return a + b\n"})
+	r.want("after the user has saved a default", caller, "clean")
+}

@@ -96,6 +96,7 @@ func TestWithoutASealAServerNeedsTrust(t *testing.T) {
 		asked = append(asked, command)
 		return answer
 	}
+	r.Trusted = func(string) bool { return answer == nil && len(asked) > 1 } // a yes is remembered
 	languages := r.Settings.languages()
 	quiet := *r.Client
 	quiet.Trust = nil

@@ -25,6 +25,9 @@ type dialect struct {
 	opensChanged bool
 	// needsReload says that it must be told to load the project anew when files come or go.
 	needsReload bool
+	// lags says that it may answer before it has acted on a change. It is restarted when a file
+	// comes, goes or changes without being open, and before it is asked which errors were there before.
+	lags bool
 	// searchesOpenOnly says that it finds references only in files that it has checked and that are still open.
 	searchesOpenOnly bool
 }
@@ -134,6 +137,7 @@ func clangd() *program {
 }
 
 // otherServer returns a server of which we know only that it speaks the protocol.
+// The protocol lets it answer before it has acted on news of the disk.
 func otherServer(name, command string) *program {
-	return &program{name: name, command: command, runsProjectCode: true, server: &dialect{barrier: awaitPushes}}
+	return &program{name: name, command: command, runsProjectCode: true, server: &dialect{barrier: awaitPushes, lags: true}}
 }
