@@ -95,7 +95,7 @@ func sameStates(a, b *project.ProposalView) bool {
 	return slices.EqualFunc(a.Status.Hunks, b.Status.Hunks, func(x, y proposal.HunkStatus) bool { return x.State == y.State })
 }
 
-// verdictWithout says what leaving hunks out has cost, given the diagnostics before and after. It is empty if that is nothing.
+// verdictWithout says what leaving hunks out leads to, given the diagnostics before and after. It is empty if all is well.
 func verdictWithout(leftOut []int, before, after *proposal.Diagnostics) string {
 	if after == nil || len(leftOut) == 0 {
 		return ""
@@ -104,14 +104,21 @@ func verdictWithout(leftOut []int, before, after *proposal.Diagnostics) string {
 	added := after.Beyond(before)
 	switch {
 	case len(added) > 0:
-		first := added[0]
-		verdict := fmt.Sprintf("%s, %s:%d no longer compiles: %s", without, first.Path, first.Line, first.Message)
-		if len(added) > 1 {
-			verdict += " (and " + prose.Count(len(added)-1, "more error") + ")"
-		}
-		return verdict
+		return without + ", " + sumUpErrors(added, "no longer compiles")
+	case len(after.Errors) > 0:
+		return without + ", " + sumUpErrors(after.Errors, "still does not compile")
 	case len(after.Unchecked) > 0 && (before == nil || len(before.Unchecked) == 0):
 		return fmt.Sprintf("%s, %s could not be checked: %s", without, after.Unchecked[0].Path, after.Unchecked[0].Why)
 	}
 	return ""
+}
+
+// sumUpErrors quotes the first error and counts the rest.
+func sumUpErrors(errors []proposal.Problem, state string) string {
+	first := errors[0]
+	summary := fmt.Sprintf("%s:%d %s: %s", first.Path, first.Line, state, first.Message)
+	if len(errors) > 1 {
+		summary += " (and " + prose.Count(len(errors)-1, "more error") + ")"
+	}
+	return summary
 }

@@ -77,6 +77,8 @@ func TestABrokenCallerGoesBackToTheModel(t *testing.T) {
 	wantIn(t, u.run("proposal", "accept", "--hunk", "1").ok().stdout, broken)
 	u.run("proposal", "undo").ok()
 	u.run("proposal", "check", "--hunk", "1").exits(1, broken)
+	wantIn(t, u.run("proposal", "accept", "--hunk", "1").ok().stdout, "ithout hunk 2, main.go:5 still does not compile")
+	u.run("proposal", "undo").ok()
 	u.run("proposal", "check").ok()
 	var decision struct {
 		Verdict  string
