@@ -41,14 +41,18 @@ func (o *Outcome) offerTests(e *project.Env) {
 	}
 }
 
-// withTests returns e with the project's tests as its check, if none is set and the user
-// wants them: now, or when they last ran on this proposal. It reports whether it did so.
+// withTests gives e a check if none is set: the command that last ran on this proposal,
+// or the project's tests if the user wants them. It reports whether it did so.
 func withTests(e *project.Env, args CheckArgs, p *proposal.Proposal) (*project.Env, bool, error) {
 	if strings.TrimSpace(e.Config.Check) != "" {
 		return e, false, nil
 	}
 	tests := project.SuggestCheck(e.Workspace.Root())
-	ranBefore := p.Check != nil && p.Check.Command == tests
+	// A command that was not run may be a repository's, which the user never trusted.
+	ranBefore := p.Check != nil && (p.Check.Outcome != proposal.NotRun || p.Check.Command == tests)
+	if ranBefore && !args.Tests {
+		tests = p.Check.Command
+	}
 	wanted := args.Tests || args.Keep || ranBefore
 	switch {
 	case !wanted && p.Diagnostics != nil:

@@ -69,11 +69,22 @@ func TestAgentSeesRealTestsFailAndPassWithTheTreeUntouched(t *testing.T) {
 		u.env = append(u.env, testenv.GoEnv(t)...)
 		model := repairing(u)
 		wantRepaired(u, model, u.run("ask", "--propose", "--json", "swap the operands"))
-		// What one check has built lasts for the next.
+		// What one check has built lasts for the next. The conversation's own check lay over the agent's layers, which others do not trust.
+		u.run("proposal", "check").ok()
 		wantIn(t, u.run("proposal", "check", "--json").ok().stdout, "(cached)")
 		u.run("proposal", "accept").ok()
 		wantIn(t, tree(t, u.dir)["calc.go"], "b + a")
 	})
+}
+
+func TestACheckThatWasGivenAsAFlagCanBeRenewed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	u.model("check-retries: 0", threeHunks)
+	u.run("ask", "--propose", "--check", "test -e ready", "shout")
+	u.run("proposal", "check").exits(1, "test -e ready")
+	testenv.WriteFiles(t, u.dir, map[string]string{"ready": ""})
+	u.run("proposal", "check").ok()
 }
 
 // asNobody hands the user's folders to an ordinary user, and runs the binary as them.
