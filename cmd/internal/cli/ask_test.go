@@ -234,6 +234,14 @@ func TestAPlanChangesNothingUntilItIsApproved(t *testing.T) {
 	u.wantTree(edited(1, 2, 3))
 }
 
+func TestRunningAPlanKeepsTheSessionsTitle(t *testing.T) {
+	u := newUser(t, nil)
+	u.model("", llmtest.Text("1. Do it"), llmtest.Text("Done."))
+	u.run("ask", "--plan", "tidy the shed").exits(3)
+	u.run("ask", "-c", "--run-plan").ok()
+	wantIn(t, u.run("session", "list").ok().stdout, "tidy the shed")
+}
+
 func TestTokensAreCountedAcrossAPlanAndItsRun(t *testing.T) {
 	u := newUser(t, nil)
 	u.model("", llmtest.Text("1. Do it").WithUsage(100, 20), llmtest.Text("Done.").WithUsage(3, 4))

@@ -161,7 +161,13 @@ func (s *Session) Info() Info {
 	info := Info{ID: s.ID}
 	if n := len(s.Turns); n > 0 {
 		last := s.Turns[n-1]
-		info.Title, info.Root, info.Updated = title(last.Prompt), last.Root, last.Time
+		info.Root, info.Updated = last.Root, last.Time
+	}
+	for _, turn := range slices.Backward(s.Turns) {
+		info.Title = title(turn.Prompt)
+		if !turn.FollowsUp {
+			break
+		}
 	}
 	return info
 }
