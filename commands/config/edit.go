@@ -32,6 +32,12 @@ func Set(path string, key Key, typed string) error {
 	})
 }
 
+// Removes reports whether Set takes a typed value as the wish to remove the key.
+func (k Key) Removes(typed string) bool {
+	value, err := k.value(typed)
+	return err == nil && value == nil
+}
+
 // checkChoice refuses a preference for something that does not exist. In a file
 // that is only a warning, which the engine gives when it runs.
 func checkChoice(root *yamledit.Node, key Key, name string) error {

@@ -88,7 +88,11 @@ ModLens work too. Leave out the value of an API key to type it unseen or pipe it
 				}
 				args = append(args, value)
 			}
-			if err := a.changeSettings("Set "+key.String(), func(file string) error { return config.Set(file, key, args[1]) }); err != nil {
+			done := "Set " + key.String()
+			if key.Removes(args[1]) {
+				done = "Unset " + key.String()
+			}
+			if err := a.changeSettings(done, func(file string) error { return config.Set(file, key, args[1]) }); err != nil {
 				return err
 			}
 			if a.tool == "" && strings.HasPrefix(key.String(), "vision.providers.") && !strings.HasPrefix(args[0], "vision.") {

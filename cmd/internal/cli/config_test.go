@@ -24,6 +24,7 @@ func TestConfigSetAndShow(t *testing.T) {
 	u.sh("pillion config set review-mode", 2, "needs a value")
 	u.sh("pillion config set reviewmod always", 1, `did you mean "review-mode"?`)
 	u.sh("MODS_RAW=0 pillion config set raw true", 0, "$MODS_RAW, which wins")
+	u.sh("pillion config set fallback ''", 0, "Unset fallback")
 	u.sh("pillion config set check '-x y' && pillion config unset raw", 0)
 	if cfg := u.settings(); cfg.Search.Engines["tavily"].APIKey != "made-up-key-0123456789" || cfg.Check != "-x y" || cfg.Raw {
 		t.Error(u.readHome(settingsFile))

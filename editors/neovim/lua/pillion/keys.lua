@@ -26,7 +26,7 @@ local mappings = {
   { "C", "comment", "comment on the hunk" },
   { "T", "check", "run the check or the tests" },
   { "y", "approve", "approve" },
-  { "Y", "approve always", "approve for the session" },
+  { "Y", "approve always", "approve always, in this project" },
   { "n", "deny", "deny" },
   { "N", "deny why", "deny, with a reason" },
   { "c", "cancel", "cancel the job" },
