@@ -245,7 +245,7 @@ func TestVSCodeReview(t *testing.T) {
 	v.screenshot("pictures")
 
 	t.Log("nothing is wider than a narrow sidebar")
-	v.do("drag", "348", "240")
+	v.do("narrowSidebar", "192")
 	v.do("resize", "640", "720")
 	const fits = `[...document.querySelectorAll("body, .scroller")].every((one) => one.scrollWidth <= innerWidth)`
 	v.evaluates("innerWidth < 220 && "+fits, "true")

@@ -57,10 +57,12 @@ const actions = {
   doubleClick: (selector, text) => find(selector, text).dblclick(),
   rightClick: (selector, text) => find(selector, text).click({ button: "right" }),
   screenshot: (path) => page.screenshot({ path }),
-  async drag(x, toX) {
-    await page.mouse.move(Number(x), 400);
+  // Drags the sidebar's edge until it is that wide.
+  async narrowSidebar(width) {
+    const sidebar = await page.locator(".part.sidebar").boundingBox();
+    await page.mouse.move(sidebar.x + sidebar.width, 400);
     await page.mouse.down();
-    await page.mouse.move(Number(toX), 400, { steps: 4 });
+    await page.mouse.move(sidebar.x + Number(width), 400, { steps: 4 });
     await page.mouse.up();
   },
   resize: (width, height) => page.setViewportSize({ width: Number(width), height: Number(height) }),
