@@ -37,7 +37,8 @@ type keeperProcess struct {
 }
 
 // startKeeper starts a keeper in new namespaces. It waits to be told what to build.
-func startKeeper(sealed bool) (*keeperProcess, error) {
+// If pillion dies, it removes the folder scratch, which need not be there yet.
+func startKeeper(sealed bool, scratch string) (*keeperProcess, error) {
 	control, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -60,7 +61,8 @@ func startKeeper(sealed bool) (*keeperProcess, error) {
 			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
 		}
 	}
-	cmd := &exec.Cmd{Path: "/proc/self/exe", Args: []string{keeperName}, Env: []string{}, Dir: "/", ExtraFiles: []*os.File{socket}}
+	env := []string{scratchVariable + "=" + scratch}
+	cmd := &exec.Cmd{Path: "/proc/self/exe", Args: []string{keeperName}, Env: env, Dir: "/", ExtraFiles: []*os.File{socket}}
 	cmd.SysProcAttr = attr
 	if err := cmd.Start(); err != nil {
 		control.Close()

@@ -25,6 +25,9 @@ import (
 // keeperName is the argv[0] under which this executable is the keeper.
 const keeperName = "pillion-shadow-keeper"
 
+// scratchVariable names the session's folder to the keeper.
+const scratchVariable = "PILLION_SCRATCH"
+
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == keeperName {
 		keep()
@@ -40,7 +43,7 @@ type keeper struct {
 
 	mu      sync.Mutex
 	waiting map[int]chan unix.WaitStatus // by process id
-	remains *remains                     // set once the tree is built
+	remains remains
 }
 
 // keep serves calls until pillion kills it, or dies.
@@ -52,7 +55,7 @@ func keep() {
 	}
 	// The keeper shares pillion's terminal, whose signals are not meant for it.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM)
-	k := &keeper{waiting: map[int]chan unix.WaitStatus{}}
+	k := &keeper{waiting: map[int]chan unix.WaitStatus{}, remains: remainsOf(os.Getenv(scratchVariable))}
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, unix.SIGCHLD)
 	go k.reap(exits)
@@ -102,20 +105,21 @@ func (k *keeper) serve(socket int, streams []int) {
 
 // build makes the file tree and the threads, and returns the repository's folder.
 func (k *keeper) build(t tree) (files []int, err error) {
-	remains := remainsOf(t)
 	offline := make(chan error, 1)
 	go func() {
 		var err error
 		k.offline, err = commandThread(true, t.Sealed)
 		offline <- err
 	}()
+	k.mu.Lock() // or a folder could be made in one that is being removed
 	k.overlays, err = t.enter()
+	if err == nil {
+		k.remains.mounts = t.Mounts[1:]
+	}
+	k.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	k.mu.Lock()
-	k.remains = remains
-	k.mu.Unlock()
 	k.online, err = commandThread(false, t.Sealed)
 	if err = errors.Join(err, <-offline); err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ type layout struct {
 // layOut returns the tree for a session, but for what only a survey can tell.
 func (o *overlay) layOut(ctx context.Context) *layout {
 	l := &layout{overlay: o, places: o.places()}
-	l.tree = tree{Root: l.folder("root"), Scratch: o.dir, Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
+	l.tree = tree{Root: l.folder("root"), Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
 	l.file("empty-file", "")
 	if o.options.User {
 		l.showAll()

@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -59,7 +60,11 @@ func openOverlay(ctx context.Context, s *Session) (view, error) {
 }
 
 func (o *overlay) open(ctx context.Context) (err error) {
-	o.keeper, err = startKeeper(!o.options.User)
+	o.dir = filepath.Join(o.scratchParent(), scratchPrefix+rand.Text()[:12])
+	if err := os.MkdirAll(filepath.Dir(o.dir), 0o700); err != nil {
+		return err
+	}
+	o.keeper, err = startKeeper(!o.options.User, o.dir)
 	if err != nil {
 		return err
 	}
@@ -111,29 +116,29 @@ func (o *overlay) survey(ctx context.Context) (findings, error) {
 	return o.shadow.survey.run(ctx)
 }
 
-func (o *overlay) makeScratch() (err error) {
-	parent := filepath.Join(o.shadow.cache, overlaysFolder)
-	if workspace.Within(o.shadow.top, parent) {
-		parent = workspace.RealPath(os.TempDir()) // the kernel refuses a layer inside another
-	} else {
+// cacheIsInside reports whether the repository holds the cache. The kernel refuses a layer inside another.
+func (o *overlay) cacheIsInside() bool { return workspace.Within(o.shadow.top, o.shadow.cache) }
+
+func (o *overlay) scratchParent() string {
+	if o.cacheIsInside() {
+		return workspace.RealPath(os.TempDir())
+	}
+	return filepath.Join(o.shadow.cache, overlaysFolder)
+}
+
+func (o *overlay) makeScratch() error {
+	if !o.cacheIsInside() {
 		if err := o.claimLasting(); err != nil {
 			return err
 		}
-		if err := os.MkdirAll(parent, 0o700); err != nil {
-			return err
-		}
-		prune(parent, abandonedAfter)
 	}
-	o.dir, err = os.MkdirTemp(parent, "pillion-")
+	sweepScratch(filepath.Dir(o.dir))
+	lock, err := makeLocked(o.dir)
 	if err != nil {
 		return err
 	}
-	o.elsewhere = []string{filepath.Join(o.dir, "tmp")}
-	lock := flock.New(filepath.Join(o.dir, "lock"))
 	o.locks = append(o.locks, lock)
-	if err := lock.Lock(); err != nil {
-		return err
-	}
+	o.elsewhere = []string{filepath.Join(o.dir, "tmp")}
 	if o.options.Name != "" && os.Rename(o.keptLayers(), o.layers()) == nil {
 		o.resumed = true
 	}

@@ -13,29 +13,30 @@ import (
 
 // remains is what pillion would leave behind if it were killed.
 type remains struct {
-	tree   tree
-	parent *os.Root // of tree.Scratch, to which no path leads once the tree is built
+	scratch string   // the session's folder
+	parent  *os.Root // of that, to which no path leads once the tree is built
+	mounts  []mount  // below the root, once the tree is built
 }
 
-// remainsOf must be called before the tree is built. It returns nil if it cannot reach
-// the session's folder, which is then left for a later session to remove.
-func remainsOf(t tree) *remains {
+// remainsOf must be called before the tree is built. If it cannot reach the
+// session's folder, that is left for a later session to remove.
+func remainsOf(scratch string) remains {
 	// This copy of the mount has no other mounts in it, so a removal cannot stray into the user's files.
-	alone, err := unix.OpenTree(unix.AT_FDCWD, filepath.Dir(t.Scratch), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	alone, err := unix.OpenTree(unix.AT_FDCWD, filepath.Dir(scratch), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
 	if err != nil {
-		return nil
+		return remains{}
 	}
 	defer unix.Close(alone)
 	parent, err := os.OpenRoot(descriptorPath(alone))
 	if err != nil {
-		return nil
+		return remains{}
 	}
-	return &remains{t, parent}
+	return remains{scratch: scratch, parent: parent}
 }
 
 // remove ends every command, and removes the session's folder.
 func (r *remains) remove() {
-	if r == nil || os.Getpid() != 1 {
+	if r.parent == nil || os.Getpid() != 1 {
 		return
 	}
 	_ = unix.Kill(-1, unix.SIGKILL) // every other process of this namespace
@@ -44,8 +45,8 @@ func (r *remains) remove() {
 			break
 		}
 	}
-	for _, m := range slices.Backward(r.tree.Mounts[1:]) { // a mount point cannot be removed
+	for _, m := range slices.Backward(r.mounts) { // a mount point cannot be removed
 		_ = unix.Unmount(m.Path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
 	}
-	_ = r.parent.RemoveAll(filepath.Base(r.tree.Scratch))
+	_ = r.parent.RemoveAll(filepath.Base(r.scratch))
 }

@@ -13,10 +13,9 @@ import (
 
 // tree describes the files that an overlay's commands see. The keeper builds it.
 type tree struct {
-	Root    string // an empty folder to build it in
-	Scratch string // the session's folder, which the keeper removes if pillion dies
-	Top     string // the repository
-	Sealed  bool
+	Root   string // an empty folder to build it in
+	Top    string // the repository
+	Sealed bool
 	// Mounts has the outer ones first, beginning with "/".
 	Mounts []mount
 	Links  map[string]string // path to target

@@ -2,14 +2,18 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/fsnotify/fsnotify"
 
 	"pillion/editors/testenv"
 	"pillion/engines/llm/llmtest"
@@ -84,4 +88,45 @@ func TestAKilledPillionLeavesNoProcessMountOrFolder(t *testing.T) {
 		u.wantTree(sumModule)
 		u.run("stage", "echo x > notes.md").ok("1 hunk")
 	})
+}
+
+// killWhileOpening kills a stage, alone or with its process group, as soon as it has made a folder in dir.
+func (u *user) killWhileOpening(dir string, group bool) {
+	watcher := must(fsnotify.NewWatcher())
+	defer watcher.Close()
+	cmd := u.command("stage", "sleep 600")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := errors.Join(os.MkdirAll(dir, 0o700), watcher.Add(dir), cmd.Start()); err != nil {
+		u.t.Fatal(err)
+	}
+	select {
+	case <-watcher.Events:
+	case <-time.After(time.Minute):
+		u.t.Error("no folder was made")
+	}
+	pid := cmd.Process.Pid
+	if group {
+		pid = -pid
+	}
+	_, _ = syscall.Kill(pid, syscall.SIGKILL), cmd.Wait()
+}
+
+func TestAKillWhileAShadowOpensLeavesNoFolder(t *testing.T) {
+	for name, cacheInProject := range map[string]bool{"in the cache": false, "among temporary files": true} {
+		t.Run(name, func(t *testing.T) {
+			u := newSealedUser(t, twoFiles)
+			dir := filepath.Join(u.home, ".cache/pillion/shadows/overlays")
+			if cacheInProject {
+				dir = testenv.TempDir(t)
+				u.env = append(u.env, "TMPDIR="+dir, "XDG_CACHE_HOME="+filepath.Join(u.dir, ".cache"))
+			}
+			left := func() []string { return must(filepath.Glob(dir + "/*")) }
+			u.killWhileOpening(dir, false)
+			awaitNone(t, "left by the keeper", left)
+
+			u.killWhileOpening(dir, true)
+			u.run("stage", "echo x > notes.md").ok("1 hunk")
+			wantEqual(t, "folders after the next run", len(left()), 0)
+		})
+	}
 }
