@@ -241,6 +241,9 @@ func (v *visit) choose(ctx context.Context, l *language, programs []installed) (
 }
 
 func (v *visit) start(ctx context.Context, l *language, p installed) (checker, error) {
+	if p.server != nil && p.server.searchPath != nil {
+		p.searchPath = p.server.searchPath(v.place.Root(), v.tree, l, v.imports)
+	}
 	s := v.servers[l.name]
 	running := s != nil && s.is(p) && s.alive()
 	if !running {

@@ -65,6 +65,8 @@ func (r *report) skip(file, why string) {
 type installed struct {
 	*program
 	path string
+	// searchPath is what its dialect's function of that name gave, once it is started.
+	searchPath []string
 }
 
 func (i installed) argv() []string { return append([]string{i.path}, i.args...) }
@@ -87,7 +89,7 @@ func (l *language) installedFor(root, file string) []installed {
 	for _, p := range l.programs {
 		at := locate(p.command, root, path.Dir(file))
 		if at != "" && (p.fits == nil || p.fits(at)) {
-			found = append(found, installed{p, at})
+			found = append(found, installed{program: p, path: at})
 		}
 	}
 	return found

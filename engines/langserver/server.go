@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -87,7 +88,8 @@ func startServer(ctx context.Context, place Place, t *tree, l *language, p insta
 
 	go func() {
 		stderr := proc.NewCapture(4096)
-		code, err := place.Run(ctx, Command{Argv: p.argv(), Env: p.env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+		env := slices.Concat(p.env, p.searchPath)
+		code, err := place.Run(ctx, Command{Argv: p.argv(), Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
 		s.exitErr = err
 		if err == nil {
 			s.exitErr = exitError(code, stderr.Bytes())
@@ -188,9 +190,10 @@ func (s *server) alive() bool { return !closed(s.exited) && s.timeouts < 2 }
 
 func (s *server) isReady() bool { return s.alive() && closed(s.ready) && s.readyErr == nil }
 
-// is reports whether this is the server that the settings now ask for.
+// is reports whether this is the server that the settings and the tree now ask for.
 func (s *server) is(p installed) bool {
-	return p.server != nil && s.commandLine() == p.commandLine() && reflect.DeepEqual(s.server.settings, p.server.settings)
+	startsAlike := s.commandLine() == p.commandLine() && slices.Equal(s.searchPath, p.searchPath)
+	return p.server != nil && startsAlike && reflect.DeepEqual(s.server.settings, p.server.settings)
 }
 
 // stop ends the server without the protocol's farewell: it has nothing to save.

@@ -18,6 +18,8 @@ type dialect struct {
 	barrier barrier
 	// beforeOpen, if set, is called before a file is opened.
 	beforeOpen func(s *server, file string)
+	// searchPath, if set, returns the variables by which it finds the modules of a tree at root.
+	searchPath func(root string, t *tree, l *language, imports importIndex) []string
 	// rereadsConfig says that it follows changes of config files and dependencies. Others are restarted.
 	rereadsConfig bool
 	// opensChanged says that it is sent the text of each file that changes. Such a server
@@ -107,20 +109,24 @@ func typescriptLanguageServer() *program {
 }
 
 func ty() *program {
+	unresolved := hasCode("import-not-found", "unresolved-import")
 	return &program{
 		name: "ty", command: "ty", args: []string{"server"},
-		server:     &dialect{barrier: pullOpened, opensChanged: true},
-		unresolved: hasCode("import-not-found", "unresolved-import"),
+		server:     &dialect{barrier: pullOpened, opensChanged: true, searchPath: pythonPath},
+		unresolved: unresolved,
+		masks:      hidesCallers(unresolved),
 	}
 }
 
 // pyright returns pyright, or a fork of it.
 func pyright(name string) *program {
+	unresolved := hasCode("reportMissingImports")
 	return &program{
 		name: name, command: name + "-langserver", args: []string{"--stdio"},
 		runsProjectCode: true, // the Python of the repository's virtual environment
-		server:          &dialect{barrier: pullOpened, opensChanged: true},
-		unresolved:      hasCode("reportMissingImports"),
+		server:          &dialect{barrier: pullOpened, opensChanged: true, searchPath: pythonPath},
+		unresolved:      unresolved,
+		masks:           hidesCallers(unresolved),
 	}
 }
 

@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path"
@@ -39,7 +40,8 @@ func ProjectRoot(root, top string) string {
 	project := folders[nearest]
 	for _, dir := range folders[nearest:] {
 		isMember := has(project, "go.mod") && has(dir, "go.work") || has(project, "Cargo.toml") && has(dir, "Cargo.toml") ||
-			has(project, "package.json") && (has(dir, "pnpm-workspace.yaml") || listsWorkspaces(dir))
+			has(project, "package.json") && (has(dir, "pnpm-workspace.yaml") || listsWorkspaces(dir)) ||
+			has(project, "pyproject.toml") && isUVWorkspace(dir)
 		if isMember {
 			project = dir
 		}
@@ -52,6 +54,12 @@ func listsWorkspaces(dir string) bool {
 	data, _ := os.ReadFile(filepath.Join(dir, "package.json"))
 	var manifest struct{ Workspaces json.RawMessage }
 	return json.Unmarshal(data, &manifest) == nil && manifest.Workspaces != nil
+}
+
+// isUVWorkspace reports whether a folder is the top of a Python monorepo that uv keeps.
+func isUVWorkspace(dir string) bool {
+	data, _ := os.ReadFile(filepath.Join(dir, "pyproject.toml"))
+	return bytes.Contains(data, []byte("[tool.uv.workspace]"))
 }
 
 // wide returns the project's name for a file of the subfolder.

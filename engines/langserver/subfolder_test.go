@@ -20,6 +20,7 @@ func TestProjectRoot(t *testing.T) {
 		"a Cargo workspace":      {files{"a/b/Cargo.toml": "", "Cargo.toml": ""}, "."},
 		"an npm monorepo":        {files{"a/b/package.json": "{}", "package.json": `{"workspaces": ["a/*"]}`}, "."},
 		"a pnpm monorepo":        {files{"a/b/package.json": "{}", "pnpm-workspace.yaml": ""}, "."},
+		"a uv workspace":         {files{"a/b/pyproject.toml": "", "pyproject.toml": "[tool.uv.workspace]"}, "."},
 		"an unrelated package":   {files{"a/b/package.json": "{}", "package.json": "{}"}, "a/b"},
 		"outside the repository": {files{"../go.mod": ""}, "a/b"},
 	} {

@@ -154,6 +154,12 @@ func (t *tree) has(file string) bool {
 	return ok
 }
 
+// lists reports whether the scan, or the draft, has a file of some name in a folder.
+func (t *tree) lists(dir, name string) bool {
+	_, ok := t.files[path.Join(dir, name)]
+	return ok
+}
+
 // sources returns a language's source files that are not ignored, sorted.
 func (t *tree) sources(l *language) []string {
 	var files []string
