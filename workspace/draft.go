@@ -80,6 +80,7 @@ type draftState struct {
 	movedTo map[string]string // the last Path that had each From
 	tally   tally             // of files
 	read    map[string]string // see NoteRead
+	behind  map[string]string // see noteBehind
 	missing []string          // see NoteMissing
 }
 
@@ -89,6 +90,7 @@ func newDraftState() draftState {
 		folders: map[string]int{},
 		movedTo: map[string]string{},
 		read:    map[string]string{},
+		behind:  map[string]string{},
 	}
 }
 
@@ -97,6 +99,7 @@ func (s draftState) clone() draftState {
 	s.folders = maps.Clone(s.folders)
 	s.movedTo = maps.Clone(s.movedTo)
 	s.read = maps.Clone(s.read)
+	s.behind = maps.Clone(s.behind)
 	s.missing = slices.Clone(s.missing)
 	return s
 }
@@ -193,6 +196,8 @@ func (s *draftState) store(c Change) {
 		delete(s.files, c.Path)
 		s.tally.add(was, -1)
 		s.countInFolders(c.Path, -1)
+	} else {
+		s.noteBehind(c)
 	}
 	if c.Before == c.After {
 		return
@@ -274,9 +279,10 @@ func (d *Draft) Atomically(edits func() error) error {
 
 // Changes returns what the draft does, by path. A file that was removed and
 // another that was made from it, or with the same bytes, are one move.
+// A deletion is of the text that the draft's author had read.
 func (d *Draft) Changes() []Change {
 	d.mu.Lock()
-	files := maps.Clone(d.files)
+	files, behind := maps.Clone(d.files), maps.Clone(d.behind)
 	d.mu.Unlock()
 	paths := slices.Sorted(maps.Keys(files))
 	removed := map[Content][]string{}
@@ -301,6 +307,11 @@ func (d *Draft) Changes() []Change {
 			c.From = ""
 		}
 		files[p] = c
+	}
+	for p, read := range behind {
+		if c, ok := files[p]; ok && !c.After.Exists {
+			files[p] = deletionOf(c, read)
+		}
 	}
 	return slices.SortedFunc(maps.Values(files), func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 }

@@ -24,6 +24,28 @@ func (d *Draft) NoteRead(rel, content string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.read[rel] = text.LF(content)
+	if _, was := d.behind[rel]; was && d.read[rel] == text.LF(d.files[rel].After.Text) {
+		delete(d.behind, rel)
+	}
+}
+
+// noteBehind takes the first change of a file. If the user has changed that since it was
+// read, it keeps the text that was read, until the author has read the file again.
+func (s *draftState) noteBehind(c Change) {
+	delete(s.behind, c.Path)
+	if read, known := s.read[c.Path]; known && c.Before.Exists && !c.Before.Binary() && read != text.LF(c.Before.Text) {
+		s.behind[c.Path] = read
+	}
+}
+
+// deletionOf makes c delete only the text that was read, so that it conflicts with what the user has typed since.
+func deletionOf(c Change, read string) Change {
+	restored, err := text.Restore(c.Before.Text, read)
+	if err != nil {
+		restored = read
+	}
+	c.Before.Text = restored
+	return c
 }
 
 // LastRead returns the text that NoteRead recorded for rel, with "\n" endings

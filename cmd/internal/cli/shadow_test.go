@@ -416,3 +416,39 @@ func TestMovingThousandsOfFiles(t *testing.T) {
 	u := newUser(t, files)
 	u.run("stage", "mv old new").ok("5001 files")
 }
+
+func TestDeletingAFileThatWasSavedSinceItWasReadIsAConflict(t *testing.T) {
+	read := llmtest.Calls(llmtest.Call("fs_read_file", map[string]any{"path": "a.txt"}))
+	edit := llmtest.Calls(llmtest.Call("fs_replace", map[string]any{"path": "a.txt", "old_text": "one", "new_text": "1"}))
+	patch := llmtest.Calls(llmtest.Call("fs_apply_patch", map[string]any{"patch": "*** Begin Patch\n*** Delete File: a.txt\n*** End Patch\n"}))
+	const saved = "one\r\ntwo\r\nthree\r\nmine\r\n"
+	for name, c := range map[string]struct {
+		replies []llmtest.Reply
+		want    map[string]string // nil for a conflict
+	}{
+		"by a command":       {replies: []llmtest.Reply{runs("rm *.txt")}},
+		"by a patch":         {replies: []llmtest.Reply{patch}},
+		"after an edit":      {replies: []llmtest.Reply{edit, runs("rm a.txt")}},
+		"after another read": {[]llmtest.Reply{edit, read, runs("rm a.txt")}, map[string]string{}},
+		"a move":             {[]llmtest.Reply{runs("mv a.txt b.txt")}, map[string]string{"b.txt": saved}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, map[string]string{"a.txt": "one\r\ntwo\r\nthree\r\n"})
+			save := llmtest.Func(func(llmtest.Request) llmtest.Reply {
+				testenv.WriteFiles(t, u.dir, map[string]string{"a.txt": saved})
+				return c.replies[0]
+			})
+			model := u.model("", read, save)
+			model.Add(c.replies[1:]...)
+			model.Add(llmtest.Text("Done."))
+			wantNotIn(t, u.run("ask", "-N", "--propose", "tidy up").ok().stderr, "✗")
+			accepted := u.run("proposal", "accept")
+			if c.want == nil {
+				wantIn(t, accepted.stderr, "conflicts", "a.txt has changed")
+				c.want = map[string]string{"a.txt": saved}
+			}
+			u.wantTree(c.want)
+		})
+	}
+}
