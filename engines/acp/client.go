@@ -20,6 +20,8 @@ import (
 const (
 	startTimeout   = time.Minute
 	silenceTimeout = 10 * time.Minute
+	// callPatience is how many times as long an agent may be silent during a tool call, such as a build.
+	callPatience = 3
 	// grace is how long an agent has to heed a cancel, or to exit once its input has ended.
 	grace = 3 * time.Second
 )

@@ -105,8 +105,8 @@ func (r *run) prompt(message llm.Message) (next *llm.Message, err error) {
 			r.interrupt(replied, started)
 			return nil, context.Cause(r.ctx)
 		case <-watch.C:
-			if !r.busy() && time.Since(time.Unix(0, c.heard.Load())) > limit {
-				return nil, c.hung("said nothing for " + limit.String())
+			if how := r.overdue(limit); how != "" {
+				return nil, c.hung(how)
 			}
 			continue
 		case <-mail:

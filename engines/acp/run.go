@@ -179,11 +179,18 @@ func (r *run) inQuestion() bool {
 	return r.asking > 0
 }
 
-// busy reports whether the agent has a reason to be silent.
-func (r *run) busy() bool {
+// overdue says how the agent has been silent for too long, or returns "". A question may wait for any time.
+func (r *run) overdue(limit time.Duration) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.asking > 0 || r.inCall()
+	during := ""
+	if r.inCall() {
+		limit, during = callPatience*limit, " during a tool call"
+	}
+	if r.asking > 0 || time.Since(time.Unix(0, r.client.heard.Load())) <= limit {
+		return ""
+	}
+	return "said nothing for " + limit.String() + during
 }
 
 func (r *run) sandboxError() error {

@@ -143,6 +143,7 @@ func TestAnAgentThatFailsMidwayKeepsItsEdits(t *testing.T) {
 	for name, c := range map[string]struct{ step, settings, want string }{
 		"a crash":     {step: "crash out of memory", want: "panic: out of memory"},
 		"silence":     {step: "wait", settings: "    timeout: 5s", want: "said nothing for 5s"},
+		"in a call":   {step: "sh sleep 600", settings: "    timeout: 5s", want: "said nothing for 15s during a tool call"},
 		"a limit":     {step: "stop max_tokens", want: "max_tokens"},
 		"no reason":   {step: "stop", want: "a reason that pillion does not know"},
 		"a refusal":   {step: "stop refusal", want: "refused the request"},
