@@ -14,12 +14,15 @@ import (
 
 func init() {
 	declare(spec[SearchArgs, *SearchResult]{
-		Verb:    Verb{Name: "search", Summary: "Search the web or X", Fronts: LSP | MCP, Bare: "query"},
+		Verb:    Verb{Name: "search", Summary: "Search the web or X", Fronts: LSP | MCP, Bare: "query", ReadOnly: true, OpenWorld: true},
 		Instead: readInstead, Resolve: (*SearchArgs).resolve, Run: Search,
 		Describe: func(r *SearchResult, title string) Outcome { return lookedUp("results", title, r, linksOf(r)) },
 	})
 	declare(spec[FetchArgs, *SearchResult]{
-		Verb:    Verb{Name: "fetch", Summary: "Read a web page, PDF or text as Markdown", Fronts: LSP | MCP, Bare: "url"},
+		Verb: Verb{
+			Name: "fetch", Summary: "Read a web page, PDF or text as Markdown", Fronts: LSP | MCP, Bare: "url",
+			ReadOnly: true, OpenWorld: true,
+		},
 		Resolve: (*FetchArgs).resolve, Run: Fetch,
 		Describe: func(r *SearchResult, title string) Outcome { return lookedUp("page", title, r, nil) },
 	})

@@ -19,7 +19,10 @@ import (
 
 func init() {
 	declare(spec[SeeArgs, *SeeResult]{
-		Verb:    Verb{Name: "see", Summary: "Describe an image or a rendered page, and read its text", Fronts: LSP | MCP, Bare: "image"},
+		Verb: Verb{
+			Name: "see", Summary: "Describe an image or a rendered page, and read its text", Fronts: LSP | MCP, Bare: "image",
+			ReadOnly: true, OpenWorld: true,
+		},
 		Resolve: (*SeeArgs).resolve, Run: See,
 		Describe: func(r *SeeResult, title string) Outcome { return lookedUp("description", title, r, nil) },
 	})

@@ -55,6 +55,8 @@ type Verb struct {
 	Rewinds bool
 	// Lists marks a verb that only answers a question from a front, and so is no job.
 	Lists bool
+	// ReadOnly marks a verb that changes nothing of the user's, and OpenWorld one that reaches other hosts. MCP clients are told both.
+	ReadOnly, OpenWorld bool
 
 	Args reflect.Type // a struct with json tags
 

@@ -164,6 +164,7 @@ func TestServingMCP(t *testing.T) {
 		names = append(names, tool.Name)
 		schema, _ := json.Marshal(tool.InputSchema)
 		wantNotIn(t, string(schema), "null")
+		wantIn(t, string(must(json.Marshal(tool.Annotations))), `"readOnlyHint":true`, `"openWorldHint":true`)
 	}
 	transcript := strings.Join(names, " ")
 	for _, call := range calls {

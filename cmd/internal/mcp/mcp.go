@@ -48,8 +48,8 @@ func toolOf(verb *commands.Verb) (*sdk.Tool, error) {
 			field.Type, field.Types = types[0], nil
 		}
 	}
-	readOnly := &sdk.ToolAnnotations{ReadOnlyHint: true}
-	return &sdk.Tool{Name: verb.Name, Description: verb.Summary, InputSchema: schema, Annotations: readOnly}, nil
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: verb.ReadOnly, OpenWorldHint: new(verb.OpenWorld)}
+	return &sdk.Tool{Name: verb.Name, Description: verb.Summary, InputSchema: schema, Annotations: hints}, nil
 }
 
 // handler runs a verb. A failure is a result, so that the calling model can read it, after whatever did succeed.
