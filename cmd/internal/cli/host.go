@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -14,6 +15,7 @@ import (
 	"pillion/commands/project"
 	"pillion/engines/agent"
 	"pillion/engines/agent/event"
+	"pillion/engines/prose"
 	"pillion/workspace/proposal"
 )
 
@@ -23,6 +25,7 @@ type host struct {
 	env    *project.Env // nil until the settings are loaded
 	status *terminal.Status
 	events *json.Encoder // nil without --events
+	inTurn atomic.Bool   // outside one, a verdict is the command's own result
 
 	mu sync.Mutex
 	// answer takes the streamed answer. While it is nil the answer is not shown.
@@ -65,6 +68,12 @@ func (h *host) Emit(e event.Event) {
 		h.retract()
 	case event.ToolEnded:
 		h.toolEnded(data)
+	case event.TurnStarted:
+		h.inTurn.Store(true)
+	case event.TurnEnded:
+		h.inTurn.Store(false)
+	case event.Checked:
+		h.checked(data)
 	case event.Warning:
 		h.Warn(data.Text)
 	case event.Debug:
@@ -129,6 +138,21 @@ func (h *host) toolEnded(call event.ToolEnded) {
 		line = ansi.Truncate(line, terminal.Width(h.app.stderr)-3, "…")
 	}
 	h.println(mark, p.Dim(line))
+}
+
+// checked prints a failure as it does a failed call, since the proposal's own verdict says nothing of one that was repaired.
+func (h *host) checked(verdict event.Checked) {
+	if !h.inTurn.Load() {
+		return
+	}
+	if d := verdict.Diagnostics; d != nil && len(d.Errors) > 0 {
+		first := d.Errors[0]
+		subject := fmt.Sprintf("%s:%d: %s", first.Path, first.Line, first.Message)
+		h.toolEnded(event.ToolEnded{Name: "compile", Subject: subject, Note: prose.Count(len(d.Errors), "new error"), Failed: true})
+	}
+	if c := verdict.Check; c != nil && (c.Outcome == proposal.Failed || c.Outcome == proposal.TimedOut) {
+		h.toolEnded(event.ToolEnded{Name: "check", Subject: c.Command, Note: string(c.Outcome), Failed: true})
+	}
 }
 
 func (h *host) Warn(message string) {

@@ -199,3 +199,54 @@ func TestDoctorSaysWhatCompilesEachLanguage(t *testing.T) {
 	o := u.run("doctor")
 	wantIn(t, o.stdout, "Languages", "go vet", "install no-such-zls")
 }
+
+func TestPythonCallersAreFoundInEveryLayout(t *testing.T) {
+	const sums, manifest = "def add(a: int, b: int) -> int:\n    return a + b\n", "[project]\nname = \"p\"\nversion = \"1\"\n"
+	calls := func(module string) string { return "from " + module + " import add\n\nadd(1, 2)\n" }
+	for name, c := range map[string]struct {
+		changed string
+		files   map[string]string
+		want    string // the first error's place, or "" for a file that is not checked
+	}{
+		"src": {"src/core/sums.py", map[string]string{"pyproject.toml": manifest, "tests/t.py": calls("core.sums")}, "tests/t.py:3"},
+		"src in a subfolder": {"api/src/core/sums.py", map[string]string{
+			"api/pyproject.toml": manifest, "api/src/core/__init__.py": "", "api/tests/t.py": calls("core.sums"),
+		}, "api/tests/t.py:3"},
+		"two packages": {"libs/a/core/sums.py", map[string]string{
+			"pyrightconfig.json": "{}", "libs/a/setup.py": "from setuptools import setup\n", "libs/a/core/__init__.py": "",
+			"libs/a/tests/__init__.py": "", "b/tests/__init__.py": "", "b/setup.py": "", "b/app.py": calls("core.sums"),
+		}, "b/app.py:3"},
+		"a shared namespace": {"a/src/acme/core/sums.py", map[string]string{
+			"a/pyproject.toml": manifest, "a/src/acme/core/__init__.py": "from .sums import add as add\n",
+			"b/pyproject.toml": manifest, "b/src/acme/app/__init__.py": calls("acme.core"),
+		}, "b/src/acme/app/__init__.py:3"},
+		"one name in two packages": {"b/sums.py", map[string]string{
+			"a/pyproject.toml": manifest, "a/sums.py": sums, "a/use.py": calls("sums"), "b/pyproject.toml": manifest, "b/use.py": calls("sums"),
+		}, "b/use.py:3"},
+		"a path that only the running code sets": {"lib/core/sums.py", map[string]string{"tools/use.py": calls("core.sums")}, ""},
+	} {
+		for _, server := range []string{"ty", "pyright"} {
+			t.Run(name+"/"+server, func(t *testing.T) {
+				files := maps.Clone(c.files)
+				files[c.changed] = sums
+				u := newCompilingUser(t, server, files)
+				u.model(patiently+"check-retries: 0\nlanguage-servers: {python: {command: "+server+"}}",
+					finalEdit(c.changed, "b: int)", "b: int, c: int)"))
+				want := "errors by " + server + " " + c.want
+				if c.want == "" {
+					want = "unchecked by " + server
+				}
+				wantVerdict(t, u.askDiagnosed("add a parameter").Proposal.Diagnostics, want)
+			})
+		}
+	}
+}
+
+func TestAFailureThatIsRepairedIsShownOnStderr(t *testing.T) {
+	u := newCompilingUser(t, "go", map[string]string{"a.json": `{"a": 1}`})
+	edit := func(old, text string) llmtest.Reply { return finalEdit("a.json", old, text) }
+	u.model("check: grep -q 3 a.json", edit("1", "x"), edit("x", "2"), edit("2", "3"), edit("3", "y"), edit("y", "33"))
+	stderr := u.run("ask", "-N", "edit it").ok("✗ compile: a.json:1: invalid character 'x'", "✗ check: grep -q 3 a.json · failed").stderr
+	wantEqual(t, "failures", strings.Count(stderr, "✗"), 2)
+	wantNotIn(t, u.run("ask", "-N", "--hide-tool-status", "again").ok().stderr, "✗")
+}
