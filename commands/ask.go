@@ -68,5 +68,8 @@ func describeTurn(r *chat.AskResult, title string) Outcome {
 	case r.End == event.Failed:
 		out.Next = []Action{retry}
 	}
+	for _, action := range out.Next {
+		action.NoteSeen(r.Started)
+	}
 	return out
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"time"
 
 	"pillion/commands/chat"
 	"pillion/commands/project"
@@ -56,6 +57,21 @@ type Action struct {
 	Title string
 	Verb  string
 	Args  any // a pointer to the verb's arguments
+}
+
+// NoteSeen ties an action that is about a conversation's last turn to the turn that started
+// at a time, unless it is tied already. It is then refused if another turn has become the last.
+func (a Action) NoteSeen(started time.Time) {
+	switch args := a.Args.(type) {
+	case *chat.AskArgs:
+		if args.NeedsLastTurn() && args.Seen.IsZero() {
+			args.Seen = started
+		}
+	case *chat.RewindArgs:
+		if args.Seen.IsZero() {
+			args.Seen = started
+		}
+	}
 }
 
 // addWaysOn offers what can be done about a conflict, if err is one.

@@ -139,6 +139,7 @@ func send(ctx context.Context, s *server, p *protocol.ExecuteCommandParams) (any
 	ended := c.Sending(drafted)
 	var result any
 	if intent.Effect == commands.RunAction {
+		c.NoteSeen(intent.Action)
 		result, err = s.runFromChat(ctx, c, intent.Action, ended)
 	} else {
 		jsonrpc2.Async(ctx)

@@ -277,6 +277,20 @@ func TestAConversationGoesOnInAShellAndComesBack(t *testing.T) {
 	restarted.shows("In the shell.", draftHeading+"unsent")
 }
 
+func TestAnEditedMessageReplacesNoTurnFromElsewhere(t *testing.T) {
+	w := newWorld(t, nil, llmtest.Text("In the editor."), llmtest.Text("In the shell."))
+	c := openChat(t, w.edit(lsptest.Helix()))
+	c.Done(c.send("first"))
+	c.pick("Edit the last message")
+	c.shows(draftHeading + "/retry first")
+	if out, err := w.pillion("ask", "--no-stdin", "--continue", c.session, "second").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	c.shows("In the shell.")
+	c.Ended(c.pick("Send"))
+	c.shows("In the shell.", "gone on elsewhere", draftHeading+"/retry first")
+}
+
 // longConversation stores a conversation of some turns, each of about 1 KB, and returns its id.
 func (w *world) longConversation(turns int) string {
 	s := project.NewService(nil).Sessions.New()

@@ -28,7 +28,7 @@ func (c *Conversation) agentFor(t *turn) (turnAgent, error) {
 	name, mode := t.pickAgent()
 	outside, wasOutside := c.agent.(*outsideAgent)
 	if wasOutside && outside.entry.Name != name {
-		_ = outside.Close() // which never fails
+		outside.end(t.Emit)
 		c.agent, wasOutside = nil, false
 	}
 	if name == "" {
@@ -42,7 +42,7 @@ func (c *Conversation) agentFor(t *turn) (turnAgent, error) {
 		return nil, err
 	}
 	if !wasOutside {
-		outside = &outsideAgent{}
+		outside = &outsideAgent{turn: t}
 	}
 	outside.entry, outside.mode = entry, mode
 	c.agent = outside

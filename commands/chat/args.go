@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"pillion/commands/project"
 	"pillion/engines/agent/session"
@@ -34,6 +35,9 @@ type AskArgs struct {
 	Session string `json:"session,omitempty"`
 	// Retry takes the conversation's last turn back and asks it again, with Prompt if there is one.
 	Retry bool `json:"retry,omitempty"`
+	// Seen is the time of the last turnStarted event that the user has been shown. A request
+	// that is about the last turn is refused if that is now another.
+	Seen time.Time `json:"seen,omitzero"`
 
 	Place project.Place `json:"-"`
 	// Pipe shapes the answer for a script. Only the command line sets it.
@@ -151,8 +155,13 @@ func (a *AskArgs) comment() *proposal.Comment {
 	return a.Place.Comment.Source
 }
 
+// NeedsLastTurn reports whether the request means something else after another turn.
+func (a *AskArgs) NeedsLastTurn() bool {
+	p, _ := presetOf(a.Action)
+	return a.Retry || p.needs == aSession
+}
+
 // steers reports whether the request can join a running turn. The others wait for its end.
 func (a *AskArgs) steers() bool {
-	p, _ := presetOf(a.Action)
-	return a.refines == nil && !a.Retry && !a.plans() && p.needs != aSession
+	return a.refines == nil && !a.plans() && !a.NeedsLastTurn()
 }

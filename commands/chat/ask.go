@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"time"
 
 	"pillion/commands/project"
 	"pillion/engines/agent"
@@ -28,6 +29,8 @@ type AskResult struct {
 	Waiting string `json:"waiting,omitempty"`
 	// Joined says that the request became part of a running turn, whose own result has the rest.
 	Joined bool `json:"joined,omitempty"`
+	// Started is what AskArgs.Seen takes for this turn.
+	Started time.Time `json:"-"`
 }
 
 // Markdown is the answer.
@@ -62,6 +65,11 @@ func Ask(ctx context.Context, e *project.Env, args AskArgs) (*AskResult, error) 
 		return &AskResult{Session: c.ID(), Joined: true}, nil
 	}
 	defer c.leave()
+	if args.NeedsLastTurn() {
+		if err := c.checkSeen(args.Seen); err != nil {
+			return nil, err
+		}
+	}
 	if args.Retry {
 		return c.retry(ctx, e, args)
 	}

@@ -82,6 +82,7 @@ func endsWord(r rune) bool {
 
 // addAttachments adds what the request names. The files that it only mentions get about room bytes.
 func (t *turn) addAttachments(ctx context.Context, b *brief, a AskArgs, room int) error {
+	a.Prompt = t.spacedPrompt(ctx, a)
 	var seen []mention
 	for _, m := range mentionsOf(a) {
 		if slices.Contains(seen, m) || m.isPicture() {

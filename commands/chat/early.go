@@ -31,6 +31,8 @@ func (t *turn) diagnoseOrProposeEarly(ctx context.Context) *proposal.Diagnostics
 	if t.changed() && !t.isProposedEarly() {
 		if p, err := t.ProposeUncompiled(ctx, t.draft, t.meta(ctx), t.base); p != nil && err == nil { // or else at the turn's end
 			t.base, t.early = p, t.draft.Changes()
+			view := t.View(p) // any rejected hunk that it has was rejected during this turn
+			t.undecided = slices.Concat(view.Numbers(proposal.Pending), view.Numbers(proposal.Rejected))
 		}
 	}
 	return <-found

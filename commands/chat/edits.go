@@ -27,6 +27,7 @@ type edits struct {
 	base         *proposal.Proposal // whose pending hunks the draft started with, if any
 	start        []workspace.Change // what the draft held then
 	pendingPatch string             // the same, as a patch
+	undecided    []int              // the hunks of base that were pending when the turn took it up
 
 	saved []workspace.Change // what the draft held at the last checkpoint
 
@@ -99,6 +100,7 @@ func (t *turn) openDraft() (recap string, err error) {
 		return "", err
 	}
 	t.buildOn(p)
+	t.undecided = slices.Clone(pending)
 	pending = slices.DeleteFunc(pending, func(n int) bool { return slices.Contains(conflicts, n) })
 	if len(pending) > 0 {
 		t.pendingPatch = p.Patch(pending...)
@@ -172,7 +174,7 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 func (t *turn) meta(ctx context.Context) proposal.Meta {
 	out := t.agent.Outcome()
 	meta := proposal.Meta{Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment}
-	meta.Pictures = t.eyes.Pictures(ctx, t.base)
+	meta.Pictures, meta.Restorable = t.eyes.Pictures(ctx, t.base), t.undecided
 	if t.web != nil {
 		meta.Sources = t.web.Sources(out.Text + "\n" + out.Final)
 	}

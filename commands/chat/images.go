@@ -41,7 +41,7 @@ func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 			return err
 		}
 	}
-	for _, name := range ImagesIn(a.Prompt) {
+	for _, name := range ImagesIn(t.spacedPrompt(ctx, a)) {
 		source, found := t.findNamedImage(ctx, a, name)
 		if !found || slices.Contains(sources, source) {
 			continue

@@ -45,7 +45,10 @@ type outsideAgent struct {
 func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
 	a.turn, a.outcome, a.once = t, agent.Outcome{}, warningOnce(t.Emit)
 	if a.turnsSeen != len(t.session.Turns) || a.session != t.state.AgentSession {
-		_ = a.Close() // the conversation was rewound, or went on in another process
+		a.end(t.Emit) // the conversation went on in another process
+	}
+	if t.readOnly() {
+		a.keepLateEdits(t.Emit)
 	}
 	if a.client == nil && !t.session.Saved() {
 		t.state.AgentSession = "" // which a turn that is not saved must not add to

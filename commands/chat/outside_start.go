@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"pillion/engines/shell"
 	"pillion/workspace"
 	"pillion/workspace/credential"
+	"pillion/workspace/proposal"
 	"pillion/workspace/shadow"
 )
 
@@ -27,9 +29,9 @@ const maxHandover = 64 << 10
 // outsideProcess is what an outside agent keeps between turns.
 type outsideProcess struct {
 	shell     *shell.Shell
-	owner     *project.Project // of the shell
-	ignored   []string         // the files and folders that its harvests have discarded, each of which they name only once
-	folders   []string         // the agent's own
+	owner     *project.Env // of the job that made the shell
+	ignored   []string     // the files and folders that its harvests have discarded, each of which they name only once
+	folders   []string     // the agent's own
 	argv, env []string
 	settings  string // from which those three were made
 
@@ -63,7 +65,7 @@ func (a *outsideAgent) chooseShell() error {
 	if a.shell != nil && a.settings == settings && a.shell.Shadow() == t.NewShadow() {
 		return nil
 	}
-	_ = a.Close()
+	a.end(t.Emit)
 	for _, entry := range env {
 		if name, value, _ := strings.Cut(entry, "="); credential.Named(name) && credential.Secret(name, value) {
 			secret.Remember(value)
@@ -77,7 +79,7 @@ func (a *outsideAgent) chooseShell() error {
 	if id := t.conversation.ID(); id != "" {
 		options.Name = fmt.Sprintf("%s-%x", id, a.entry.Name)
 	}
-	a.shell, a.owner, a.folders, a.ignored = t.NamedShell(options), t.Project, home, nil
+	a.shell, a.owner, a.folders, a.ignored = t.NamedShell(options), t.Env, home, nil
 	return nil
 }
 
@@ -208,11 +210,36 @@ func (p *outsideProcess) stop() {
 	p.client, p.server = nil, nil
 }
 
-func (p *outsideProcess) Close() error {
-	p.stop()
-	if p.shell != nil {
-		p.owner.CloseShell(p.shell)
-		p.shell = nil
+// end ends the agent's process and its shell.
+func (a *outsideAgent) end(emit event.Sink) {
+	a.keepLateEdits(emit)
+	a.stop()
+	if a.shell != nil {
+		a.owner.CloseShell(a.shell)
+		a.shell = nil
 	}
+}
+
+func (a *outsideAgent) Close() error {
+	a.end(a.turn.Emit)
 	return nil
+}
+
+// keepLateEdits makes a proposal of its own of what the agent, or a command that it left
+// running, has changed since its last turn. Call it when no turn will take those edits up.
+func (a *outsideAgent) keepLateEdits(emit event.Sink) {
+	if a.shell == nil || !a.shell.IsOpen() {
+		return
+	}
+	e, name := a.owner.WithSink(emit), a.entry.Name
+	draft := e.Workspace.NewDraft()
+	report, harvestErr := a.shell.Harvest(draft)
+	meta := proposal.Meta{Summary: "Edits that " + name + " made after its turn", Incomplete: "the work may not have finished"}
+	p, err := e.ProposeLeftovers(draft, meta)
+	if p != nil {
+		e.Warn(fmt.Sprintf("%s changed %s after its turn; that is kept as proposal %s", name, shell.List(report.Changed, ", "), p.ID))
+	}
+	if err := errors.Join(harvestErr, err); err != nil && !errors.Is(err, shadow.ErrClosed) {
+		e.Warn(fmt.Sprintf("what %s changed after its turn could not be kept: %v", name, err))
+	}
 }

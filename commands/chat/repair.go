@@ -59,19 +59,18 @@ func (t *turn) send(ctx context.Context, message llm.Message) error {
 	return nil
 }
 
-// insistOnJSON asks once more if the answer is not JSON.
+// insistOnJSON asks once more if the answer is not JSON, or if the work ended without one, as on an edit's summary.
 func (t *turn) insistOnJSON(ctx context.Context) error {
-	isJSON := func() bool {
-		out := t.agent.Outcome()
-		endedOnAnEdit := out.Final != "" && strings.TrimSpace(out.Last) == ""
-		return endedOnAnEdit || json.Valid([]byte(out.Last))
-	}
+	isJSON := func() bool { return json.Valid([]byte(t.agent.Outcome().Last)) }
 	if isJSON() {
 		return nil
 	}
-	t.Warn("the answer is not JSON; asking again")
-	again := llm.Message{Role: llm.User, Text: "That is not valid JSON. Give the answer again, as one JSON object and nothing else."}
-	if err := t.agent.Send(ctx, again); err != nil {
+	request := "Now give your answer, as one JSON object and nothing else."
+	if strings.TrimSpace(t.agent.Outcome().Last) != "" {
+		t.Warn("the answer is not JSON; asking again")
+		request = "That is not valid JSON. Give the answer again, as one JSON object and nothing else."
+	}
+	if err := t.agent.Send(ctx, llm.Message{Role: llm.User, Text: request}); err != nil {
 		return err
 	}
 	if !isJSON() {

@@ -18,8 +18,9 @@ import (
 
 // RewindArgs names the first turn to take back.
 type RewindArgs struct {
-	Session string `json:"session,omitempty"`
-	Turn    int    `json:"turn,omitempty"` // from 1; zero means the last
+	Session string    `json:"session,omitempty"`
+	Turn    int       `json:"turn,omitempty"` // from 1; zero means the last
+	Seen    time.Time `json:"seen,omitzero"`  // as in AskArgs
 }
 
 // RewindResult says what was taken back.
@@ -51,6 +52,9 @@ func Rewind(ctx context.Context, e *project.Env, a RewindArgs) (*RewindResult, e
 		return nil, err
 	}
 	defer c.leave()
+	if err := c.checkSeen(a.Seen); err != nil {
+		return nil, err
+	}
 	return c.rewind(ctx, e, cmp.Or(a.Turn, len(c.session.Turns)))
 }
 
@@ -77,6 +81,9 @@ func (c *Conversation) rewind(ctx context.Context, e *project.Env, number int) (
 	}
 	c.instructed = nil
 	e.Emit(event.Rewound{Turn: number})
+	if outside, ok := c.agent.(*outsideAgent); ok {
+		outside.end(e.Emit) // its own session has the turns that are gone
+	}
 
 	revised := slices.IndexFunc(made, func(p *proposal.Proposal) bool { return p.ID == first.StateBefore.Proposal })
 	if revised >= 0 && first.Pending != "" {

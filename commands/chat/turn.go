@@ -218,7 +218,7 @@ func (t *turn) result(end event.TurnEnd) *AskResult {
 	r := &AskResult{
 		Answer: out.Text, Plan: t.args.plans(), Session: t.session.ID, Model: t.agent.Model().String(),
 		Proposal: t.proposal, Applied: t.applied,
-		Tools: out.Calls, Usage: out.Usage, Requests: out.Requests, End: end,
+		Tools: out.Calls, Usage: out.Usage, Requests: out.Requests, End: end, Started: t.conversation.lastTurnStart(),
 	}
 	if t.proposal == nil && t.base != nil && t.args.refines == nil {
 		r.Waiting = t.base.ID

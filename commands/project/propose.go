@@ -39,17 +39,31 @@ func (e *Env) Propose(ctx context.Context, d *workspace.Draft, meta proposal.Met
 func (e *Env) ProposeUncompiled(
 	ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal,
 ) (*proposal.Proposal, error) {
-	meta.Diagnostics = &proposal.Diagnostics{State: proposal.NotChecked, Started: time.Now()}
-	for _, change := range d.Changes() {
-		waiting := proposal.Unchecked{Path: change.Path, Why: "it is still being compiled"}
-		meta.Diagnostics.Unchecked = append(meta.Diagnostics.Unchecked, waiting)
-	}
+	meta.Diagnostics = unchecked(d, "it is still being compiled")
 	p, err := e.store(ctx, d, meta, base)
 	if p != nil {
 		e.recordShell(p)
 		e.Emit(proposedEvent(p))
 	}
 	return p, err
+}
+
+// ProposeLeftovers stores edits that belong to no job, without waiting for a verdict. It returns nil if there are none.
+func (e *Env) ProposeLeftovers(d *workspace.Draft, meta proposal.Meta) (*proposal.Proposal, error) {
+	if len(d.Changes()) == 0 {
+		return nil, nil
+	}
+	meta.Diagnostics = unchecked(d, "it was edited outside a turn")
+	return e.Proposals.Create(d, meta)
+}
+
+// unchecked returns diagnostics that give one reason for each file of a draft.
+func unchecked(d *workspace.Draft, why string) *proposal.Diagnostics {
+	found := &proposal.Diagnostics{State: proposal.NotChecked, Started: time.Now()}
+	for _, change := range d.Changes() {
+		found.Unchecked = append(found.Unchecked, proposal.Unchecked{Path: change.Path, Why: why})
+	}
+	return found
 }
 
 // AddVerdict gives a proposal from ProposeUncompiled the diagnostics of its draft, and a check if that is not nil.

@@ -38,7 +38,9 @@ type Chat struct {
 	transcript *chat.Transcriber
 	meter      event.Meter
 	title      string
-	messages   int // how many of the user's messages have been taken up
+	messages   int         // how many of the user's messages have been taken up
+	starts     []time.Time // of the turns that it shows
+	editing    time.Time   // the start of the turn whose message /edit has put in the draft
 
 	firstTurn int  // the turns before it are left out
 	allTurns  bool // none are
@@ -94,6 +96,7 @@ func (c *Chat) Switch(ref string) error {
 	c.update(func() {
 		if conversation.ID() != c.state.Session {
 			c.state.Proposal, c.allTurns, c.status = project.HunkRef{}, false, ""
+			c.editing = time.Time{}
 			if ref != "" { // it goes on with its own model
 				c.state.Answerer = commands.Answerer{}
 			}
@@ -125,6 +128,7 @@ func (c *Chat) catchUp() {
 // redraw starts again from a conversation's events. The caller holds c.mu, so no event is missed meanwhile.
 func (c *Chat) redraw(events []event.Event) {
 	c.transcript, c.meter, c.title, c.seq = &chat.Transcriber{}, event.Meter{}, "", 0
+	c.starts = nil
 	c.transcript.ShowReasoning(c.reasoning)
 	for _, e := range events {
 		c.draw(e)
@@ -172,6 +176,9 @@ func (c *Chat) draw(e event.Event) {
 		if c.title == "" || data.Turn == 1 {
 			c.title = label.Title(data.Prompt)
 		}
+		c.starts = append(c.starts, e.Time)
+	case event.Rewound:
+		c.starts = c.starts[:min(len(c.starts), data.Turn-1)]
 	case event.Proposed:
 		c.state.Proposal = project.HunkRef{ID: data.Proposal, Revision: data.Revision}
 	}

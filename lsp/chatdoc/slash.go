@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"pillion/commands"
 	"pillion/commands/chat"
@@ -104,6 +105,7 @@ func (c *Chat) doOwn(name string) error {
 		if len(turns) == 0 {
 			return errors.New("there is no message to edit yet")
 		}
+		c.update(func() { c.editing = c.lastStart() })
 		c.EditDraft("", "/retry "+turns[len(turns)-1].Prompt)
 	case "thinking":
 		c.update(func() {
@@ -155,6 +157,28 @@ func (c *Chat) pick(intent commands.Intent, list Lister) error {
 		return fmt.Errorf("there is no role %q; /role lists them", name)
 	}
 	return nil
+}
+
+// lastStart returns when the last turn in the document started. The caller holds c.mu.
+func (c *Chat) lastStart() (started time.Time) {
+	if n := len(c.starts); n > 0 {
+		started = c.starts[n-1]
+	}
+	return started
+}
+
+// NoteSeen ties the action of something typed to the turn that the user means: the one whose
+// message they have edited, even if the document has shown another since, or else the last.
+func (c *Chat) NoteSeen(action commands.Action) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ask, ok := action.Args.(*chat.AskArgs); ok {
+		if ask.Retry && ask.Prompt != "" {
+			action.NoteSeen(c.editing)
+		}
+		c.editing = time.Time{}
+	}
+	action.NoteSeen(c.lastStart())
 }
 
 // Sending is called before the job for some typed text starts. It returns what to call when

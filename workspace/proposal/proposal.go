@@ -38,6 +38,9 @@ type Meta struct {
 	Incomplete string `json:"incomplete,omitempty"`
 	// Pictures show the pages that its author looked at.
 	Pictures []Picture `json:"pictures,omitempty"`
+	// Restorable is for Revise, and is not stored. Those of these hunks of the earlier
+	// revision that are rejected are carried into the next, so that they can still be restored.
+	Restorable []int `json:"-"`
 }
 
 // withMissing returns m with the parts that d lacks added to Incomplete.

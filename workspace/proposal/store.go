@@ -84,11 +84,12 @@ func (s *Store) Revise(ctx context.Context, id string, d *workspace.Draft, m Met
 	ws := d.Workspace()
 	var next *Proposal
 	_, err := s.update(ctx, ws, s.named(ws, id), 0, func(p *Proposal) error {
+		rejected := slices.DeleteFunc(s.Status(ws, p).Numbers(Rejected), func(n int) bool { return !slices.Contains(m.Restorable, n) })
 		anyAccepted := rejectUnaccepted(p.locate(ws, s.dirtyElsewhere()))
 		if m.Comment == nil {
 			m.Comment = p.Comment
 		}
-		files := newFiles(d, m.Comment)
+		files := p.filesWithRejected(d, m.Comment, rejected)
 		if files == nil {
 			return s.save(p)
 		}

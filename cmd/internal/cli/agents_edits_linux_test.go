@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +35,36 @@ func TestAnAgentsEditsBetweenTurnsAreKept(t *testing.T) {
 		wantEqual(t, "what it saw", u.readHome(".fake/saw"), edited(1, 2)["a.txt"])
 		e.Proposal(second.Proposal, "pending", "pending")
 	})
+}
+
+func TestAnAgentsEditsThatNoTurnTakesUpAreAProposal(t *testing.T) {
+	for name, leave := range map[string]func(e *lsptest.Editor, session string){
+		"a rewind": func(e *lsptest.Editor, session string) {
+			e.Done(e.Do("pillion.rewind", lsptest.Object{"session": session}))
+		},
+		"a plan": func(e *lsptest.Editor, session string) {
+			e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "plan": true, "prompt": steps("say a plan")}))
+		},
+		"an exit": func(e *lsptest.Editor, _ string) { e.Disconnect() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachShadow(t, twoFiles, func(t *testing.T, u *user) {
+				u.configure(acptest.Fake(t))
+				e := u.inEditor()
+				const late = "(cat ~/.fake/go; sed -i s/bottom/BOTTOM/ a.txt; echo >~/.fake/done) >/dev/null 2>&1 &"
+				session := e.Done(e.Do("pillion.ask", steps("sh mkfifo ~/.fake/go ~/.fake/done; "+late))).Session
+				u.writeHome(".fake/go", "")
+				u.readHome(".fake/done")
+				leave(e, session)
+				awaitNone(t, "no proposal", func() []string {
+					listed := u.run("proposal", "list").ok().stdout
+					return slices.DeleteFunc([]string{"after its turn"}, func(phrase string) bool { return strings.Contains(listed, phrase) })
+				})
+				u.run("proposal", "accept").ok()
+				u.wantTree(edited(2))
+			})
+		})
+	}
 }
 
 // ownPath spells a file's real path so that a prompt keeps it, also in a mirror.

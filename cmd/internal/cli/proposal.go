@@ -204,12 +204,13 @@ func (a *app) printPatch(p *proposal.Proposal, hunks ...int) error {
 
 // offer tells the user about a proposal that was stored for later.
 func (a *app) offer(e *project.Env, p *proposal.Proposal, withPatch bool) error {
+	view := e.View(p)
 	if withPatch {
-		if err := a.printPatch(p); err != nil {
+		if err := a.printPatch(p, view.Numbers(proposal.Pending)...); err != nil {
 			return err
 		}
 	}
-	a.describe(e.View(p))
+	a.describe(view)
 	if tests := commands.TestsFor(p); tests != "" {
 		a.say("Run `%s` on it with: pillion proposal check %s --tests", tests, p.ID)
 	}

@@ -206,6 +206,71 @@ func TestRewindingTakesBackTurnsAndTheirEdits(t *testing.T) {
 	}
 }
 
+func TestTurnsThatWereTakenBackStillCountInTheCost(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.model("", llmtest.Text("one").WithUsage(100, 1), llmtest.Text("two").WithUsage(200, 2), llmtest.Text("again").WithUsage(400, 4))
+	e := u.inEditor()
+	session := e.Done(e.Do("pillion.ask", "apples")).Session
+	e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "prompt": "pears"}))
+	e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "retry": true}))
+	e.Done(e.Do("pillion.rewind", lsptest.Object{"session": session}))
+
+	var meter event.Meter
+	for _, stored := range storedEvents(t, u.inEditor(), session) {
+		meter.Add(stored.Data)
+	}
+	wantEqual(t, "tokens paid for", meter.Total.Input+meter.Total.Output, 707)
+	wantEqual(t, "tokens in the window", meter.Used, 100)
+}
+
+func TestAHunkThatIsRejectedDuringATurnCanBeRestored(t *testing.T) {
+	t.Parallel()
+	for _, hunk := range []int{2, 3} { // in the file that the turn edits, and in another
+		t.Run(fmt.Sprint(hunk), func(t *testing.T) {
+			u := newUser(t, twoFiles)
+			held, release := llmtest.Held(finalEdit("a.txt", "TOP", "Top"))
+			model := u.model("check: 'true'", threeHunks, held)
+			e := u.inEditor()
+			first := e.Done(e.Do("pillion.ask", "shout"))
+			second := e.Do("pillion.ask", lsptest.Object{"session": first.Session, "prompt": "less so"})
+			model.Wait(2)
+			e.Done(e.Do("pillion.reject", lsptest.Object{"proposal": first.Proposal, "hunks": []int{hunk}}))
+			release()
+			e.Done(second)
+
+			shown := u.run("proposal", "show").ok(fmt.Sprint("rejected: hunk ", hunk))
+			wantNotIn(t, shown.stderr, "stale")
+			e.Done(e.Do("pillion.restore", first.Proposal))
+			u.run("proposal", "accept").ok()
+			want := edited(1, 2, 3)
+			want["a.txt"] = strings.Replace(want["a.txt"], "TOP", "Top", 1)
+			u.wantTree(want)
+		})
+	}
+}
+
+func TestOnlyTheLastTurnThatWasSeenIsTakenBack(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	model := u.model("", llmtest.Error(400, "down"), llmtest.Always(llmtest.Text("ok")))
+	e := u.inEditor()
+	failed := e.Ended(e.Do("pillion.ask", "apples"))
+	seen := storedEvents(t, e, failed.Session)[0].Time
+	u.run("ask", "-c", "pears").ok()
+
+	tryAgain := failed.Actions[slices.IndexFunc(failed.Actions, func(c lsptest.Command) bool { return c.Title == "Try again" })]
+	for _, refused := range []string{
+		e.Do(tryAgain.Command, tryAgain.Arguments[0]),
+		e.Do("pillion.ask", lsptest.Object{"session": failed.Session, "seen": seen, "retry": true, "prompt": "plums"}),
+		e.Do("pillion.rewind", lsptest.Object{"session": failed.Session, "seen": seen, "turn": 1}),
+	} {
+		wantIn(t, e.Ended(refused).Error, "gone on elsewhere")
+	}
+	wantEqual(t, "requests", len(model.Requests()), 2)
+	wantEqual(t, "turns", len(eventsOf[event.TurnStarted](storedEvents(t, e, failed.Session))), 2)
+}
+
 func TestARewindThatWouldLoseTypingIsRefused(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, twoFiles)
@@ -273,6 +338,7 @@ func TestWhatARequestAttaches(t *testing.T) {
 	files := map[string]string{
 		"pkg/cut_test.go": "package cutting\n", "x/same.go": "package x\n", "y/same.go": "package y\n",
 		"pkg/Dockerfile": "FROM a\n", "pkg/deep/shot.png": whitePNG, "my notes.txt": "noted\n",
+		"pkg/設計.md": "designed\n", "資料/a.txt": "",
 	}
 	for prompt, c := range map[string]struct{ attached, sent, warning string }{
 		"see @cut_test.go":                 {attached: "[{file pkg/cut_test.go}]", sent: "package cutting"},
@@ -286,6 +352,13 @@ func TestWhatARequestAttaches(t *testing.T) {
 		"see @same.go":                     {attached: "[]", warning: "2 files have that name"},
 		"see @gone.go":                     {attached: "[]", warning: "@gone.go was not attached"},
 		"add an @Override":                 {attached: "[]"},
+		"@x/same.goを説明して":                  {attached: "[{file x/same.go}]", sent: "@x/same.goを説明して"},
+		"请看@cut_test.go和@y/same.go，谢谢":     {attached: "[{file pkg/cut_test.go} {file y/same.go}]"},
+		"@設計.mdと@資料を読んで":                   {attached: "[{file pkg/設計.md} {folder 資料}]", sent: "designed"},
+		"（@shot.png）を見て":                   {attached: "[{image shot.png}]"},
+		"@diff를 설명해":                       {attached: "[{diff git diff}]"},
+		"@pkg/仕様.mdを読んで":                   {attached: "[]", warning: "@pkg/仕様.md was not attached"},
+		"田中@example.comに送る":                {attached: "[]"},
 		"what is in @diff ?":               {attached: "[{diff git diff}]", sent: "+package changed"},
 	} {
 		t.Run(prompt, func(t *testing.T) {
@@ -367,6 +440,17 @@ func TestAnAnswerThatMustBeJSONIs(t *testing.T) {
 	u.model("", llmtest.Text("Sure thing."), llmtest.Text(`{"a":1}`), llmtest.Text("Sure."), llmtest.Text(`{"a":`))
 	wantEqual(t, "stdout", u.run("ask", "-f=json", "x").ok().stdout, `{"a":1}`+"\n")
 	u.run("ask", "-f=json", "x").exits(1, "not valid JSON")
+}
+
+func TestATurnThatEndsOnAnEditStillAnswersInJSON(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	u.model("", finalEdit("a.txt", "top", "TOP"), llmtest.Text(`{"edited":1}`), finalEdit("a.txt", "bottom", "BOTTOM"), llmtest.Text("Sure."))
+	answered := u.run("ask", "-N", "-f=json", "x").ok("1 file: Done")
+	wantEqual(t, "stdout", answered.stdout, `{"edited":1}`+"\n")
+	wantNotIn(t, answered.stderr, "warning")
+	u.run("ask", "-N", "-f=json", "x").exits(1, "not valid JSON", "The edits so far are kept")
+	u.wantTree(edited(1))
 }
 
 func TestAFailedCommandIsShownAsOne(t *testing.T) {

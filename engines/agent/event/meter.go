@@ -26,9 +26,11 @@ func (m *Meter) Add(data Data) {
 			m.Model, m.Window = data.Model, 0
 		}
 	case Usage:
-		m.Model = cmp.Or(data.Model, m.Model)
-		m.Used, m.Window = data.Usage.Input, data.Window
 		m.Total.Add(data.Usage)
+		if !data.Rewound {
+			m.Model = cmp.Or(data.Model, m.Model)
+			m.Used, m.Window = data.Usage.Input, data.Window
+		}
 	case Rewound: // the window has been emptied by an unknown amount, but what was paid stays paid
 		m.Used = 0
 	}

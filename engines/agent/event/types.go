@@ -86,6 +86,8 @@ type Usage struct {
 	// Window is the model's context in tokens, of which Usage.Input is taken. It is zero if unknown.
 	Window  int     `json:"window,omitempty"`
 	Seconds float64 `json:"seconds"`
+	// Rewound says that the reply's turn was taken back. It was paid for, but fills no window.
+	Rewound bool `json:"rewound,omitempty"`
 }
 
 // Checked is a verdict on a draft. A failure that the agent then repairs has one too.

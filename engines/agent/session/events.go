@@ -97,6 +97,19 @@ func (l *eventLog) restore(e event.Event, session string) {
 	l.events = append(l.events, e)
 }
 
+// dropFrom drops the events from an index on, but for what they have cost.
+func (l *eventLog) dropFrom(first int) {
+	dropped := l.events[first:]
+	l.events = slices.Clip(l.events[:first])
+	for _, e := range dropped {
+		if usage, ok := e.Data.(event.Usage); ok {
+			usage.Rewound = true
+			e.Data = usage
+			l.events = append(l.events, e)
+		}
+	}
+}
+
 // turnIsOpen reports whether the last turn has started and not ended.
 func (l *eventLog) turnIsOpen() bool {
 	for _, e := range slices.Backward(l.events) {

@@ -142,7 +142,7 @@ func (s *Session) dropTurns(from int) {
 	first := s.Turns[from-1]
 	s.Turns = s.Turns[:from-1]
 	s.Messages = slices.Clip(s.Messages[:first.At])
-	s.log.events = slices.Clip(s.log.events[:first.firstEvent])
+	s.log.dropFrom(first.firstEvent)
 	s.State = first.StateBefore
 	s.State.AgentSession = "" // which has the turns that are dropped
 	s.Compaction = first.compactionBefore

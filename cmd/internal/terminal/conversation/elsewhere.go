@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -19,8 +18,6 @@ type turn struct {
 	prompt  string
 	started time.Time
 }
-
-var errWentOn = errors.New("this conversation has gone on elsewhere, as shown above, so nothing was done")
 
 // compare returns how many of the shown turns a history still has, and the events
 // that follow those, up to the end of its last finished turn.
@@ -62,30 +59,24 @@ func (s *screen) catchUp(history []event.Event) {
 	}
 }
 
-// lookElsewhere runs on a job's goroutine, before its action. It has the screen catch up, and
-// refuses an action that the user chose for a last turn which is no longer the last.
+// lookElsewhere runs on a job's goroutine, before its action. It has the screen catch up,
+// and ties the action to the last turn that the user had before them.
 func (s *screen) lookElsewhere(ctx context.Context, e *project.Env, action commands.Action, shown onScreen) error {
-	var needsLastTurn bool
-	switch args := action.Args.(type) {
-	case *chat.AskArgs:
-		needsLastTurn = args.Retry || args.Action != ""
-	case *chat.RewindArgs:
-		needsLastTurn = true
-	case *chat.RefineArgs:
+	switch action.Args.(type) {
+	case *chat.AskArgs, *chat.RewindArgs, *chat.RefineArgs:
 	default:
 		return nil
+	}
+	if n := len(shown.turns); n > 0 {
+		action.NoteSeen(shown.turns[n-1].started)
 	}
 	outcome, err := commands.Do(ctx, e, "history", &commands.HistoryArgs{Session: shown.place.Session})
 	if err != nil {
 		return err
 	}
 	history := outcome.Result.(*commands.History).Events
-	if kept, missed := compare(shown.turns, history); kept == len(shown.turns) && len(missed) == 0 {
-		return nil
-	}
-	s.mailbox.post(func() { s.catchUp(history) })
-	if needsLastTurn {
-		return errWentOn
+	if kept, missed := compare(shown.turns, history); kept < len(shown.turns) || len(missed) > 0 {
+		s.mailbox.post(func() { s.catchUp(history) })
 	}
 	return nil
 }

@@ -219,7 +219,7 @@ func (s *screen) finish(j *running, r result) {
 	if unsent {
 		s.putBack(j.typed)
 		s.draft = j.draft
-		s.draft.replaces = j.draft.replaces && !errors.Is(r.err, errWentOn)
+		s.draft.replaces = j.draft.replaces && !errors.Is(r.err, chat.ErrWentOn)
 	}
 	if r.view != nil && (r.Proposal != "" || r.view.ID == s.state.Proposal.ID) { // another job may have made a newer one
 		s.setProposal(r.view)

@@ -4,13 +4,14 @@ import (
 	"errors"
 
 	"pillion/commands"
+	"pillion/commands/chat"
 )
 
 // remedies returns the options that may mend an error, besides its outcome's own.
 func (s *screen) remedies(j *running, r result, unsent bool) []option {
 	settings := option{label: "Edit the settings", do: s.editSettings}
 	switch {
-	case r.err == nil || j.stopped || errors.Is(r.err, errWentOn):
+	case r.err == nil || j.stopped || errors.Is(r.err, chat.ErrWentOn):
 		return nil
 	case r.badSettings:
 		return []option{settings}
