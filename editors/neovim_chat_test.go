@@ -444,6 +444,33 @@ func TestNeovimHunks(t *testing.T) {
 	})
 }
 
+func TestNeovimSaysOnceThatAProposalWasRevised(t *testing.T) {
+	inNeovimChat(t, project(), "", func(n neovim, model *llmtest.Server) {
+		n.toPrompt()
+		for i := 1; i <= 3; i++ {
+			edit := [2]string{fmt.Sprint("Attempts = ", i), fmt.Sprint("Attempts = ", i+1)}
+			model.Add(llmtest.Calls(lastReplace("client.go", edit, fmt.Sprint("Step ", i))))
+			n.Type("more\r")
+			n.idle(fmt.Sprint("◆ Step ", i))
+		}
+		n.sees(`Step 2 · revised below`)
+		n.seesNo(`(?s)revised below.*revised below`)
+	})
+}
+
+func TestNeovimGivesBackASearchThatFails(t *testing.T) {
+	search := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(search.Close)
+	inEachNeovim(t, project(), func(w *world) {
+		w.setUp("neovim")
+		w.env = append(w.env, "PILLION_SEARCH_ENGINES=tavily", "TAVILY_API_KEY=tavily-key", "TAVILY_BASE_URL="+search.URL)
+		n := openNeovim(w)
+		n.toPrompt()
+		n.Type("/search backoff\r")
+		n.sees(`(?s)404.*/search backoff`)
+	})
+}
+
 func TestNeovimShowsErrorsOnTheirHunks(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, project(), "nvim", "gopls", "go")

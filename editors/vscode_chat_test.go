@@ -216,6 +216,43 @@ func (v vscodeChat) movesBetweenFronts() {
 	wantIn(v.t, v.answers("Back.").Body, "Still here.")
 }
 
+func TestVSCodeChatLosesNothing(t *testing.T) {
+	w := newVSCodeWorld(t, project())
+	search := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(search.Close)
+	w.env = append(w.env, "PILLION_SEARCH_ENGINES=tavily", "TAVILY_API_KEY=tavily-key", "TAVILY_BASE_URL="+search.URL)
+	v := openVSCodeChat(w, "")
+
+	t.Log("a search that fails is given back")
+	v.say("/search backoff")
+	v.sees(notice, `404`)
+	v.seesDraft("/search backoff")
+	v.do("press", "Control+a")
+	v.do("press", "Backspace")
+
+	t.Log("an edited message does not replace a turn from another front")
+	v.model.Add(llmtest.Text("Apples."), llmtest.Text("Bananas."))
+	v.say("first")
+	v.answers("Apples.")
+	v.do("press", "ArrowUp")
+	v.seesDraft("first")
+	v.pillion("ask", "--continue-last", "second")
+	v.do("press", "Enter")
+	v.sees(notice, `gone on elsewhere`)
+	v.seesAnswer("Bananas.")
+	v.seesDraft("first")
+
+	t.Log("what is attached outlives the view, and the window")
+	v.do("pastePicture", base64.StdEncoding.EncodeToString(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in"))))
+	v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
+	for _, reload := range []string{"Developer: Reload Webviews", "Developer: Reload Window"} {
+		v.evaluates(`window.isOld = true`, "true")
+		v.command(reload)
+		v.evaluates(`!window.isOld`, "true")
+		v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
+	}
+}
+
 // TestVSCodeReview takes proposals from their verdicts to their last hunks.
 func TestVSCodeReview(t *testing.T) {
 	files := project()

@@ -18,7 +18,7 @@ type Data =
   | ({ type: "toolEnded"; id: string; name: string; subject?: string } & ToolResult)
   | { type: "answered"; call?: string; title: string; detail: string; allowed: boolean; reason?: string }
   | { type: "todos"; items: { text: string; state: "pending" | "active" | "done" }[] }
-  | { type: "usage"; model: string; usage: { input: number; cost?: number }; window?: number }
+  | { type: "usage"; model: string; usage: { input: number; cost?: number }; window?: number; rewound?: boolean }
   | ({ type: "checked" } & Findings)
   | ({
       type: "proposed";

@@ -1,7 +1,7 @@
 // What the next message will carry.
 
-import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { basename, extname, join } from "node:path";
 import * as vscode from "vscode";
 import { prompt } from "../input";
 import { fileEditor, nameOf, placeWithDiagnostics, selectedLines } from "../place";
@@ -13,6 +13,8 @@ export const imageTypes = ["png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "t
 
 /** The id of the chip for the active file. */
 const here = 0;
+/** The key in the workspace's state. Like the typed text, what is attached outlives the window. */
+const remembered = "attachments";
 const mostProblems = 100;
 /** Milliseconds for which a pasted picture is kept, so that its turn can be tried again. */
 const pictureLife = 14 * 24 * 60 * 60 * 1000;
@@ -35,9 +37,15 @@ export class Attachments {
   private sendsPlace = true;
 
   /** `pasted` is the folder for pasted pictures. */
-  constructor(private readonly pasted: string) {}
+  constructor(
+    private readonly pasted: string,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.added = memory.get<Attachment[]>(remembered, []).map((one) => ({ ...one, id: ++this.lastId }));
+  }
 
   register(): vscode.Disposable[] {
+    void this.readThumbnails();
     return [
       vscode.window.onDidChangeActiveTextEditor(() => this.offerPlace()),
       vscode.window.onDidChangeTextEditorSelection(
@@ -169,7 +177,19 @@ export class Attachments {
   private set(added: Attachment[], sendsPlace: boolean): void {
     this.added = added;
     this.sendsPlace = sendsPlace;
+    const withoutThumbnails = added.map((one) => ({ ...one, thumbnail: undefined }));
+    void this.memory.update(remembered, withoutThumbnails);
     this.changed.fire();
+  }
+
+  /** Gives the pasted pictures of an earlier window their thumbnails. One that is gone is refused when it is sent. */
+  private async readThumbnails(): Promise<void> {
+    for (const picture of this.added) {
+      if (picture.kind !== "image" || !picture.source) continue;
+      const data = await readFile(picture.source, "base64").catch(() => undefined);
+      picture.thumbnail = data && `data:image/${extname(picture.source).slice(1)};base64,${data}`;
+      this.changed.fire();
+    }
   }
 
   private async dropOldPictures(): Promise<void> {

@@ -57,7 +57,7 @@ export class Chat {
   ) {
     const { view } = this;
     const conversation = new Conversation(server, view, context.workspaceState);
-    const attachments = new Attachments(join(context.globalStorageUri.fsPath, "pasted"));
+    const attachments = new Attachments(join(context.globalStorageUri.fsPath, "pasted"), context.workspaceState);
     this.conversation = conversation;
     this.attachments = attachments;
     this.sender = new Sender({ server, view, conversation, attachments, fail: (error) => this.fail(error) });
@@ -236,6 +236,8 @@ export class Chat {
     else if (!isTurn) this.say(undefined);
     // An agent's commands are known once it has run, and a failure may be the settings'.
     if (isTurn || isError) void this.readChoices();
+    // It may have been refused because another front has taken a turn.
+    if (isError && !isTurn) void this.conversation.refresh();
     // The job's marker in the source only offers to show it.
     if (this.view.isVisible && job.actions.some(({ command }) => command === "pillion.dismiss")) {
       void this.server.execute("pillion.dismiss", { job: job.id });

@@ -69,6 +69,11 @@ export class Conversation {
     return session !== undefined && session === this.session;
   }
 
+  /** When the last turn on the page started. With it the server refuses to take back or follow up another. */
+  get seen(): string | undefined {
+    return this.digest.turns.at(-1)?.time;
+  }
+
   /** Returns the id for a request. A new conversation gets one only now, since the server forgets unused ones. */
   async id(): Promise<string> {
     await (this.loading ?? this.reload());

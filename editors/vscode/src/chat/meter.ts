@@ -24,10 +24,11 @@ export class Meter {
       this.model = event.model;
       this.window = 0;
     } else if (event.type === "usage") {
+      this.cost = (this.cost ?? 0) + (event.usage.cost ?? Number.NaN);
+      if (event.rewound) return;
       this.model = event.model || this.model;
       this.used = event.usage.input;
       this.window = event.window ?? 0;
-      this.cost = (this.cost ?? 0) + (event.usage.cost ?? Number.NaN);
     }
   }
 

@@ -76,6 +76,7 @@ export class Sender {
     try {
       const picked = { model: this.answerer?.model, agent: this.answerer?.agent, role: this.role };
       const job = await server.finish("pillion.ask", {
+        seen: conversation.seen,
         ...picked,
         ...taken?.fields,
         ...fields,
@@ -116,6 +117,7 @@ export class Sender {
     const { server, conversation, view } = this.parts;
     const session = await conversation.id();
     const { turns } = conversation.digest;
+    const { seen } = conversation;
     const turn = named ?? (await pickTurn(turns));
     if (!turn) return;
     const first = turns.find((one) => one.turn === turn);
@@ -123,7 +125,7 @@ export class Sender {
     const detail = `This takes back ${count(turns.length - turn + 1, "turn")}, and undoes the edits that you accepted from them.`;
     const question = `Rewind to before “${line(first.prompt, 60)}”?`;
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Rewind"))) return;
-    const job = await server.finish("pillion.rewind", { session, turn });
+    const job = await server.finish("pillion.rewind", { session, turn, seen });
     if (job.state === "done") view.deliver({ type: "draft", text: first.prompt });
   }
 
@@ -133,6 +135,7 @@ export class Sender {
 
   private async interpret(text: string, fields: Argument): Promise<boolean> {
     const { server, conversation, view } = this.parts;
+    const { seen } = conversation;
     const session = await conversation.id();
     const proposal = server.proposal(conversation.digest.proposal);
     const meaning = await server.request<Meaning>("pillion.interpret", {
@@ -141,9 +144,9 @@ export class Sender {
       latest: proposal && refOf(proposal),
     });
     const { effect, verb, args, argument, answerer } = meaning;
-    if (verb === "ask") return this.ask({ ...fields, ...args });
+    if (verb === "ask") return this.ask({ seen, ...fields, ...args });
     if (verb === "rewind" || effect === "rewind") await this.rewind(args?.turn as number | undefined);
-    else if (verb) await server.request(`pillion.${verb}`, { ...args, session });
+    else if (verb) return (await server.finish(`pillion.${verb}`, { ...args, session })).state === "done";
     else if (effect === "new") await conversation.startNew();
     else if (effect === "model") await this.pickAnswerer(answerer);
     else if (effect === "role") await this.pickRole(argument);

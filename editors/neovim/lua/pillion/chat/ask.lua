@@ -41,7 +41,7 @@ function M.send(text, more, place)
     local fields, put_back = context.take(place)
     vim.list_extend(fields.attach, require("pillion.completion").awkward_names(text))
     fields.prompt, fields.session = text, conversation.session
-    fields.retry = is_last(replaces) or nil
+    fields.retry, fields.seen = is_last(replaces) or nil, chat.last_turn(conversation)
     fields = vim.tbl_extend("force", fields, more or {})
     fields.session = fields.session or nil
     chat.follow()
@@ -57,12 +57,17 @@ end
 ---Runs search, fetch or see. The result joins the current conversation.
 ---@param command string
 ---@param argument table
-function M.look_up(command, argument)
+---@param failed? fun()
+function M.look_up(command, argument, failed)
   chat.show()
   chat.with_conversation(function(conversation)
     chat.follow()
-    client.execute(command, vim.tbl_extend("keep", argument, { session = conversation.session }))
-  end)
+    client.run(command, vim.tbl_extend("keep", argument, { session = conversation.session }), function(job)
+      if failed and not (job and job.state == "done") then
+        failed()
+      end
+    end)
+  end, failed)
 end
 
 ---Stops the running turn, or else gives up editing the last message.
@@ -95,14 +100,16 @@ end
 
 function M.retry()
   with_turns(function(conversation)
-    client.execute("ask", M.with_choices({ session = conversation.session, retry = true }))
+    local seen = chat.last_turn(conversation)
+    client.execute("ask", M.with_choices({ session = conversation.session, retry = true, seen = seen }))
   end)
 end
 
 ---@param action string a ready-made prompt that follows the last turn
 local function follow_up(action)
   with_turns(function(conversation)
-    client.execute("ask", M.with_choices({ session = conversation.session, action = action }))
+    local seen = chat.last_turn(conversation)
+    client.execute("ask", M.with_choices({ session = conversation.session, action = action, seen = seen }))
   end)
 end
 
@@ -138,8 +145,9 @@ end
 ---@param number? integer without one the user picks
 function M.rewind(number)
   with_turns(function(conversation)
+    local seen = chat.last_turn(conversation)
     local function rewind(turn)
-      client.run("rewind", { session = conversation.session, turn = turn.event.turn }, function(job)
+      client.run("rewind", { session = conversation.session, turn = turn.event.turn, seen = seen }, function(job)
         if job and job.state == "done" then
           composer.put_back(turn.event.prompt)
         end

@@ -105,6 +105,8 @@ function M.draw(block)
   local title = "◆ " .. render.one_line(block.event.summary)
   if block.hidden then
     return { lines = {} }
+  elseif block.title_only then
+    return { lines = { { { title, "PillionDim" } } } }
   elseif block.revised then
     return { lines = { { { title .. " · revised below", "PillionDim" } } } }
   end

@@ -147,6 +147,15 @@ function Conversation:add_card(id, block)
   if earlier then
     earlier.revised, earlier.hidden = true, earlier == self.turn_card
     self:touch(earlier)
+    -- Of a proposal's earlier cards, only the last that is shown points to this one.
+    block.pointer = earlier.pointer
+    if not earlier.hidden then
+      if block.pointer then
+        block.pointer.title_only = true
+        self:touch(block.pointer)
+      end
+      block.pointer = earlier
+    end
   end
   block.decisions = block.decisions or {}
   self.cards[id] = self:add("card", block)
@@ -224,7 +233,9 @@ function on.todos(self, event)
 end
 
 function on.usage(self, event)
-  self.model, self.usage = event.model, event
+  if not event.rewound then
+    self.model, self.usage = event.model, event
+  end
   self.cost = self.cost and event.usage.cost and self.cost + event.usage.cost
 end
 

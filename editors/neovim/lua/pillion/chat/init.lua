@@ -313,7 +313,7 @@ end
 
 ---@param conversation pillion.Conversation
 ---@return string? time at which its last turn began, which tells that turn from another with its number
-local function last_turn(conversation)
+function M.last_turn(conversation)
   local turn = conversation.turns[#conversation.turns]
   return turn and turn.event.time
 end
@@ -323,10 +323,10 @@ end
 ---@param ready fun(conversation: pillion.Conversation)
 ---@param refused? fun()
 function M.unless_gone_on(ready, refused)
-  local session, seen = M.conversation.session, last_turn(M.conversation)
+  local session, seen = M.conversation.session, M.last_turn(M.conversation)
   refresh()
   M.with_conversation(function(conversation)
-    if conversation.session ~= session or last_turn(conversation) == seen then
+    if conversation.session ~= session or M.last_turn(conversation) == seen then
       return ready(conversation)
     end
     M.show_notice("This conversation has gone on elsewhere, as shown above, so nothing was done.")

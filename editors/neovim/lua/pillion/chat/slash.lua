@@ -88,7 +88,9 @@ local function carry_out(meaning, text)
   elseif args.proposal then
     client.execute(verb, args)
   else
-    ask.look_up(verb, vim.tbl_extend("keep", args, { uri = context.project_uri() }))
+    ask.look_up(verb, vim.tbl_extend("keep", args, { uri = context.project_uri() }), function()
+      composer.put_back(text)
+    end)
   end
 end
 
