@@ -9,7 +9,7 @@ import (
 	"pillion/engines/llm/llmtest"
 )
 
-// This runs 96 programs, so it is left to the strict run.
+// This runs two programs for each task, so it is left to the strict run.
 func TestEachTestFailsBeforeAndPassesWithTheSolution(t *testing.T) {
 	if os.Getenv("PILLION_TEST_STRICT") == "" {
 		t.Skip("PILLION_TEST_STRICT is not set")

@@ -1,7 +1,7 @@
 // Editbench measures how many small edits a model gets right, through pillion or through Aider.
 // Each task is judged by a test that is added only after the attempt.
 //
-//	go run ./cmd/internal/editbench -half reported -- --api ollama -m smol
+//	go run ./cmd/internal/editbench -set reported -- --api ollama -m smol
 //
 // What follows -- goes to the program, which also reads the user's own settings.
 // The tests run the model's code on this machine, outside any shadow.
@@ -25,7 +25,7 @@ import (
 
 type options struct {
 	pillion, aider string // programs
-	half, only     string
+	set, only      string
 	logs           string
 	timeout        time.Duration
 	flags          []string // for the program
@@ -35,7 +35,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.pillion, "pillion", "pillion", "the pillion `program`")
 	flag.StringVar(&o.aider, "aider", "", "measure this Aider `program` instead")
-	flag.StringVar(&o.half, "half", "", "only the tasks of this `half`: tuning or reported")
+	flag.StringVar(&o.set, "set", "", "only the tasks of this `set`: tuning or reported")
 	flag.StringVar(&o.only, "only", "", "only the tasks with this `text` in their name")
 	flag.StringVar(&o.logs, "logs", "", "keep each task's output and edited file in this `folder`")
 	flag.DurationVar(&o.timeout, "timeout", 10*time.Minute, "the longest that an attempt may take")
@@ -81,9 +81,9 @@ func (o options) chosenTasks() ([]task, error) {
 	if err != nil {
 		return nil, err
 	}
-	tasks = slices.DeleteFunc(tasks, func(t task) bool { return o.half != "" && t.half != o.half || !strings.Contains(t.name, o.only) })
+	tasks = slices.DeleteFunc(tasks, func(t task) bool { return o.set != "" && t.set != o.set || !strings.Contains(t.name, o.only) })
 	if len(tasks) == 0 {
-		return nil, errors.New("no task matches -half and -only")
+		return nil, errors.New("no task matches -set and -only")
 	}
 	for _, t := range tasks {
 		if _, err := exec.LookPath(t.testCommand[0]); err != nil {

@@ -32,10 +32,10 @@ type language struct {
 	Projects []project
 }
 
-// project is a workspace and the tasks on it. The halves share no project.
+// project is a workspace and the tasks on it. The sets share no project.
 type project struct {
 	Name  string
-	Half  string
+	Set   string
 	Files map[string]string
 	Keeps string // checks what no task may break
 	Tasks []struct {
@@ -46,10 +46,10 @@ type project struct {
 
 // task is one request, with the test that judges it.
 type task struct {
-	name, half, prompt string
-	files              map[string]string
-	source             string            // the file that has to change
-	solution           map[string]string // replacements in source that pass the test
+	name, set, prompt string
+	files             map[string]string
+	source            string            // the file that has to change
+	solution          map[string]string // replacements in source that pass the test
 
 	testFile, testText string
 	testCommand        []string
@@ -86,7 +86,7 @@ func (l language) tasksOf(p project) (tasks []task) {
 	for _, t := range p.Tasks {
 		fill := strings.NewReplacer("PROJECT", p.Name, "CHECKS", p.Keeps+"\n"+t.Checks)
 		tasks = append(tasks, task{
-			name: source + "/" + t.Name, half: p.Half, prompt: t.Prompt, files: p.Files, source: source, solution: t.Solution,
+			name: source + "/" + t.Name, set: p.Set, prompt: t.Prompt, files: p.Files, source: source, solution: t.Solution,
 			testFile: l.Test.File, testText: fill.Replace(l.Test.Text), testCommand: l.Test.Command,
 		})
 	}

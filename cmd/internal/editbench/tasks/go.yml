@@ -19,7 +19,7 @@ test:
     }
 projects:
   - name: nums
-    half: tuning
+    set: tuning
     files:
       go.mod: "module nums\n\ngo 1.22\n"
       nums.go: |
@@ -66,7 +66,7 @@ projects:
         checks: eq("true false", Contains([]int{1, 2}, 2), Contains([]int{1}, 2))
         solution: {"// Last returns": "func Contains(xs []int, n int) bool {\n\tfor _, x := range xs {\n\t\tif x == n {\n\t\t\treturn true\n\t\t}\n\t}\n\treturn false\n}\n\n// Last returns"}
   - name: server
-    half: tuning
+    set: tuning
     files:
       go.mod: "module server\n\ngo 1.22\n"
       server.go: |
@@ -119,7 +119,7 @@ projects:
         checks: 'eq("true", Config{Debug: true}.Debug)'
         solution: {"\tPort int\n": "\tPort int\n\tDebug bool\n"}
   - name: shapes
-    half: reported
+    set: tuning
     files:
       go.mod: "module shapes\n\ngo 1.22\n"
       shapes.go: |
@@ -174,7 +174,7 @@ projects:
         checks: eq("14", Rect{3, 4}.Perimeter())
         solution: {"// Scale mul": "func (r Rect) Perimeter() int { return 2 * (r.W + r.H) }\n\n// Scale mul"}
   - name: names
-    half: reported
+    set: tuning
     files:
       go.mod: "module names\n\ngo 1.22\n"
       names.go: |
@@ -223,3 +223,126 @@ projects:
         prompt: Rename the function hi to greeting in names.go.
         checks: eq("Hello, x", greeting("x"))
         solution: {"hi(": "greeting("}
+  - name: todo
+    set: reported
+    files:
+      go.mod: "module todo\n\ngo 1.22\n"
+      todo.go: |
+        package todo
+
+        type Item struct {
+        	Title string
+        	Done  bool
+        }
+
+        func (it Item) String() string {
+        	return "[ ] " + it.Title
+        }
+
+        // List holds items in the order in which they were added.
+        type List struct {
+        	items []Item
+        }
+
+        func (l *List) Add(title string) {
+        	l.items = append(l.items, Item{Title: title})
+        }
+
+        // Finish marks the item at index i as done.
+        func (l *List) Finish(i int) error {
+        	l.items[i].Done = true
+        	return nil
+        }
+
+        // CountOpen returns how many items are not done.
+        func (l *List) CountOpen() int {
+        	n := 0
+        	for _, it := range l.items {
+        		if it.Done {
+        			n++
+        		}
+        	}
+        	return n
+        }
+    keeps: |
+      l := &List{}; l.Add("a"); l.Add("b")
+      eq("<nil>", l.Finish(1))
+      eq("1 true [ ] a", l.CountOpen(), l.items[1].Done, l.items[0].String())
+    tasks:
+      - name: inverted
+        prompt: CountOpen counts the finished items instead of the open ones. Please fix.
+        checks: l.Add("c"); eq("2", l.CountOpen())
+        solution: {"if it.Done": "if !it.Done"}
+      - name: range
+        prompt: Finish in todo.go panics on a bad index. Return an error if i is out of range.
+        checks: eq("true true", l.Finish(2) != nil, l.Finish(-1) != nil)
+        solution:
+          "package todo\n": "package todo\n\nimport \"errors\"\n"
+          "\tl.items[i].Done": "\tif i < 0 || i >= len(l.items) {\n\t\treturn errors.New(\"no such item\")\n\t}\n\tl.items[i].Done"
+      - name: tick
+        prompt: In todo.go, a done item should print with "[x] " in front instead of "[ ] ".
+        checks: eq("[x] b", l.items[1].String())
+        solution: {"\treturn \"[ ] \"": "\tif it.Done {\n\t\treturn \"[x] \" + it.Title\n\t}\n\treturn \"[ ] \""}
+      - name: titles
+        prompt: "todo.go: give List a Titles method that returns the titles of all items as a []string"
+        checks: eq("[a b]", l.Titles())
+        solution: {"// Finish marks": "func (l *List) Titles() (all []string) {\n\tfor _, it := range l.items {\n\t\tall = append(all, it.Title)\n\t}\n\treturn all\n}\n\n// Finish marks"}
+  - name: retry
+    set: reported
+    files:
+      go.mod: "module retry\n\ngo 1.22\n"
+      doc.go: "// Package retry decides when to send an HTTP request again.\npackage retry\n"
+      retry.go: |
+        package retry
+
+        import (
+        	"fmt"
+        	"time"
+        )
+
+        const (
+        	maxAttempts = 3
+        	baseDelay   = 100 * time.Millisecond
+        )
+
+        // Retryable reports whether a status is worth another attempt.
+        func Retryable(status int) bool {
+        	switch status {
+        	case 502, 503:
+        		return true
+        	}
+        	return false
+        }
+
+        // Delay doubles with each attempt.
+        func Delay(attempt int) time.Duration {
+        	return baseDelay << attempt
+        }
+
+        func GiveUp(attempt int) bool {
+        	return attempt >= maxAttempts
+        }
+
+        func Describe(attempt int) string {
+        	return fmt.Sprintf("attempt %d", attempt)
+        }
+    keeps: |
+      eq("true true false false", Retryable(502), Retryable(503), Retryable(200), Retryable(404))
+      eq("100ms 400ms false true attempt 1", Delay(0), Delay(2), GiveUp(2), GiveUp(9), Describe(1)[:9])
+    tasks:
+      - name: status
+        prompt: We also need to retry on 429 and 504. Update retry.go.
+        checks: eq("true true", Retryable(429), Retryable(504))
+        solution: {"502, 503": "429, 502, 503, 504"}
+      - name: cap
+        prompt: Cap Delay in retry.go at 2 seconds.
+        checks: eq("1.6s 2s 2s", Delay(4), Delay(5), Delay(10))
+        solution: {"baseDelay << attempt": "min(baseDelay<<attempt, 2*time.Second)"}
+      - name: attempts
+        prompt: bump maxAttempts to 5 in retry.go
+        checks: eq("false true", GiveUp(4), GiveUp(5))
+        solution: {"= 3": "= 5"}
+      - name: message
+        prompt: Change Describe in retry.go to include the maximum, like "attempt 2 of 3".
+        checks: eq("attempt 2 of 3", Describe(2))
+        solution: {'%d", attempt': '%d of %d", attempt, maxAttempts'}

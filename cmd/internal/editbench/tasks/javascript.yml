@@ -8,7 +8,7 @@ test:
     CHECKS
 projects:
   - name: cart
-    half: tuning
+    set: tuning
     files:
       cart.js: |
         const SHIPPING = 5;
@@ -53,7 +53,7 @@ projects:
         checks: eq([m.isEmpty([]), m.isEmpty([{}])], [true, false]);
         solution: {"module.exports = {": "const isEmpty = (items) => items.length === 0;\nmodule.exports = { isEmpty,"}
   - name: queue
-    half: tuning
+    set: tuning
     files:
       package.json: '{"type": "module"}'
       queue.js: |
@@ -103,7 +103,7 @@ projects:
         checks: q.push(1); q.push(1); eq(q.size(), 2);
         solution: {"  push(item) {": "  size() {\n    return this.items.length;\n  }\n\n  push(item) {"}
   - name: users
-    half: reported
+    set: tuning
     files:
       users.js: |
         const ADULT_AGE = 18;
@@ -148,7 +148,7 @@ projects:
         checks: eq(m.emails([al]), [al.email]);
         solution: {"module.exports = {": "const emails = (users) => users.map((u) => u.email);\nmodule.exports = { emails,"}
   - name: counter
-    half: reported
+    set: tuning
     files:
       package.json: '{"type": "module"}'
       counter.js: |
@@ -195,3 +195,105 @@ projects:
         prompt: Add a method reset() to Counter in counter.js that sets the value back to 0.
         checks: c.reset(); eq(c.value, 0);
         solution: {"  increment() {": "  reset() {\n    this.value = 0;\n  }\n\n  increment() {"}
+  - name: links
+    set: reported
+    files:
+      package.json: "{\"type\": \"module\"}\n"
+      links.js: |
+        const BASE = 'https://example.com';
+
+        export const isSecure = (url) => url.startsWith('http');
+
+        export const toQuery = (params) =>
+          Object.entries(params)
+            .map(([key, value]) => `${key}=${value}`)
+            .join('&');
+
+        /** Returns the address of a page of the site. */
+        export function pageUrl(path, params) {
+          const query = toQuery(params);
+          return query ? `${BASE}/${path}?${query}` : `${BASE}/${path}`;
+        }
+
+        export function ext(path) {
+          return path.split('.')[1];
+        }
+    keeps: |
+      eq([m.isSecure("https://a"), m.isSecure("ftp://a"), m.toQuery({ a: 1, b: "x" })], [true, false, "a=1&b=x"]);
+      eq([m.pageUrl("p", {}), m.pageUrl("p", { a: 1 })], ["https://example.com/p", "https://example.com/p?a=1"]);
+      eq(m.ext("a.png"), "png");
+    tasks:
+      - name: secure
+        prompt: isSecure says true for plain http:// links. Only https should pass.
+        checks: eq(m.isSecure("http://a"), false);
+        solution: {"('http')": "('https:')"}
+      - name: encode
+        prompt: URL-encode the values in toQuery (links.js)
+        checks: 'eq(m.toQuery({ q: "a&b" }), "q=a%26b");'
+        solution: {"${value}": "${encodeURIComponent(value)}"}
+      - name: optional
+        prompt: Calling pageUrl('about') without params throws. Make params optional in links.js.
+        checks: eq(m.pageUrl("about"), "https://example.com/about");
+        solution: {"path, params)": "path, params = {})"}
+      - name: last-dot
+        prompt: In links.js, ext('app.min.js') returns 'min' but I expect 'js'.
+        checks: eq([m.ext("app.min.js"), m.ext("a.b.c.d")], ["js", "d"]);
+        solution: {"[1]": ".pop()"}
+  - name: cache
+    set: reported
+    files:
+      cache.js: |
+        'use strict';
+
+        class Cache {
+          constructor() {
+            this.entries = new Map();
+            this.hits = 0;
+          }
+
+          set(key, value) {
+            this.entries.set(key, value);
+          }
+
+          get(key) {
+            if (this.entries.has(key)) {
+              this.hits++;
+            }
+            return this.entries.get(key);
+          }
+
+          clear() {
+            this.entries.clear();
+          }
+        }
+
+        function mk(user, page) {
+          return user + ':' + page;
+        }
+
+        function cachedPage(cache, user, page) {
+          return cache.get(mk(user, page));
+        }
+
+        module.exports = { Cache, mk, cachedPage };
+    keeps: |
+      const c = new m.Cache();
+      c.set("old", 0); c.clear(); c.set("u:1", "x");
+      eq([m.cachedPage(c, "u", 1), c.get("old"), c.hits], ["x", undefined, 1]);
+    tasks:
+      - name: reset
+        prompt: clear() in cache.js forgets to reset the hit counter
+        checks: c.clear(); eq(c.hits, 0);
+        solution: {"entries.clear();": "entries.clear();\n    this.hits = 0;"}
+      - name: delete
+        prompt: Add a delete(key) method to the cache in cache.js.
+        checks: c.set("k", 1); c.delete("k"); eq([c.get("k"), c.get("u:1")], [undefined, "x"]);
+        solution: {"  clear() {": "  delete(key) {\n    this.entries.delete(key);\n  }\n\n  clear() {"}
+      - name: misses
+        prompt: In cache.js, count misses as well as hits, in this.misses.
+        checks: eq(c.misses, 1); c.get("u:1"); c.get("no"); eq(c.misses, 2);
+        solution: {"this.hits = 0;": "this.hits = 0;\n    this.misses = 0;", "this.hits++;\n    }": "this.hits++;\n    } else {\n      this.misses++;\n    }"}
+      - name: rename
+        prompt: mk is a bad name. Rename it to makeKey everywhere in cache.js.
+        checks: eq([m.makeKey("a", 1), m.mk], ["a:1", undefined]);
+        solution: {mk: makeKey}

@@ -12,7 +12,7 @@ test:
     CHECKS
 projects:
   - name: grades
-    half: tuning
+    set: tuning
     files:
       grades.py: |
         """Helpers for a class's marks."""
@@ -57,7 +57,7 @@ projects:
         checks: 'assert worst({"a": 3, "b": 2, "c": 5}) == "b"'
         solution: {"def report": "def worst(m):\n    return min(m, key=m.get)\n\n\ndef report"}
   - name: stock
-    half: tuning
+    set: tuning
     files:
       stock.py: |
         class Stock:
@@ -103,7 +103,7 @@ projects:
         checks: assert format_line("a", 1) == "a x1" and "fmt_line" not in globals()
         solution: {fmt_line: format_line}
   - name: words
-    half: reported
+    set: tuning
     files:
       words.py: |
         """Small text utilities."""
@@ -150,7 +150,7 @@ projects:
         checks: assert longest_word("a three to") == "three"
         solution: {"def count_words": "def longest_word(t):\n    return max(t.split(), key=len)\n\n\ndef count_words"}
   - name: bank
-    half: reported
+    set: tuning
     files:
       bank.py: |
         FEE = 2
@@ -202,3 +202,118 @@ projects:
         prompt: Rename calc to interest in bank.py.
         checks: assert interest(200, 5) == 10 and "calc" not in globals()
         solution: {calc: interest}
+  - name: library
+    set: reported
+    files:
+      library.py: |
+        from dataclasses import dataclass
+
+        LOAN_DAYS = 14
+
+
+        @dataclass
+        class Book:
+            title: str
+            author: str
+            year: int
+
+
+        class Shelf:
+            def __init__(self):
+                self.books = []
+
+            def add(self, book):
+                self.books.append(book)
+
+            def by_author(self, author):
+                return [b for b in self.books if b.author == author]
+
+            @property
+            def titles(self):
+                return [b.title for b in self.books]
+
+
+        def late_fee(days_out):
+            """Ten cents for each day past the loan."""
+            return (days_out - LOAN_DAYS) * 10
+      README.md: "# library\n\nBooks, shelves and loans.\n"
+    keeps: |
+      s = Shelf(); s.add(Book("Emma", "Austen", 1815)); s.add(Book("Ulysses", "Joyce", 1922))
+      assert s.titles == ["Emma", "Ulysses"] and [b.year for b in s.by_author("Joyce")] == [1922]
+      assert late_fee(16) == 20 and LOAN_DAYS == 14
+    tasks:
+      - name: negative
+        prompt: late_fee is negative when a book comes back early. There should be no fee then.
+        checks: assert late_fee(3) == 0 and late_fee(14) == 0
+        solution: {"(days_out - LOAN_DAYS)": "max(days_out - LOAN_DAYS, 0)"}
+      - name: field
+        prompt: "library.py: Book needs a pages field, an int that defaults to 0"
+        checks: assert Book("a", "b", 1).pages == 0 and Book("a", "b", 1, pages=9).pages == 9
+        solution: {"    year: int\n": "    year: int\n    pages: int = 0\n"}
+      - name: duplicate
+        prompt: Shelf.add in library.py shouldn't add a book that is already on the shelf.
+        checks: s.add(s.books[0]); assert len(s.books) == 2
+        solution: {"        self.books.append": "        if book not in self.books:\n            self.books.append"}
+      - name: sorted
+        prompt: Can you make titles in library.py come back in alphabetical order?
+        checks: s.add(Book("Dracula", "Stoker", 1897)); assert s.titles == ["Dracula", "Emma", "Ulysses"]
+        solution: {"[b.title for b in self.books]": "sorted(b.title for b in self.books)"}
+  - name: envfile
+    set: reported
+    files:
+      envfile.py: |
+        """Read KEY=value files."""
+
+        TRUE_WORDS = ("1", "true")
+
+
+        def parse_line(line):
+            key, value = line.split("=")
+            return key.strip(), value.strip()
+
+
+        def parse(text):
+            settings = {}
+            for line in text.splitlines():
+                if not line.strip():
+                    continue
+                key, value = parse_line(line)
+                settings[key] = value
+            return settings
+
+
+        def is_on(value):
+            return value.lower() in TRUE_WORDS
+
+
+        def dump(settings):
+            return "\n".join(f"{key}={value}" for key, value in settings.items())
+      show.py: |
+        import sys
+
+        from envfile import parse
+
+        if __name__ == "__main__":
+            print(parse(sys.stdin.read()))
+    keeps: |
+      assert parse("A = 1\n\nB=x") == {"A": "1", "B": "x"} and parse_line("k=v") == ("k", "v")
+      assert is_on("TRUE") and is_on("1") and not is_on("0") and dump({"A": "1", "B": "2"}) == "A=1\nB=2"
+    tasks:
+      - name: traceback
+        prompt: >-
+          parse_line("URL=http://x/?a=1") gives "ValueError: too many values to unpack".
+          Fix envfile.py so that it only splits at the first =.
+        checks: assert parse_line("URL=http://x/?a=1") == ("URL", "http://x/?a=1")
+        solution: {'split("=")': 'split("=", 1)'}
+      - name: comments
+        prompt: "skip lines that start with # when parsing in envfile.py"
+        checks: 'assert parse("# note\nA=1\n#B=2") == {"A": "1"}'
+        solution: {"if not line.strip():": "if not line.strip() or line.startswith('#'):"}
+      - name: words
+        prompt: In envfile.py, "yes" and "on" should count as true too.
+        checks: assert is_on("yes") and is_on("ON") and not is_on("no")
+        solution: {'"true")': '"true", "yes", "on")'}
+      - name: load
+        prompt: Add load(path) to envfile.py. It reads the file and returns the parsed settings.
+        checks: 'open("a.env", "w").write("A=1\n"); assert load("a.env") == {"A": "1"}'
+        solution: {"def is_on": "def load(path):\n    with open(path) as f:\n        return parse(f.read())\n\n\ndef is_on"}
