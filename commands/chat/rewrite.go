@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -113,7 +114,9 @@ func (t *turn) takeSelection(blocks []fit.Block, answer string) error {
 	switch {
 	case len(blocks) != 1:
 		return nil
-	case hasWholeDefinition(file, lines, blocks[0].Code):
+	case hasWholeDefinition(file, lines, blocks[0].Code), fit.IsDiff(file.Path, blocks[0].Code) && !fit.IsDiff(file.Path, selection):
+		return t.takeCode(shown, blocks[0].Code)
+	case !t.agent.Model().Tools && losesDefinitions(selection, blocks[0].Code, t.rewrites.request.Text):
 		return t.takeCode(shown, blocks[0].Code)
 	case strings.Contains(blocks[0].Code, secret.Redacted) && secret.Hide(file.Text) != file.Text:
 		return errHiddenKey
@@ -129,7 +132,13 @@ func (t *turn) takeBlocks(blocks []fit.Block, files []workspace.File) error {
 	for i, f := range files {
 		before[i] = fit.File{Path: f.Path, Text: text.LF(t.current(f).Text)}
 	}
-	for _, b := range blocks {
+	var pieces []fit.Block
+	for i, b := range blocks {
+		if i == 0 || !b.IsAlternative() {
+			pieces = append(pieces, b.Split(before)...)
+		}
+	}
+	for _, b := range pieces {
 		i := b.Target(before)
 		if i < 0 {
 			continue
@@ -139,7 +148,7 @@ func (t *turn) takeBlocks(blocks []fit.Block, files []workspace.File) error {
 		isNew := before[i].Text == ""
 		switch {
 		case err != nil, result.Text == before[i].Text, isNew && t.current(files[i]).Text != "":
-		case t.rewrites.intent == unclear && !isNew && !result.Revises: // new code alone may be an example
+		case t.rewrites.intent == unclear && !isNew && !result.Revises && !result.AddsNamed: // new code alone may be an example
 		default:
 			if err := t.takeCode(files[i], b.Code); err != nil {
 				return err
@@ -184,6 +193,8 @@ func (t *turn) confirmEdit() error {
 	hasTools := t.agent.Model().Tools
 	hasCode := len(fit.Blocks(out.Last)) > 0
 	switch {
+	case t.changed() && !hasTools:
+		t.warnOfUnchangedFiles()
 	case t.changed(), t.applied, r.intent == wantsAnswer, hasTools && len(out.Calls) > 0:
 	case r.intent == wantsEdit && len(r.files) > 0 && !hasTools:
 		return fmt.Errorf("%w: the model's answers had no new code for %s; say which function to change and how, or try a larger model",
@@ -193,10 +204,25 @@ func (t *turn) confirmEdit() error {
 	case hasTools, r.selecting:
 	case len(r.files) > 0 && hasCode:
 		t.Warn(ErrNoEdit.Error() + "; to have the code put in, start with a verb such as \"change\" or \"add\"")
+	case slices.ContainsFunc(r.files, r.isNamed):
+		t.Warn(ErrNoEdit.Error())
 	case r.intent == wantsEdit && t.mayFindFiles():
 		t.Warn(ErrNoEdit.Error() + "; name the file to edit")
 	}
 	return nil
+}
+
+// warnOfUnchangedFiles names the files of the request that an edit has left out, since small models often stop after one.
+func (t *turn) warnOfUnchangedFiles() {
+	for _, file := range t.rewrites.files {
+		if t.rewrites.taken && t.rewrites.isNamed(file) && !t.draft.Changed(file.Path) {
+			t.Warn("the model made no change to " + file.Path)
+		}
+	}
+}
+
+func (r *rewrites) isNamed(file workspace.File) bool {
+	return strings.Contains(r.request.Text, path.Base(file.Path))
 }
 
 // rewriteTools returns the tool with which a guided model edits, if the turn may edit.

@@ -50,14 +50,19 @@ func (t *turn) prepareRewrites(ctx context.Context, b *brief) {
 func (t *turn) addLikelyFiles(ctx context.Context, b *brief) {
 	var missing []string
 	for _, m := range mentionsOf(AskArgs{Prompt: t.spacedPrompt(ctx, t.args), Attach: t.args.Attach}) {
-		if _, err := t.draft.Read(m.name); !errors.Is(err, fs.ErrNotExist) || !fit.IsFileName(m.name) {
+		name := fileNameIn(m.name)
+		if _, err := t.draft.Read(m.name); !errors.Is(err, fs.ErrNotExist) || name == "" {
 			continue
 		}
-		switch paths, _ := PathsEndingIn(ctx, t.Workspace, m.name); {
+		paths := []string{name}
+		if _, err := t.draft.Read(name); err != nil {
+			paths, _ = PathsEndingIn(ctx, t.Workspace, name)
+		}
+		switch {
 		case len(paths) == 1 && len(b.files) < maxNamedFiles:
 			_ = t.addFile(b, paths[0]) // as for any file that is only mentioned
 		case len(paths) == 0:
-			missing = append(missing, m.name)
+			missing = append(missing, name)
 		}
 	}
 	asked := words(strings.ToLower(t.args.Prompt))
@@ -73,6 +78,16 @@ func (t *turn) addLikelyFiles(ctx context.Context, b *brief) {
 			_ = t.addFile(b, name) // it may be gone
 		}
 	}
+}
+
+// fileNameIn returns the name of a file that a word is or, as in Chinese, has in its midst. It returns "" if there is none.
+func fileNameIn(word string) string {
+	for _, name := range append(strings.FieldsFunc(word, fit.JoinsWords), word) {
+		if fit.IsFileName(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // earlierFiles returns the files that the conversation has edits of, or else those that it was last about.

@@ -54,6 +54,16 @@ func hasWholeDefinition(file fit.File, lines project.Lines, block string) bool {
 	return found
 }
 
+// losesDefinitions reports whether block, put in place of the selection, would delete what that defines. A block that has
+// as many definitions may give them new names, unless the request is to add one.
+func losesDefinitions(selection, block, request string) bool {
+	selected, written := definitions(selection), definitions(block)
+	if !slices.ContainsFunc(selected, func(name string) bool { return !slices.Contains(written, name) }) {
+		return false
+	}
+	return len(written) < len(selected) || slices.Contains(words(strings.ToLower(request)), "add")
+}
+
 // definitions returns the names of the functions and types that code defines.
 func definitions(code string) (names []string) {
 	for _, d := range fit.Definitions("", code) {

@@ -1,8 +1,10 @@
 package fit
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 func (d dialect) isJavaScript() bool {
@@ -26,6 +28,19 @@ func exportedLike(example, head line) line {
 		return head.spliced(at, len(head.text)-len(bare), "")
 	}
 	return head
+}
+
+var visibility = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*((?:pub(?:\([a-z]+\))?|public|private|protected) )`)
+})
+
+// visibleLike returns head with the visibility of example, if it states none.
+func visibleLike(example, head line) line {
+	groups := visibility().FindStringSubmatch(example.code())
+	if groups == nil || visibility().MatchString(head.code()) {
+		return head
+	}
+	return head.spliced(len(head.indent()), len(head.indent()), groups[1])
 }
 
 // isExportList reports whether a part lists what a JavaScript module exports.

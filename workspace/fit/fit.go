@@ -27,6 +27,8 @@ type Result struct {
 	Text string
 	// Revises says that something which the file had was changed. Without it, the reply only adds.
 	Revises bool
+	// AddsNamed says that a definition was added whose name the request has.
+	AddsNamed bool
 	// Slips names the definitions whose changes were left out as beside the request.
 	Slips []string
 }
@@ -34,10 +36,14 @@ type Result struct {
 // ErrNoPlace says that nothing shows where the code belongs.
 var ErrNoPlace = errors.New("the code has no clear place in the file")
 
+// ErrUnfinished says that the code leaves a bracket open.
+var ErrUnfinished = errors.New("the code is unfinished")
+
 type fitter struct {
 	dialect
 	wording
-	level   string // one level of the file's indentation
+	level   string   // one level of the file's indentation
+	removed []string // the names that the request says to remove
 	slips   []string
 	revises bool
 }
@@ -48,10 +54,16 @@ func Code(file, old, code string, r Request) (Result, error) {
 	if strings.TrimSpace(old) == "" {
 		return Result{Text: code}, nil
 	}
+	if IsDiff(file, code) && !IsDiff(file, old) {
+		var ok bool
+		if code, ok = patched(old, code); !ok {
+			return Result{Text: old}, ErrNoPlace
+		}
+	}
 	f := &fitter{dialect: dialectOf(file), wording: r.wording()}
 	lines, reply := f.split(old), f.split(code)
 	_, reply = cut(reply, line.blank)
-	f.level = step(lines)
+	f.level, f.removed = step(lines), removedBy(r.Text, outline(lines))
 
 	fit := f.fitCode
 	if f.flat {
@@ -65,21 +77,10 @@ func Code(file, old, code string, r Request) (Result, error) {
 	if f.extension == "go" {
 		edited = formattedLike(old, edited)
 	}
-	return Result{Text: edited, Revises: f.revises, Slips: f.slips}, nil
-}
-
-func (f *fitter) fitFlat(old, reply []line) ([]line, error) {
-	if fitted, ok := f.revisePiece(old, reply); ok {
-		f.revises = true
-		return fitted, nil
-	}
-	switch {
-	case f.asks("add append"):
-		return slices.Concat(old, reply), nil
-	case len(old) == len(reply): // as in a translation
-		return reply, nil
-	}
-	return nil, ErrNoPlace
+	known := f.definedAnywhere(lines)
+	isNewAndNamed := func(name string) bool { return f.names(name) && !slices.Contains(known, name) }
+	addsNamed := slices.ContainsFunc(f.definedAnywhere(fitted), isNewAndNamed)
+	return Result{Text: edited, Revises: f.revises, AddsNamed: addsNamed, Slips: f.slips}, nil
 }
 
 func (f *fitter) fitCode(old, reply []line) ([]line, error) {
@@ -88,17 +89,26 @@ func (f *fitter) fitCode(old, reply []line) ([]line, error) {
 			reply[i] = singleSpaced(l)
 		}
 	}
+	if !slices.ContainsFunc(old, isProse) {
+		reply = slices.DeleteFunc(reply, isProse)
+	}
 	old, reply = f.followRename(old, reply)
 	ours, theirs := outline(old), outline(reply)
 	if fitted, ok := f.fitFragment(old, theirs); ok {
 		return fitted, nil
 	}
-	merged := f.merge(ours, f.intoGroups(ours, f.intoClasses(ours, theirs)), "")
+	placed := f.intoNests(ours, theirs)
+	placed = f.intoClasses(ours, placed)
+	placed = f.intoGroups(ours, placed)
+	merged := f.merge(ours, placed, "")
 	merged = f.withExports(ours, merged)
 	merged = f.withImports(ours, merged, theirs)
 	fitted := slices.Concat(flatten(merged), old[len(flatten(ours)):])
+	if unclosed(fitted) > max(unclosed(old), 0) {
+		return nil, ErrUnfinished
+	}
 
-	// An outline can be wrong, as when a regular expression holds a quote. No definition may be lost to that.
+	// An outline can be wrong, since it comes from no parser. No definition may be lost to that.
 	kept := f.definedAnywhere(fitted)
 	for _, name := range f.definedAnywhere(slices.DeleteFunc(slices.Clone(old), func(l line) bool { return l.indent() != "" })) {
 		if !slices.Contains(kept, name) && !f.removes(name) {

@@ -190,6 +190,8 @@ func TestWhichFileABlockIsFor(t *testing.T) {
 		"```go\nfunc one() {}\n```":                           2,
 		"Run a.py:\n```bash\npython a.py\n```":                -1,
 		"def one():\n    return 1\n\nThis now returns a one.": 0,
+		"Sure! Here it is:\n\ndef two():\n    return 2":       1,
+		"```diff\n def two():\n-    pass\n+    return 2\n```": 1,
 	} {
 		if blocks := Blocks(reply); len(blocks) != 1 || blocks[0].Target(files) != want {
 			t.Errorf("%q gave %+v, want one block for file %d", reply, blocks, want)

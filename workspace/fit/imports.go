@@ -35,8 +35,10 @@ func (f *fitter) withImports(old, merged, reply []part) []part {
 		return uses(after, name) && (!uses(before, name) || onlyQualifies(before, name)) || f.asks("import") && f.names(name)
 	}
 	for _, p := range offered {
-		if slices.ContainsFunc(boundBy(p), isNeeded) {
-			merged = withImport(merged, f.moved(p, ""))
+		// What a header declares cannot be told, so it comes with any new code.
+		isNewHeader := strings.HasPrefix(p.body[0].text, "#include") && !strings.Contains(join(flatten(merged)), p.body[0].text)
+		if slices.ContainsFunc(boundBy(p), isNeeded) || isNewHeader && join(before) != join(after) {
+			merged = withImport(merged, p.moved("", f.level))
 		}
 	}
 	return merged

@@ -10,19 +10,22 @@ func (l line) opensBlock() bool {
 	return strings.HasSuffix(code, ":") || strings.HasSuffix(code, "{")
 }
 
-// step returns one level of the lines' indentation, or "" if they have none.
-func step(lines []line) string {
-	above := line{}
+// step returns the usual level of the lines' indentation, or "" if they have none.
+func step(lines []line) (usual string) {
+	above, counts := line{}, map[string]int{}
 	for _, l := range lines {
 		if l.inside || isFiller(l) {
 			continue
 		}
 		if more, ok := strings.CutPrefix(l.indent(), above.indent()); ok && more != "" && above.opensBlock() {
-			return more
+			counts[more]++
+			if counts[more] > counts[usual] {
+				usual = more
+			}
 		}
 		above = l
 	}
-	return ""
+	return usual
 }
 
 // reindented moves lines from one margin to another, and writes each level of their indentation as level.

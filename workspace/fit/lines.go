@@ -91,6 +91,9 @@ func (d dialect) token(before, rest string) (size int, class byte) {
 		size, class = delimited(rest, "*/", false), inComment
 	case rest[0] == '`':
 		size, class = delimited(rest, "`", d.extension != "go"), inString
+	case rest[0] == '/' && d.isJavaScript() && expectsValue(before):
+		size, class = delimited(restOfLine(), "/", true), inString
+	case rest[0] == '\'' && d.extension == "rs" && isLifetime(rest):
 	case rest[0] == '"', rest[0] == '\'':
 		size, class = delimited(restOfLine(), rest[:1], true), inString
 	}
@@ -98,6 +101,18 @@ func (d dialect) token(before, rest string) (size int, class byte) {
 		return 1, inCode
 	}
 	return size, class
+}
+
+// expectsValue reports whether a slash after this code starts a regular expression, and is no division.
+func expectsValue(code string) bool {
+	code = strings.TrimRight(code, " ")
+	return strings.TrimRight(code, "(,=:[!&|?") != code || strings.HasSuffix(code, "return") || strings.HasSuffix(code, "=>")
+}
+
+// isLifetime tells Rust's 'a from 'a'.
+func isLifetime(s string) bool {
+	afterName := strings.TrimLeftFunc(s[1:], isWord)
+	return afterName != s[1:] && !strings.HasPrefix(afterName, "'")
 }
 
 // delimited measures s from its opening delimiter, which is as long as end, through end. It returns 0 if there is no end.
@@ -130,6 +145,23 @@ func (l line) code() string {
 
 func (l line) isComment() bool {
 	return !l.blank() && strings.TrimSpace(l.code()) == "" && !strings.ContainsRune(l.classes, inString)
+}
+
+// codeEnd returns the length of the line without a trailing comment.
+func (l line) codeEnd() int {
+	return len(strings.TrimRight(l.text[:len(strings.TrimRight(l.classes, string(inComment)))], " \t"))
+}
+
+func (l line) endsWith(suffix string) bool { return strings.HasSuffix(l.text[:l.codeEnd()], suffix) }
+
+// firstString returns the content of the line's first string, or "".
+func (l line) firstString() string {
+	at := strings.IndexByte(l.classes, inString)
+	if at < 0 {
+		return ""
+	}
+	end := len(l.classes) - len(strings.TrimLeft(l.classes[at:], string(inString)))
+	return strings.Trim(l.text[at:end], "\"'`")
 }
 
 // spliced returns the line with code in place of the bytes [from, to).

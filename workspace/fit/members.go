@@ -19,7 +19,7 @@ func (f *fitter) intoClasses(old, reply []part) (wrapped []part) {
 			head, _, _ := old[i].open()
 			wrapped = append(wrapped, part{kind: class, name: old[i].name, body: slices.Clone(head)})
 		}
-		p = f.moved(p, old[i].margin()+"\t")
+		p = p.moved(old[i].margin()+"\t", f.level)
 		before, _, hasKeyword := strings.Cut(p.body[0].code(), "function ")
 		if hasKeyword && f.isJavaScript() && !strings.Contains(before, "=") {
 			p.body[0] = exportedLike(line{}, p.body[0].spliced(len(before), len(before+"function "), ""))
@@ -31,7 +31,7 @@ func (f *fitter) intoClasses(old, reply []part) (wrapped []part) {
 
 // homeOf returns the index of the class that a part of a reply is a method of, or -1.
 func (f *fitter) homeOf(old []part, p part) int {
-	if p.kind != function || strings.Contains(p.name, ".") {
+	if p.kind != function || p.fitted || strings.Contains(p.name, ".") {
 		return -1
 	}
 	looksLikeMethod := uses(p.body[:1], "self") || uses(p.body, "this") || p.margin() != ""
@@ -45,8 +45,10 @@ func (f *fitter) homeOf(old []part, p part) int {
 		}
 		score := 0.0
 		_, members, _ := candidate.open()
-		if j := counterpart(members, nil, p); j >= 0 {
+		if j := f.counterpart(members, nil, p); j >= 0 {
 			score = 2 + similarity(join(members[j].body), join(p.body))
+		} else if p.role() != "" && slices.Contains(names(members), p.name) { // a setter for its getter
+			score = 2
 		} else if isNew := !slices.Contains(names(old), p.name); isNew && (looksLikeMethod || f.asks(forMethods)) {
 			score = 1
 		}

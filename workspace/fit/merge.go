@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -14,7 +15,7 @@ type change struct {
 
 // merge returns old with the changes that reply makes to it. Margin is the indentation of old's parts.
 func (f *fitter) merge(old, reply []part, margin string) []part {
-	changes := f.withoutSlips(old, f.changes(old, reply, margin))
+	changes := f.withoutSlips(old, f.withoutNamesakes(old, f.changes(old, reply, margin)))
 	merged := slices.Clone(old)
 	for _, c := range changes {
 		if c.old >= 0 {
@@ -61,29 +62,42 @@ func (f *fitter) changes(old, reply []part, margin string) (changes []change) {
 		if p.kind == imports || p.kind == remark || isPlaceholder(p.body[0]) {
 			continue
 		}
-		p.lead = slices.DeleteFunc(slices.Clone(p.lead), isPlaceholder)
-		p = f.moved(p, margin)
-		i := counterpart(old, reply, p)
+		i, level := f.counterpart(old, reply, p), f.level
+		if i >= 0 {
+			level = cmp.Or(step(old[i].body), level)
+		}
+		if !p.fitted {
+			p.lead = slices.DeleteFunc(slices.Clone(p.lead), isPlaceholder)
+			p = p.moved(margin, level)
+		}
 		isExample := p.kind == variable && pastDefinition && p.name != strings.ToUpper(p.name) && !f.names(p.name)
 		pastDefinition = pastDefinition || p.defines()
 		if i >= 0 {
 			after = i
 			p = f.revisePart(old[i], p)
 		}
-		isRepeat := slices.ContainsFunc(changes, func(c change) bool {
-			return c.old == i && (i >= 0 || p.name != "" && c.part.name == p.name && c.part.owner == p.owner)
-		})
-		if !isRepeat && (i < 0 && !isExample || i >= 0 && join(p.lines()) != join(old[i].lines())) {
-			changes = append(changes, change{old: i, after: after, part: p})
+		c := change{old: i, after: after, part: p}
+		differs := i < 0 && !isExample || i >= 0 && join(p.lines()) != join(old[i].lines())
+		if differs && !slices.ContainsFunc(changes, c.repeats) {
+			changes = append(changes, c)
 		}
 	}
 	return changes
 }
 
-// moved returns a part of a reply at the file's margin, and with its indentation.
-func (f *fitter) moved(p part, margin string) part {
+// repeats reports whether two changes are to the same part, or add the same.
+func (c change) repeats(other change) bool {
+	if c.old >= 0 || other.old >= 0 {
+		return c.old == other.old
+	}
+	p, q := c.part, other.part
+	return p.name != "" && p.name == q.name && p.owner == q.owner && p.role() == q.role()
+}
+
+// moved returns the part at another margin, with each level of its indentation written as level.
+func (p part) moved(margin, level string) part {
 	from := p.margin()
-	p.body = reindented(p.body, from, margin, f.level)
+	p.body = reindented(p.body, from, margin, level)
 	if len(p.lead) > 0 {
 		p.lead = reindented(p.lead, p.lead[0].indent(), margin, "")
 	}
@@ -91,13 +105,10 @@ func (f *fitter) moved(p part, margin string) part {
 }
 
 // counterpart returns the index of the part of old that p is a version of, or -1.
-func counterpart(old, reply []part, p part) int {
+func (f *fitter) counterpart(old, reply []part, p part) int {
 	best, bestScore := -1, -1.0
 	for i, candidate := range old {
-		if candidate.name != p.name || candidate.kind == imports || candidate.kind == remark {
-			continue
-		}
-		if candidate.owner != p.owner && p.owner != "" {
+		if !f.mayBeVersionOf(candidate, p) {
 			continue
 		}
 		score := similarity(candidate.body[0].text, p.body[0].text) + similarity(join(candidate.lines()), join(p.lines()))
@@ -112,8 +123,33 @@ func counterpart(old, reply []part, p part) int {
 	return best
 }
 
+// mayBeVersionOf reports whether next can be a new version of old, and is not something else of the same name.
+func (f *fitter) mayBeVersionOf(old, next part) bool {
+	switch {
+	case old.name != next.name, old.kind == imports, old.kind == remark:
+		return false
+	case old.owner != next.owner && (next.owner != "" || f.adds(next.name)): // a model may forget the receiver
+		return false
+	case old.role() != next.role() && (next.role() != "" || old.kind == class): // or the decorator
+		return false
+	case old.kind == record && next.kind == class && uses(next.body[:1], "impl"):
+		return false
+	case old.kind == function && f.asks("overload"):
+		return old.body[0].key() == next.body[0].key()
+	case old.name == "" && len(old.body) > 1:
+		// Routes, tests and listeners are known by their first string.
+		title := old.body[0].firstString()
+		return title == next.body[0].firstString() || strings.Contains(f.Text, title) && !f.asks("add")
+	}
+	return true
+}
+
 // revisePart returns old with the changes that next makes to it.
 func (f *fitter) revisePart(old, next part) part {
+	if next.fitted {
+		next.gap, next.fitted = old.gap, false
+		return next
+	}
 	revised := old
 	if len(next.lead) > 0 || f.asks(forRemoval) && f.asks(forComments+" decorator") {
 		revised.lead = f.revise(old.lead, next.lead, !f.asks(forComments) && !f.asks(forRemoval))
@@ -121,6 +157,9 @@ func (f *fitter) revisePart(old, next part) part {
 	next.body = slices.Clone(next.body)
 	if !f.asks(forExporting) || isExported(old.body[0]) && !f.asks(forRemoval+" unexport stop not") {
 		next.body[0] = exportedLike(old.body[0], next.body[0])
+	}
+	if !f.asks(forVisibility) {
+		next.body[0] = visibleLike(old.body[0], next.body[0])
 	}
 	switch {
 	case old.kind == class && next.kind == class && len(old.body) > 1:
@@ -133,7 +172,9 @@ func (f *fitter) revisePart(old, next part) part {
 		revised.body = slices.Concat(f.revise(head, nextHead, true), flatten(f.merge(members, nextMembers, margin)), end)
 	case isExportList(old):
 		revised.body = withItems(old.body, listItems(next.body))
-	case len(old.body) == 1 && len(next.body) == 1 || old.kind == function:
+	case old.kind == function:
+		revised.body = f.revise(old.body, f.completed(old, next.body), false)
+	case len(old.body) == 1 && len(next.body) == 1:
 		revised.body = f.revise(old.body, next.body, false)
 	default:
 		revised.body = f.revise(old.body, next.body, len(next.body) < len(old.body) && len(next.body) > 1)
@@ -172,7 +213,7 @@ func gapBefore(p part, above, old []part) []line {
 		return nil
 	case p.defines():
 		return usualGap(old)
-	case above[len(above)-1].kind == p.kind:
+	case above[len(above)-1].kind == p.kind && len(p.body) == 1:
 		return nil
 	}
 	return []line{{}}

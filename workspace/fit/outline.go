@@ -29,6 +29,8 @@ type part struct {
 	name string
 	// owner is the receiver's type, for a Go method.
 	owner string
+	// fitted marks a part of the file that stands in for some of the reply, whose changes it already has.
+	fitted bool
 }
 
 func (p part) defines() bool { return p.kind >= record }
@@ -36,51 +38,6 @@ func (p part) defines() bool { return p.kind >= record }
 func (p part) lines() []line { return slices.Concat(p.lead, p.body) }
 
 func (p part) margin() string { return p.body[0].indent() }
-
-const modifiers = `^\s*(?:(?:export|default|async|pub(?:\([a-z]+\))?|public|private|protected|internal|` +
-	`static|final|abstract|local|unsafe) +)*`
-
-// heads recognise a part by its first line. The first that matches counts, and its last group is the name.
-var heads = sync.OnceValue(func() []head {
-	pattern := regexp.MustCompile
-	return []head{
-		{imports, pattern(`^\s*(?:(?:import|package|use|using|require) [^=]*$|from +\S+ +import\b|#include)()`)},
-		{imports, pattern(`^\s*(?:const|let|var) .*= *require\(()`)},
-		{variable, pattern(`^\s*(export) *\{`)},
-		{class, pattern(modifiers + `(?:class|trait|module|namespace|object|impl(?:<.*?>)?(?: +\S+ +for)?) +(\w+)`)},
-		{record, pattern(modifiers + `(?:struct|type|interface|enum) +(\w+)[^(]*$`)},
-		{function, pattern(modifiers + `(?:func *\(\w* *\*?(\w+)[^)]*\) *|(?:func|def|fn|fun|function\*?|sub) +)([\w.]+)`)},
-		{function, pattern(modifiers + `(?:(?:const|let|var) +)?([\w.]+)(?::[^=]*)? *= *(?:async +)?(?:function\b|\([^)]*\)[^=]*=>|\w+ *=>)`)},
-		{variable, pattern(modifiers + `(?:(?:const|let|var|val) +)?([\w.]+)(?: *:[^=]+| +[\w.*\[\]]+)? *=(?:[^=]|$)`)},
-		{function, pattern(modifiers + `(?:[\w:<>\[\],]+[ *&]+)*(\w+) *\([^;()]*\)[^;()=]*\{(?:.*\})?\s*$`)},
-	}
-})
-
-type head struct {
-	kind    kind
-	pattern *regexp.Regexp
-}
-
-var controlWords = []string{"if", "for", "while", "switch", "catch", "func", "function", "match", "return", "with"}
-
-// identify sets the part's kind and name. A brace on a line of its own counts as the end of the head.
-func (p *part) identify() {
-	first := p.body[0].code()
-	if len(p.body) > 1 && strings.TrimSpace(p.body[1].text) == "{" {
-		first += " {"
-	}
-	for _, h := range heads() {
-		groups := h.pattern.FindStringSubmatch(first)
-		if groups == nil || slices.Contains(controlWords, groups[len(groups)-1]) {
-			continue
-		}
-		p.kind, p.name = h.kind, groups[len(groups)-1]
-		if len(groups) > 2 {
-			p.owner = groups[1]
-		}
-		return
-	}
-}
 
 // outline cuts lines into parts, by their indentation. Blank lines at the end belong to no part.
 func outline(lines []line) (parts []part) {
@@ -136,7 +93,7 @@ func bodyLength(lines []line) int {
 			if deeper && length == i+1 && isIndentedRemark(l, lines[0]) {
 				length = i + 2
 			}
-		case deeper, len(l.indent()) == margin && continuation().MatchString(code):
+		case deeper, i == 0 && startsWithReturnType(lines), len(l.indent()) == margin && continuation().MatchString(code):
 			length = i + 2
 		default:
 			return length
@@ -159,7 +116,8 @@ func isIndentedRemark(l, head line) bool {
 // open splits a class into its head, its members and its closing lines.
 func (p part) open() (head []line, members []part, end []line) {
 	shallow := func(l line) bool { return !l.blank() && !l.inside && len(l.indent()) <= len(p.margin()) }
-	head, inner := cut(p.body, shallow)
+	below, inner := cut(p.body[1:], shallow)
+	head = p.body[:1+len(below)]
 	members = outline(inner)
 	if n := len(inner); n > 0 && shallow(inner[n-1]) {
 		members = outline(inner[:n-1])

@@ -26,7 +26,7 @@ type Block struct {
 var fileTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<file\b([^>\n]*)>\n(.*?)</file>`) })
 
 // Blocks returns the code of a reply: its fenced blocks, or else what it has in <file> tags,
-// or else all of it if it starts with a definition.
+// or else all of it from its first import or definition.
 func Blocks(reply string) (blocks []Block) {
 	source := []byte(reply)
 	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -41,11 +41,29 @@ func Blocks(reply string) (blocks []Block) {
 	for _, groups := range fileTag().FindAllStringSubmatch(reply, -1) {
 		blocks = append(blocks, Block{Label: groups[1], Code: groups[2]})
 	}
-	if found := Definitions("", reply); len(blocks) == 0 && len(found) > 0 && found[0].First == 1 && found[0].Last > 1 {
-		return []Block{{Code: reply, Open: true}}
+	if len(blocks) > 0 {
+		return blocks
 	}
-	return blocks
+	return unfenced(reply)
 }
+
+// unfenced returns the code of a reply that marks none, if it has a definition of several lines.
+func unfenced(reply string) []Block {
+	parts := outline(dialect{comment: "//"}.split(reply))
+	isCode := func(p part) bool { return p.defines() && len(p.body) > 1 && strings.ContainsAny(codeOf(p.body), "({=") }
+	if !slices.ContainsFunc(parts, isCode) {
+		return nil
+	}
+	start := slices.IndexFunc(parts, func(p part) bool { return p.kind != statement })
+	return []Block{{Code: join(flatten(parts[start:])), Label: join(flatten(parts[:start])), Open: true}}
+}
+
+var alternative = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\W*(?:or|alternatively|another (?:way|option|approach)|if you (?:prefer|would rather))\b`)
+})
+
+// IsAlternative reports whether the reply offers the block in place of an earlier one.
+func (b Block) IsAlternative() bool { return alternative().MatchString(b.Label) }
 
 func blockOf(fenced *ast.FencedCodeBlock, source []byte) Block {
 	lines := fenced.Lines()
@@ -67,13 +85,16 @@ var languages = map[string]string{
 	"javascript js jsx typescript ts tsx":    "js jsx mjs cjs ts tsx mts cts html vue svelte",
 	"sh bash zsh shell console powershell":   "sh bash zsh ps1",
 	"json":                                   "json jsonc",
-	"output diff patch":                      "diff patch",
+	"output":                                 "",
 	"yaml yml":                               "yaml yml",
 	"rust java c cpp csharp ruby php kotlin": "rs java c h cc cpp hpp cs rb php kt",
 }
 
 func (b Block) suits(file string) bool {
 	extension := dialectOf(file).extension
+	if b.Language == "diff" || b.Language == "patch" {
+		return IsDiff(file, b.Code) || extension == "diff" || extension == "patch"
+	}
 	for names, extensions := range languages {
 		if slices.Contains(strings.Fields(names), b.Language) {
 			return slices.Contains(strings.Fields(extensions), extension)
@@ -96,13 +117,46 @@ func (b Block) Target(files []File) int {
 		d := dialectOf(f.Path)
 		ours := names(outline(d.split(f.Text)))
 		shared := slices.DeleteFunc(names(outline(d.split(b.Code))), func(name string) bool { return !slices.Contains(ours, name) })
-		const heading = 4 // words
 		rank := []int{b.mentions(f.Path, heading), len(shared), -min(len(f.Text), 1), b.mentions(f.Path, len(b.Label))}
 		if slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = i, rank
 		}
 	}
 	return best
+}
+
+// heading is the most words of a line that only names a file.
+const heading = 4
+
+// Split cuts a block that has the code of several files into one for each. A file's code starts at a comment that names it.
+// In a block with no heading, a definition that only one file has is that file's.
+func (b Block) Split(files []File) (blocks []Block) {
+	target := b.Target(files)
+	if target < 0 || len(files) == 1 || dialectOf(files[target].Path).flat || IsDiff(files[target].Path, b.Code) {
+		return []Block{b}
+	}
+	d := dialectOf(files[target].Path)
+	isHeaded := b.mentions(files[target].Path, heading) > 0
+	code := make([]string, len(files))
+	for _, p := range outline(d.split(b.Code)) {
+		if first := p.lines()[0]; first.isComment() {
+			if i := slices.IndexFunc(files, func(f File) bool { return Block{Label: first.text}.mentions(f.Path, heading) > 0 }); i >= 0 {
+				target, isHeaded = i, true
+			}
+		}
+		home := target
+		defines := func(f File) bool { return b.suits(f.Path) && slices.Contains(names(outline(d.split(f.Text))), p.name) }
+		if i := slices.IndexFunc(files, defines); i >= 0 && !isHeaded && p.defines() && !defines(files[target]) {
+			home = i
+		}
+		code[home] += join(flatten([]part{p}))
+	}
+	for i, f := range files {
+		if code[i] != "" {
+			blocks = append(blocks, Block{Code: strings.TrimLeft(code[i], "\n"), Language: b.Language, Label: f.Path})
+		}
+	}
+	return blocks
 }
 
 // mentions returns 2 if a line of the label, of at most that many words, has the file's path, and 1 if it has its name.

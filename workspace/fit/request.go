@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Request is what the user asked for. It decides which of a reply's changes are slips.
@@ -26,6 +27,7 @@ const (
 	forEverything topic = "everywhere functions methods callers"
 	forStatements topic = "call print log invoke register"
 	forExporting  topic = "export exports exported unexport"
+	forVisibility topic = "pub public private protected visibility"
 	forMethods    topic = "method methods"
 )
 
@@ -42,7 +44,18 @@ type wording struct {
 
 func (r Request) wording() wording {
 	prose := fileName().ReplaceAllString(r.Text, "")
+	prose = strings.Map(func(r rune) rune {
+		if JoinsWords(r) {
+			return ' '
+		}
+		return r
+	}, prose)
 	return wording{Request: r, words: words(prose), lower: words(strings.ToLower(prose))}
+}
+
+// JoinsWords reports whether r is of a script that puts no space between its words and a name from code.
+func JoinsWords(r rune) bool {
+	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
 func (w wording) asks(t topic) bool {
@@ -56,6 +69,9 @@ func (w wording) asks(t topic) bool {
 
 // names reports whether the request is about the definition or variable of that name.
 func (w wording) names(name string) bool {
+	if name == "" {
+		return false
+	}
 	name = name[strings.LastIndexByte(name, '.')+1:]
 	return slices.Contains(w.words, name) || slices.Contains(w.Subjects, name)
 }
@@ -77,15 +93,10 @@ func (w wording) hintsAt(name string) bool {
 	return false
 }
 
-// removes reports whether the request says in so many words to remove name itself.
-func (w wording) removes(name string) bool {
-	if !w.asks(forRemoval) || !slices.Contains(w.words, name) {
-		return false
-	}
-	const noun = `(?: (?:function|method|class|type|constant|variable|field|key|setting|line|entry))?`
-	pattern := `(?i:remove|delete|drop)(?: the)?(?: unused| old| dead)?` + noun + " `?" + regexp.QuoteMeta(name) + "(?:\\(\\))?`?" + noun +
-		`(?:[.,;!]?$|[.,;] | (?:from|in|and|because|since|as)\b)`
-	return regexp.MustCompile(pattern).MatchString(strings.TrimSpace(w.Text))
+// adds reports whether the request says in so many words to add something of that name.
+func (w wording) adds(name string) bool {
+	pattern := `(?i:add|create|write)(?: an?)?(?: new)?` + noun + "(?: called| named)? `?" + regexp.QuoteMeta(name) + `\b`
+	return w.names(name) && regexp.MustCompile(pattern).MatchString(w.Text)
 }
 
 // Named returns the definitions of a text that the request is about. A class gives way to those of its methods that are.

@@ -50,10 +50,6 @@ func all(lines []line, test func(line) bool) bool {
 	return !slices.ContainsFunc(lines, func(l line) bool { return !test(l) })
 }
 
-func isPlaceholder(l line) bool {
-	return strings.TrimSpace(l.code()) == "..." || text.IsPlaceholder(l.text)
-}
-
 // resolve returns the lines that a hunk should have.
 func (f *fitter) resolve(h hunk, partial bool) []line {
 	if at := slices.IndexFunc(h.next, isPlaceholder); at >= 0 {

@@ -2,11 +2,12 @@ package fit
 
 import (
 	"cmp"
-	"pillion/workspace/text"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"pillion/workspace/text"
 )
 
 // withoutSlips drops the changes that the request gives no reason for.
@@ -30,6 +31,36 @@ func (f *fitter) withoutSlips(old []part, changes []change) (kept []change) {
 		}
 		return true
 	})
+}
+
+// withoutNamesakes drops the changes to a type's method if the request names another type that has one of that name.
+func (f *fitter) withoutNamesakes(old []part, changes []change) []change {
+	var meant []string
+	for _, p := range old {
+		if typeName, methods := f.namedMethods(p); f.names(typeName) {
+			meant = append(meant, methods...)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c change) bool {
+		typeName, methods := f.namedMethods(c.part)
+		if c.old < 0 || f.Sweeps() || f.names(typeName) || len(methods) != 1 || !slices.Contains(meant, methods[0]) {
+			return false
+		}
+		f.slips = append(f.slips, typeName+"."+methods[0])
+		return true
+	})
+}
+
+// namedMethods returns the type that a part is or belongs to, and those of the part's methods that the request names.
+func (f *fitter) namedMethods(p part) (typeName string, methods []string) {
+	switch {
+	case p.owner != "":
+		typeName, methods = p.owner, []string{p.name}
+	case p.kind == class:
+		typeName, methods = p.name, names([]part{p})[1:]
+	}
+	methods = slices.DeleteFunc(methods, func(name string) bool { return !f.names(name) })
+	return typeName, slices.Compact(methods)
 }
 
 // isExample reports whether a change seems only to show the code in use.

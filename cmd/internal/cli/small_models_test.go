@@ -32,6 +32,9 @@ func TestASmallModelEditsTheFileThatIsNamed(t *testing.T) {
 			"<file path=\"util.py\">\n1\tdef mean(xs):\n2\t    return sum(xs) / len(xs) if xs else 0\n</file>")},
 		"before, after and an example": {llmtest.Text(
 			"It was:\n" + echo + "\nNow:\n" + meanReply + "\nTry:\n```python\nprint(mean([]))\n```\n```bash\npython util.py\n```")},
+		"a diff":              {llmtest.Text("```diff\n-    return sum(xs) / len(xs)\n+    return sum(xs) / len(xs) if xs else 0\n```")},
+		"no fence":            {llmtest.Text("Sure! Here it is:\n\n" + meanAfter + "\nIt now returns 0.")},
+		"an alternative":      {llmtest.Text(meanReply + "\nOr you could raise:\n```python\ndef mean(xs):\n    raise ValueError()\n```")},
 		"an echo at first":    {llmtest.Text(echo), llmtest.Text(meanReply)},
 		"cut after its code":  {llmtest.Text(meanReply + "\n```python\ndef last(xs):\n    ret").Truncated()},
 		"cut within its code": {llmtest.Text("```python\ndef mean(xs):\n    return su").Truncated(), llmtest.Text(meanReply)},
@@ -47,6 +50,40 @@ func TestASmallModelEditsTheFileThatIsNamed(t *testing.T) {
 				wantIn(t, request.Last().Text, meanBefore, meanPrompt)
 				wantNotIn(t, request.Body, "<file", `1\t`, "final")
 			}
+		})
+	}
+}
+
+func TestASmallModelEditsTwoFiles(t *testing.T) {
+	const one, two = "def one():\n    return 10\n", "def two():\n    return 20\n"
+	before := map[string]string{"a.py": "def one():\n    return 1\n", "b.py": "def two():\n    return 2\n"}
+	for name, c := range map[string]struct{ code, b, warning string }{
+		"in one block, with their names": {code: "# a.py\n" + one + "\n# b.py\n" + two, b: two},
+		"in one block, without":          {code: one + "\n" + two, b: two},
+		"only the first":                 {code: one, b: before["b.py"], warning: "made no change to b.py"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, before)
+			u.smallModel(llmtest.Text("```python\n" + c.code + "```"))
+			u.run("ask", "-N", "Make the results in a.py and b.py ten times as large").ok(c.warning)
+			u.wantTree(map[string]string{"a.py": one, "b.py": c.b})
+		})
+	}
+}
+
+func TestASmallModelTakesRequestsInOtherLanguages(t *testing.T) {
+	for prompt, c := range map[string]struct{ reply, want, warning string }{
+		"修改util.py中的mean函数，空列表返回0":         {reply: meanReply, want: meanAfter},
+		"Añade una función last a util.py": {reply: "```python" + belowMean + "```", want: meanBefore + belowMean[1:]},
+		"Arregla mean en util.py":          {reply: "Listo.", want: meanBefore, warning: "no file was changed"},
+	} {
+		t.Run(prompt, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, map[string]string{"util.py": meanBefore})
+			u.smallModel(llmtest.Text(c.reply))
+			u.run("ask", "-N", prompt).ok(c.warning)
+			u.wantTree(map[string]string{"util.py": c.want})
 		})
 	}
 }
@@ -150,5 +187,31 @@ func TestASmallModelInAnEditor(t *testing.T) {
 	e.Done(e.Do("pillion.accept"))
 	if got := e.Text("util.py"); got != meanAfter+belowMean {
 		t.Errorf("want the selected function that the answer left out to stay, got:\n%s", got)
+	}
+}
+
+func TestASmallModelsAnswerDeletesNoSelectedFunction(t *testing.T) {
+	const first = "def first(xs):\n    return xs[0]\n"
+	for name, c := range map[string]struct{ selection, prompt, code, want string }{
+		"a new function": {meanBefore, "add a function for the first item", first, meanBefore + belowMean + "\n\n" + first},
+		"one line":       {meanBefore, "handle an empty list", "return sum(xs) / len(xs) if xs else 0\n", meanAfter + belowMean},
+		"a diff": {
+			"    return sum(xs) / len(xs)\n", "handle an empty list",
+			"-    return sum(xs) / len(xs)\n+    return sum(xs) / len(xs) if xs else 0\n", meanAfter + belowMean,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, map[string]string{"util.py": meanBefore + belowMean})
+			u.smallModel(llmtest.Text("```python\n" + c.code + "```"))
+			e := lsptest.Launch(t, lsptest.Helix(), u.command("lsp"), lsptest.Options{Folders: []string{u.dir}})
+			e.Open("util.py")
+			place := e.Select("util.py", c.selection)
+			e.Ended(e.Do("pillion.ask", lsptest.Object{"uri": lsptest.URI(e.Abs("util.py")), "range": place, "prompt": c.prompt}))
+			e.Done(e.Do("pillion.accept"))
+			if got := e.Text("util.py"); got != c.want {
+				t.Errorf("got:\n%s", got)
+			}
+		})
 	}
 }
