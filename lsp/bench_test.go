@@ -2,8 +2,6 @@ package lsp_test
 
 import (
 	"fmt"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -117,25 +115,6 @@ func BenchmarkInitialize(b *testing.B) {
 	}
 	testenv.Binary(b)
 	testenv.Versus(b, "empty", start(w.root), start(empty))
-}
-
-// BenchmarkIdle reports the resident memory of a server with one open file.
-func BenchmarkIdle(b *testing.B) {
-	if runtime.GOOS != "linux" {
-		b.Skip("it reads /proc")
-	}
-	w := newWorld(b, files{"a.go": "package a\n"})
-	var resident int
-	for b.Loop() {
-		r, pid, stop := w.launch(w.root)
-		r.send(notification("textDocument/didOpen", fmt.Sprintf(`{"textDocument":{"uri":%q,"text":"package a\n"}}`, w.uri("a.go"))))
-		r.execute("pillion.status", "")
-		if _, err := fmt.Sscan(read(b, fmt.Sprintf("/proc/%d/statm", pid)), new(int), &resident); err != nil {
-			b.Fatal(err)
-		}
-		stop()
-	}
-	b.ReportMetric(float64(resident*os.Getpagesize())/(1<<20), "RSS-MiB")
 }
 
 // BenchmarkAccept accepts, through the editor, ten hunks in each of many files
