@@ -137,7 +137,7 @@ func Stage(ctx context.Context, e *project.Env, args StageArgs) (*StageResult, e
 }
 
 // warnOfShadow says where a command fared otherwise than it would have on the real files.
-func warnOfShadow(e *project.Env, o shell.Outcome, command string) {
+func warnOfShadow(e *project.Env, o shell.Result, command string) {
 	if len(o.Discarded) > 0 {
 		e.Warn("a proposal holds no ignored or secret files, so the changes to these were dropped: " + shell.List(o.Discarded, ", "))
 	}
@@ -161,7 +161,7 @@ func warnOfShadow(e *project.Env, o shell.Outcome, command string) {
 	}
 }
 
-func stageFailure(o shell.Outcome, command string, quoteOutput bool) error {
+func stageFailure(o shell.Result, command string, quoteOutput bool) error {
 	switch {
 	case o.TimedOut:
 		return fmt.Errorf("`%s` %s, so its work may be half done; check-timeout sets the limit", command, o.Status())

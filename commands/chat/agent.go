@@ -17,8 +17,8 @@ type turnAgent interface {
 	// Send has the agent work on a message until it is done. Its edits are then in the
 	// turn's draft, also after an error.
 	Send(context.Context, llm.Message) error
-	// Outcome is what the messages since Prepare have produced.
-	Outcome() agent.Outcome
+	// Result is what the messages since Prepare have produced.
+	Result() agent.Result
 	// Close ends what the agent keeps running between turns.
 	Close() error
 }
@@ -78,7 +78,7 @@ func (a *ownAgent) Prepare(ctx context.Context, t *turn) (err error) {
 	}
 	loop.BeforeRequest, loop.Changed, loop.Hid = t.checkpoint, t.changedPaths, t.draft.RefuseStandIns
 	loop.Touched = func(paths []string) string { return t.nestedInstructions(append(paths, t.changedPaths()...)) }
-	loop.Outcome = agent.Outcome{}
+	loop.Result = agent.Result{}
 	t.viewer.Limit(loop.ResultLimit())
 	loop.Tools = t.tools(ctx, t.gate)
 	loop.Guide = &t.rewrites.guide
@@ -95,6 +95,6 @@ func (a *ownAgent) Send(ctx context.Context, message llm.Message) error {
 	return a.loop.Turn(ctx, message)
 }
 
-func (a *ownAgent) Outcome() agent.Outcome { return a.loop.Outcome }
+func (a *ownAgent) Result() agent.Result { return a.loop.Result }
 
 func (a *ownAgent) Close() error { return nil }

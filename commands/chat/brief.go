@@ -25,12 +25,12 @@ const (
 
 // brief is a user's message as data: what the request is about, then the request.
 type brief struct {
-	recap   string       // what became of earlier edits
-	current *tools.View  // the file that the user is in
-	place   string       // where in it they are, and what other tools say of that
-	rewrite bool         // the answer may be the selection's new text
-	files   []tools.View // that the request names
-	extras  []string     // the other attachments, as text
+	recap   string          // what became of earlier edits
+	current *tools.Excerpt  // the file that the user is in
+	place   string          // where in it they are, and what other tools say of that
+	rewrite bool            // the answer may be the selection's new text
+	files   []tools.Excerpt // that the request names
+	extras  []string        // the other attachments, as text
 	request string
 	images  []llm.Image
 	// imageNotes says what the pictures are, or what they show to a model that cannot see.
@@ -85,7 +85,7 @@ func (b *brief) attach(kind event.AttachmentKind, name string) {
 
 // String words the brief for a model with tools, which edits by what it sees here.
 func (b *brief) String() string {
-	quote := func(view tools.View) string {
+	quote := func(view tools.Excerpt) string {
 		return fmt.Sprintf("<file path=%q>\n%s\n</file>\n\n", view.Path, strings.TrimSuffix(view.String(), "\n"))
 	}
 	var files strings.Builder
@@ -174,16 +174,16 @@ func (b *brief) addLookups(events []event.Event) {
 }
 
 // focus shows the file that the user is in, around the selection.
-func focus(viewer *tools.Viewer, place project.Place) (tools.View, error) {
+func focus(viewer *tools.Viewer, place project.Place) (tools.Excerpt, error) {
 	file, err := viewer.Draft().Read(place.Path)
 	if err != nil {
-		return tools.View{}, err
+		return tools.Excerpt{}, err
 	}
 	lines := place.Lines
 	if place.Comment != nil && lines != nil {
 		lines = &place.Comment.Lines
 	}
-	short := strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < tools.MaxViewBytes/2
+	short := strings.Count(file.Text, "\n") <= wholeFileLines && len(file.Text) < tools.MaxExcerptBytes/2
 	if lines == nil || short {
 		return viewer.Show(place.Path, 0, 0)
 	}

@@ -172,7 +172,7 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 
 // meta returns what a proposal of the draft says about itself, apart from its verdict.
 func (t *turn) meta(ctx context.Context) proposal.Meta {
-	out := t.agent.Outcome()
+	out := t.agent.Result()
 	meta := proposal.Meta{Summary: cmp.Or(out.Final, t.subject()), Session: t.session.ID, Comment: t.state.Comment}
 	meta.Pictures, meta.Restorable = t.eyes.Pictures(ctx, t.base), t.undecided
 	if t.web != nil {

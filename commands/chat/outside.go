@@ -33,17 +33,17 @@ type outsideAgent struct {
 	outsideProcess
 
 	// These belong to the running turn.
-	turn    *turn
-	tools   []tools.Tool
-	outcome agent.Outcome
-	once    event.Sink // drops a warning that the turn has had
+	turn   *turn
+	tools  []tools.Tool
+	result agent.Result
+	once   event.Sink // drops a warning that the turn has had
 
 	harvesting sync.Mutex
 }
 
 // Prepare starts the agent if need be, in a shadow that reads as the turn's draft does.
 func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
-	a.turn, a.outcome, a.once = t, agent.Outcome{}, warningOnce(t.Emit)
+	a.turn, a.result, a.once = t, agent.Result{}, warningOnce(t.Emit)
 	if a.turnsSeen != len(t.session.Turns) || a.session != t.state.AgentSession {
 		a.end(t.Emit) // the conversation went on in another process
 	}
@@ -79,12 +79,12 @@ func (a *outsideAgent) Model() llm.Info {
 	return info
 }
 
-func (a *outsideAgent) Outcome() agent.Outcome { return a.outcome }
+func (a *outsideAgent) Result() agent.Result { return a.result }
 
 // Send keeps the message and the answer in the session too, so that any agent can take the next turn.
 func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 	t := a.turn
-	if a.outcome.Requests > 0 { // the verdict took time, and may have changed the draft
+	if a.result.Requests > 0 { // the verdict took time, and may have changed the draft
 		if err := a.ready(ctx); err != nil {
 			return err
 		}
@@ -101,14 +101,14 @@ func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 		a.server.Use(sending, a.tools)
 	}
 
-	said := len(a.outcome.Text)
+	said := len(a.result.Text)
 	err := a.client.Prompt(sending, a.worded(message), acp.Turn{
 		ID: fmt.Sprint("a", len(t.session.Messages)), Model: a.Model().String(), Dir: a.root,
-		Emit: t.warmingSink(t.Emit), Outcome: &a.outcome,
+		Emit: t.warmingSink(t.Emit), Result: &a.result,
 		Permit: a.permit, Worked: a.harvestSoFar, Inbox: a.inbox, Mail: t.conversation.mail,
 	})
 	a.keepChoices()
-	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.outcome.Text[said:]), "(no answer)")}
+	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.result.Text[said:]), "(no answer)")}
 	return errors.Join(err, a.harvest(acp.Work{}), t.session.Add(answer))
 }
 
@@ -128,7 +128,7 @@ func (a *outsideAgent) keepChoices() {
 func (a *outsideAgent) worded(m llm.Message) llm.Message {
 	t := a.turn
 	prompt := strings.TrimSpace(secret.Hide(t.args.Prompt))
-	if a.outcome.Requests == 0 && a.isCommand(prompt) {
+	if a.result.Requests == 0 && a.isCommand(prompt) {
 		before, _, _ := strings.Cut(m.Text, prompt)
 		a.untold += before
 		m.Text = prompt

@@ -156,7 +156,7 @@ func (a *outsideAgent) ready(ctx context.Context) error {
 	return a.client.SandboxError() // which is so likely in a mirror that no request is spent on it
 }
 
-func (a *outsideAgent) start(ctx context.Context, view *shadow.Session) error {
+func (a *outsideAgent) start(ctx context.Context, view *shadow.View) error {
 	t, name := a.turn, a.entry.Name
 	if mechanism, _ := view.Mechanism(); mechanism == shadow.Mirror && a.shell.Shadow().Guard() == "" {
 		q := policy.Question{Title: "Start an agent, which this system cannot keep from your files", Detail: name, Always: "starting " + name}

@@ -61,12 +61,12 @@ func (t *turn) send(ctx context.Context, message llm.Message) error {
 
 // insistOnJSON asks once more if the answer is not JSON, or if the work ended without one, as on an edit's summary.
 func (t *turn) insistOnJSON(ctx context.Context) error {
-	isJSON := func() bool { return json.Valid([]byte(t.agent.Outcome().Last)) }
+	isJSON := func() bool { return json.Valid([]byte(t.agent.Result().Last)) }
 	if isJSON() {
 		return nil
 	}
 	request := "Now give your answer, as one JSON object and nothing else."
-	if strings.TrimSpace(t.agent.Outcome().Last) != "" {
+	if strings.TrimSpace(t.agent.Result().Last) != "" {
 		t.Warn("the answer is not JSON; asking again")
 		request = "That is not valid JSON. Give the answer again, as one JSON object and nothing else."
 	}

@@ -42,14 +42,14 @@ type rewrites struct {
 func (t *turn) sendForCode(ctx context.Context, message llm.Message) error {
 	r := &t.rewrites
 	for {
-		before := t.agent.Outcome()
+		before := t.agent.Result()
 		err := t.agent.Send(ctx, message)
 		truncated := errors.Is(err, agent.ErrTruncated)
 		if err != nil && !truncated {
 			return err
 		}
 		// A model with tools that has used one has chosen what to edit.
-		if out := t.agent.Outcome(); len(out.Calls) == 0 || len(out.Calls) == len(before.Calls) && !t.agent.Model().Tools {
+		if out := t.agent.Result(); len(out.Calls) == 0 || len(out.Calls) == len(before.Calls) && !t.agent.Model().Tools {
 			answer := strings.TrimPrefix(out.Text, before.Text) // several replies, if the user has steered
 			if r.selecting {
 				answer = out.Last
@@ -189,7 +189,7 @@ func (t *turn) takeCode(shown workspace.File, code string) error {
 
 // confirmEdit says so if a request for an edit has ended with none.
 func (t *turn) confirmEdit() error {
-	r, out := &t.rewrites, t.agent.Outcome()
+	r, out := &t.rewrites, t.agent.Result()
 	hasTools := t.agent.Model().Tools
 	hasCode := len(fit.Blocks(out.Last)) > 0
 	switch {

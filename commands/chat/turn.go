@@ -214,7 +214,7 @@ func whyIncomplete(end event.TurnEnd, err error) string {
 }
 
 func (t *turn) result(end event.TurnEnd) *AskResult {
-	out := t.agent.Outcome()
+	out := t.agent.Result()
 	r := &AskResult{
 		Answer: out.Text, Plan: t.args.plans(), Session: t.session.ID, Model: t.agent.Model().String(),
 		Proposal: t.proposal, Applied: t.applied,

@@ -102,14 +102,14 @@ func Merge(path, yaml string) error {
 	return Edit(path, Starter, func(doc *yamledit.Document) error { return doc.Merge(nil, patch) })
 }
 
-// A Change sets the key at Path to a string or a bool, or removes it for nil.
-type Change struct {
+// An Assignment sets the key at Path to a string or a bool, or removes it for nil.
+type Assignment struct {
 	Path  []string
 	Value any
 }
 
 // Apply makes several changes to the settings file at path, all or none.
-func Apply(path string, changes []Change) error {
+func Apply(path string, changes []Assignment) error {
 	return Edit(path, Starter, func(doc *yamledit.Document) error {
 		for _, c := range changes {
 			var value *yamledit.Node

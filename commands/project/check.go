@@ -89,16 +89,16 @@ func (c *checker) verdict(ctx context.Context, d *workspace.Draft) (*proposal.Ch
 }
 
 // runWithInstalls runs the check against the packages that the job's shell has installed.
-func (c *checker) runWithInstalls(ctx context.Context, d *workspace.Draft) (shell.Outcome, error) {
+func (c *checker) runWithInstalls(ctx context.Context, d *workspace.Draft) (shell.Result, error) {
 	options, err := c.Shell.Lend(ctx, d, c.options())
 	if errors.Is(err, shell.ErrEditedPackages) {
-		return shell.Outcome{}, fmt.Errorf("%s%w; remove those packages and install them again", notInstalled, err)
+		return shell.Result{}, fmt.Errorf("%s%w; remove those packages and install them again", notInstalled, err)
 	}
 	if err != nil {
-		return shell.Outcome{}, err
+		return shell.Result{}, err
 	}
 	if why := c.Shell.Uninstalled(d, c.command); why != "" {
-		return shell.Outcome{}, errors.New(notInstalled + why)
+		return shell.Result{}, errors.New(notInstalled + why)
 	}
 	return c.run(ctx, d, options)
 }
@@ -115,22 +115,22 @@ func NeedsInstall(check *proposal.Check) bool {
 	return check.Outcome == proposal.NotRun && strings.HasPrefix(check.Output, notInstalled)
 }
 
-func (c *checker) run(ctx context.Context, d *workspace.Draft, options shadow.Options) (shell.Outcome, error) {
-	session, err := c.NewShadow().Open(ctx, options)
+func (c *checker) run(ctx context.Context, d *workspace.Draft, options shadow.Options) (shell.Result, error) {
+	view, err := c.NewShadow().Open(ctx, options)
 	if err != nil {
-		return shell.Outcome{}, err
+		return shell.Result{}, err
 	}
-	defer session.Close()
-	if doubt := session.Doubt(); doubt != "" {
-		return shell.Outcome{}, errors.New("the edits might not be what is tested: " + doubt)
+	defer view.Close()
+	if doubt := view.Doubt(); doubt != "" {
+		return shell.Result{}, errors.New("the edits might not be what is tested: " + doubt)
 	}
-	if !session.Sealed() {
+	if !view.Sealed() {
 		if err := c.trustUnsealed(ctx); err != nil {
-			return shell.Outcome{}, err
+			return shell.Result{}, err
 		}
 	}
 	limits := shell.Limits{Timeout: c.Config.CheckTimeout, MaxOutput: 4 * checkOutput}
-	o, err := shell.Run(ctx, session, d, shadow.Command{Script: c.command, Strict: true}, limits)
+	o, err := shell.Run(ctx, view, d, shadow.Command{Script: c.command, Strict: true}, limits)
 	if o.Redacted {
 		d.RefuseStandIns()
 	}
@@ -150,7 +150,7 @@ func (c *checker) trustUnsealed(ctx context.Context) error {
 	return err
 }
 
-func (c *checker) describe(o shell.Outcome) *proposal.Check {
+func (c *checker) describe(o shell.Result) *proposal.Check {
 	check := &proposal.Check{
 		Command: c.command, Outcome: outcomeOf(o), ExitCode: o.ExitCode, Hidden: o.Hidden,
 		Seconds: float64(o.Duration.Milliseconds()) / 1000,
@@ -165,7 +165,7 @@ func (c *checker) describe(o shell.Outcome) *proposal.Check {
 	return check
 }
 
-func outcomeOf(o shell.Outcome) proposal.Outcome {
+func outcomeOf(o shell.Result) proposal.Outcome {
 	switch {
 	case o.Succeeded():
 		return proposal.Passed

@@ -43,8 +43,8 @@ func portOf(address *url.URL) int {
 	return port
 }
 
-// openShadow returns the session that commands run in, or nil if none has run.
-func (e *Eyes) openShadow(ctx context.Context) (*shadow.Session, error) {
+// openShadow returns the view that commands run in, or nil if none has run.
+func (e *Eyes) openShadow(ctx context.Context) (*shadow.View, error) {
 	if e.Shell == nil || !e.Shell.IsOpen() {
 		return nil, nil
 	}
@@ -53,22 +53,22 @@ func (e *Eyes) openShadow(ctx context.Context) (*shadow.Session, error) {
 
 // renderOwn renders an HTML file or the page of a server in the shadow, with the draft's edits.
 func (e *Eyes) renderOwn(ctx context.Context, target tools.Target, w window) (*vision.Image, error) {
-	session, err := e.openShadow(ctx)
-	if err == nil && session != nil && target.Kind == tools.ShadowTarget {
-		_, err = session.Sync(ctx, e.Draft)
+	view, err := e.openShadow(ctx)
+	if err == nil && view != nil && target.Kind == tools.ShadowTarget {
+		_, err = view.Sync(ctx, e.Draft)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return e.render(ctx, target, w, session)
+	return e.render(ctx, target, w, view)
 }
 
 // render renders a page whose scripts nobody has approved. Unless the window has
-// network, they reach nothing but the page's files and the session, which may be nil.
-func (e *Eyes) render(ctx context.Context, target tools.Target, w window, session *shadow.Session) (*vision.Image, error) {
+// network, they reach nothing but the page's files and the view, which may be nil.
+func (e *Eyes) render(ctx context.Context, target tools.Target, w window, view *shadow.View) (*vision.Image, error) {
 	request := browser.Request{URL: target.Name, Width: w.width, Height: w.height, Offline: !w.network}
-	if session != nil {
-		request.Loopback = loopbackOf(session, target)
+	if view != nil {
+		request.Loopback = loopbackOf(view, target)
 	}
 	if target.Kind == tools.FileTarget {
 		rel, err := target.Draft.Workspace().Rel(target.Name)
@@ -77,35 +77,35 @@ func (e *Eyes) render(ctx context.Context, target tools.Target, w window, sessio
 		}
 		request.URL = rel
 		request.Files = project.SiteFiles(target.Draft)
-		if session != nil && target.Draft == e.Draft {
-			request.Files = withBuilt(ctx, request.Files, e.Draft.Workspace(), session)
+		if view != nil && target.Draft == e.Draft {
+			request.Files = withBuilt(ctx, request.Files, e.Draft.Workspace(), view)
 		}
 	}
 	return e.Env.RenderPage(ctx, request.URL, request)
 }
 
-// loopbackOf returns what dials a session's loopback for a page. That of an unsealed
-// session is the user's, of which the page gets only the port that was approved.
-func loopbackOf(session *shadow.Session, target tools.Target) func(context.Context, string, string) (net.Conn, error) {
+// loopbackOf returns what dials a view's loopback for a page. That of an unsealed
+// view is the user's, of which the page gets only the port that was approved.
+func loopbackOf(view *shadow.View, target tools.Target) func(context.Context, string, string) (net.Conn, error) {
 	approved := 0
 	if address, err := url.Parse(target.Name); err == nil && target.Kind == tools.ShadowTarget {
 		approved = portOf(address)
 	}
 	return func(ctx context.Context, _, address string) (net.Conn, error) {
 		port := portOf(&url.URL{Host: address})
-		if !session.Sealed() && port != approved {
+		if !view.Sealed() && port != approved {
 			return nil, browser.ErrOffline
 		}
-		return session.Dial(ctx, port)
+		return view.Dial(ctx, port)
 	}
 }
 
 // withBuilt adds the ignored files that commands have made, such as dist/index.html.
 // Those stay in the shadow and never join the draft.
-func withBuilt(ctx context.Context, files browser.Files, ws *workspace.Workspace, session *shadow.Session) browser.Files {
+func withBuilt(ctx context.Context, files browser.Files, ws *workspace.Workspace, view *shadow.View) browser.Files {
 	return func(name string) ([]byte, error) {
 		if ws.Ignorer().Ignored(name, false) && !ws.Secret(name) {
-			if data, ok := readInShadow(ctx, session, name); ok {
+			if data, ok := readInShadow(ctx, view, name); ok {
 				return data, nil
 			}
 		}
@@ -113,9 +113,9 @@ func withBuilt(ctx context.Context, files browser.Files, ws *workspace.Workspace
 	}
 }
 
-func readInShadow(ctx context.Context, session *shadow.Session, name string) (data []byte, ok bool) {
+func readInShadow(ctx context.Context, view *shadow.View, name string) (data []byte, ok bool) {
 	const maxFile = 64 << 20
-	cat, err := session.Start(shadow.Command{Argv: []string{"cat", "./" + name}})
+	cat, err := view.Start(shadow.Command{Argv: []string{"cat", "./" + name}})
 	if err != nil {
 		return nil, false
 	}

@@ -257,7 +257,7 @@ func (r *run) end(c *call) {
 	}
 	r.Emit(ended)
 	record := agent.ToolRecord{Name: ended.Name, Subject: ended.Subject, Note: ended.Note, Failed: ended.Failed}
-	r.Outcome.Calls = append(r.Outcome.Calls, record)
+	r.Result.Calls = append(r.Result.Calls, record)
 
 	if ended.Failed {
 		r.sandbox = cmp.Or(sandboxFailure(output), r.sandbox)

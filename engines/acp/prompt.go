@@ -27,8 +27,8 @@ type Turn struct {
 	// Dir is the workspace as the agent sees it.
 	Dir  string
 	Emit event.Sink
-	// Outcome is added to.
-	Outcome *agent.Outcome
+	// Result is added to.
+	Result *agent.Result
 	// Permit decides on a call that the agent asks about. With policy.ErrCancelled the prompt ends.
 	Permit func(context.Context, Call) error
 	// Worked is called after an edit, and when other calls that may have changed files have ended and none is open.
@@ -167,7 +167,7 @@ func (r *run) stopped(reason sdk.StopReason) error {
 	defer r.mu.Unlock()
 	name := r.client.agent.Name
 	if r.broken {
-		return fmt.Errorf("%s failed: %s", name, secret.Scrub(proc.Tail(strings.TrimSpace(r.Outcome.Last), maxTail)))
+		return fmt.Errorf("%s failed: %s", name, secret.Scrub(proc.Tail(strings.TrimSpace(r.Result.Last), maxTail)))
 	}
 	switch reason {
 	case sdk.StopReasonEndTurn:
@@ -191,7 +191,7 @@ func (r *run) stopped(reason sdk.StopReason) error {
 func (r *run) account(tokens *sdk.Usage, started time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.Outcome.Requests++
+	r.Result.Requests++
 	var total llm.Usage
 	if tokens != nil {
 		total.Cached, total.CacheWrite = int(valueOf(tokens.CachedReadTokens)), int(valueOf(tokens.CachedWriteTokens))
@@ -201,7 +201,7 @@ func (r *run) account(tokens *sdk.Usage, started time.Time) {
 	if total == (llm.Usage{}) {
 		return
 	}
-	r.Outcome.Usage.Add(total)
+	r.Result.Usage.Add(total)
 	if used := int(r.usage.Used); used > 0 && total.Input > used {
 		earlier := llm.Usage{Input: total.Input - used}
 		earlier.Cached = min(total.Cached, earlier.Input)

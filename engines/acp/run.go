@@ -29,7 +29,7 @@ type run struct {
 	answered chan struct{} // and this one soon after a question is answered
 	denied   atomic.Bool   // a call has been
 
-	mu         sync.Mutex // guards the rest, and Outcome
+	mu         sync.Mutex // guards the rest, and Result
 	finished   bool
 	calls      []*call
 	asking     int      // open questions
@@ -76,7 +76,7 @@ func (r *run) update(u sdk.SessionUpdate) {
 func (r *run) beginMessage() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.newMessage, r.broken, r.Outcome.Last = true, false, ""
+	r.newMessage, r.broken, r.Result.Last = true, false, ""
 	select {
 	case <-r.rests:
 	default:
@@ -89,14 +89,14 @@ func (r *run) say(text string) {
 		return
 	}
 	gap := ""
-	if r.newMessage && r.Outcome.Text != "" && !strings.HasSuffix(r.Outcome.Text, "\n\n") {
+	if r.newMessage && r.Result.Text != "" && !strings.HasSuffix(r.Result.Text, "\n\n") {
 		gap = "\n\n"
 	}
 	if r.newMessage {
-		r.newMessage, r.Outcome.Last = false, ""
+		r.newMessage, r.Result.Last = false, ""
 	}
-	r.Outcome.Text += gap + text
-	r.Outcome.Last = r.Outcome.Text[len(r.Outcome.Text)-len(r.Outcome.Last)-len(text):]
+	r.Result.Text += gap + text
+	r.Result.Last = r.Result.Text[len(r.Result.Text)-len(r.Result.Last)-len(text):]
 	r.Emit(event.Text{Text: gap + text})
 }
 

@@ -17,7 +17,7 @@ const probeTimeout = 20 * time.Second
 
 // ProbeSandbox starts a trial of the agent's sandbox, if it has a command for that.
 // The arguments and the environment are those that the agent was started with.
-func (c *Client) ProbeSandbox(view *shadow.Session, argv, env []string) {
+func (c *Client) ProbeSandbox(view *shadow.View, argv, env []string) {
 	if c.agent.probe == nil {
 		return
 	}

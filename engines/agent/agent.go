@@ -59,14 +59,14 @@ type Agent struct {
 	// Touched, if set, is told which files a round's calls named, and returns what the model should know of them.
 	Touched func(paths []string) string
 
-	// Outcome accumulates over turns, failed ones too.
-	Outcome Outcome
+	// Result accumulates over turns, failed ones too.
+	Result Result
 
 	tally tally // of the running Turn
 }
 
-// Outcome is what the turns so far have produced.
-type Outcome struct {
+// Result is what the turns so far have produced.
+type Result struct {
 	Text     string // everything that the model said
 	Last     string // its last message alone
 	Final    string // its one-line summary of an edit

@@ -218,8 +218,8 @@ func TestReadsRunSideBySide(t *testing.T) {
 		all.Wait() // returns only if the three are running at once
 		return tools.Result{}, nil
 	}
-	if err := ask(t, a, "go"); err != nil || len(a.Outcome.Calls) != 3 {
-		t.Fatal(err, a.Outcome.Calls)
+	if err := ask(t, a, "go"); err != nil || len(a.Result.Calls) != 3 {
+		t.Fatal(err, a.Result.Calls)
 	}
 }
 
@@ -233,8 +233,8 @@ func TestAFallbackKeepsTheHistoryAndRepeatsNoCall(t *testing.T) {
 	if err := ask(t, a, "go"); err != nil {
 		t.Fatal(err)
 	}
-	if want := "first\n\nwhole"; s.text != want || a.Outcome.Text != want || len(s.ran) != 1 {
-		t.Errorf("shown %q, kept %q, ran %v", s.text, a.Outcome.Text, s.ran)
+	if want := "first\n\nwhole"; s.text != want || a.Result.Text != want || len(s.ran) != 1 {
+		t.Errorf("shown %q, kept %q, ran %v", s.text, a.Result.Text, s.ran)
 	}
 	if got := backup.Requests()[0].Last().Results; len(got) != 1 {
 		t.Errorf("the fallback got the results %+v", got)

@@ -92,7 +92,7 @@ func (a *Agent) runAll(ctx context.Context, calls []llm.Call) []run {
 	}
 	_ = reads.Wait()
 	for _, r := range runs[:ran] {
-		a.Outcome.Calls = append(a.Outcome.Calls, r.record)
+		a.Result.Calls = append(a.Result.Calls, r.record)
 	}
 	return runs
 }

@@ -84,7 +84,7 @@ func (a *Agent) act(ctx context.Context, reply llm.Message) (next llm.Message, d
 	if final == "" {
 		return next, false, nil
 	}
-	a.Outcome.Final = final
+	a.Result.Final = final
 	next = a.withInbox(ctx, withText(next, a.tally.reminder()))
 	if next.Text != "" {
 		return next, false, nil
@@ -100,7 +100,7 @@ func (a *Agent) finish(ctx context.Context, reply llm.Reply) (next llm.Message, 
 	if !empty {
 		err = a.Session.Add(reply.Message)
 	}
-	acted := slices.ContainsFunc(a.Outcome.Calls, func(r ToolRecord) bool { return r.acted })
+	acted := slices.ContainsFunc(a.Result.Calls, func(r ToolRecord) bool { return r.acted })
 	switch {
 	case err != nil:
 	case reply.Truncated:

@@ -55,8 +55,8 @@ func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) 
 	started := time.Now()
 	reply, err := a.Model.Stream(ctx, req, llm.Events{Delta: r.add, Restart: r.restart, Warn: a.Emit.Warn})
 	if said := strings.TrimSpace(r.shown.String()); ctx.Err() != nil && err != nil && said != "" {
-		a.Outcome.Text += r.shown.String()
-		a.Outcome.Last = said
+		a.Result.Text += r.shown.String()
+		a.Result.Last = said
 		err = errors.Join(err, a.keepAsText(llm.Message{Text: said}, "[cut off]"))
 	}
 	if err != nil {
@@ -68,7 +68,7 @@ func (a *Agent) stream(ctx context.Context, req llm.Request) (llm.Reply, error) 
 
 func (a *Agent) newStreamedReply() *streamedReply {
 	r := &streamedReply{emit: a.Emit, tools: a.toolNames()}
-	if a.Outcome.Text != "" {
+	if a.Result.Text != "" {
 		r.gap = "\n\n"
 	}
 	return r
@@ -81,8 +81,8 @@ func (a *Agent) taken(reply llm.Reply, r *streamedReply) (_ llm.Reply, err error
 		if r.shown.Len() == 0 {
 			r.show(text) // it was held back
 		}
-		a.Outcome.Text += r.gap + text
-		a.Outcome.Last = text
+		a.Result.Text += r.gap + text
+		a.Result.Last = text
 	}
 	return reply, err
 }
@@ -98,8 +98,8 @@ func (a *Agent) counted(ctx context.Context, req llm.Request, events llm.Events)
 }
 
 func (a *Agent) count(reply llm.Reply, started time.Time) {
-	a.Outcome.Requests++
-	a.Outcome.Usage.Add(reply.Usage)
+	a.Result.Requests++
+	a.Result.Usage.Add(reply.Usage)
 	model := a.Model.Model()
 	a.Emit(event.Usage{Model: model.String(), Usage: reply.Usage, Window: model.WindowTokens, Seconds: event.SecondsSince(started)})
 }

@@ -14,18 +14,18 @@ func InShadow(s *shadow.Shadow, o shadow.Options) Opener {
 	return func(ctx context.Context, programs []string) (Place, error) {
 		o := o
 		o.Purpose, o.Programs = "diagnostics", programs
-		session, err := s.Open(ctx, o)
+		view, err := s.Open(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		return shadowPlace{session}, nil
+		return shadowPlace{view}, nil
 	}
 }
 
-type shadowPlace struct{ *shadow.Session }
+type shadowPlace struct{ *shadow.View }
 
 func (p shadowPlace) Sync(ctx context.Context, d *workspace.Draft) error {
-	_, err := p.Session.Sync(ctx, d)
+	_, err := p.View.Sync(ctx, d)
 	return err
 }
 

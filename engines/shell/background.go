@@ -38,7 +38,7 @@ type Background struct {
 
 // Progress is what a background command has done since it was last asked.
 type Progress struct {
-	Outcome // its Exit is set only once it has ended
+	Result // its Exit is set only once it has ended
 	*Background
 	Running bool
 }
@@ -101,17 +101,17 @@ func (s *Shell) running() bool { return slices.ContainsFunc(s.background, (*Back
 
 // Start starts c in the background, and returns its first output. It has no time limit.
 func (s *Shell) Start(ctx context.Context, d *workspace.Draft, c shadow.Command, maxOutput int) (Progress, error) {
-	session, earlier, err := s.prepare(ctx, d, c.Harvest)
+	view, earlier, err := s.prepare(ctx, d, c.Harvest)
 	if err != nil {
 		return Progress{}, err
 	}
-	if _, err := session.Sync(ctx, d); err != nil {
+	if _, err := view.Sync(ctx, d); err != nil {
 		return Progress{}, err
 	}
-	if err := session.Watch(ctx); err != nil { // so that a server which watches files hears of the user's saves
+	if err := view.Watch(ctx); err != nil { // so that a server which watches files hears of the user's saves
 		return Progress{}, err
 	}
-	b, err := s.start(session, c, maxOutput)
+	b, err := s.start(view, c, maxOutput)
 	if err != nil {
 		return Progress{}, err
 	}
@@ -121,7 +121,7 @@ func (s *Shell) Start(ctx context.Context, d *workspace.Draft, c shadow.Command,
 	return progress, err
 }
 
-func (s *Shell) start(session *shadow.Session, c shadow.Command, maxOutput int) (*Background, error) {
+func (s *Shell) start(view *shadow.View, c shadow.Command, maxOutput int) (*Background, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	running := slices.DeleteFunc(slices.Clone(s.background), func(b *Background) bool { return !b.running() })
@@ -134,13 +134,13 @@ func (s *Shell) start(session *shadow.Session, c shadow.Command, maxOutput int) 
 	}
 	c.Output, c.Scrub = b, Scrubber()
 	var err error
-	b.process, err = session.Start(c)
+	b.process, err = view.Start(c)
 	if err != nil {
 		return nil, err
 	}
 	s.background = append(s.background, b)
 	s.unreported = true
-	if c.Network && session.Sealed() { // it may be a long install
+	if c.Network && view.Sealed() { // it may be a long install
 		s.installs.Fetched, s.installs.At = true, time.Now()
 	}
 	return b, nil
@@ -162,11 +162,11 @@ func (s *Shell) Output(ctx context.Context, d *workspace.Draft, p Poll) (Progres
 	if p.Stop {
 		b.process.Stop()
 	}
-	session, earlier, err := s.prepare(ctx, d, p.Harvest)
+	view, earlier, err := s.prepare(ctx, d, p.Harvest)
 	if err != nil {
 		return Progress{}, err
 	}
-	if _, err := session.Sync(ctx, d); err != nil {
+	if _, err := view.Sync(ctx, d); err != nil {
 		return Progress{}, err
 	}
 	b.settle(ctx)
@@ -192,12 +192,12 @@ func (s *Shell) find(id int) (*Background, error) {
 
 func (s *Shell) progress(ctx context.Context, d *workspace.Draft, b *Background, harvest bool) (Progress, error) {
 	p := Progress{Background: b, Running: b.running()}
-	session, report, err := s.prepare(ctx, d, harvest)
+	view, report, err := s.prepare(ctx, d, harvest)
 	if err != nil {
 		return p, err
 	}
 	p.Report, p.Output = report, b.take()
-	session.Describe(&p.Report, shadow.Command{Network: b.network})
+	view.Describe(&p.Report, shadow.Command{Network: b.network})
 	if !p.Running {
 		p.Exit, err = b.process.Wait()
 	}

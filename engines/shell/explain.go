@@ -16,7 +16,7 @@ import (
 // Refused reports whether the command seems to have tried what a shadow does
 // not let happen: a write to .git or outside the workspace. Its words count as
 // well as its output, which it may have silenced.
-func (o Outcome) Refused(command string) bool {
+func (o Result) Refused(command string) bool {
 	return o.mentions("read-only file system", ": permission denied", "] permission denied", "operation not permitted") ||
 		writesHistory().MatchString(command)
 }
@@ -36,7 +36,7 @@ var writesHome = sync.OnceValue(func() *regexp.Regexp {
 
 // MissedNetwork reports whether the command seems to have failed for want of
 // another host, or of a server on this machine.
-func (o Outcome) MissedNetwork() bool {
+func (o Result) MissedNetwork() bool {
 	if o.TimedOut && o.mentions("retrying", "downloading") {
 		return true
 	}
@@ -49,10 +49,10 @@ func (o Outcome) MissedNetwork() bool {
 }
 
 // MissedPaths returns the paths outside the workspace that exist, and that the output says do not.
-func (o Outcome) MissedPaths(ws *workspace.Workspace) []string {
+func (o Result) MissedPaths(ws *workspace.Workspace) []string {
 	var missed []string
 	for line := range strings.Lines(o.Output) {
-		if !(Outcome{Output: line}).mentions("no such file", "not found", "does not exist", "cannot find") {
+		if !(Result{Output: line}).mentions("no such file", "not found", "does not exist", "cannot find") {
 			continue
 		}
 		for _, word := range words(line, "") {
@@ -76,36 +76,36 @@ func words(text, separators string) []string {
 }
 
 // OwnSandboxFailed reports whether the command is an agent that could not start a sandbox of its own.
-func (o Outcome) OwnSandboxFailed(command string) bool {
+func (o Result) OwnSandboxFailed(command string) bool {
 	sandboxedCodex := slices.Contains(words(command, "/"), "codex") && !strings.Contains(command, "danger")
 	return o.mentions("bwrap: ", "sandbox_apply") || sandboxedCodex && o.Mechanism == shadow.Mirror && len(o.Changed) == 0
 }
 
 // MovedFolder reports whether the command tripped over an overlay's refusal to
 // rename a folder. mv copies instead, but a bare rename(2) fails.
-func (o Outcome) MovedFolder() bool {
+func (o Result) MovedFolder() bool {
 	return o.Mechanism == shadow.Overlay && o.mentions("cross-device link")
 }
 
 // MetForeignFile reports whether an overlay refused to change a file of another
 // owner or group, which it had not taken a copy of.
-func (o Outcome) MetForeignFile() bool {
+func (o Result) MetForeignFile() bool {
 	return o.Mechanism == shadow.Overlay && o.mentions("value too large for defined data type")
 }
 
 // MissedKey reports whether the command seems to have failed for want of a key.
-func (o Outcome) MissedKey() bool {
+func (o Result) MissedKey() bool {
 	return !o.Succeeded() &&
 		o.mentions("api key", "api_key", "api-key", "apikey", "authenticat", "unauthorized", "credential", "log in", "login")
 }
 
 // Missed returns the hidden secret files that the command or its output names.
-func (o Outcome) Missed(command string) []string {
+func (o Result) Missed(command string) []string {
 	named := words(command+" "+o.Output, "/")
 	return slices.DeleteFunc(slices.Clone(o.Hidden), func(rel string) bool { return !slices.Contains(named, path.Base(rel)) })
 }
 
-func (o Outcome) mentions(phrases ...string) bool {
+func (o Result) mentions(phrases ...string) bool {
 	lower := strings.ToLower(o.Output)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 }
@@ -124,6 +124,6 @@ func List[T any](items []T, separator string) string {
 }
 
 // MissedDaemon reports whether the command seems to have failed because a seal hides Docker's socket.
-func (o Outcome) MissedDaemon() bool {
+func (o Result) MissedDaemon() bool {
 	return o.Mechanism == shadow.Overlay && !o.Succeeded() && o.mentions("docker.sock", "docker daemon", "podman.sock")
 }

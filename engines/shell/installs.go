@@ -61,8 +61,8 @@ func (i installs) save(file string) {
 var packageFolders = []string{"node_modules", "site-packages", "pkg/mod", "GOMODCACHE", "registry/src"}
 
 // note records a command that began at the given time, and has just ended.
-func (i *installs) note(c shadow.Command, d *workspace.Draft, o Outcome, began time.Time) {
-	if o.Mechanism != shadow.Overlay { // no other session can start from a mirror
+func (i *installs) note(c shadow.Command, d *workspace.Draft, o Result, began time.Time) {
+	if o.Mechanism != shadow.Overlay { // no other view can start from a mirror
 		return
 	}
 	script := cmp.Or(c.Script, Spell(c.Argv))

@@ -21,7 +21,7 @@ type Shell struct {
 	record  string // the file that keeps installs; may be empty
 
 	mu         sync.Mutex
-	session    *shadow.Session
+	view       *shadow.View
 	background []*Background
 	unreported bool // a background command may have changed files since the last harvest
 	installs   installs
@@ -49,7 +49,7 @@ func (s *Shell) Options() shadow.Options { return s.options }
 func (s *Shell) IsOpen() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.session != nil
+	return s.view != nil
 }
 
 // Sealed opens the shell, and reports whether it is sealed.
@@ -59,29 +59,29 @@ func (s *Shell) Sealed(ctx context.Context) (bool, error) {
 	if err := s.open(ctx); err != nil {
 		return false, err
 	}
-	return s.session.Sealed(), nil
+	return s.view.Sealed(), nil
 }
 
 func (s *Shell) open(ctx context.Context) (err error) {
-	if s.session != nil {
+	if s.view != nil {
 		return nil
 	}
-	s.session, err = s.shadow.Open(ctx, s.options)
+	s.view, err = s.shadow.Open(ctx, s.options)
 	if err != nil {
 		return err
 	}
-	if s.session.Resumed() && !s.installs.Fetched { // the user has installed those packages since
+	if s.view.Resumed() && !s.installs.Fetched { // the user has installed those packages since
 		s.close()
 		return s.open(ctx)
 	}
-	if !s.session.Resumed() {
+	if !s.view.Resumed() {
 		s.installs = installs{}
 	}
 	return nil
 }
 
-// prepare returns the session for a command on d, and what background commands have changed meanwhile.
-func (s *Shell) prepare(ctx context.Context, d *workspace.Draft, harvest bool) (*shadow.Session, shadow.Report, error) {
+// prepare returns the view for a command on d, and what background commands have changed meanwhile.
+func (s *Shell) prepare(ctx context.Context, d *workspace.Draft, harvest bool) (*shadow.View, shadow.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.open(ctx); err != nil {
@@ -91,34 +91,34 @@ func (s *Shell) prepare(ctx context.Context, d *workspace.Draft, harvest bool) (
 	var err error
 	if s.unreported && harvest {
 		s.unreported = s.running()
-		report, err = s.session.Harvest(d)
+		report, err = s.view.Harvest(d)
 	}
 	if err == nil && s.installs.obsolete(d) {
 		s.installs = installs{}
 		s.close()
 		err = s.open(ctx)
 	}
-	return s.session, report, err
+	return s.view, report, err
 }
 
 // Run runs c to its end. With readable, it also sees those paths outside the
 // repository, but nothing that it installs lasts and it has a loopback of its own.
-func (s *Shell) Run(ctx context.Context, d *workspace.Draft, c shadow.Command, l Limits, readable ...string) (Outcome, error) {
-	session, earlier, err := s.prepare(ctx, d, c.Harvest)
+func (s *Shell) Run(ctx context.Context, d *workspace.Draft, c shadow.Command, l Limits, readable ...string) (Result, error) {
+	view, earlier, err := s.prepare(ctx, d, c.Harvest)
 	if err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
 	if len(readable) > 0 {
 		options := s.options
-		options.Name, options.Base, options.Readable = "", session, readable
-		session, err = s.shadow.Open(ctx, options)
+		options.Name, options.Base, options.Readable = "", view, readable
+		view, err = s.shadow.Open(ctx, options)
 		if err != nil {
-			return Outcome{}, err
+			return Result{}, err
 		}
-		defer session.Close()
+		defer view.Close()
 	}
 	began := time.Now()
-	o, err := Run(ctx, session, d, c, l)
+	o, err := Run(ctx, view, d, c, l)
 	o.add(earlier)
 
 	s.mu.Lock()
@@ -134,7 +134,7 @@ func (s *Shell) Run(ctx context.Context, d *workspace.Draft, c shadow.Command, l
 }
 
 // Live runs a model's command on the user's own files.
-func (s *Shell) Live(ctx context.Context, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
+func (s *Shell) Live(ctx context.Context, d *workspace.Draft, c shadow.Command, l Limits) (Result, error) {
 	c.Env = append(Unattended(), c.Env...)
 	o, err := Live(ctx, s.shadow, c, l)
 	s.NoteRedacted(d, o.Redacted)
@@ -155,29 +155,29 @@ func (s *Shell) noteRedacted(d *workspace.Draft, shown bool) {
 	}
 }
 
-// Base returns the shell's session for another to start from, or nil if no command has run. The shell may be nil.
-func (s *Shell) Base(ctx context.Context, d *workspace.Draft) (*shadow.Session, error) {
+// Base returns the shell's view for another to start from, or nil if no command has run. The shell may be nil.
+func (s *Shell) Base(ctx context.Context, d *workspace.Draft) (*shadow.View, error) {
 	if s == nil || !s.IsOpen() && !s.Fetched() {
 		return nil, nil
 	}
-	session, _, err := s.prepare(ctx, d, false)
-	return session, err
+	view, _, err := s.prepare(ctx, d, false)
+	return view, err
 }
 
-// Lend returns options for a session that judges d: it starts with the packages that the shell has installed, or
+// Lend returns options for a view that judges d: it starts with the packages that the shell has installed, or
 // else only with its build caches. It fails if that would not be what accepting d gives. The shell may be nil.
 func (s *Shell) Lend(ctx context.Context, d *workspace.Draft, o shadow.Options) (shadow.Options, error) {
-	session, err := s.Base(ctx, d)
-	if session == nil || err != nil {
+	view, err := s.Base(ctx, d)
+	if view == nil || err != nil {
 		return o, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	o.Base, o.BuildsOnly = session, !s.installs.Fetched
+	o.Base, o.BuildsOnly = view, !s.installs.Fetched
 	if o.BuildsOnly || len(s.installs.ByHand) == 0 {
 		return o, nil
 	}
-	if edited := session.EditedPackages(s.installs.ranByHand); len(edited) > 0 {
+	if edited := view.EditedPackages(s.installs.ranByHand); len(edited) > 0 {
 		return o, fmt.Errorf("%w: %s", ErrEditedPackages, List(edited, ", "))
 	}
 	return o, nil
@@ -188,14 +188,14 @@ var ErrEditedPackages = errors.New("a command has edited installed packages, and
 
 // Dial connects to a port of a background command, which by then sees d.
 func (s *Shell) Dial(ctx context.Context, d *workspace.Draft, port int) (net.Conn, error) {
-	session, _, err := s.prepare(ctx, d, true)
+	view, _, err := s.prepare(ctx, d, true)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := session.Sync(ctx, d); err != nil {
+	if _, err := view.Sync(ctx, d); err != nil {
 		return nil, err
 	}
-	return session.Dial(ctx, port)
+	return view.Dial(ctx, port)
 }
 
 // Close ends the shell's processes. A later command opens it again.
@@ -206,13 +206,13 @@ func (s *Shell) Close() {
 }
 
 func (s *Shell) close() {
-	if s.session == nil {
+	if s.view == nil {
 		return
 	}
 	if s.installs.Fetched && s.record != "" {
-		s.session.Keep()
+		s.view.Keep()
 	}
 	s.installs.save(s.record)
-	s.session.Close()
-	s.session, s.unreported = nil, false
+	s.view.Close()
+	s.view, s.unreported = nil, false
 }

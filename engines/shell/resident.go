@@ -24,28 +24,28 @@ func ResidentEnviron() []string {
 	return clean
 }
 
-// Sync makes the shell's view read as d does, and returns its session. Packages that d
+// Sync makes the shell's view read as d does, and returns it. Packages that d
 // no longer asks for cost the shell its view, and a resident has then ended.
-func (s *Shell) Sync(ctx context.Context, d *workspace.Draft) (*shadow.Session, error) {
-	session, _, err := s.prepare(ctx, d, false)
+func (s *Shell) Sync(ctx context.Context, d *workspace.Draft) (*shadow.View, error) {
+	view, _, err := s.prepare(ctx, d, false)
 	if err != nil {
 		return nil, err
 	}
-	_, err = session.Sync(ctx, d)
+	_, err = view.Sync(ctx, d)
 	if errors.Is(err, shadow.ErrClosed) {
 		s.Close() // so that the next call gets another
 	}
-	return session, err
+	return view, err
 }
 
 // StartResident starts a resident with pipes. Call Sync first.
 func (s *Shell) StartResident(argv, env []string) (*shadow.Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.session == nil {
+	if s.view == nil {
 		return nil, shadow.ErrClosed
 	}
-	process, err := s.session.Start(shadow.Command{Argv: argv, Env: env, Guest: true, Harvest: true, Scrub: Scrubber()})
+	process, err := s.view.Start(shadow.Command{Argv: argv, Env: env, Guest: true, Harvest: true, Scrub: Scrubber()})
 	if err == nil { // so that the view is not closed under it
 		s.background = append(s.background, &Background{ID: len(s.background) + 1, Command: Spell(argv), process: process})
 	}
@@ -56,12 +56,12 @@ func (s *Shell) StartResident(argv, env []string) (*shadow.Process, error) {
 func (s *Shell) Harvest(d *workspace.Draft, commands ...string) (shadow.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.session == nil {
+	if s.view == nil {
 		return shadow.Report{}, shadow.ErrClosed
 	}
-	report, err := s.session.Harvest(d)
-	var succeeded Outcome
-	succeeded.Mechanism, _ = s.session.Mechanism()
+	report, err := s.view.Harvest(d)
+	var succeeded Result
+	succeeded.Mechanism, _ = s.view.Mechanism()
 	for _, command := range commands {
 		s.installs.note(shadow.Command{Script: command}, d, succeeded, time.Now())
 	}

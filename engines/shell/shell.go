@@ -18,27 +18,27 @@ import (
 // Limits bound one command.
 type Limits struct {
 	Timeout   time.Duration // zero means none
-	MaxOutput int           // bytes of Outcome.Output, from its start and its end
+	MaxOutput int           // bytes of Result.Output, from its start and its end
 }
 
-// Outcome is how a command ended. Failing and timing out are outcomes, not errors.
-type Outcome struct {
+// Result is how a command ended. Failing and timing out are results, not errors.
+type Result struct {
 	shadow.Report
 	Output string
 }
 
 // Succeeded reports whether the command exited in time with status 0.
-func (o Outcome) Succeeded() bool { return o.ExitCode == 0 && !o.TimedOut }
+func (o Result) Succeeded() bool { return o.ExitCode == 0 && !o.TimedOut }
 
 // add includes the report of an earlier harvest.
-func (o *Outcome) add(earlier shadow.Report) {
+func (o *Result) add(earlier shadow.Report) {
 	o.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier.Changed, o.Changed))))
 	o.Discarded = slices.Concat(earlier.Discarded, o.Discarded)
 	o.Lost = slices.Concat(earlier.Lost, o.Lost)
 }
 
 // Status is "exit 0", "exit 1" and so on, or "timed out after 1m0s".
-func (o Outcome) Status() string {
+func (o Result) Status() string {
 	if o.TimedOut {
 		return fmt.Sprintf("timed out after %s", o.Duration.Round(100*time.Millisecond))
 	}
@@ -58,19 +58,19 @@ func Unattended() []string {
 	)
 }
 
-// Run runs c to its end in a session that it syncs to d. c.Output, if set, also
+// Run runs c to its end in a view that it syncs to d. c.Output, if set, also
 // receives the output as it comes.
-func Run(ctx context.Context, s *shadow.Session, d *workspace.Draft, c shadow.Command, l Limits) (Outcome, error) {
+func Run(ctx context.Context, s *shadow.View, d *workspace.Draft, c shadow.Command, l Limits) (Result, error) {
 	output := complete(&c, l)
 	report, err := s.Run(ctx, d, c)
-	return Outcome{Report: report, Output: string(output.Bytes())}, err
+	return Result{Report: report, Output: string(output.Bytes())}, err
 }
 
 // Live runs c on the user's own files, with no environment but c.Env.
-func Live(ctx context.Context, s *shadow.Shadow, c shadow.Command, l Limits) (Outcome, error) {
+func Live(ctx context.Context, s *shadow.Shadow, c shadow.Command, l Limits) (Result, error) {
 	output := complete(&c, l)
 	exit, err := s.Live(ctx, c)
-	return Outcome{Report: shadow.Report{Exit: exit}, Output: string(output.Bytes())}, err
+	return Result{Report: shadow.Report{Exit: exit}, Output: string(output.Bytes())}, err
 }
 
 // complete gives c its limits and a place for its output.

@@ -39,7 +39,7 @@ func BenchmarkShadow(b *testing.B) {
 				})
 			}
 			// Each of these starts as a new process would, without a survey of the tree.
-			open := func() *Session {
+			open := func() *View {
 				f.shadow = New(ws, f.shadow.cache, mechanism)
 				s := f.open(Options{})
 				_, err := s.Sync(b.Context(), f.draft)

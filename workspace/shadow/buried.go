@@ -20,7 +20,7 @@ import (
 // since builds need them or finding them takes reading: secret files among
 // dependencies and caches, version control's settings, and private keys in
 // files of any name. Only installed packages are not read, being public.
-func (s *Session) buried(ctx context.Context, c Command) (found []string, _ error) {
+func (s *View) buried(ctx context.Context, c Command) (found []string, _ error) {
 	var mu sync.Mutex
 	for _, top := range c.Searched {
 		err := descend(func(dir string) (folders []string, _ error) {
@@ -54,7 +54,7 @@ func (s *Session) buried(ctx context.Context, c Command) (found []string, _ erro
 }
 
 // holdsKey reads no more than the start of a binary file.
-func (s *Session) holdsKey(rel string, e fs.DirEntry) bool {
+func (s *View) holdsKey(rel string, e fs.DirEntry) bool {
 	if laid, ok := s.layer[rel]; ok {
 		return strings.Contains(laid.Text, keyMark) && withheld(s.ws, rel)
 	}

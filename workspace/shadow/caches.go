@@ -19,7 +19,7 @@ type places struct {
 	root, top string // of the workspace and its repository
 }
 
-func (s *Session) places() places {
+func (s *View) places() places {
 	return places{env: s.options.Env, home: getenv(s.options.Env, "HOME"), root: s.ws.Root(), top: s.shadow.top}
 }
 

@@ -21,12 +21,12 @@ type Command struct {
 	// Strict makes Script fail with any of its lines or any part of a pipeline.
 	Strict bool
 	Dir    string   // relative to the root
-	Env    []string // besides the session's
-	// Network gives the command the machine's network in place of the session's own.
+	Env    []string // besides the view's
+	// Network gives the command the machine's network in place of the view's own.
 	Network bool
 
 	// Output receives both streams as whole lines, with the view's paths spelled as
-	// the workspace's. Unless the session is the user's own, it is plain text
+	// the workspace's. Unless the view is the user's own, it is plain text
 	// without secrets. Without Output, Start gives the process pipes and ignores Stdin.
 	Output io.Writer
 	Stdin  io.Reader
@@ -70,14 +70,14 @@ type launch struct {
 }
 
 // launchAt spells c for a view that has the workspace at in.to.
-func (c Command) launchAt(in relocation, sessionEnv []string) launch {
+func (c Command) launchAt(in relocation, viewEnv []string) launch {
 	l := launch{Dir: filepath.Join(in.to, c.Dir), Network: c.Network, Terminal: c.Terminal, guest: c.Guest}
 	if c.Script == "" {
 		l.Argv = in.each(c.Argv)
 	} else {
 		l.Argv, l.Interpret = shell(in.script(c.Script), c.Strict)
 	}
-	l.Env = lastOfEach(slices.Concat(in.each(sessionEnv), in.each(c.Env), []string{"PWD=" + l.Dir}))
+	l.Env = lastOfEach(slices.Concat(in.each(viewEnv), in.each(c.Env), []string{"PWD=" + l.Dir}))
 	return l
 }
 

@@ -16,9 +16,9 @@ const MaxCacheSize = 10 << 30
 
 // The folders of the cache, each of which holds one folder for each view or layer.
 const (
-	overlaysFolder = "overlays" // of open sessions
+	overlaysFolder = "overlays" // of open views
 	layersFolder   = "layers"   // over build caches
-	keptFolder     = "kept"     // see Session.Keep
+	keptFolder     = "kept"     // see View.Keep
 	mirrorsFolder  = "mirrors"
 	asideFolder    = "aside" // see Report.Aside
 )

@@ -31,18 +31,18 @@ func prune(dir string, age time.Duration) {
 	}
 }
 
-// removeUnused removes a view unless a session has locked it, and reports whether it was free.
-func removeUnused(view string) bool {
-	lock := flock.New(filepath.Join(view, "lock"))
+// removeUnused removes the folder of a view unless it is locked, and reports whether it was free.
+func removeUnused(dir string) bool {
+	lock := flock.New(filepath.Join(dir, "lock"))
 	defer lock.Close()
 	free, _ := lock.TryLock()
 	if free {
-		_ = removeAll(view)
+		_ = removeAll(dir)
 	}
 	return free
 }
 
-// claim locks the first of the folders name-0, name-1 and so on that no other session is using.
+// claim locks the first of the folders name-0, name-1 and so on that no other view is using.
 func claim(parent, name string) (dir string, lock *flock.Flock, err error) {
 	defer prune(parent, unusedAfter)
 	for n := 0; ; n++ {

@@ -29,7 +29,7 @@ type Report struct {
 	// Changed lists the files that were added to the draft.
 	Changed []string
 	// Discarded lists changes that no proposal is meant to hold: to ignored files,
-	// secret ones and version control's own. A session names each once.
+	// secret ones and version control's own. A view names each once.
 	Discarded []string
 	// Lost has an error for each other change that could not be kept. The draft
 	// has a note of each, but for those that Command.Rebase refused.
@@ -52,9 +52,9 @@ type touches struct {
 
 // Harvest adds to d what commands have changed since the last Sync or Harvest.
 // What cannot be kept is undone by the next Sync.
-func (s *Session) Harvest(d *workspace.Draft) (Report, error) { return s.harvest(d, nil) }
+func (s *View) Harvest(d *workspace.Draft) (Report, error) { return s.harvest(d, nil) }
 
-func (s *Session) harvest(d *workspace.Draft, rebase func(workspace.Change) (workspace.Change, error)) (Report, error) {
+func (s *View) harvest(d *workspace.Draft, rebase func(workspace.Change) (workspace.Change, error)) (Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h, err := s.newHarvester()
@@ -81,7 +81,7 @@ func (s *Session) harvest(d *workspace.Draft, rebase func(workspace.Change) (wor
 }
 
 // Discard has the next Sync undo what commands have changed, but for ignored files.
-func (s *Session) Discard() {
+func (s *View) Discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.mechanism == Mirror { // its sync finds them by itself
@@ -95,7 +95,7 @@ func (s *Session) Discard() {
 
 // harvester is one call of Harvest.
 type harvester struct {
-	*Session
+	*View
 	touches
 	draft       *workspace.Draft
 	disk, files *os.Root // the workspace and the store
@@ -108,12 +108,12 @@ type harvester struct {
 	report  Report
 }
 
-func (s *Session) newHarvester() (h *harvester, err error) {
+func (s *View) newHarvester() (h *harvester, err error) {
 	if s.closed {
 		return nil, ErrClosed
 	}
-	h = &harvester{Session: s, leftOut: newLeftOut(s.shadow), out: relocation{s.view.root(), s.ws.Root()}}
-	h.touches, err = s.view.touched(h.skip)
+	h = &harvester{View: s, leftOut: newLeftOut(s.shadow), out: relocation{s.backend.root(), s.ws.Root()}}
+	h.touches, err = s.backend.touched(h.skip)
 	if err != nil {
 		return nil, fmt.Errorf("reading what the command changed: %w", err)
 	}
@@ -150,7 +150,7 @@ func (h *harvester) skip(rel, dir string) bool {
 // spoilAll marks every touched path that is not ignored.
 func (h *harvester) spoilAll() {
 	for rel := range h.present {
-		before, held := h.view.holds(rel)
+		before, held := h.backend.holds(rel)
 		if !held && h.leftOut.name(rel) != "" {
 			continue
 		}
@@ -191,7 +191,7 @@ func (h *harvester) readChanges() error {
 
 // change returns what became of rel. It is the zero Change for one that is discarded.
 func (h *harvester) change(rel string) (c workspace.Change, err error) {
-	before, held := h.view.holds(rel)
+	before, held := h.backend.holds(rel)
 	if held && !before.Exists && !h.present[rel] {
 		return c, nil
 	}
@@ -251,7 +251,7 @@ func (h *harvester) discard(rel, name string) {
 }
 
 func (h *harvester) differs(rel string) bool {
-	before, held := h.view.holds(rel)
+	before, held := h.backend.holds(rel)
 	var err error
 	if !held {
 		before, err = h.originals.get(h.disk, rel)
@@ -354,7 +354,7 @@ func (h *harvester) absorb() {
 
 func (h *harvester) absorbed(changes []workspace.Change) {
 	for _, c := range changes {
-		h.view.harvested(c.Path, c.After)
+		h.backend.harvested(c.Path, c.After)
 		h.layer[c.Path] = c.After
 		h.report.Changed = append(h.report.Changed, c.Path)
 	}

@@ -13,12 +13,12 @@ import (
 	"pillion/workspace"
 )
 
-// What an overlay takes over from the session that it starts from: see Options.Base.
+// What an overlay takes over from the view that it starts from: see Options.Base.
 
 // base returns the overlay of Options.Base, or an empty one.
 func (o *overlay) base() *overlay {
 	if o.options.Base != nil && o.options.Base.shadow.top == o.shadow.top {
-		if base, ok := o.options.Base.view.(*overlay); ok {
+		if base, ok := o.options.Base.backend.(*overlay); ok {
 			return base
 		}
 	}
@@ -28,7 +28,7 @@ func (o *overlay) base() *overlay {
 // inheritedLayers returns the base's layers that this overlay lies on, by the path that they are mounted on.
 func (o *overlay) inheritedLayers() map[string]string {
 	base := o.base()
-	if !o.options.BuildsOnly || base.Session == nil {
+	if !o.options.BuildsOnly || base.View == nil {
 		return base.uppers
 	}
 	layers := map[string]string{}
@@ -59,7 +59,7 @@ func (o *overlay) changedIgnoredFolder() bool {
 	return changed || err != nil
 }
 
-// inherit has the first sync restore all that the base, or the session that was kept, has changed outside ignored folders.
+// inherit has the first sync restore all that the base, or the view that was kept, has changed outside ignored folders.
 func (o *overlay) inherit() error {
 	base := o.base()
 	switch {
@@ -84,7 +84,7 @@ func (o *overlay) inherit() error {
 	return nil
 }
 
-// editedPackages implements Session.EditedPackages.
+// editedPackages implements View.EditedPackages.
 func (o *overlay) editedPackages(during func(time.Time) bool) []string {
 	var mu sync.Mutex
 	var edited []string

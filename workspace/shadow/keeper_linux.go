@@ -25,7 +25,7 @@ import (
 // keeperName is the argv[0] under which this executable is the keeper.
 const keeperName = "pillion-shadow-keeper"
 
-// scratchVariable names the session's folder to the keeper.
+// scratchVariable names the view's folder to the keeper.
 const scratchVariable = "PILLION_SCRATCH"
 
 func init() {
@@ -272,7 +272,7 @@ func (k *keeper) fork(l launch, streams []int) (pid int, exited chan unix.WaitSt
 	}
 	attr := &syscall.ProcAttr{
 		Dir: l.Dir, Env: l.Env, Files: []uintptr{uintptr(streams[0]), uintptr(streams[1]), uintptr(streams[2])},
-		// In a session of its own, a command that opens /dev/tty to prompt fails at once.
+		// In a view of its own, a command that opens /dev/tty to prompt fails at once.
 		Sys: &syscall.SysProcAttr{Setsid: !l.Terminal},
 	}
 	thread := k.offline

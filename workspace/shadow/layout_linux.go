@@ -25,7 +25,7 @@ type layout struct {
 	err error // the first failure to prepare something
 }
 
-// layOut returns the tree for a session, but for what only a survey can tell.
+// layOut returns the tree for a view, but for what only a survey can tell.
 func (o *overlay) layOut(ctx context.Context) *layout {
 	l := &layout{overlay: o, places: o.places()}
 	l.tree = tree{Root: l.folder("root"), Top: o.shadow.top, Sealed: !o.options.User, Links: map[string]string{}}
@@ -63,7 +63,7 @@ func (l *layout) showAll() {
 	l.hide(glob(getenv(l.env, "XDG_RUNTIME_DIR"), "*prettierd")...)
 }
 
-// showToolchains starts from nothing, and adds the system, toolchains, and a home folder and /tmp of the session's own.
+// showToolchains starts from nothing, and adds the system, toolchains, and a home folder and /tmp of the view's own.
 func (l *layout) showToolchains(ctx context.Context) {
 	l.Mounts = append(l.Mounts, mount{Kind: memory, Path: "/"})
 	l.showDevices()
@@ -120,7 +120,7 @@ func (l *layout) showDevices() {
 	}
 }
 
-// show adds a toolchain. If the user can install into it, so can a command, for as long as the session lasts.
+// show adds a toolchain. If the user can install into it, so can a command, for as long as the view lasts.
 func (l *layout) show(path string) {
 	defer l.hideSecretsAtTopOf(path)
 	info, err := os.Stat(path)
@@ -200,7 +200,7 @@ func (l *layout) shows(path string) bool {
 
 // hideSockets covers the sockets of running daemons, which even a read-only mount
 // lets a command connect to. The user's own command keeps those for logins and the
-// desktop, and a session with the network gets those of local databases.
+// desktop, and a view with the network gets those of local databases.
 func (l *layout) hideSockets() {
 	const pathColumn = 7
 	table, _ := os.ReadFile("/proc/net/unix")
@@ -370,14 +370,14 @@ func outermost(paths []string) []string {
 	})
 }
 
-// folder makes a folder in the session's scratch space.
+// folder makes a folder in the view's scratch space.
 func (l *layout) folder(name string) string {
 	dir := filepath.Join(l.dir, name)
 	l.fail(os.MkdirAll(dir, 0o755))
 	return dir
 }
 
-// file writes a file in the session's scratch space.
+// file writes a file in the view's scratch space.
 func (l *layout) file(name, text string) string {
 	file := filepath.Join(l.dir, name)
 	l.fail(os.WriteFile(file, []byte(text), 0o600))

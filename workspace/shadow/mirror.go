@@ -21,21 +21,21 @@ import (
 )
 
 // mirror is a view that is a copy of the workspace in the cache. It stays there
-// between sessions, so that the next one copies only what differs and build
+// between views, so that the next one copies only what differs and build
 // tools find their caches valid.
 type mirror struct {
-	*Session
+	*View
 	dir  string // holds the tree, the ledger and the lock
 	tree string
 	lock *flock.Flock
 	// links says that large folders are linked to instead of copied.
 	links  bool
 	ledger ledger
-	synced bool // in this session
+	synced bool // in this view
 }
 
-func openMirror(s *Session) (*mirror, error) {
-	m := &mirror{Session: s, links: (s.shadow.guarded || s.options.MayExpose) && canLink(s.shadow.cache)}
+func openMirror(s *View) (*mirror, error) {
+	m := &mirror{View: s, links: (s.shadow.guarded || s.options.MayExpose) && canLink(s.shadow.cache)}
 	name := sha256.Sum256(fmt.Append(nil, s.ws.Root(), m.links))
 	var err error
 	m.dir, m.lock, err = claim(filepath.Join(s.shadow.cache, mirrorsFolder), fmt.Sprintf("%x", name[:6]))
@@ -109,7 +109,7 @@ func (m *mirror) holds(rel string) (workspace.Content, bool) {
 	return content, ok
 }
 
-// harvested has nothing to record, since the session's layer says what a mirror holds.
+// harvested has nothing to record, since the view's layer says what a mirror holds.
 func (m *mirror) harvested(string, workspace.Content) {}
 
 func (m *mirror) dial(ctx context.Context, port int) (net.Conn, error) {
@@ -192,5 +192,5 @@ func (m *mirror) scan(skip func(rel, dir string) bool) (map[string]stamp, error)
 	return found, err
 }
 
-// editedPackages has none, since no other session starts from a mirror.
+// editedPackages has none, since no other view starts from a mirror.
 func (m *mirror) editedPackages(func(time.Time) bool) []string { return nil }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// sync brings the mirror in step with the workspace and the session's layer. It
+// sync brings the mirror in step with the workspace and the view's layer. It
 // compares every file, and so finds the spoiled ones by itself.
 func (m *mirror) sync(ctx context.Context, _ layer, _ map[string]bool) error {
 	file := filepath.Join(m.dir, "ledger-1")
@@ -55,7 +55,7 @@ func (m *mirror) sync(ctx context.Context, _ layer, _ map[string]bool) error {
 }
 
 // scanReplaceable returns what the tree holds, without what is the mirror's own: tagged
-// caches such as Cargo's target folder, and the ignored files that this session's commands made.
+// caches such as Cargo's target folder, and the ignored files that this view's commands made.
 func (m *mirror) scanReplaceable(want map[string]source) (map[string]stamp, error) {
 	leftOut := newLeftOut(m.shadow)
 	made := func(rel string) bool {

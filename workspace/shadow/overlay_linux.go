@@ -23,11 +23,11 @@ import (
 )
 
 // overlay is a view that is mounted over the repository's own path, in namespaces
-// that end with the session. The kernel puts every change in the folder upper.
+// that end with the view. The kernel puts every change in the folder upper.
 type overlay struct {
-	*Session
+	*View
 	dir     string         // scratch space
-	lasting string         // holds the layers over caches that outlive the session; may be empty
+	lasting string         // holds the layers over caches that outlive the view; may be empty
 	locks   []*flock.Flock // keep others out of those two
 	keeper  *keeperProcess
 	merged  *os.Root // the repository as commands see it
@@ -47,9 +47,9 @@ type overlay struct {
 	masks map[string]bool
 }
 
-func openOverlay(ctx context.Context, s *Session) (view, error) {
+func openOverlay(ctx context.Context, s *View) (backend, error) {
 	o := &overlay{
-		Session: s, prefix: relative(s.shadow.top, s.ws.Root()),
+		View: s, prefix: relative(s.shadow.top, s.ws.Root()),
 		uppers: map[string]string{}, histories: map[string]bool{}, held: layer{}, masks: map[string]bool{},
 	}
 	if err := o.open(ctx); err != nil {
@@ -145,10 +145,10 @@ func (o *overlay) makeScratch() error {
 	return nil
 }
 
-// layers returns the folder of the layers that are the session's own.
+// layers returns the folder of the layers that are the view's own.
 func (o *overlay) layers() string { return filepath.Join(o.dir, "layers") }
 
-// keptLayers returns where those wait for the next session of the same name.
+// keptLayers returns where those wait for the next view of the same name.
 func (o *overlay) keptLayers() string {
 	name := sha256.Sum256([]byte(o.shadow.top + "\x00" + o.options.Name))
 	return filepath.Join(o.shadow.cache, keptFolder, fmt.Sprintf("%x", name[:8]))
@@ -167,11 +167,11 @@ func (o *overlay) keep() {
 	}
 	kept, now := o.keptLayers(), time.Now()
 	prune(filepath.Dir(kept), unusedAfter)
-	// If any of this fails, the next session starts afresh and says so.
+	// If any of this fails, the next view starts afresh and says so.
 	_ = errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), removeAll(kept), os.Rename(o.layers(), kept), os.Chtimes(kept, now, now))
 }
 
-// claimLasting takes layers that no other repository, purpose or kind of session has written to.
+// claimLasting takes layers that no other repository, purpose or kind of view has written to.
 func (o *overlay) claimLasting() error {
 	name := sha256.Sum256(fmt.Append(nil, o.shadow.top, "\x00", o.options.Purpose, o.options.User))
 	dir, lock, err := claim(filepath.Join(o.shadow.cache, layersFolder), fmt.Sprintf("%x", name[:6]))

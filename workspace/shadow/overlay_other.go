@@ -8,7 +8,7 @@ import (
 	"io/fs"
 )
 
-func openOverlay(context.Context, *Session) (view, error) {
+func openOverlay(context.Context, *View) (backend, error) {
 	return nil, fmt.Errorf("%w, which need Linux", errNoNamespaces)
 }
 

@@ -50,15 +50,15 @@ type Process struct {
 }
 
 // Start starts c in the view as it is. It runs until it exits, is stopped, or the
-// session closes. A program that is missing exits with status 127.
-func (s *Session) Start(c Command) (*Process, error) {
+// view closes. A program that is missing exits with status 127.
+func (s *View) Start(c Command) (*Process, error) {
 	s.mu.Lock()
 	s.lasting = s.lasting || c.Harvest
 	s.mu.Unlock()
 	return s.start(c)
 }
 
-func (s *Session) start(c Command) (*Process, error) {
+func (s *View) start(c Command) (*Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -68,7 +68,7 @@ func (s *Session) start(c Command) (*Process, error) {
 		s.scrub = c.Scrub
 		s.originals.collect()
 	}
-	l := c.launchAt(relocation{s.ws.Root(), s.view.root()}, environ(s.options.Env))
+	l := c.launchAt(relocation{s.ws.Root(), s.backend.root()}, environ(s.options.Env))
 	l.Network = l.Network || s.options.Network
 	if c.Guest {
 		for _, rel := range s.secrets.hidden {
@@ -78,11 +78,11 @@ func (s *Session) start(c Command) (*Process, error) {
 	if s.Sealed() && !l.Network {
 		l.Env = WithoutAddressLogins(l.Env)
 	}
-	out := &lineWriter{w: c.Output, relocation: relocation{s.view.root(), s.ws.Root()}, scrub: c.Scrub}
+	out := &lineWriter{w: c.Output, relocation: relocation{s.backend.root(), s.ws.Root()}, scrub: c.Scrub}
 	if !s.options.User {
 		out.redactor = newRedactor(s.ws, s.secrets, c.Scrub)
 	}
-	p, err := startProcess(c, l, out, s.view.start)
+	p, err := startProcess(c, l, out, s.backend.start)
 	if err != nil {
 		return nil, err
 	}

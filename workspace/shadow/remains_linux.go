@@ -13,13 +13,13 @@ import (
 
 // remains is what pillion would leave behind if it were killed.
 type remains struct {
-	scratch string   // the session's folder
+	scratch string   // the view's folder
 	parent  *os.Root // of that, to which no path leads once the tree is built
 	mounts  []mount  // below the root, once the tree is built
 }
 
 // remainsOf must be called before the tree is built. If it cannot reach the
-// session's folder, that is left for a later session to remove.
+// view's folder, that is left for a later view to remove.
 func remainsOf(scratch string) remains {
 	// This copy of the mount has no other mounts in it, so a removal cannot stray into the user's files.
 	alone, err := unix.OpenTree(unix.AT_FDCWD, filepath.Dir(scratch), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
@@ -34,7 +34,7 @@ func remainsOf(scratch string) remains {
 	return remains{scratch: scratch, parent: parent}
 }
 
-// remove ends every command, and removes the session's folder.
+// remove ends every command, and removes the view's folder.
 func (r *remains) remove() {
 	if r.parent == nil || os.Getpid() != 1 {
 		return

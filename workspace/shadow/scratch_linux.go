@@ -11,12 +11,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// An overlay's scratch folder is locked for as long as its session lasts. If pillion
-// is killed, the keeper removes it. If the keeper is killed too, the next session does.
+// An overlay's scratch folder is locked for as long as its view lasts. If pillion
+// is killed, the keeper removes it. If the keeper is killed too, the next view does.
 
 const scratchPrefix = "pillion-overlay-"
 
-// sweepScratch removes the user's scratch folders in parent that no session has locked.
+// sweepScratch removes the user's scratch folders in parent that no view has locked.
 func sweepScratch(parent string) {
 	for _, e := range readDir(parent) {
 		if !e.IsDir() || !strings.HasPrefix(e.Name(), scratchPrefix) {
@@ -28,7 +28,7 @@ func sweepScratch(parent string) {
 	}
 }
 
-// makeLocked makes a folder and locks it. It starts again if another session has swept the folder in between.
+// makeLocked makes a folder and locks it. It starts again if another view has swept the folder in between.
 func makeLocked(dir string) (*flock.Flock, error) {
 	for {
 		if err := os.Mkdir(dir, 0o700); err != nil {

@@ -45,7 +45,7 @@ func greet(listener net.Listener) {
 }
 
 // reaches reports whether a command in s is greeted at an address.
-func (f *fixture) reaches(s *Session, network, address string, granted bool) bool {
+func (f *fixture) reaches(s *View, network, address string, granted bool) bool {
 	f.Helper()
 	var out strings.Builder
 	_, err := s.Run(f.Context(), f.draft, Command{Argv: []string{"/proc/self/exe", network, address, "call"}, Network: granted, Output: &out})
@@ -136,7 +136,7 @@ func TestASealedCommandSeesAProjectThatItsManifestNames(t *testing.T) {
 	fixtureAt(t, Overlay, f.path("app")).wantOutput("cat ../lib/go.mod; grep -rl private ..", "module lib\n")
 }
 
-func TestADaemonEndsWithItsSession(t *testing.T) {
+func TestADaemonEndsWithItsView(t *testing.T) {
 	testenv.Need(t, "setsid")
 	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
 	for _, user := range []bool{false, true} {

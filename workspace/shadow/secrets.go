@@ -15,7 +15,7 @@ type secretFiles struct {
 }
 
 // hideSecrets takes the untracked secret files out of the layer.
-func (s *Session) hideSecrets(ctx context.Context, c Command) error {
+func (s *View) hideSecrets(ctx context.Context, c Command) error {
 	found, err := s.shadow.survey.run(ctx)
 	if err != nil {
 		return err

@@ -56,14 +56,14 @@ func (s *Shadow) Guard() string {
 	return ""
 }
 
-// Options says what the commands of a session can reach. By default that is the
+// Options says what the commands of a view can reach. By default that is the
 // repository without its untracked secret files, the system, the toolchains that
 // Env leads to, and a loopback of their own.
 type Options struct {
-	// Purpose is a word such as "agent". Sessions for one purpose share the layer
+	// Purpose is a word such as "agent". Views for one purpose share the layer
 	// over the build caches, which lasts between runs.
 	Purpose string
-	// Name, if set, lets Session.Keep leave what commands installed and built to the next session of that name.
+	// Name, if set, lets View.Keep leave what commands installed and built to the next view of that name.
 	Name string
 	// Env is the environment of every command.
 	Env []string
@@ -77,13 +77,13 @@ type Options struct {
 	// Writable lists files and folders in which writes are real and last, such as
 	// an agent's settings. One that is missing, or that overlaps the repository, is left out.
 	Writable []string
-	// User marks a session for the user's own commands. They have the network, the
+	// User marks a view for the user's own commands. They have the network, the
 	// secret files and the whole disk, and may write to temporary folders and to
 	// the hidden entries of the home folder. No daemon of the user's serves them.
 	User bool
-	// Base, if set, is an open session whose installed packages and build output this
+	// Base, if set, is an open view whose installed packages and build output this
 	// one starts with. Nothing flows back, and Base must be closed last.
-	Base *Session
+	Base *View
 	// BuildsOnly takes from Base only what compilers have cached, which cannot change an outcome.
 	BuildsOnly bool
 	// MayExpose lets a mirror link to the real .git and dependency folders even
@@ -91,30 +91,30 @@ type Options struct {
 	MayExpose bool
 }
 
-// Open returns a session, which the caller must close. Sync it before the first command.
-func (s *Shadow) Open(ctx context.Context, o Options) (*Session, error) {
-	session := newSession(s, o)
+// Open returns a view, which the caller must close. Sync it before the first command.
+func (s *Shadow) Open(ctx context.Context, o Options) (*View, error) {
+	view := newView(s, o)
 	if s.only != Mirror {
-		err := session.tryOverlay(ctx)
+		err := view.tryOverlay(ctx)
 		if err == nil {
-			return session, nil
+			return view, nil
 		}
 		if s.only == Overlay || ctx.Err() != nil {
 			return nil, err
 		}
-		session = newSession(s, o)
-		session.why = err
+		view = newView(s, o)
+		view.why = err
 	}
-	m, err := openMirror(session)
+	m, err := openMirror(view)
 	if err != nil {
 		return nil, fmt.Errorf("mirroring the workspace: %w", err)
 	}
-	session.mechanism, session.view = Mirror, m
-	return session, nil
+	view.mechanism, view.backend = Mirror, m
+	return view, nil
 }
 
-// tryOverlay gives the session an overlay, unless one has failed before.
-func (s *Session) tryOverlay(ctx context.Context) error {
+// tryOverlay gives the view an overlay, unless one has failed before.
+func (s *View) tryOverlay(ctx context.Context) error {
 	s.shadow.mu.Lock()
 	refusal := s.shadow.refusal
 	s.shadow.mu.Unlock()
@@ -123,7 +123,7 @@ func (s *Session) tryOverlay(ctx context.Context) error {
 	}
 	v, err := openOverlay(ctx, s)
 	if err == nil {
-		s.mechanism, s.view = Overlay, v
+		s.mechanism, s.backend = Overlay, v
 		return nil
 	}
 	if errors.Is(err, errNoNamespaces) {
@@ -137,14 +137,14 @@ func (s *Session) tryOverlay(ctx context.Context) error {
 // errNoNamespaces marks a failure that every later overlay would meet too.
 var errNoNamespaces = errors.New("this system gives pillion no namespaces")
 
-// Run runs one command in a session of its own: see Session.Run.
+// Run runs one command in a view of its own: see View.Run.
 func (s *Shadow) Run(ctx context.Context, d *workspace.Draft, o Options, c Command) (Report, error) {
-	session, err := s.Open(ctx, o)
+	view, err := s.Open(ctx, o)
 	if err != nil {
 		return Report{}, err
 	}
-	defer session.Close()
-	return session.Run(ctx, d, c)
+	defer view.Close()
+	return view.Run(ctx, d, c)
 }
 
 func exists(path string) bool {

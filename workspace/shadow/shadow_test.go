@@ -138,8 +138,8 @@ func (f *fixture) runAnd(c oneOff, meanwhile func()) result {
 	return r
 }
 
-// open returns a session that ends with the test.
-func (f *fixture) open(o Options) *Session {
+// open returns a view that ends with the test.
+func (f *fixture) open(o Options) *View {
 	f.Helper()
 	o.Env = f.env
 	s, err := f.shadow.Open(f.Context(), o)
@@ -148,7 +148,7 @@ func (f *fixture) open(o Options) *Session {
 	return s
 }
 
-// oneOff is a command with the options of its session.
+// oneOff is a command with the options of its view.
 type oneOff struct {
 	Command
 	Options

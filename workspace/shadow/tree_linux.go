@@ -52,7 +52,7 @@ func (t tree) enter() (overlays []int, err error) {
 	if err := t.Mounts[0].attach(t.Root); err != nil {
 		return nil, fmt.Errorf("mounting a root: %w", err)
 	}
-	// Commands of an earlier session may have left links in a layer, which must not lead out of the tree.
+	// Commands of an earlier view may have left links in a layer, which must not lead out of the tree.
 	root, err := os.OpenRoot(t.Root)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ type FileEvent struct {
 // Watch makes each later Sync find the files that have changed since the one
 // before, the user's saves included, at the cost of listing the workspace. Sync
 // returns them, and a process that watches the view's files is told of them.
-func (s *Session) Watch(ctx context.Context) error {
+func (s *View) Watch(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.versions != nil {
@@ -37,11 +37,11 @@ func (s *Shadow) Version(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	session := newSession(s, Options{})
+	view := newView(s, Options{})
 	for _, f := range files {
-		session.layer[f.Path] = f.Content
+		view.layer[f.Path] = f.Content
 	}
-	versions, err := session.listVersions(ctx)
+	versions, err := view.listVersions(ctx)
 	sum := sha256.New()
 	for _, rel := range slices.Sorted(maps.Keys(versions)) {
 		sum.Write(appendStamp([]byte(rel), versions[rel]))
@@ -50,7 +50,7 @@ func (s *Shadow) Version(ctx context.Context) (string, error) {
 }
 
 // fileEvents compares the files with those of its last call.
-func (s *Session) fileEvents(ctx context.Context) ([]FileEvent, error) {
+func (s *View) fileEvents(ctx context.Context) ([]FileEvent, error) {
 	if s.versions == nil {
 		return nil, nil
 	}
@@ -81,7 +81,7 @@ func (s *Session) fileEvents(ctx context.Context) ([]FileEvent, error) {
 }
 
 // listVersions returns a stamp for each file of the view that is not ignored.
-func (s *Session) listVersions(ctx context.Context) (map[string]stamp, error) {
+func (s *View) listVersions(ctx context.Context) (map[string]stamp, error) {
 	var mu sync.Mutex
 	versions := make(map[string]stamp, len(s.versions))
 	err := s.ws.Walk(ctx, ".", func(rel string, entry fs.DirEntry) error {

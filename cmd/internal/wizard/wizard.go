@@ -16,8 +16,8 @@ import (
 
 // Answers holds what the user chose, where it differs from the current settings.
 type Answers struct {
-	Changes      []config.Change // to the user's settings file
-	ProjectCheck string          // for the project file, or ""
+	Changes      []config.Assignment // to the user's settings file
+	ProjectCheck string              // for the project file, or ""
 }
 
 // Run asks every question, and offers the values of cfg as the first choices.
@@ -50,11 +50,11 @@ func AskSecret(ctx context.Context, console *terminal.Console, title string) (st
 type wizard struct {
 	*dialog
 	cfg     *config.Config
-	changes []config.Change
+	changes []config.Assignment
 }
 
 func (w *wizard) set(value any, path ...string) {
-	w.changes = append(w.changes, config.Change{Path: path, Value: value})
+	w.changes = append(w.changes, config.Assignment{Path: path, Value: value})
 }
 
 func (w *wizard) chooseTools() {

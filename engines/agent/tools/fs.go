@@ -94,11 +94,11 @@ func (f fileTools) withUnreadText(err error) error {
 	if !ok {
 		return err
 	}
-	view, showErr := f.viewer.Show(unread.Path, 0, 0)
+	excerpt, showErr := f.viewer.Show(unread.Path, 0, 0)
 	if showErr != nil {
 		return err
 	}
-	return fmt.Errorf("%w\nIt now reads:\n%s", err, view)
+	return fmt.Errorf("%w\nIt now reads:\n%s", err, excerpt)
 }
 
 // edit changes a file's text, unless the same request has been carried out and

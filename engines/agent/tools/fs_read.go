@@ -73,14 +73,14 @@ func (f fileTools) read(ctx context.Context, raw json.RawMessage) (Result, error
 		viewer = NewViewer(d)
 		viewer.room = f.viewer.room
 	}
-	view, err := viewer.show(path, want)
+	excerpt, err := viewer.show(path, want)
 	if errors.Is(err, workspace.ErrFolder) || errors.Is(err, fs.ErrNotExist) {
 		return listFolder(d, path, want.first)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Text: view.String(), Note: prose.Count(view.Last-view.First+1, "line")}, nil
+	return Result{Text: excerpt.String(), Note: prose.Count(excerpt.Last-excerpt.First+1, "line")}, nil
 }
 
 func listFolder(d *workspace.Draft, path string, first int) (Result, error) {

@@ -181,7 +181,7 @@ func TestWriteNeverUndoesTheUsersWork(t *testing.T) {
 }
 
 func TestWriteNeedsTheWholeFileRead(t *testing.T) {
-	r := newFileRig(t, tree{"f": strings.Repeat("x\n", MaxViewLines+1)})
+	r := newFileRig(t, tree{"f": strings.Repeat("x\n", MaxExcerptLines+1)})
 	got := r.ok("fs_read_file", "path", "f")
 	if !strings.HasSuffix(got, "2000\tx\n[lines 1-2000 of 2001; read on with offset 2001]\n") {
 		t.Errorf("it ends with %q", got[len(got)-80:])
@@ -213,7 +213,7 @@ func TestReadsAndSearches(t *testing.T) {
 		{r.ok("fs_read_file", "path", "a", "start_line", 2, "end_line", 9), "2\t2\n3\t3\n"},
 		{r.ok("fs_read_file", "path", "empty"), "[empty file]\n"},
 		{r.ok("fs_read_file", "path", "sub/long"),
-			"1\t" + strings.Repeat("x", MaxViewBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n"},
+			"1\t" + strings.Repeat("x", MaxExcerptBytes) + "\n[line 1 of 1 is cut; read on with offset 1 and column 65537]\n"},
 		{r.ok("fs_read_file", "path", "."), ".env\n.env.example\n.gitignore\na\nbin\nempty\nmany\nsub/"},
 		{r.ok("fs_search", "query", "TOKEN"), ".env.example:1:TOKEN=\n[not searched (may hold secrets): .env]\n"},
 		{r.ok("fs_search", "query", "y", "path", "sub"), "[no match]\n"},

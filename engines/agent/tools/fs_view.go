@@ -15,15 +15,15 @@ import (
 
 // The limits of what a model is shown at once.
 const (
-	MaxViewLines = 2000
-	MaxViewBytes = 64 << 10
+	MaxExcerptLines = 2000
+	MaxExcerptBytes = 64 << 10
 )
 
 // Viewer shows the files of a draft to a model, and remembers how much of each
 // it has shown. It is safe for concurrent use.
 type Viewer struct {
 	draft *workspace.Draft
-	room  int // bytes of one View
+	room  int // bytes of one Excerpt
 
 	mu    sync.Mutex
 	shown map[string]readState // by path
@@ -33,7 +33,7 @@ type Viewer struct {
 type readState struct {
 	file  workspace.File
 	spans []span // of the text that is shown, in order
-	// The lines that the latest view held whole.
+	// The lines that the latest excerpt held whole.
 	first, last int
 }
 
@@ -53,17 +53,17 @@ func (s readState) covers(size int) bool {
 
 // NewViewer returns a Viewer that has shown nothing of d.
 func NewViewer(d *workspace.Draft) *Viewer {
-	return &Viewer{draft: d, room: MaxViewBytes, shown: map[string]readState{}}
+	return &Viewer{draft: d, room: MaxExcerptBytes, shown: map[string]readState{}}
 }
 
 // Draft returns the draft whose files are shown.
 func (v *Viewer) Draft() *workspace.Draft { return v.draft }
 
-// Limit keeps each View, with its notes, within a number of bytes. Call it
+// Limit keeps each Excerpt, with its notes, within a number of bytes. Call it
 // before the Viewer is in use.
 func (v *Viewer) Limit(bytes int) {
 	const notes, least = 400, 100
-	v.room = min(max(bytes-notes, least), MaxViewBytes)
+	v.room = min(max(bytes-notes, least), MaxExcerptBytes)
 }
 
 // Forget notes that the model no longer has what it was shown, so that it must
@@ -78,12 +78,12 @@ func (v *Viewer) Forget() {
 	v.draft.ForgetReads()
 }
 
-// View is a run of a file's lines, ready for a model.
-type View struct {
+// Excerpt is a run of a file's lines, ready for a model.
+type Excerpt struct {
 	Path               string
 	Text               string // each line as its number, a tab, its text and a newline
 	First, Last, Total int    // line numbers, from 1; Last is 0 in an empty file
-	// NextColumn is set if line Last is longer than a view. It is the byte, from 1, at which it goes on.
+	// NextColumn is set if line Last is longer than an excerpt. It is the byte, from 1, at which it goes on.
 	NextColumn int
 	Stale      bool // see workspace.File
 	Legacy     bool // the file is not UTF-8
@@ -91,7 +91,7 @@ type View struct {
 }
 
 // String returns the lines, with a note on whatever is left out or amiss.
-func (v View) String() string {
+func (v Excerpt) String() string {
 	s := v.Text
 	switch {
 	case v.Total == 0:
@@ -115,9 +115,9 @@ func (v View) String() string {
 
 // Show returns lines first to last of a file, counted from 1, and remembers
 // that the model has read them. Zero means from the start, or to the end. It
-// stops early at the limits of a view. A notebook is shown as its cells unless
+// stops early at the limits of an excerpt. A notebook is shown as its cells unless
 // lines are asked for, since an editor counts those in its JSON.
-func (v *Viewer) Show(path string, first, last int) (View, error) {
+func (v *Viewer) Show(path string, first, last int) (Excerpt, error) {
 	return v.show(path, extent{first: first, last: last, raw: first > 0 || last > 0})
 }
 
@@ -128,31 +128,31 @@ type extent struct {
 	raw         bool // show a notebook's JSON
 }
 
-func (v *Viewer) show(path string, want extent) (View, error) {
+func (v *Viewer) show(path string, want extent) (Excerpt, error) {
 	f, err := v.draft.Read(path)
 	if err != nil {
-		return View{}, err
+		return Excerpt{}, err
 	}
 	if f.Binary() {
-		return View{}, fmt.Errorf("%s is not a text file (%d bytes)", f.Path, len(f.Text))
+		return Excerpt{}, fmt.Errorf("%s is not a text file (%d bytes)", f.Path, len(f.Text))
 	}
-	view := View{Path: f.Path, First: max(want.first, 1), Stale: f.Stale, Legacy: f.Legacy()}
+	excerpt := Excerpt{Path: f.Path, First: max(want.first, 1), Stale: f.Stale, Legacy: f.Legacy()}
 	s := text.Valid(text.LF(f.Text))
 	if book, ok := notebook.Open(f.Path, s); ok && !want.raw {
 		s = book.Text()
-		view.Notebook = true
+		excerpt.Notebook = true
 	}
-	view.Total = text.CountLines(s)
-	if view.First > max(view.Total, 1) {
-		return View{}, fmt.Errorf("%s has only %d lines", f.Path, view.Total)
+	excerpt.Total = text.CountLines(s)
+	if excerpt.First > max(excerpt.Total, 1) {
+		return Excerpt{}, fmt.Errorf("%s has only %d lines", f.Path, excerpt.Total)
 	}
-	shown := view.fill(s, want, v.room)
-	v.remember(f, view, shown, len(s))
-	return view, nil
+	shown := excerpt.fill(s, want, v.room)
+	v.remember(f, excerpt, shown, len(s))
+	return excerpt, nil
 }
 
-// fill puts the wanted lines of s in the view, and returns the bytes of s that it holds.
-func (v *View) fill(s string, want extent, room int) span {
+// fill puts the wanted lines of s in the excerpt, and returns the bytes of s that it holds.
+func (v *Excerpt) fill(s string, want extent, room int) span {
 	from := 0
 	for range v.First - 1 {
 		from += strings.IndexByte(s[from:], '\n') + 1
@@ -161,7 +161,7 @@ func (v *View) fill(s string, want extent, room int) span {
 	skipped := len(text.Prefix(firstLine, max(want.column-1, 0)))
 	from += skipped
 
-	last := v.First + MaxViewLines - 1
+	last := v.First + MaxExcerptLines - 1
 	if want.last > 0 {
 		last = min(last, max(want.last, v.First))
 	}
@@ -189,8 +189,8 @@ func (v *View) fill(s string, want extent, room int) span {
 	return span{from, to}
 }
 
-// remember notes a view of f, which holds the given bytes of a text of the given size.
-func (v *Viewer) remember(f workspace.File, view View, shown span, size int) {
+// remember notes an excerpt of f, which holds the given bytes of a text of the given size.
+func (v *Viewer) remember(f workspace.File, excerpt Excerpt, shown span, size int) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	state := v.shown[f.Path]
@@ -198,8 +198,8 @@ func (v *Viewer) remember(f workspace.File, view View, shown span, size int) {
 		state = readState{}
 	}
 	state.file = f
-	state.first, state.last = view.First, view.Last
-	if view.NextColumn > 0 {
+	state.first, state.last = excerpt.First, excerpt.Last
+	if excerpt.NextColumn > 0 {
 		state.last--
 	}
 	state.spans = append(state.spans, shown)
@@ -246,7 +246,7 @@ func (v *Viewer) ReplaceLines(path string, first, last int, replacement string) 
 }
 
 // checkWritten refuses new text that shows one of two habits of models: leaving
-// out code that is to stay, and copying the line numbers of a View.
+// out code that is to stay, and copying the line numbers of an Excerpt.
 func checkWritten(old, edited string) error {
 	if line, found := text.Placeholder(old, edited); found {
 		return fmt.Errorf("the line %q would take the place of real code; write that code out, or edit only the lines that change", line)

@@ -55,21 +55,21 @@ func TestOnlyWhatAModelStillHasMayBeReplaced(t *testing.T) {
 	d := newFileRig(t, tree{"f": strings.Repeat("a line\n", 150)}).draft
 	v := NewViewer(d)
 	v.Limit(1500)
-	show := func(first int) View {
-		view, err := v.Show("f", first, 0)
+	show := func(first int) Excerpt {
+		excerpt, err := v.Show("f", first, 0)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return view
+		return excerpt
 	}
 	top := show(0)
 	if len(top.String()) > 1500 || v.ReplaceLines("f", 1, 150, "x") == nil || d.Write("f", "x") == nil {
-		t.Fatalf("replaced after a view of %d bytes, up to line %d", len(top.String()), top.Last)
+		t.Fatalf("replaced after an excerpt of %d bytes, up to line %d", len(top.String()), top.Last)
 	}
 	show(top.Last + 1)
 	v.Forget()
 	if d.Write("f", "x") == nil {
-		t.Fatal("overwritten from a view that was forgotten")
+		t.Fatal("overwritten from an excerpt that was forgotten")
 	}
 	show(top.Last + 1)
 	show(0)

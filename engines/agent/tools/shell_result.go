@@ -12,7 +12,7 @@ import (
 
 // notes tells the model where a command fared otherwise than it would have on the
 // real files, and how to ask for what it lacked.
-func (s *shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
+func (s *shellTool) notes(o shell.Result, c shadow.Command) (notes []string) {
 	note := func(applies bool, format string, args ...any) {
 		if applies {
 			notes = append(notes, fmt.Sprintf(format, args...))
@@ -39,7 +39,7 @@ func (s *shellTool) notes(o shell.Outcome, c shadow.Command) (notes []string) {
 	return notes
 }
 
-func shellResult(o shell.Outcome, notes []string) Result {
+func shellResult(o shell.Result, notes []string) Result {
 	res := Result{Text: shellText(o.Output, o.Status(), notes), Note: o.Status(), Failed: !o.Succeeded() || len(o.Lost) > 0}
 	if !o.TimedOut {
 		res.ExitCode = &o.ExitCode
@@ -56,9 +56,9 @@ func shellResult(o shell.Outcome, notes []string) Result {
 // progressResult is shellResult for a command in the background.
 func (s *shellTool) progressResult(ctx context.Context, p shell.Progress, c shadow.Command) Result {
 	_, _ = io.WriteString(Output(ctx), p.Output)
-	notes := s.notes(p.Outcome, c)
+	notes := s.notes(p.Result, c)
 	if !p.Running {
-		return shellResult(p.Outcome, notes)
+		return shellResult(p.Result, notes)
 	}
 	status := fmt.Sprintf("running in the background, id %d", p.ID)
 	return Result{Text: shellText(p.Output, status, notes), Note: status}

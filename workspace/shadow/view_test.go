@@ -14,8 +14,8 @@ import (
 	"pillion/workspace"
 )
 
-// in runs a model's script in an open session.
-func (f *fixture) in(s *Session, script string) result {
+// in runs a model's script in an open view.
+func (f *fixture) in(s *View, script string) result {
 	f.Helper()
 	var out strings.Builder
 	report, err := s.Run(f.Context(), f.draft, Command{Script: script, Output: &out, Harvest: true})
@@ -23,16 +23,16 @@ func (f *fixture) in(s *Session, script string) result {
 	return result{report, out.String(), report.ExitCode != 0}
 }
 
-func (f *fixture) sync(s *Session) []FileEvent {
+func (f *fixture) sync(s *View) []FileEvent {
 	f.Helper()
 	events, err := s.Sync(f.Context(), f.draft)
 	f.must(err)
 	return events
 }
 
-func TestAnOpenSession(t *testing.T) {
+func TestAnOpenView(t *testing.T) {
 	for _, m := range []Mechanism{Overlay, Mirror} {
-		for name, test := range openSession {
+		for name, test := range openView {
 			t.Run(string(m)+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				f := newFixture(t, m, map[string]string{
@@ -44,8 +44,8 @@ func TestAnOpenSession(t *testing.T) {
 	}
 }
 
-var openSession = map[string]func(*fixture, *Session){
-	"follows the draft and every kind of save": func(f *fixture, s *Session) {
+var openView = map[string]func(*fixture, *View){
+	"follows the draft and every kind of save": func(f *fixture, s *View) {
 		const show = "cat a.txt b.txt new.txt dir/c.txt 2>/dev/null"
 		f.equal("at first", f.in(s, show).output, "a\nb\nc\n")
 		f.sh("echo renamed > a.tmp; mv a.tmp a.txt; echo new > new.txt; rm dir/c.txt")
@@ -56,13 +56,13 @@ var openSession = map[string]func(*fixture, *Session){
 		f.equal("without the draft", f.in(s, show).output, "renamed\nsaved\nnew\n")
 		f.wantDraft()
 	},
-	"harvests each change once": func(f *fixture, s *Session) {
+	"harvests each change once": func(f *fixture, s *View) {
 		f.equal("changed", f.in(s, "echo 1 >> a.txt; echo n > n.txt").Changed, "[a.txt n.txt]")
 		f.equal("changed by nothing", f.in(s, "true").Changed, "[]")
 		f.equal("changed again", f.in(s, "echo 2 >> a.txt; rm n.txt").Changed, "[a.txt n.txt]")
 		f.wantDraft(`a.txt "a\n" "a\n1\n2\n"`)
 	},
-	"shows the user's new file in a folder that a command removed": func(f *fixture, s *Session) {
+	"shows the user's new file in a folder that a command removed": func(f *fixture, s *View) {
 		f.in(s, "rm -r dir")
 		f.sh("echo later > dir/later.txt")
 		f.equal("output", f.in(s, "ls dir").output, "later.txt\n")
@@ -71,7 +71,7 @@ var openSession = map[string]func(*fixture, *Session){
 		f.equal("without the draft", f.in(s, "ls dir").output, "c.txt\nlater.txt\n")
 		f.wantDraft()
 	},
-	"keeps what was installed, and undoes what was not kept": func(f *fixture, s *Session) {
+	"keeps what was installed, and undoes what was not kept": func(f *fixture, s *View) {
 		r := f.in(s, "mkdir -p node_modules/p; echo p > node_modules/p/i.js; echo l > x.log; ln -s a.txt link")
 		f.equal("discarded", r.Discarded, "[node_modules/ x.log]")
 		_, err := s.Run(f.Context(), f.draft, Command{Script: "echo x > a.txt; rm b.txt; echo n > n.txt"})
@@ -80,12 +80,12 @@ var openSession = map[string]func(*fixture, *Session){
 		f.equal("later", fmt.Sprint(r.output, r.Discarded, r.Lost), "p\nl\na\nb\n[] []")
 		f.wantDraft()
 	},
-	"keeps a Python environment that is not ignored out of the draft": func(f *fixture, s *Session) {
+	"keeps a Python environment that is not ignored out of the draft": func(f *fixture, s *View) {
 		f.equal("lost", f.in(s, "mkdir -p env/bin; echo x > env/pyvenv.cfg; ln -s /bin/sh env/bin/python").Lost, "[]")
 		f.equal("later", f.in(s, "ls env/bin").output, "python\n")
 		f.wantDraft()
 	},
-	"gives a process its own three pipes": func(f *fixture, s *Session) {
+	"gives a process its own three pipes": func(f *fixture, s *View) {
 		f.sync(s)
 		p, err := s.Start(Command{Script: `while read -r name; do cat "$name"; done; printf '\033[1m%s' "$PWD" >&2; exit 3`})
 		f.must(err)
@@ -101,7 +101,7 @@ var openSession = map[string]func(*fixture, *Session){
 		f.must(err)
 		f.equal("status", exit.ExitCode, "3")
 	},
-	"ends its processes": func(f *fixture, s *Session) {
+	"ends its processes": func(f *fixture, s *View) {
 		f.sync(s)
 		for _, end := range []func(*Process){(*Process).Stop, func(*Process) { s.Close() }} {
 			p, err := s.Start(Command{Script: "sleep 600 & echo started; wait"})
@@ -113,7 +113,7 @@ var openSession = map[string]func(*fixture, *Session){
 			f.must(err)
 		}
 	},
-	"tells a watcher what has changed": func(f *fixture, s *Session) {
+	"tells a watcher what has changed": func(f *fixture, s *View) {
 		f.sync(s)
 		f.must(s.Watch(f.Context()))
 		f.sh("echo more >> a.txt; rm b.txt; echo x > x.log")
@@ -122,7 +122,7 @@ var openSession = map[string]func(*fixture, *Session){
 		f.equal("further events", f.sync(s), "[]")
 		f.equal("changed", f.in(s, "true").Changed, "[]")
 	},
-	"proposes both halves of a move into or out of an ignored folder": func(f *fixture, s *Session) {
+	"proposes both halves of a move into or out of an ignored folder": func(f *fixture, s *View) {
 		testenv.WriteFiles(f, f.root, map[string]string{"archive/old.txt": "old\n"})
 		f.in(s, "echo x > archive/junk")
 		r := f.in(s, "mv a.txt archive/; mv b.txt b.log")
@@ -133,7 +133,7 @@ var openSession = map[string]func(*fixture, *Session){
 		f.in(s, "mv l.log l.txt")
 		f.wantDraft(`l.log > l.txt "l\n" "l\n"`)
 	},
-	"proposes neither half of a move that cannot be proposed": func(f *fixture, s *Session) {
+	"proposes neither half of a move that cannot be proposed": func(f *fixture, s *View) {
 		for _, script := range []string{
 			"mv a.txt .env", "mkdir -p node_modules; mv a.txt node_modules/", "mkdir c; touch c/CACHEDIR.TAG; mv a.txt c/",
 			"mv a.txt \"$(printf '\\377')\"", "mkdir -p archive; mv a.txt archive/; echo more >> archive/a.txt", `mv a.txt "${TMPDIR:-/tmp}/"`,
@@ -148,7 +148,7 @@ var openSession = map[string]func(*fixture, *Session){
 	},
 }
 
-func TestASessionStartsFromItsBaseAndLeavesItAlone(t *testing.T) {
+func TestAViewStartsFromItsBaseAndLeavesItAlone(t *testing.T) {
 	f := newFixture(t, Overlay, map[string]string{"a.txt": "a\n", ".env": "TOKEN=made-up-123\n", ".gitignore": "*.log\nnode_modules/\n"})
 	base := f.open(Options{})
 	f.in(base, "mkdir node_modules ~/.local; echo p > node_modules/p; echo u > ~/.local/u; echo l > loose.log; echo edited > a.txt")

@@ -15,8 +15,8 @@ import (
 	"pillion/workspace"
 )
 
-// A view is the workspace as a session's commands see it.
-type view interface {
+// A backend makes a view by one mechanism.
+type backend interface {
 	// root returns where a command finds the workspace.
 	root() string
 	// sync makes the view read as the disk does now, with want over it. It also
@@ -34,7 +34,7 @@ type view interface {
 	dial(ctx context.Context, port int) (net.Conn, error)
 	// doubt says why a command might work on the real files, or is empty.
 	doubt() string
-	// editedPackages implements Session.EditedPackages.
+	// editedPackages implements View.EditedPackages.
 	editedPackages(during func(time.Time) bool) []string
 	close()
 }
@@ -44,14 +44,14 @@ type view interface {
 // "../" if it lies elsewhere in the repository.
 type layer map[string]workspace.Content
 
-// Session is a view that stays open. It is safe for concurrent use.
-type Session struct {
+// View is the workspace as commands see it, for as long as it is open. It is safe for concurrent use.
+type View struct {
 	shadow    *Shadow
 	ws        *workspace.Workspace
 	options   Options
 	mechanism Mechanism
 	why       error
-	view      view
+	backend   backend
 	originals *originals
 	resumed   bool
 
@@ -66,15 +66,15 @@ type Session struct {
 	reported  map[string]bool // ignored paths that a harvest has named
 	secrets   secretFiles
 	scrub     func(string) string // of the last command
-	versions  map[string]stamp    // of each file, while the session is watched
+	versions  map[string]stamp    // of each file, while the view is watched
 }
 
-// ErrClosed is the error for using a session that has been closed.
+// ErrClosed is the error for using a view that has been closed.
 var ErrClosed = errors.New("the shadow is closed")
 
-func newSession(s *Shadow, o Options) *Session {
+func newView(s *Shadow, o Options) *View {
 	o.Network = o.Network || o.User
-	return &Session{
+	return &View{
 		shadow: s, ws: s.ws, options: o, originals: newOriginals(s.ws),
 		processes: map[*Process]bool{}, layer: layer{}, spoiled: map[string]bool{}, reported: map[string]bool{},
 	}
@@ -82,27 +82,27 @@ func newSession(s *Shadow, o Options) *Session {
 
 // Sealed reports whether commands can reach nothing but what Options and Command
 // grant them: no other file, process or socket of the user's, and no network.
-func (s *Session) Sealed() bool { return s.mechanism == Overlay && !s.options.User }
+func (s *View) Sealed() bool { return s.mechanism == Overlay && !s.options.User }
 
 // Mechanism says how the view is made and, for a mirror that nobody chose, why an overlay failed.
-func (s *Session) Mechanism() (m Mechanism, why error) { return s.mechanism, s.why }
+func (s *View) Mechanism() (m Mechanism, why error) { return s.mechanism, s.why }
 
-// Keep has Close leave the session's ignored files and installs to the next with its
+// Keep has Close leave the view's ignored files and installs to the next with its
 // Options.Name, if that comes within two weeks. A mirror keeps nothing.
-func (s *Session) Keep() {
+func (s *View) Keep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.kept = s.options.Name != ""
 }
 
-// Resumed reports whether the session started with what an earlier one kept.
-func (s *Session) Resumed() bool { return s.resumed }
+// Resumed reports whether the view started with what an earlier one kept.
+func (s *View) Resumed() bool { return s.resumed }
 
 // Root returns where commands find the workspace. In a mirror that is not its own path.
-func (s *Session) Root() string { return s.view.root() }
+func (s *View) Root() string { return s.backend.root() }
 
 // Hidden lists the secret files that the last Sync left out, relative to the root.
-func (s *Session) Hidden() []string {
+func (s *View) Hidden() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.secrets.hidden)
@@ -110,22 +110,22 @@ func (s *Session) Hidden() []string {
 
 // Doubt says why a command might use the real files in place of the view's. It
 // is empty if there is no reason to think so.
-func (s *Session) Doubt() string { return s.view.doubt() }
+func (s *View) Doubt() string { return s.backend.doubt() }
 
 // EditedPackages lists the files of installed packages that commands last changed at a time for which during holds.
-func (s *Session) EditedPackages(during func(time.Time) bool) []string {
-	return s.view.editedPackages(during)
+func (s *View) EditedPackages(during func(time.Time) bool) []string {
+	return s.backend.editedPackages(during)
 }
 
 // Sync makes the view read as d does: the disk as it is now, under the unsaved
 // buffers and d's edits. Harvest first, or it may undo what a command has changed.
 // Ignored files that commands made stay. The events are nil before Watch.
-func (s *Session) Sync(ctx context.Context, d *workspace.Draft) ([]FileEvent, error) {
+func (s *View) Sync(ctx context.Context, d *workspace.Draft) ([]FileEvent, error) {
 	return s.syncFor(ctx, d, Command{})
 }
 
 // syncFor is Sync without the further secrets that c might find by searching.
-func (s *Session) syncFor(ctx context.Context, d *workspace.Draft, c Command) ([]FileEvent, error) {
+func (s *View) syncFor(ctx context.Context, d *workspace.Draft, c Command) ([]FileEvent, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -152,7 +152,7 @@ func (s *Session) syncFor(ctx context.Context, d *workspace.Draft, c Command) ([
 	if s.lasting {
 		s.originals.collect()
 	}
-	if err := s.view.sync(ctx, s.layer, s.spoiled); err != nil {
+	if err := s.backend.sync(ctx, s.layer, s.spoiled); err != nil {
 		return nil, fmt.Errorf("updating the shadow: %w", err)
 	}
 	clear(s.spoiled)
@@ -162,7 +162,7 @@ func (s *Session) syncFor(ctx context.Context, d *workspace.Draft, c Command) ([
 // Run syncs the view to d, runs c to its end, and harvests or undoes what it
 // changed. Failing and timing out are no errors. The work of a command that timed
 // out is harvested only if it is the user's own.
-func (s *Session) Run(ctx context.Context, d *workspace.Draft, c Command) (Report, error) {
+func (s *View) Run(ctx context.Context, d *workspace.Draft, c Command) (Report, error) {
 	if _, err := s.syncFor(ctx, d, c); err != nil {
 		return Report{}, err
 	}
@@ -189,19 +189,19 @@ func (s *Session) Run(ctx context.Context, d *workspace.Draft, c Command) (Repor
 }
 
 // Describe fills in what a report says of the view in which c ran.
-func (s *Session) Describe(r *Report, c Command) {
+func (s *View) Describe(r *Report, c Command) {
 	canDenyNetwork := s.mechanism == Overlay || runtime.GOOS == "darwin" && s.shadow.guarded
 	r.Mechanism, r.Sealed, r.Hidden = s.mechanism, s.Sealed(), s.Hidden()
 	r.Offline = canDenyNetwork && !s.options.Network && !c.Network
 }
 
-// Dial connects to a TCP port on the loopback that the session's commands have.
-func (s *Session) Dial(ctx context.Context, port int) (net.Conn, error) {
-	return s.view.dial(ctx, port)
+// Dial connects to a TCP port on the loopback that the view's commands have.
+func (s *View) Dial(ctx context.Context, port int) (net.Conn, error) {
+	return s.backend.dial(ctx, port)
 }
 
-// Close ends every process of the session, and removes the view.
-func (s *Session) Close() {
+// Close ends every process of the view, and removes it.
+func (s *View) Close() {
 	s.mu.Lock()
 	wasClosed := s.closed
 	s.closed = true
@@ -217,6 +217,6 @@ func (s *Session) Close() {
 		<-p.done
 	}
 	s.originals.stop()
-	s.view.close()
+	s.backend.close()
 	tidyDaily(s.shadow.cache)
 }
