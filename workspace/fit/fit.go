@@ -36,7 +36,7 @@ type Result struct {
 // ErrNoPlace says that nothing shows where the code belongs.
 var ErrNoPlace = errors.New("the code has no clear place in the file")
 
-// ErrUnfinished says that the code leaves a bracket open.
+// ErrUnfinished says that the code leaves a bracket or a block open.
 var ErrUnfinished = errors.New("the code is unfinished")
 
 type fitter struct {
@@ -50,6 +50,11 @@ type fitter struct {
 
 // Code returns the text of a file with code from a reply in it. An empty file takes the code whole.
 func Code(file, old, code string, r Request) (Result, error) {
+	if bare, ok := strings.CutPrefix(old, text.BOM); ok {
+		result, err := Code(file, bare, code, r)
+		result.Text = text.BOM + result.Text
+		return result, err
+	}
 	code = unwrapped(file, old, code)
 	if strings.TrimSpace(old) == "" {
 		return Result{Text: code}, nil
@@ -95,14 +100,24 @@ func (f *fitter) fitCode(old, reply []line) ([]line, error) {
 	old, reply = f.followRename(old, reply)
 	ours, theirs := outline(old), outline(reply)
 	if fitted, ok := f.fitFragment(old, theirs); ok {
-		return fitted, nil
+		return f.finished(old, outline(fitted), theirs)
+	}
+	if endsAtOpenBlock(reply) {
+		return nil, ErrUnfinished
 	}
 	placed := f.intoNests(ours, theirs)
 	placed = f.intoClasses(ours, placed)
 	placed = f.intoGroups(ours, placed)
-	merged := f.merge(ours, placed, "")
+	placed = slices.DeleteFunc(placed, func(p part) bool { return f.isStray(p) && f.counterpart(ours, theirs, p) < 0 })
+	return f.finished(old, f.merge(ours, placed, ""), theirs)
+}
+
+// finished returns the lines of merged, the new version of old, with the exports and imports that it needs.
+// It fails if the reply has left the file broken.
+func (f *fitter) finished(old []line, merged, reply []part) ([]line, error) {
+	ours := outline(old)
 	merged = f.withExports(ours, merged)
-	merged = f.withImports(ours, merged, theirs)
+	merged = f.withImports(ours, merged, reply)
 	fitted := slices.Concat(flatten(merged), old[len(flatten(ours)):])
 	if unclosed(fitted) > max(unclosed(old), 0) {
 		return nil, ErrUnfinished
@@ -128,19 +143,6 @@ func (f *fitter) definedAnywhere(lines []line) (found []string) {
 		}
 	}
 	return found
-}
-
-// fitFragment fits a reply that is only some lines from the body of the one definition that the request names.
-func (f *fitter) fitFragment(old []line, reply []part) ([]line, bool) {
-	named := f.Named("."+f.extension, join(old))
-	known := names(outline(old))
-	standsAlone := func(p part) bool { return p.defines() || p.kind == imports || slices.Contains(known, p.name) }
-	if len(named) != 1 || slices.ContainsFunc(reply, standsAlone) || uses(flatten(reply), named[0].Name) {
-		return nil, false
-	}
-	d := named[0]
-	body, ok := f.revisePiece(old[d.head:d.Last], flatten(reply))
-	return slices.Concat(old[:d.head], body, old[d.Last:]), ok
 }
 
 // singleSpaced closes the doubled spaces that small models scatter through code.

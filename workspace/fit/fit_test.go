@@ -153,6 +153,7 @@ func TestNoReplyDeletesADefinition(t *testing.T) {
 			reply += strings.Join(pool[from:min(from+1+random.IntN(6), len(pool))], "")
 		}
 		wantKept(t, e.file, e.old, reply)
+		_, _ = Code(e.file, e.old, reply[:random.IntN(len(reply)+1)], Request{Text: e.request}) // cut anywhere, it must not panic
 	}
 }
 
@@ -164,7 +165,7 @@ func FuzzCode(f *testing.F) {
 		_, _ = Code(file, old, reply, Request{Text: request}) // it must not panic
 		Request{Text: request}.Excerpt(file, old, 40)
 		for _, b := range Blocks(reply) {
-			b.Target([]File{{file, old}})
+			b.Split([]File{{file, old}, {"other.py", "def one():\n    pass\n"}})
 		}
 	})
 }
@@ -206,5 +207,13 @@ func TestAnExcerptCutsNoDefinition(t *testing.T) {
 	}
 	if got := (Request{Text: "fix it"}).Excerpt("a.py", one+two, len(one+two)-3); !strings.HasPrefix(got, one+"[") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFileKeepsItsMarkAndItsLackOfAFinalNewline(t *testing.T) {
+	const old = text.BOM + "def one():\n\treturn 1"
+	result, err := Code("a.py", old, "def one():\n    return 2\n", Request{Text: "fix one"})
+	if want := text.BOM + "def one():\n\treturn 2"; result.Text != want || err != nil {
+		t.Errorf("got %q and %v, want %q", result.Text, err, want)
 	}
 }

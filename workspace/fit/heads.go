@@ -30,15 +30,18 @@ var heads = sync.OnceValue(func() []head {
 		byLine(record, modifiers+`(?:struct|type|interface|enum) +(\w+)[^(]*$`),
 		byLine(function, modifiers+`(?:func *\(\w* *\*?(\w+)[^)]*\) *|(?:func|def|fn|fun|function\*?|sub) +)([\w.]+)`),
 		// A function as a value.
-		bySignature(function, modifiers+`(?:(?:const|let|var) +)?([\w.]+)(?::[^=]*)? *= *(?:async +)?`+
+		bySignature(function, modifiers+`(?:(?:const|let|var) +|#)?([\w.]+)(?::[^=]*)? *= *(?:async +)?`+
 			`(?:function\b|(?:<[^(]*>)?\(\)[^=]*=>|\w+ *=>)`),
-		byLine(variable, modifiers+`(?:(?:const|let|var|val) +)?([\w.]+)(?: *:[^=]+| +[\w.*\[\]]+)? *=(?:[^=]|$)`),
+		byLine(variable, modifiers+`(?:(?:const|let|var|val) +|#)?([\w.]+)(?: *:[^=]+| +[\w.*\[\]]+)? *=(?:[^=]|$)`),
 		// A function without a keyword, as in C and in the classes of Java and JavaScript.
-		bySignature(function, modifiers+`(?:[\w:<>\[\],]+[ *&]+)*(\w+)(?:<[^(]*>)? *\(\)[^;()=]*\{(?:.*\},?)?\s*$`),
+		bySignature(function, modifiers+`(?:[\w:<>\[\],]+[ *&]+)*[#*]?(\w+)(?:<[^(]*>)? *\(\)[^;()=]*\{(?:.*\},?)?\s*$`),
+		byLine(variable, modifiers+`(?:var|let) +(\w+)[^=]*$`),
+		// A field that has a type and no value, or a key of an object.
+		byLine(variable, modifiers+`(?:readonly +)?([a-z_]\w*)\??: +\S`),
 	}
 })
 
-var controlWords = []string{"if", "for", "while", "switch", "catch", "func", "function", "match", "return", "with"}
+var controlWords = strings.Fields("if else for while switch default try catch except finally func function match return with")
 
 // identify sets the part's kind, name and owner.
 func (p *part) identify() {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pillion/workspace/text"
 )
 
 // The classes of a line's bytes.
@@ -20,6 +22,8 @@ type line struct {
 	classes string // one for each byte of text
 	// inside says that the line starts within a string or comment, where indentation means nothing.
 	inside bool
+	// goesOn says that the line ends within a string or comment, or with a backslash.
+	goesOn bool
 }
 
 // dialect is as much as fitting needs to know of a language.
@@ -46,14 +50,17 @@ func dialectOf(file string) dialect {
 	return d
 }
 
-// split cuts a text into lines, and finds their strings and comments.
+// split cuts a text into lines, and finds their strings and comments. It drops a byte-order mark.
 func (d dialect) split(s string) (lines []line) {
+	s = strings.TrimPrefix(s, text.BOM)
 	classes := d.classify(s)
 	at := 0
-	for text := range strings.Lines(s) {
-		body := strings.TrimSuffix(text, "\n")
-		lines = append(lines, line{text: body, classes: classes[at : at+len(body)], inside: at > 0 && classes[at-1] != inCode})
-		at += len(text)
+	for whole := range strings.Lines(s) {
+		body := strings.TrimSuffix(whole, "\n")
+		l := line{text: body, classes: classes[at : at+len(body)], inside: at > 0 && classes[at-1] != inCode}
+		at += len(whole)
+		l.goesOn = body != whole && classes[at-1] != inCode || strings.HasSuffix(body, `\`)
+		lines = append(lines, l)
 	}
 	return lines
 }
@@ -154,6 +161,12 @@ func (l line) codeEnd() int {
 
 func (l line) endsWith(suffix string) bool { return strings.HasSuffix(l.text[:l.codeEnd()], suffix) }
 
+// startsWith reports whether the first word of a line's code is one of the keywords.
+func startsWith(l line, keywords ...string) bool {
+	found := words(l.code())
+	return len(found) > 0 && slices.Contains(keywords, found[0])
+}
+
 // firstString returns the content of the line's first string, or "".
 func (l line) firstString() string {
 	at := strings.IndexByte(l.classes, inString)
@@ -169,6 +182,11 @@ func (l line) spliced(from, to int, code string) line {
 	l.text = l.text[:from] + code + l.text[to:]
 	l.classes = l.classes[:from] + strings.Repeat(string(inCode), len(code)) + l.classes[to:]
 	return l
+}
+
+// slice returns the bytes [from, to) of the line.
+func (l line) slice(from, to int) line {
+	return line{text: l.text[from:to], classes: l.classes[from:to]}
 }
 
 // key is the same for lines that differ only in spacing, quotes, a last semicolon or a trailing comment.

@@ -34,7 +34,7 @@ func (f *fitter) homeOf(old []part, p part) int {
 	if p.kind != function || p.fitted || strings.Contains(p.name, ".") {
 		return -1
 	}
-	looksLikeMethod := uses(p.body[:1], "self") || uses(p.body, "this") || p.margin() != ""
+	looksLikeMethod := f.looksLikeMethod(p)
 	if !looksLikeMethod && slices.ContainsFunc(old, func(o part) bool { return o.name == p.name }) {
 		return -1
 	}
@@ -62,8 +62,16 @@ func (f *fitter) homeOf(old []part, p part) int {
 	return best
 }
 
-// isGroup reports whether a part is one of Go's groups of constants or variables.
-func isGroup(p part) bool { return p.body[0].key() == "const(" || p.body[0].key() == "var(" }
+func (f *fitter) looksLikeMethod(p part) bool {
+	// In Python, a method without self has a decorator, so a margin alone shows nothing.
+	isIndented := p.margin() != "" && (f.extension != "py" || len(p.lead) > 0)
+	return uses(p.body[:headLength(p.body)], "self") || uses(p.body, "this") || isIndented
+}
+
+// isGroup reports whether a part is one of Go's groups of constants, variables or types.
+func isGroup(p part) bool {
+	return slices.Contains([]string{"const(", "var(", "type("}, p.body[0].key())
+}
 
 // intoGroups puts the variables that a reply wrote on their own into a copy of the group that has them.
 func (f *fitter) intoGroups(old, reply []part) []part {

@@ -52,7 +52,8 @@ func (f *fitter) merge(old, reply []part, margin string) []part {
 }
 
 func (f *fitter) isRemoved(p part, reply []part) bool {
-	return p.name != "" && f.removes(p.name) && !slices.Contains(names(reply), p.name) && slices.ContainsFunc(reply, part.defines)
+	isItsLike := func(other part) bool { return other.defines() || other.kind == p.kind }
+	return p.name != "" && f.removes(p.name) && !slices.Contains(names(reply), p.name) && slices.ContainsFunc(reply, isItsLike)
 }
 
 // changes pairs the parts of a reply with those of the file, and returns the ones that differ.
@@ -136,6 +137,8 @@ func (f *fitter) mayBeVersionOf(old, next part) bool {
 		return false
 	case old.kind == function && f.asks("overload"):
 		return old.body[0].key() == next.body[0].key()
+	case isGroup(old):
+		return isGroup(next) && sharesEntry(old, next)
 	case old.name == "" && len(old.body) > 1:
 		// Routes, tests and listeners are known by their first string.
 		title := old.body[0].firstString()
@@ -173,11 +176,11 @@ func (f *fitter) revisePart(old, next part) part {
 	case isExportList(old):
 		revised.body = withItems(old.body, listItems(next.body))
 	case old.kind == function:
-		revised.body = f.revise(old.body, f.completed(old, next.body), false)
+		revised.body = f.revise(old.body, f.withDocstring(old.body, f.completed(old, next.body)), false)
 	case len(old.body) == 1 && len(next.body) == 1:
 		revised.body = f.revise(old.body, next.body, false)
 	default:
-		revised.body = f.revise(old.body, next.body, len(next.body) < len(old.body) && len(next.body) > 1)
+		revised.body = f.reviseEntries(old, next)
 	}
 	return revised
 }

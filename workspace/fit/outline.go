@@ -77,6 +77,11 @@ var continuation = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(?:[)\]}{]|(?:end|else|elif|elsif|except|finally|catch|rescue|where|then|do|done|fi|esac)\b *(?:[^=( ]|$))`)
 })
 
+// directive matches the lines of C's preprocessor that may stand within a function.
+var directive = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^# *(?:if|ifdef|ifndef|elif|else|endif|define|undef|pragma|error|region|endregion)(?:\s|$)`)
+})
+
 // bodyLength counts the lines of the part that starts at the first.
 func bodyLength(lines []line) int {
 	margin, length := len(lines[0].indent()), 1
@@ -88,7 +93,7 @@ func bodyLength(lines []line) int {
 		switch {
 		case l.inside && l.classes != "" && l.classes[0] == inString:
 			length = i + 2
-		case l.blank(), l.isComment(), isLabel && !deeper, strings.HasPrefix(code, "#") && !strings.HasPrefix(code, "#include"):
+		case l.blank(), l.isComment(), isLabel && !deeper, directive().MatchString(code):
 			// These may stand at any margin, so the lines after them decide.
 			if deeper && length == i+1 && isIndentedRemark(l, lines[0]) {
 				length = i + 2

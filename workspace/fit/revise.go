@@ -53,7 +53,11 @@ func all(lines []line, test func(line) bool) bool {
 // resolve returns the lines that a hunk should have.
 func (f *fitter) resolve(h hunk, partial bool) []line {
 	if at := slices.IndexFunc(h.next, isPlaceholder); at >= 0 {
-		return interleave(h.old, slices.DeleteFunc(slices.Clone(h.next), isPlaceholder), at)
+		written := slices.DeleteFunc(slices.Clone(h.next), isPlaceholder)
+		if code := doing(written); len(code) > 1 && f.isNewBranch(h.old, code[0]) {
+			return slices.Concat(written[:at], h.old, written[at:])
+		}
+		return interleave(h.old, written, at)
 	}
 	switch {
 	case all(h.old, line.blank) && all(h.next, line.blank) && !f.asks(forLayout):
@@ -66,11 +70,12 @@ func (f *fitter) resolve(h hunk, partial bool) []line {
 		return h.next
 	}
 	// The comments above the changed code stay, unless that code is gone.
-	comments, _ := cut(h.old, isFiller)
-	_, code := cut(h.next, isFiller)
-	if len(comments) == 0 || len(h.next) == 0 {
-		return h.next
+	comments, below := cut(h.old, isFiller)
+	next := withComments(below, h.next)
+	if len(comments) == 0 || len(next) == 0 {
+		return next
 	}
+	_, code := cut(next, isFiller)
 	return slices.Concat(comments, code)
 }
 
