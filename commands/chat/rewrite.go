@@ -59,13 +59,23 @@ func (t *turn) sendForCode(ctx context.Context, message llm.Message) error {
 				return fitErr // a model often runs on after its code, and that is all that the limit has cut
 			}
 		}
-		if t.changed() || t.agent.Model().Tools || r.intent != wantsEdit || len(r.files) == 0 || r.asked == len(insistences) {
+		owesEdit := r.intent == wantsEdit || r.intent == unclear && r.isEcho(t.agent.Result().Last)
+		if t.changed() || t.agent.Model().Tools || !owesEdit || len(r.files) == 0 || r.asked == len(insistences) {
 			return err
 		}
 		t.Warn("the model's answer changes nothing; asking again")
 		message = llm.Message{Role: llm.User, Text: t.insistence()}
 		r.asked++
 	}
+}
+
+// isEcho reports whether an answer only repeats code that the model was shown, and so is neither an edit nor an answer.
+func (r *rewrites) isEcho(answer string) bool {
+	blocks := fit.Blocks(text.LF(answer))
+	if len(blocks) != 1 || len(answer)-len(blocks[0].Code) > maxLeadIn {
+		return false
+	}
+	return slices.ContainsFunc(r.files, func(f workspace.File) bool { return strings.Contains(unspaced(f.Text), unspaced(blocks[0].Code)) })
 }
 
 // takeAnswer fits the code of an answer into the draft, unless the answer is only that: an answer.
@@ -202,7 +212,7 @@ func (t *turn) confirmEdit() error {
 	case r.intent == wantsEdit && len(r.files) > 0:
 		t.Warn(ErrNoEdit.Error() + ": the model answered without making an edit")
 	case hasTools, r.selecting:
-	case len(r.files) > 0 && hasCode:
+	case len(r.files) > 0 && hasCode && !r.isEcho(out.Last):
 		t.Warn(ErrNoEdit.Error() + "; to have the code put in, start with a verb such as \"change\" or \"add\"")
 	case slices.ContainsFunc(r.files, r.isNamed):
 		t.Warn(ErrNoEdit.Error())

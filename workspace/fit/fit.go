@@ -94,6 +94,9 @@ func (f *fitter) fitCode(old, reply []line) ([]line, error) {
 			reply[i] = singleSpaced(l)
 		}
 	}
+	if slices.Equal(straightened(old), old) {
+		reply = straightened(reply)
+	}
 	if !slices.ContainsFunc(old, isProse) {
 		reply = slices.DeleteFunc(reply, isProse)
 	}

@@ -28,6 +28,26 @@ func step(lines []line) (usual string) {
 	return usual
 }
 
+// straightened takes the stray space off each line that is indented one space past a level.
+// A line that continues the one above may be aligned on purpose, and stays.
+func straightened(lines []line) []line {
+	const leastWidth = 3 // with narrower levels, the line is as near to the next
+	width := len(step(lines))
+	straight := slices.Clone(lines)
+	if width < leastWidth {
+		return straight
+	}
+	above := line{}
+	for i, l := range lines {
+		continues := l.inside || above.goesOn || above.endsWith(",")
+		if !continues && strings.HasPrefix(l.text, " ") && len(l.indent())%width == 1 {
+			straight[i] = l.spliced(0, 1, "")
+		}
+		above = l
+	}
+	return straight
+}
+
 // reindented moves lines from one margin to another, and writes each level of their indentation as level.
 func reindented(lines []line, from, to, level string) []line {
 	own := step(lines)

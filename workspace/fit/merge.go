@@ -178,7 +178,7 @@ func (f *fitter) revisePart(old, next part) part {
 	case old.kind == function:
 		revised.body = f.revise(old.body, f.withDocstring(old.body, f.completed(old, next.body)), false)
 	case len(old.body) == 1 && len(next.body) == 1:
-		revised.body = f.revise(old.body, next.body, false)
+		revised.body = f.revise(old.body, []line{f.withItemsKept(old.body[0], next.body[0])}, false)
 	default:
 		revised.body = f.reviseEntries(old, next)
 	}

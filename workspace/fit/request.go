@@ -23,6 +23,7 @@ const (
 	forComments   topic = "comment comments docstring docstrings doc docs document documentation jsdoc godoc typo typos todo"
 	forLayout     topic = "reformat formatting indent indentation whitespace space spaces spacing quotes semicolon semicolons blank pep8"
 	forRemoval    topic = "remove delete drop"
+	forAdding     topic = "add append also too"
 	forRenaming   topic = "rename"
 	forEverything topic = "everywhere functions methods callers"
 	forStatements topic = "call print log invoke register"

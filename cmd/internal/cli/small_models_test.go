@@ -106,6 +106,18 @@ func TestARequestForAnEditThatEndsWithNoneSaysSo(t *testing.T) {
 	u.run("ask", meanPrompt).ok("no file was changed")
 }
 
+func TestASmallModelThatOnlyRepeatsTheFileIsAskedAgain(t *testing.T) {
+	t.Parallel()
+	const report = "mean in util.py forgets about empty lists"
+	echo := llmtest.Text("```python\n" + meanBefore + "```")
+	u := newUser(t, map[string]string{"util.py": meanBefore})
+	u.smallModel(llmtest.Always(echo))
+	wantNotIn(t, u.run("ask", "-N", report).ok("no file was changed").stderr, "start with a verb")
+	u.smallModel(echo, llmtest.Text(meanReply))
+	u.run("ask", "-N", report).ok("asking again")
+	u.wantTree(map[string]string{"util.py": meanAfter})
+}
+
 func TestASmallModelsAnswerStaysAnAnswer(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"util.py": meanBefore})
