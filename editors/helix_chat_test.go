@@ -4,6 +4,7 @@ package editors_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pillion/engines/llm/llmtest"
@@ -64,7 +65,10 @@ func TestHelixUndoBringsBackADeletedDraft(t *testing.T) {
 	h.sees(`keep this`)
 
 	h.Type("%d")
-	h.await("the page without the draft", func() bool { return h.showing(`Your message`)() && !h.showing(`keep this`)() })
+	h.await("the page without the draft", func() bool {
+		screen := h.Text()
+		return strings.Contains(screen, "Your message") && !strings.Contains(screen, "keep this")
+	})
 	h.Type("u")
 	h.await("pillion's repair undone", func() bool { return !h.showing(`Your message`)() })
 	h.Type("u")

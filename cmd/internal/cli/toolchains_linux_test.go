@@ -154,7 +154,11 @@ func newDeveloper(t *testing.T, c toolchainCase, ordinary bool) *developer {
 	d.env = append(d.env, "GOROOT=", "PATH="+path)
 	d.dir = filepath.Join(d.top, c.dir)
 	if c.cleanUp != "" {
-		t.Cleanup(func() { d.shell(c.cleanUp) })
+		t.Cleanup(func() {
+			d.shell(c.cleanUp)
+			// A daemon that was told to stop still writes its caches, which would keep the home folder from being removed.
+			awaitProcesses(t, d.home, func(names string) bool { return names == "" })
+		})
 	}
 	d.shell("git init -q '" + d.top + "' && " + cmp.Or(c.install, "true") + " && " + c.check)
 	return d
