@@ -281,6 +281,12 @@ func TestVSCodeReview(t *testing.T) {
 	v.evaluates(`[...document.querySelectorAll(".pictures img")].map((one) => one.alt + one.naturalWidth)`, "Before400,After400")
 	v.screenshot("pictures")
 
+	t.Log("a conversation with verdicts is drawn whole from its history")
+	v.evaluates(`window.isOld = true`, "true")
+	v.command("Developer: Reload Webviews")
+	v.evaluates(`!window.isOld`, "true")
+	v.sees(transcript, `(?s)Try three times.*Try five times.*It is teal\.`)
+
 	t.Log("nothing is wider than a narrow sidebar")
 	v.do("narrowSidebar", "192")
 	v.do("resize", "640", "720")

@@ -3,13 +3,12 @@
 package event
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Event is one thing that happened. In JSON the fields of Data stand beside the
@@ -55,14 +54,11 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return append(head, fields[1:]...), nil
 }
 
-// marshal encodes v as JSON. It leaves <, > and & as they are, since events are full of code.
-func marshal(v any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSpace(data.Bytes()), err
-}
+// encoding is that of encoding/json, with two changes. An empty list is [] and never null, so a front
+// can always loop over it. And <, > and & stay as they are, since events are full of code.
+var encoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv2.FormatNilSliceAsNull(false), jsontext.EscapeForHTML(false))
+
+func marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, encoding) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Event) UnmarshalJSON(data []byte) error {

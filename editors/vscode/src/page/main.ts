@@ -53,7 +53,14 @@ function receive(message: ToPage): void {
 }
 
 addEventListener("message", ({ data }: MessageEvent<ToPage[]>) => {
-  for (const message of data) receive(message);
+  for (const message of data) {
+    try {
+      receive(message);
+    } catch (error) {
+      // Nothing is sent twice, so the rest of the batch must still be drawn.
+      reportError(error);
+    }
+  }
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || event.defaultPrevented || event.isComposing) return;
