@@ -220,6 +220,8 @@ func (s *screen) redraw() {
 	if s.scrollback.printing {
 		return // the frame must keep the height that the printing has reckoned with
 	}
+	// This is asked first, or a menu that became ready just after it was drawn would never be drawn as ready.
+	needsTick := s.changesWithTime()
 	s.frame = s.draw()
 	s.frame.Content += s.scrollback.mark
 	frameRows := strings.Count(s.frame.Content, "\n") + 1
@@ -229,7 +231,7 @@ func (s *screen) redraw() {
 	case s.leaving:
 		s.do(tea.Quit)
 	}
-	if !s.ticking && s.changesWithTime() {
+	if !s.ticking && needsTick {
 		s.ticking = true
 		s.do(tea.Tick(terminal.FrameTime, func(time.Time) tea.Msg { return tickMsg{} }))
 	}
