@@ -2,6 +2,7 @@
 local actions = require("pillion.actions")
 local chat = require("pillion.chat")
 local keys = require("pillion.keys")
+local notifications = require("pillion.chat.notifications")
 local state = require("pillion.state")
 local ui = require("pillion.ui")
 
@@ -36,7 +37,7 @@ function M.arrivals()
   for _, proposal in ipairs(state.proposals) do
     if proposal.state == "pending" and revisions[proposal.id] ~= proposal.revision and not made_here(proposal) then
       say("a proposal is waiting: " .. proposal.summary, "next", "next hunk")
-      chat.on_arrival(proposal)
+      notifications.on_arrival(proposal)
     end
     revisions[proposal.id] = proposal.revision
   end

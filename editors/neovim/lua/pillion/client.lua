@@ -44,7 +44,7 @@ local function on_state(state)
   require("pillion.question").draw()
   -- An editor in which pillion is not used never loads the chat.
   if package.loaded["pillion.chat"] or state and #state.jobs + #state.proposals > 0 then
-    require("pillion.chat").on_state()
+    require("pillion.chat.notifications").on_state()
     require("pillion.announce").arrivals()
   end
 end
@@ -56,7 +56,7 @@ local function on_done(job)
   if waiting then
     waiting(job)
   end
-  require("pillion.chat").on_done(job)
+  require("pillion.chat.notifications").on_done(job)
   require("pillion.announce").job_end(job)
   -- The chat has the answer or the error, so it needs no mark on the user's code.
   if vim.iter(job.actions):any(function(action)
@@ -75,7 +75,7 @@ local function forget_server()
     waiting(nil)
   end
   if package.loaded["pillion.chat"] then
-    require("pillion.chat").on_server_exit()
+    require("pillion.chat.notifications").on_server_exit()
   end
 end
 
@@ -123,7 +123,7 @@ local function config(root)
       ["pillion/state"] = handler(on_state),
       ["pillion/done"] = handler(on_done),
       ["pillion/event"] = handler(function(event)
-        require("pillion.chat").on_event(event)
+        require("pillion.chat.notifications").on_event(event)
       end),
       ["window/showDocument"] = function(...)
         require("pillion.chat.panel").leave()

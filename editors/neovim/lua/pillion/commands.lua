@@ -4,6 +4,7 @@ local ask = require("pillion.chat.ask")
 local chat = require("pillion.chat")
 local client = require("pillion.client")
 local context = require("pillion.chat.context")
+local history = require("pillion.chat.history")
 local hunks = require("pillion.hunks")
 local panel = require("pillion.chat.panel")
 local pickers = require("pillion.chat.pickers")
@@ -86,7 +87,7 @@ end
 ---@param call pillion.Call
 local function new(call)
   local place = place_of(call)
-  chat.show({ new = true })
+  history.show({ new = true })
   if call.text ~= "" then
     return ask.send(call.text, { web = call.bang or nil }, place)
   end
@@ -97,7 +98,7 @@ local function new(call)
 end
 
 local function open()
-  chat.show()
+  history.show()
 end
 
 local function toggle_chat()

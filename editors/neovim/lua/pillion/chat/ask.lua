@@ -3,6 +3,8 @@ local chat = require("pillion.chat")
 local client = require("pillion.client")
 local composer = require("pillion.chat.composer")
 local context = require("pillion.chat.context")
+local history = require("pillion.chat.history")
+local notifications = require("pillion.chat.notifications")
 local panel = require("pillion.chat.panel")
 local ui = require("pillion.ui")
 
@@ -34,19 +36,19 @@ function M.send(text, more, place)
     composer.replaces = is_last(replaces) and replaces or nil
     composer.put_back(text)
   end
-  chat.show()
+  history.show()
   local needs_last_turn = replaces or more and more.retry
-  local with_conversation = needs_last_turn and chat.unless_gone_on or chat.with_conversation
+  local with_conversation = needs_last_turn and history.unless_gone_on or history.with_conversation
   with_conversation(function(conversation)
     local fields, put_back = context.take(place)
     vim.list_extend(fields.attach, require("pillion.completion").awkward_names(text))
     fields.prompt, fields.session = text, conversation.session
-    fields.retry, fields.seen = is_last(replaces) or nil, chat.last_turn(conversation)
+    fields.retry, fields.seen = is_last(replaces) or nil, history.last_turn(conversation)
     fields = vim.tbl_extend("force", fields, more or {})
     fields.session = fields.session or nil
     chat.follow()
     client.run("ask", M.with_choices(fields), function(job)
-      if not job or job.state ~= "done" and not chat.has_begun(job) then
+      if not job or job.state ~= "done" and not notifications.has_begun(job) then
         put_back()
         put_back_text()
       end
@@ -59,8 +61,8 @@ end
 ---@param argument table
 ---@param failed? fun()
 function M.look_up(command, argument, failed)
-  chat.show()
-  chat.with_conversation(function(conversation)
+  history.show()
+  history.with_conversation(function(conversation)
     chat.follow()
     client.run(command, vim.tbl_extend("keep", argument, { session = conversation.session }), function(job)
       if failed and not (job and job.state == "done") then
@@ -77,7 +79,7 @@ function M.stop()
     return composer.draw()
   end
   -- Only the server knows of a turn that has just been sent. With none, Esc is no mistake.
-  chat.with_conversation(function(conversation)
+  history.with_conversation(function(conversation)
     client.execute("cancel", { session = conversation.session }, nil, function() end)
   end)
 end
@@ -85,8 +87,8 @@ end
 ---Calls back with the current conversation, if it has turns and none is running.
 ---@param use fun(conversation: pillion.Conversation)
 local function with_turns(use)
-  chat.show()
-  chat.unless_gone_on(function(conversation)
+  history.show()
+  history.unless_gone_on(function(conversation)
     if chat.running_job() then
       ui.say(("a turn is running; %s stops it"):format(require("pillion.keys").hint("cancel")))
     elseif #conversation.turns == 0 then
@@ -100,7 +102,7 @@ end
 
 function M.retry()
   with_turns(function(conversation)
-    local seen = chat.last_turn(conversation)
+    local seen = history.last_turn(conversation)
     client.execute("ask", M.with_choices({ session = conversation.session, retry = true, seen = seen }))
   end)
 end
@@ -108,7 +110,7 @@ end
 ---@param action string a ready-made prompt that follows the last turn
 local function follow_up(action)
   with_turns(function(conversation)
-    local seen = chat.last_turn(conversation)
+    local seen = history.last_turn(conversation)
     client.execute("ask", M.with_choices({ session = conversation.session, action = action, seen = seen }))
   end)
 end
@@ -145,7 +147,7 @@ end
 ---@param number? integer without one the user picks
 function M.rewind(number)
   with_turns(function(conversation)
-    local seen = chat.last_turn(conversation)
+    local seen = history.last_turn(conversation)
     local function rewind(turn)
       client.run("rewind", { session = conversation.session, turn = turn.event.turn, seen = seen }, function(job)
         if job and job.state == "done" then

@@ -174,7 +174,7 @@ end
 
 ---Opens the chat, and starts Insert mode at the end of its prompt.
 function M.focus_prompt()
-  require("pillion.chat").show()
+  require("pillion.chat.history").show()
   if not M.windows() then
     return
   end
@@ -220,7 +220,7 @@ on("WinClosed", function(event)
       M.close()
     elseif M.windows() and #other_windows() == 0 then -- as after :bdelete
       M.close()
-      require("pillion.chat").show()
+      require("pillion.chat.history").show()
     end
   end)
 end)

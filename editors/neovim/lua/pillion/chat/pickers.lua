@@ -1,6 +1,7 @@
 -- Picking who answers, in what role, in which conversation, and with what attached.
 local chat = require("pillion.chat")
 local context = require("pillion.chat.context")
+local history = require("pillion.chat.history")
 local ui = require("pillion.ui")
 
 local M = {}
@@ -57,7 +58,7 @@ end
 ---@param name string a conversation's id or title
 local function use_session(name)
   chat.answerer = nil -- it has its own
-  chat.show({ session = name })
+  history.show({ session = name })
 end
 
 ---@param name string empty has the user pick

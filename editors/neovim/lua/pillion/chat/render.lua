@@ -269,7 +269,7 @@ end
 function kinds.outline_end(block)
   local text = ("Above are only your messages and the proposals of %s."):format(words.count(block.turns, "turn"))
   local lines = { { { text, "PillionDim" } } }
-  M.add_buttons(lines, { { title = "Show them in full", run = require("pillion.chat").show_in_full } })
+  M.add_buttons(lines, { { title = "Show them in full", run = require("pillion.chat.history").show_in_full } })
   return { lines = lines }
 end
 

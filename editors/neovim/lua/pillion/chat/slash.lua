@@ -4,6 +4,7 @@ local chat = require("pillion.chat")
 local client = require("pillion.client")
 local composer = require("pillion.chat.composer")
 local context = require("pillion.chat.context")
+local history = require("pillion.chat.history")
 local ui = require("pillion.ui")
 
 local M = {}
@@ -53,7 +54,7 @@ local function help()
       local usage = command.argument and command.name .. " " .. command.argument or command.name
       table.insert(lines, ("- `/%s` %s"):format(usage, command.help))
     end
-    chat.show_text("help", "", table.concat(lines, "\n"))
+    history.show_text("help", "", table.concat(lines, "\n"))
   end)
 end
 
@@ -79,7 +80,7 @@ local function carry_out(meaning, text)
   elseif verb == "ask" and args.prompt then
     ask.send(text, args)
   elseif verb == "ask" then
-    chat.unless_gone_on(function()
+    history.unless_gone_on(function()
       chat.follow()
       client.execute(verb, ask.with_choices(args))
     end)
@@ -122,7 +123,7 @@ function M.run(text)
       return failure and refuse(failure)
     end
   end
-  chat.with_conversation(function(conversation)
+  history.with_conversation(function(conversation)
     local argument = {
       text = text,
       session = conversation.session,
