@@ -245,10 +245,8 @@ func TestVSCodeChatLosesNothing(t *testing.T) {
 	t.Log("what is attached outlives the view, and the window")
 	v.do("pastePicture", base64.StdEncoding.EncodeToString(visiontest.PNG(visiontest.Screenshot(320, 200, "Sign in"))))
 	v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
-	for _, reload := range []string{"Developer: Reload Webviews", "Developer: Reload Window"} {
-		v.evaluates(`window.isOld = true`, "true")
-		v.command(reload)
-		v.evaluates(`!window.isOld`, "true")
+	for _, what := range []string{"Webviews", "Window"} {
+		v.reload(what)
 		v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
 	}
 }
@@ -282,9 +280,7 @@ func TestVSCodeReview(t *testing.T) {
 	v.screenshot("pictures")
 
 	t.Log("a conversation with verdicts is drawn whole from its history")
-	v.evaluates(`window.isOld = true`, "true")
-	v.command("Developer: Reload Webviews")
-	v.evaluates(`!window.isOld`, "true")
+	v.reload("Webviews")
 	v.sees(transcript, `(?s)Try three times.*Try five times.*It is teal\.`)
 
 	t.Log("nothing is wider than a narrow sidebar")

@@ -140,6 +140,13 @@ func (v vscode) evaluates(script, want string) {
 	})
 }
 
+// reload reloads the "Window" or the "Webviews", and waits for the chat's new page.
+func (v vscode) reload(what string) {
+	v.evaluates(`window.isOld = true`, "true")
+	v.command("Developer: Reload " + what)
+	v.evaluates(`!window.isOld`, "true")
+}
+
 func (v vscode) seesDraft(text string) { v.evaluates(`document.querySelector("textarea").value`, text) }
 
 func (v vscode) seesAnswer(text string) { v.sees(lastTurn, regexp.QuoteMeta(text)) }

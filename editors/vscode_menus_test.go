@@ -139,9 +139,7 @@ func (v vscodeChat) keepsWhatWasTyped() {
 	v.press("Edit this message")
 	v.seesDraft("raise it")
 	v.do("click", ".view-line", "package") // or the Esc before a command would end the edit
-	v.do("evaluate", `window.isOld = true`)
-	v.command("Developer: Reload Window")
-	v.evaluates("window.isOld", "undefined")
+	v.reload("Window")
 	v.sees(liveCard+" .comment", "make it five")
 	v.seesDraft("raise it\n\nhalf a thought")
 }

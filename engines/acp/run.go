@@ -111,7 +111,7 @@ func textOf(block sdk.ContentBlock) string {
 }
 
 func todosOf(plan []sdk.PlanEntry) event.Todos {
-	todos := event.Todos{Items: []event.Todo{}}
+	var todos event.Todos
 	for _, entry := range plan {
 		state := event.TodoPending
 		switch entry.Status {

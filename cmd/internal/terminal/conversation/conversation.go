@@ -220,7 +220,7 @@ func (s *screen) redraw() {
 	if s.scrollback.printing {
 		return // the frame must keep the height that the printing has reckoned with
 	}
-	// This is asked first, or a menu that became ready just after it was drawn would never be drawn as ready.
+	// Decide before drawing: a menu that becomes ready during the drawing still needs one more frame.
 	needsTick := s.changesWithTime()
 	s.frame = s.draw()
 	s.frame.Content += s.scrollback.mark
