@@ -117,7 +117,11 @@ func (c compiler) goErrors(dir, printed string) (findings []finding) {
 func runGoVet(ctx context.Context, c compiler, files []string) (report, error) {
 	return c.eachProject(files, "go.mod", "a build tag or its folder's name excludes it from go vet", func(dir string) (compiled, error) {
 		var result compiled
-		out, err := c.run(ctx, dir, c.args...)
+		siblings, err := c.goWorkPatterns(ctx, dir)
+		if err != nil {
+			return result, err
+		}
+		out, err := c.run(ctx, dir, slices.Concat(c.args, siblings)...)
 		if err != nil {
 			return result, err
 		}
@@ -136,6 +140,21 @@ func runGoVet(ctx context.Context, c compiler, files []string) (report, error) {
 		result.sources = c.listed(dir, strings.Split(out.stdout, "\n"))
 		return result, err
 	})
+}
+
+// goWorkPatterns returns a pattern for the packages of each module in the go.work above dir, if there is one.
+func (c compiler) goWorkPatterns(ctx context.Context, dir string) ([]string, error) {
+	if len(c.tree.above(dir, "go.work")) == 0 {
+		return nil, nil
+	}
+	out, err := c.run(ctx, dir, "list", "-m", "-f", "{{.Dir}}/...")
+	if err != nil {
+		return nil, err
+	}
+	if out.exitCode != 0 {
+		return nil, out.failure()
+	}
+	return strings.Split(strings.TrimSpace(out.stdout), "\n"), nil
 }
 
 // listed returns the workspace's files among some paths.
