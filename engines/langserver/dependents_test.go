@@ -38,7 +38,7 @@ func TestDependents(t *testing.T) {
 	tree, _ := disk.with(r.draft(nil), languages)
 	for changed, want := range map[string]string{
 		"src/leaf.ts":    "src/far.tsx src/user.ts",
-		"ui/index.ts":    "app.ts ui/deep/a.ts ui/index.ts",
+		"ui/index.ts":    "app.ts ui/deep/a.ts",
 		"src/aliased.ts": allScripts,
 		"src/script.ts":  allScripts,
 		"tsconfig.json":  allScripts,
@@ -48,6 +48,43 @@ func TestDependents(t *testing.T) {
 	} {
 		got := importIndex{}.dependents(tree, tree, languageOf(languages, changed), []string{changed})
 		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", changed, got, want)
+		}
+	}
+}
+
+// A file that is asked about for nothing costs time, and one that is left out can hide an error.
+func TestScriptDependents(t *testing.T) {
+	r := newRig(t, files{
+		"tsconfig.json":    `{"compilerOptions": {"baseUrl": "src"}, "extends": "./base.json", /* no alias: */ "include": ["src"]}`,
+		"src/index.ts":     "export * from './sum'",
+		"src/sum.ts":       "export {}",
+		"src/bare.ts":      "import {} from 'sum'",
+		"src/lazy.ts":      "export const x = import(/* a chunk */ 'sum')",
+		"src/at.ts":        "import {} from '@sum'",
+		"src/dots.ts":      "import {} from '.'",
+		"src/slash.ts":     "import {} from '@/'",
+		"src/words.ts":     "/** Unlike `sum`. */\nexport const kind = 'index'",
+		"src/app.ts":       "export {}",
+		"src/window.ts":    "import { App } from './app'\ndeclare global { var app: App }",
+		"kit/package.json": `{"name": "tools", "main": "index.js"}`,
+		"kit/index.ts":     "export {}",
+	}, nil)
+	languages := builtIn()
+	disk, err := scanDisk(t.Context(), r.Workspace, languages)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, _ := disk.with(r.draft(nil), languages)
+	l := languageOf(languages, "a.ts")
+	all := strings.Join(tree.sources(l), " ")
+	for changed, want := range map[string]string{
+		"src/sum.ts":   "src/at.ts src/bare.ts src/dots.ts src/index.ts src/lazy.ts src/slash.ts",
+		"src/app.ts":   all,
+		"kit/index.ts": all,
+		"base.json":    all,
+	} {
+		if got := strings.Join(importIndex{}.dependents(tree, tree, l, []string{changed}), " "); got != want {
 			t.Errorf("%s: got %q, want %q", changed, got, want)
 		}
 	}

@@ -223,6 +223,9 @@ func (v *visit) missingFrom(b *baseline, t *task, c *comparison) []string {
 	if b.topLevel && t.after.topLevel {
 		return nil
 	}
+	if added, _ := c.split(b.findings(), t.after.findings); len(added) == 0 {
+		return nil
+	}
 	needed := slices.Clone(t.changed) // broken code may have moved out of them
 	for _, f := range t.after.findings {
 		needed = append(needed, c.oldPath(f.path))
