@@ -168,40 +168,6 @@ func (c compiler) listed(dir string, paths []string) map[string]bool {
 	return files
 }
 
-func tsc() *program {
-	return &program{
-		name: "tsc", command: "tsc", args: []string{"--noEmit", "--pretty", "false", "--listFiles"}, wholeProject: true,
-		compile: runTSC, unresolved: hasCode(missingScriptModule...),
-		masks: func(f finding, _ string) bool { // it checks no types after an error of syntax or of its options
-			code := number(f.code)
-			return code < 2000 || code >= 5000 && code < 6000
-		},
-	}
-}
-
-var tscErrorPattern = pattern(`(?m)^(\S.*)\((\d+),(\d+)\): error TS(\d+): (.*(?:\n .*)*)`)
-
-// tscErrors returns the errors that tsc has printed in dir.
-func (c compiler) tscErrors(dir, printed string) (findings []finding) {
-	for _, m := range tscErrorPattern().FindAllStringSubmatch(printed, -1) {
-		if file, ok := c.rel(dir, m[1]); ok {
-			findings = append(findings, finding{file, number(m[2]), number(m[3]), m[4], withoutRoot(c.place.Root(), m[5])})
-		}
-	}
-	return findings
-}
-
-func runTSC(ctx context.Context, c compiler, files []string) (report, error) {
-	return c.eachProject(files, "tsconfig.json", "tsconfig.json does not include it", func(dir string) (compiled, error) {
-		out, err := c.run(ctx, dir, c.args...)
-		result := compiled{findings: c.tscErrors(dir, out.stdout), sources: c.listed(dir, strings.Split(out.stdout, "\n"))}
-		if err == nil && out.exitCode != 0 && len(result.findings) == 0 {
-			err = out.failure()
-		}
-		return result, err
-	})
-}
-
 // pythonScript compiles each file that it is given, and runs none.
 const pythonScript = `
 import json, sys, warnings

@@ -19,7 +19,7 @@ func FuzzCompilerOutput(f *testing.F) {
 		`{"file_name": "/std.rs", "is_primary": true, "expansion": {"span": {"file_name": "a.rs"}}}]}}`)
 	c := compiler{place: rootOnly{}}
 	f.Fuzz(func(t *testing.T, printed string) {
-		findings := append(c.goErrors(".", printed), c.tscErrors(".", printed)...)
+		findings := append(c.goErrors(".", printed), c.tscErrors(printed)...)
 		var m cargoMessage
 		if json.Unmarshal([]byte(printed), &m) == nil {
 			if found, ok := c.rustError(c.place.Root(), m); ok {

@@ -17,3 +17,21 @@ func TestGoVetFindsCallersInOtherModulesOfAGoWork(t *testing.T) {
 	r.want("a caller breaks", files{"a/a.go": "package a\n\nfunc F() {}\n"}, "b/b.go:5")
 	r.want("harmless", files{"a/a.go": "package a\n\nfunc F(any) {}\n"}, "clean")
 }
+
+// The monorepo has project references, a root tsconfig.json that lists no files, and types from an earlier build.
+func TestAnOlderTypeScriptChecksAcrossProjects(t *testing.T) {
+	const options = `"compilerOptions": {"composite": true, "outDir": "dist", "module": "preserve", "lib": ["es5"], "types": []}`
+	r := newRig(t, files{
+		".gitignore":            "dist\n",
+		"core/tsconfig.json":    `{` + options + `}`,
+		"core/sum.ts":           tsAdd,
+		"core/dist/sum.d.ts":    "export declare function add(a: number, b: number): number;\n",
+		"app/tsconfig.json":     `{"files": [], "references": [{"path": "./tsconfig.app.json"}]}`,
+		"app/tsconfig.app.json": `{` + options + `, "references": [{"path": "../core"}]}`,
+		"app/main.ts":           "import { add } from \"../core/sum\";\n\nadd(1, 2);\n",
+	}, map[string]Server{"typescript": {Command: oldTSC(t)}})
+	edits := files{"core/sum.ts": "export function add(a: number) { return a; }\n"}
+	r.want("a caller in another project breaks", edits, "app/main.ts:3")
+	edits["app/main.ts"] = "import { add } from \"../core/sum\";\n\nadd(1);\n"
+	r.want("the caller follows", edits, "clean")
+}

@@ -12,7 +12,7 @@ import (
 func (v *visit) checkTSConfigs(ctx context.Context, t *task, c *comparison) (r report) {
 	i := slices.IndexFunc(t.programs, func(p installed) bool { return path.Base(p.command) == "tsc" })
 	for _, file := range t.changed {
-		if !matchesName(tsConfigs, file) || !c.after.has(file) || t.checker.server == nil {
+		if !matchesName(tsConfigs, file) || !c.after.has(file) {
 			continue
 		}
 		if i < 0 || v.permit(ctx, t.programs[i]) != nil {
@@ -25,7 +25,7 @@ func (v *visit) checkTSConfigs(ctx context.Context, t *task, c *comparison) (r r
 			r.skip(file, "tsc: "+err.Error())
 			continue
 		}
-		for _, f := range tsc.tscErrors(".", out.stdout) {
+		for _, f := range tsc.tscErrors(out.stdout) {
 			if f.path == file && c.isEdited(c.after, f) {
 				r.findings = append(r.findings, f)
 			}
@@ -41,3 +41,15 @@ func (v *visit) checkTSConfigs(ctx context.Context, t *task, c *comparison) (r r
 }
 
 var tsConfigs = []string{"tsconfig*.json", "jsconfig*.json"}
+
+var tscErrorPattern = pattern(`(?m)^(\S.*)\((\d+),(\d+)\): error TS(\d+): (.*(?:\n .*)*)`)
+
+// tscErrors returns the errors that tsc has printed at the root.
+func (c compiler) tscErrors(printed string) (findings []finding) {
+	for _, m := range tscErrorPattern().FindAllStringSubmatch(printed, -1) {
+		if file, ok := c.rel(".", m[1]); ok {
+			findings = append(findings, finding{file, number(m[2]), number(m[3]), m[4], withoutRoot(c.place.Root(), m[5])})
+		}
+	}
+	return findings
+}

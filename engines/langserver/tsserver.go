@@ -17,25 +17,34 @@ func askTSServer(ctx context.Context, s *server, files []string) (report, error)
 	}
 	return askEach(ctx, files, func(ctx context.Context, file string) ([]finding, error) {
 		var findings []finding
-		for _, command := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
-			var result struct {
-				Body []struct {
-					Start          struct{ Line, Offset int }
-					Text, Category string
-					Code           int
-				}
-			}
+		for _, command := range tsserverChecks {
+			var result struct{ Body []tsserverDiagnostic }
 			if err := s.callTSServer(ctx, command, object{"file": s.abs(file)}, &result); err != nil {
 				return nil, err
 			}
-			for _, d := range result.Body {
-				if d.Category == "error" {
-					findings = append(findings, finding{file, d.Start.Line, d.Start.Offset, fmt.Sprint(d.Code), withoutRoot(s.root, d.Text)})
-				}
-			}
+			findings = append(findings, tsserverErrors(s.root, file, result.Body)...)
 		}
 		return findings, nil
 	})
+}
+
+// tsserverChecks are the requests that together give the errors of a file.
+var tsserverChecks = []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"}
+
+type tsserverDiagnostic struct {
+	Start          struct{ Line, Offset int }
+	Text, Category string
+	Code           int
+}
+
+// tsserverErrors returns the diagnostics of a file that are errors.
+func tsserverErrors(root, file string, diagnostics []tsserverDiagnostic) (findings []finding) {
+	for _, d := range diagnostics {
+		if d.Category == "error" {
+			findings = append(findings, finding{file, d.Start.Line, d.Start.Offset, fmt.Sprint(d.Code), withoutRoot(root, d.Text)})
+		}
+	}
+	return findings
 }
 
 // reloadTSServer has tsserver see files that came or went, which its own watcher would report only later.
