@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -84,20 +85,19 @@ func (s *server) pull(ctx context.Context, file string) ([]finding, error) {
 	return s.errorsOf(file, result.Items), err
 }
 
-// pullOpened opens files before it pulls, since servers may call any other file clean.
-func pullOpened(ctx context.Context, s *server, files []string) (report, error) {
-	for _, file := range files {
-		s.open(file)
-	}
-	return askEach(ctx, files, s.pull)
-}
-
 // askTypeScript pulls from TypeScript 7, which needs no file to be open.
 func askTypeScript(ctx context.Context, s *server, files []string) (report, error) {
 	if len(files) > 0 {
 		s.open(files[0]) // keeps its project loaded
 	}
-	return askEach(ctx, files, s.pull)
+	r, err := askEach(ctx, files, s.pull)
+	for _, file := range r.filesWithErrors() {
+		var project struct{ ConfigFilePath string }
+		if err == nil && s.call(ctx, "custom/projectInfo", s.about(file), &project) == nil {
+			r.noteTSConfig(s.tree, file, project.ConfigFilePath)
+		}
+	}
+	return r, cmp.Or(err, context.Cause(ctx))
 }
 
 // awaitPushes opens each file anew, and waits for the errors of that very version.

@@ -71,7 +71,11 @@ func (s *server) announce() {
 // open gives the server a file's text, unless it has that already.
 func (s *server) open(file string) {
 	content, _ := s.tree.read(file)
-	content = text.Valid(content)
+	s.send(file, text.Valid(content))
+}
+
+// send opens a file with some text, or changes it to that.
+func (s *server) send(file, content string) {
 	sent, isOpen := s.documents[file]
 	if isOpen && sent == content {
 		return

@@ -80,6 +80,8 @@ var tsSample = sample{
 		{"a package yet to be installed", files{
 			"src/use.ts": "export { n } from \"left-pad\";\n", "package.json": `{"dependencies": {"left-pad": "1"}}`,
 		}, "?src/use.ts"},
+		{"a test that tsconfig.json leaves out", files{"a.test.ts": "export {};\ndescribe(\"a\");\n"}, "?a.test.ts"},
+		{"syntax in such a test", files{"a.test.ts": "export const x = 2 +;\n"}, "a.test.ts:1"},
 		{"harmless again", files{"src/lib/sum.ts": tsAdd + "// More.\n"}, "clean"},
 	},
 	saved:    files{"src/main.ts": "export const n = 3;\n"},

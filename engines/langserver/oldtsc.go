@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pillion/engines/proc"
@@ -37,26 +38,34 @@ func runTSServer(ctx context.Context, c compiler, files []string) (report, error
 		return r, nil
 	}
 	root := c.place.Root()
+	commands := append([]string{"projectInfo"}, tsserverChecks...)
 	var opened []object
-	var checks []tsserverRequest
+	var questions []tsserverRequest
 	for _, file := range files {
 		about := object{"file": filepath.Join(root, file), "projectRootPath": root}
 		opened = append(opened, about)
-		for _, command := range tsserverChecks {
-			checks = append(checks, tsserverRequest{Command: command, Arguments: about})
+		for _, command := range commands {
+			questions = append(questions, tsserverRequest{Command: command, Arguments: about})
 		}
 	}
 	open := tsserverRequest{Command: "updateOpen", Arguments: object{"openFiles": opened}}
-	responses, err := c.askOnce(ctx, append([]tsserverRequest{open}, checks...))
+	responses, err := c.askOnce(ctx, append([]tsserverRequest{open}, questions...))
 	if err != nil {
 		return r, err
 	}
-	for i, response := range responses[1:] {
-		var diagnostics []tsserverDiagnostic
-		if err := json.Unmarshal(response.Body, &diagnostics); err != nil {
+	for i, answers := range slices.Collect(slices.Chunk(responses[1:], len(commands))) {
+		for _, answer := range answers[1:] {
+			var diagnostics []tsserverDiagnostic
+			if err := json.Unmarshal(answer.Body, &diagnostics); err != nil {
+				return r, err
+			}
+			r.findings = append(r.findings, tsserverErrors(root, files[i], diagnostics)...)
+		}
+		var project tsserverProject
+		if err := json.Unmarshal(answers[0].Body, &project); err != nil {
 			return r, err
 		}
-		r.findings = append(r.findings, tsserverErrors(root, files[i/len(tsserverChecks)], diagnostics)...)
+		r.noteTSConfig(c.tree, files[i], project.ConfigFileName)
 	}
 	return r, nil
 }

@@ -2,10 +2,12 @@ package langserver
 
 import (
 	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pillion/workspace"
@@ -48,6 +50,8 @@ type finding struct {
 type report struct {
 	findings []finding
 	skipped  map[string]string // why it did not check a file
+	// doubts says of some findings why they may come from its not knowing how their file is built.
+	doubts map[finding]string
 	// topLevel says that it is about the whole project at the workspace's root, and no other.
 	topLevel bool
 	// outdated says that the server may have missed a change, which a new one would see.
@@ -59,6 +63,27 @@ func (r *report) skip(file, why string) {
 		r.skipped = map[string]string{}
 	}
 	r.skipped[file] = why
+}
+
+// doubt notes why the findings in a file, other than those that are sure, may be no errors.
+func (r *report) doubt(file, why string, isSure func(finding) bool) {
+	if r.doubts == nil {
+		r.doubts = map[finding]string{}
+	}
+	for _, f := range r.findings {
+		if f.path == file && !isSure(f) {
+			r.doubts[f] = why
+		}
+	}
+}
+
+// filesWithErrors returns the files that have findings, sorted.
+func (r *report) filesWithErrors() []string {
+	files := map[string]bool{}
+	for _, f := range r.findings {
+		files[f.path] = true
+	}
+	return slices.Sorted(maps.Keys(files))
 }
 
 // installed is a program that was found on this machine.

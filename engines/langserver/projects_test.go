@@ -35,3 +35,17 @@ func TestAnOlderTypeScriptChecksAcrossProjects(t *testing.T) {
 	edits["app/main.ts"] = "import { add } from \"../core/sum\";\n\nadd(1);\n"
 	r.want("the caller follows", edits, "clean")
 }
+
+func TestAPythonFileThatTheServerLeavesOutIsNotClean(t *testing.T) {
+	for _, command := range []string{"ty", "pyright-langserver"} {
+		t.Run(command, func(t *testing.T) {
+			r := newRig(t, files{
+				"pyproject.toml": "[tool.ty.src]\ninclude = [\"app\"]\n\n[tool.pyright]\nignore = [\"tools\"]\n",
+				"app/a.py":       "x = 1\n",
+			}, map[string]Server{"python": {Command: testenv.Need(t, command)}})
+			r.want("left out", files{"tools/b.py": "x = 2 +\n"}, "?tools/b.py")
+			r.want("included", files{"app/a.py": "x = 2\n"}, "clean")
+			r.want("included, a second time", files{"app/a.py": "x = 2\n"}, "clean")
+		})
+	}
+}

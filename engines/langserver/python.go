@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path"
@@ -8,6 +9,47 @@ import (
 	"slices"
 	"strings"
 )
+
+// askPython opens files before it pulls, since the servers may call any other file clean.
+func askPython(ctx context.Context, s *server, files []string) (report, error) {
+	for _, file := range files {
+		s.open(file)
+	}
+	r, err := askEach(ctx, files, s.pull)
+	if err != nil {
+		return r, err
+	}
+	withErrors := r.filesWithErrors()
+	for _, file := range files {
+		if !s.tree.files[file].inMemory || slices.Contains(withErrors, file) {
+			continue
+		}
+		checked, err := s.checksPython(ctx, file)
+		if err != nil {
+			return r, err
+		}
+		if !checked {
+			r.skip(file, s.name+" leaves it out, by its defaults or the project's settings")
+		}
+	}
+	return r, nil
+}
+
+// checksPython reports whether a server looks at an open file. For one that is excluded it answers
+// as for a clean one, so it is shown the file with a syntax error at the end.
+func (s *server) checksPython(ctx context.Context, file string) (bool, error) {
+	if checked, known := s.checked[file]; known {
+		return checked, nil
+	}
+	s.send(file, s.documents[file]+"\n\n)\n")
+	defer s.open(file)
+	found, err := s.pull(ctx, file)
+	if err != nil {
+		return false, err
+	}
+	s.checked[file] = len(found) > 0
+	return s.checked[file], nil
+}
 
 // A Python server imports from the top of the project alone. What it cannot import has no type,
 // so no call of it is wrong: it must be told where the packages of a monorepo or a src layout are.

@@ -48,6 +48,8 @@ type server struct {
 	timeouts  int               // how many checks in a row it has not answered
 	// reload is set when files have changed that it learns of only by loading the project anew.
 	reload bool
+	// checked says, for the Python files about which that has been found out, whether it looks at them.
+	checked map[string]bool
 	// compileCommands are read for clangd when they are first needed.
 	compileCommands map[string]compileCommand
 
@@ -77,7 +79,7 @@ func startServer(ctx context.Context, place Place, t *tree, l *language, p insta
 	s := &server{
 		installed: p, language: l, root: place.Root(), tree: t, told: t,
 		exited: make(chan struct{}), ready: make(chan struct{}), news: make(chan struct{}),
-		documents: map[string]string{}, pushed: map[string]push{},
+		documents: map[string]string{}, pushed: map[string]push{}, checked: map[string]bool{},
 	}
 	ctx, s.kill = context.WithCancel(ctx)
 	stdin, toServer := io.Pipe()

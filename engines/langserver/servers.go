@@ -112,7 +112,7 @@ func ty() *program {
 	unresolved := hasCode("import-not-found", "unresolved-import")
 	return &program{
 		name: "ty", command: "ty", args: []string{"server"},
-		server:     &dialect{barrier: pullOpened, opensChanged: true, searchPath: pythonPath},
+		server:     &dialect{barrier: askPython, opensChanged: true, searchPath: pythonPath},
 		unresolved: unresolved,
 		masks:      hidesCallers(unresolved),
 	}
@@ -124,7 +124,7 @@ func pyright(name string) *program {
 	return &program{
 		name: name, command: name + "-langserver", args: []string{"--stdio"},
 		runsProjectCode: true, // the Python of the repository's virtual environment
-		server:          &dialect{barrier: pullOpened, opensChanged: true, searchPath: pythonPath},
+		server:          &dialect{barrier: askPython, opensChanged: true, searchPath: pythonPath},
 		unresolved:      unresolved,
 		masks:           hidesCallers(unresolved),
 	}

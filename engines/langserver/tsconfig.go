@@ -40,6 +40,16 @@ func (v *visit) checkTSConfigs(ctx context.Context, t *task, c *comparison) (r r
 	return r
 }
 
+// noteTSConfig takes the settings file by which TypeScript has checked a file. If the project's settings leave
+// the file out, as they often do tests, it was checked without their aliases, global types and options.
+func (r *report) noteTSConfig(t *tree, file, config string) {
+	if path.Ext(config) == ".json" || len(t.above(path.Dir(file), "tsconfig.json")) == 0 {
+		return
+	}
+	const lastSyntaxError = 1199
+	r.doubt(file, "no tsconfig.json includes it", func(f finding) bool { return number(f.code) <= lastSyntaxError })
+}
+
 var tsConfigs = []string{"tsconfig*.json", "jsconfig*.json"}
 
 var tscErrorPattern = pattern(`(?m)^(\S.*)\((\d+),(\d+)\): error TS(\d+): (.*(?:\n .*)*)`)

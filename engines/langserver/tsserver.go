@@ -15,7 +15,7 @@ func askTSServer(ctx context.Context, s *server, files []string) (report, error)
 	if err := s.reloadTSServer(ctx); err != nil {
 		return report{}, err
 	}
-	return askEach(ctx, files, func(ctx context.Context, file string) ([]finding, error) {
+	r, err := askEach(ctx, files, func(ctx context.Context, file string) ([]finding, error) {
 		var findings []finding
 		for _, command := range tsserverChecks {
 			var result struct{ Body []tsserverDiagnostic }
@@ -26,7 +26,21 @@ func askTSServer(ctx context.Context, s *server, files []string) (report, error)
 		}
 		return findings, nil
 	})
+	if err != nil {
+		return r, err
+	}
+	for _, file := range r.filesWithErrors() {
+		var project struct{ Body tsserverProject }
+		if err := s.callTSServer(ctx, "projectInfo", object{"file": s.abs(file)}, &project); err != nil {
+			return r, err
+		}
+		r.noteTSConfig(s.tree, file, project.Body.ConfigFileName)
+	}
+	return r, nil
 }
+
+// tsserverProject is the answer to projectInfo.
+type tsserverProject struct{ ConfigFileName string }
 
 // tsserverChecks are the requests that together give the errors of a file.
 var tsserverChecks = []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"}

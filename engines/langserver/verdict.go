@@ -239,6 +239,10 @@ func (r *verdict) judge(t *task, c *comparison, before []finding) {
 			r.skip(f.path, "a dependency is not installed: "+f.message)
 			continue
 		}
+		if why := t.after.doubts[f]; why != "" && slices.Contains(t.changed, f.path) {
+			r.skip(f.path, fmt.Sprintf("%s, so this may be no error: line %d: %s", why, f.line, f.message))
+			continue
+		}
 		r.errors = append(r.errors, f)
 	}
 	if t.checker.masks == nil {
