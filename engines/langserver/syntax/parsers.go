@@ -59,6 +59,7 @@ func parseJSONLines(text string) *Error {
 
 // parseYAML decodes each document to a value, since only that finds a repeated key.
 func parseYAML(text string) *Error {
+	text = strings.ReplaceAll(text, "%YAML 1.2", "%YAML 1.1") // the parser refuses any other version by its number
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var value any

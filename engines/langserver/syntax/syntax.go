@@ -60,7 +60,8 @@ var byName = []struct {
 	{goSource, "*.go"},
 	{jsonc, "*.jsonc *.code-workspace *.code-snippets tsconfig*.json jsconfig*.json devcontainer.json .devcontainer.json " +
 		".eslintrc.json .babelrc .swcrc deno.json turbo.json tslint.json typedoc.json api-extractor.json pyrightconfig.json " +
-		"appsettings*.json language-configuration.json bun.lock"},
+		"appsettings*.json launchSettings.json language-configuration.json bun.lock .oxlintrc.json .markdownlint.json " +
+		"nx.json rush.json renovate.json cspell.json .cspell.json"},
 	{jsonLines, "*.jsonl *.ndjson"},
 	{plainJSON, "*.json *.ipynb *.webmanifest *.geojson *.jsonld *.har *.avsc *.arb *.sarif composer.lock Pipfile.lock flake.lock deno.lock"},
 	{yamlFile, "*.yml *.yaml .clang-format .clang-tidy .clangd CITATION.cff"},
@@ -71,7 +72,7 @@ var byName = []struct {
 // foldersWithComments hold settings of editors, which read JSON with comments.
 var foldersWithComments = []string{".vscode", ".zed", ".devcontainer"}
 
-var shebang = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^#!.*[/ ](ba|da)?sh\b`) })
+var shebang = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^#!.*[/ ](ba|da|a)?sh\b`) })
 
 // Of returns the format of a file, from its name or its first line. It returns
 // nil for any other file.
@@ -80,15 +81,25 @@ func Of(file, text string) *Format {
 	if path.Ext(name) == ".json" && slices.Contains(foldersWithComments, path.Base(path.Dir(file))) {
 		return jsonc
 	}
+	format := formatNamed(name)
+	switch {
+	case format == plainJSON && name != "package.json" && strings.Contains(text, `"compilerOptions"`):
+		return jsonc // TypeScript's settings can extend a file of any name
+	case format != nil && format != script || !strings.HasPrefix(text, "#!"):
+		return format
+	case shebang().MatchString(text):
+		return script
+	}
+	return nil // a script for another interpreter, whatever its extension
+}
+
+func formatNamed(name string) *Format {
 	for _, row := range byName {
 		for pattern := range strings.FieldsSeq(row.patterns) {
 			if matched, _ := path.Match(pattern, name); matched {
 				return row.format
 			}
 		}
-	}
-	if strings.HasPrefix(text, "#!") && shebang().MatchString(text) {
-		return script
 	}
 	return nil
 }

@@ -38,6 +38,10 @@ func TestCheck(t *testing.T) {
 		{"shell", "a.sh", "", "echo\nif true; then\n", "line 2"},
 		{"a shebang", "bin/run", "", "#!/usr/bin/env bash\na=(1 2)\necho \"\n", "line 3"},
 		{"zsh is not bash", "bin/run", "", "#!/bin/zsh\n", "no format"},
+		{"zsh in a .sh file", "a.sh", "", "#!/usr/bin/env zsh\nfor f (*) echo $f\n", "no format"},
+		{"a shared tsconfig", "config/base.json", "{}", "{\n// yes\n\"compilerOptions\": {}}", "fine"},
+		{"a manifest that holds a tsconfig", "package.json", "{}", `{"ts-node": {"compilerOptions": {}},}`, "line 1"},
+		{"YAML 1.2", "a.yaml", "", "%YAML 1.2\n---\na: 1\n", "fine"},
 		{"prose", "a.md", "", "{", "no format"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
