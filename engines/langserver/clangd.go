@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"context"
 	"encoding/json"
 	"path"
 	"path/filepath"
@@ -13,6 +14,47 @@ import (
 	"pillion/workspace"
 )
 
+// missingHeader is clangd's code for an #include that it cannot follow.
+const missingHeader = "pp_file_not_found"
+
+// askClangd sets aside the errors that come from clangd's not building a file as the project does.
+func askClangd(ctx context.Context, s *server, files []string) (report, error) {
+	r, err := awaitPushes(ctx, s, files)
+	isFlagOfGCC := func(f finding) bool { return strings.HasPrefix(f.code, "drv_unknown_argument") }
+	r.findings = slices.DeleteFunc(r.findings, isFlagOfGCC)
+	for _, missing := range r.findings {
+		if missing.code != missingHeader {
+			continue
+		}
+		header := moduleIn(missing)
+		mayBeFound := !s.hasBuildSettings() && s.hasHeader(header)
+		r.doubt(missing.path, "clangd does not find "+header, func(f finding) bool {
+			return f.code == "expected_expression" || f.code == missingHeader && (f != missing || !mayBeFound)
+		})
+	}
+	return r, err
+}
+
+// hasBuildSettings reports whether the project tells clangd how it is built.
+func (s *server) hasBuildSettings() bool {
+	for file := range s.tree.files {
+		if s.language.isConfig(file) {
+			return true
+		}
+	}
+	return s.tree.has("build/compile_commands.json") // a folder that is marked as a cache is not scanned
+}
+
+// hasHeader reports whether an #include of this name would work with some folder of the project on the search path.
+func (s *server) hasHeader(name string) bool {
+	for file := range s.tree.files {
+		if strings.HasSuffix("/"+file, "/"+name) {
+			return true
+		}
+	}
+	return false
+}
+
 // compileCommand is an entry of compile_commands.json.
 type compileCommand struct {
 	Directory, File, Command string
@@ -22,8 +64,8 @@ type compileCommand struct {
 // describeCFile tells clangd how to compile a file, where its own choice would be wrong.
 func describeCFile(s *server, file string) {
 	command, ok := s.relocatedCommand(file)
-	if !ok && s.isPlainCHeader(file) {
-		command, ok = compileCommand{Directory: s.root, Arguments: []string{"clang", "-xc-header", s.abs(file)}}, true
+	if !ok {
+		command, ok = s.guessedCommand(file)
 	}
 	if !ok {
 		return
@@ -32,20 +74,27 @@ func describeCFile(s *server, file string) {
 	s.notify(protocol.MethodWorkspaceDidChangeConfiguration, object{"settings": object{"compilationDatabaseChanges": changes}})
 }
 
-// isPlainCHeader reports whether a file is a header in a project of C alone that does not
-// say how it is built. clangd would take it for Objective-C++, whose symbols are other ones.
-func (s *server) isPlainCHeader(file string) bool {
-	if path.Ext(file) != ".h" {
-		return false
+// guessedCommand returns a command for a file of a project that does not say how it is built. clangd
+// would take a header of C for Objective-C++, whose symbols are other ones, and C++ for that of 2017.
+func (s *server) guessedCommand(file string) (compileCommand, bool) {
+	if s.hasBuildSettings() || path.Ext(file) == ".c" {
+		return compileCommand{}, false
 	}
-	hasC := false
+	var hasC, hasCPP bool
 	for other := range s.tree.files {
-		if s.language.isConfig(other) || s.language.id(other) == "cpp" {
-			return false
-		}
 		hasC = hasC || path.Ext(other) == ".c"
+		hasCPP = hasCPP || s.language.id(other) == "cpp"
 	}
-	return hasC
+	command := compileCommand{Directory: s.root}
+	switch {
+	case path.Ext(file) == ".h" && hasC && !hasCPP:
+		command.Arguments = []string{"clang", "-xc-header", s.abs(file)}
+	case path.Ext(file) == ".h":
+		command.Arguments = []string{"clang", "-xobjective-c++-header", "-std=gnu++20", s.abs(file)}
+	case s.language.id(file) == "cpp":
+		command.Arguments = []string{"clang", "-std=gnu++20", s.abs(file)}
+	}
+	return command, command.Arguments != nil
 }
 
 // relocatedCommand returns a file's command with the place's root for the workspace's,

@@ -49,3 +49,17 @@ func TestAPythonFileThatTheServerLeavesOutIsNotClean(t *testing.T) {
 		})
 	}
 }
+
+func TestClangdsGuessAtTheBuildAddsNoErrors(t *testing.T) {
+	const user = "#include \"a.h\"\n\nint g(void) { return 1; }\n"
+	servers := map[string]Server{"c": {Command: testenv.Need(t, "clangd")}}
+	r := newRig(t, files{"include/a.h": "typedef int T;\n", "src/a.c": user}, servers)
+	r.want("a type from a header that is not found", files{"src/a.c": user + "T x;\n"}, "?src/a.c")
+	r.want("syntax in that file", files{"src/a.c": user + "int x = 2 +;\n"}, "src/a.c:4 ?src/a.c")
+	r.want("a new header", files{"include/b.h": "int b(void);\n", "src/b.c": "#include \"b.h\"\n"}, "?src/b.c")
+	r.want("a header that is nowhere", files{"src/b.c": "#include \"b.h\"\n"}, "src/b.c:1")
+	r.want("C++20", files{"c.cpp": "template <class T> concept Any = true;\n", "c.h": "consteval int f() { return 1; }\n"}, "clean")
+
+	r = newRig(t, files{"compile_flags.txt": "-fconserve-stack\n"}, servers)
+	r.want("a flag that only GCC has", files{"a.c": "int a;\n"}, "clean")
+}

@@ -134,10 +134,10 @@ func clangd() *program {
 	return &program{
 		// Its index would be written into the tree, and would be silently incomplete for a while.
 		name: "clangd", command: "clangd", args: []string{"--background-index=false", "--clang-tidy=false", "--log=error"},
-		server:     &dialect{barrier: awaitPushes, beforeOpen: describeCFile, searchesOpenOnly: true},
-		unresolved: hasCode("pp_file_not_found"),
+		server:     &dialect{barrier: askClangd, beforeOpen: describeCFile, searchesOpenOnly: true},
+		unresolved: hasCode(missingHeader),
 		masks: func(f finding, _ string) bool {
-			return f.code == "pp_file_not_found" || f.code == "fatal_too_many_errors"
+			return f.code == missingHeader || f.code == "fatal_too_many_errors"
 		},
 	}
 }
