@@ -1,6 +1,7 @@
 package langserver
 
 import (
+	"strings"
 	"testing"
 
 	"pillion/editors/testenv"
@@ -62,4 +63,11 @@ func TestClangdsGuessAtTheBuildAddsNoErrors(t *testing.T) {
 
 	r = newRig(t, files{"compile_flags.txt": "-fconserve-stack\n"}, servers)
 	r.want("a flag that only GCC has", files{"a.c": "int a;\n"}, "clean")
+}
+
+func TestARemovedAliasIsNoMissingDependency(t *testing.T) {
+	const config = `{"compilerOptions": {"lib": ["es5"], "paths": {"@/*": ["./*"]}}}`
+	r := newRig(t, files{"tsconfig.json": config, "sum.ts": tsAdd, "main.ts": "export { add } from \"@/sum\";\n"},
+		map[string]Server{"typescript": {Command: testenv.Need(t, "tsc")}})
+	r.want("another alias", files{"tsconfig.json": strings.Replace(config, "@", "~", 1)}, "main.ts:1")
 }

@@ -263,7 +263,8 @@ func (t *task) lacksDependency(f finding, before []finding) bool {
 		return false
 	}
 	failedBefore := slices.ContainsFunc(before, func(old finding) bool { return old.message == f.message })
-	return failedBefore || !t.installed && slices.ContainsFunc(t.changed, t.language.isConfig)
+	isManifest := func(file string) bool { return t.language.isConfig(file) && !matchesName(tsConfigs, file) }
+	return failedBefore || !t.installed && slices.ContainsFunc(t.changed, isManifest)
 }
 
 // diagnostics returns the verdict as a proposal stores it, with each path as name gives it.
