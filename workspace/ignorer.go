@@ -13,10 +13,22 @@ type Ignorer struct {
 	w      *Workspace
 	top    string                   // the folder that was asked for by name
 	scopes map[string]*ignore.Scope // by folder
+	edited ignore.Edited
 }
 
 // Ignorer returns a new Ignorer.
 func (w *Workspace) Ignorer() *Ignorer { return w.IgnorerBelow(".") }
+
+// IgnorerWith returns an Ignorer that goes by the given texts of .gitignore files, not by
+// those on disk. The keys are results of Rel.
+func (w *Workspace) IgnorerWith(texts map[string]string) *Ignorer {
+	g := w.Ignorer()
+	g.edited = ignore.Edited{}
+	for rel, text := range texts {
+		g.edited[w.onDisk(rel)] = text
+	}
+	return g
+}
 
 // IgnorerBelow returns an Ignorer for the paths in a folder that was asked for
 // by name, and that therefore does not count as ignored itself.
@@ -41,7 +53,7 @@ func (g *Ignorer) scope(dir string) *ignore.Scope {
 	}
 	var s *ignore.Scope
 	if dir == "." {
-		s = ignore.At(cmp.Or(FindRoot(g.w.root), g.w.root), g.w.root)
+		s = ignore.At(cmp.Or(FindRoot(g.w.root), g.w.root), g.w.root, g.edited)
 	} else {
 		s = g.scope(path.Dir(dir)).Enter(g.w.onDisk(dir))
 	}

@@ -12,11 +12,15 @@ import (
 // Scope decides about the entries of one folder. It is safe for concurrent use.
 // All paths that it takes are absolute.
 type Scope struct {
-	repo  *repository
-	files []ruleFile // that apply here, outermost first
+	repo   *repository
+	edited Edited
+	files  []ruleFile // that apply here, outermost first
 	// shut is set in a folder that is excluded, and entered only because it holds tracked files.
 	shut bool
 }
+
+// Edited has texts that count in place of those on disk, by the path of the ignore file.
+type Edited map[string]string
 
 // ruleFile is the rules of an ignore file, and the folder that they are relative to.
 type ruleFile struct {
@@ -29,15 +33,15 @@ const maxRuleFileSize = 16 << 20
 // At returns the scope in the folder dir, of the repository whose top is given.
 // top is dir itself outside a repository. A folder that its repository excludes
 // counts as a project of its own.
-func At(top, dir string) *Scope {
+func At(top, dir string, edited Edited) *Scope {
 	var below []string
 	for d := dir; d != top && d != filepath.Dir(d); d = filepath.Dir(d) {
 		below = append(below, d)
 	}
-	s := atTop(top)
+	s := atTop(top, edited)
 	for _, d := range slices.Backward(below) {
 		if s.excludes(d, true) {
-			return atTop(dir)
+			return atTop(dir, edited)
 		}
 		s = s.Enter(d)
 	}
@@ -45,9 +49,9 @@ func At(top, dir string) *Scope {
 }
 
 // atTop returns the scope at the top of a repository, where no rule from above it counts.
-func atTop(top string) *Scope {
+func atTop(top string, edited Edited) *Scope {
 	repo := openRepository(top)
-	s := &Scope{repo: repo}
+	s := &Scope{repo: repo, edited: edited}
 	for _, file := range append(repo.excludeFiles(), filepath.Join(top, ".gitignore")) {
 		s.add(top, file)
 	}
@@ -65,11 +69,11 @@ func (s *Scope) Enter(dir string) *Scope {
 // EnterListed is Enter for a caller that knows which names dir holds.
 func (s *Scope) EnterListed(dir string, holds func(name string) bool) *Scope {
 	if holds(".git") || holds(".jj") {
-		return atTop(dir)
+		return atTop(dir, s.edited)
 	}
 	inner := *s
 	inner.shut = s.excludes(dir, true)
-	if holds(".gitignore") {
+	if holds(".gitignore") || len(s.edited) > 0 {
 		inner.add(dir, filepath.Join(dir, ".gitignore"))
 	}
 	return &inner
@@ -85,13 +89,24 @@ func (s *Scope) Opened() *Scope {
 
 // add appends the rules of a file, if there is one, whose patterns are relative to dir.
 func (s *Scope) add(dir, file string) {
+	content, isEdited := s.edited[file]
+	if !isEdited {
+		content = readRuleFile(file)
+	}
+	if content != "" {
+		s.files = append(slices.Clip(s.files), ruleFile{withSlash(dir), Parse(strings.Split(content, "\n"))})
+	}
+}
+
+// readRuleFile treats a file that cannot be read as empty, as git does.
+func readRuleFile(file string) string {
 	info, err := os.Stat(file)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxRuleFileSize {
-		return
+		return ""
 	}
-	data, _ := os.ReadFile(file) // like git, treat an unreadable file as empty
+	data, _ := os.ReadFile(file)
 	content, _ := text.Decode(data)
-	s.files = append(slices.Clip(s.files), ruleFile{withSlash(dir), Parse(strings.Split(content, "\n"))})
+	return content
 }
 
 func withSlash(dir string) string { return strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/" }

@@ -114,6 +114,24 @@ var conformance = map[string]func(*fixture){
 		f.equal("discarded though the same", f.run("echo old > build/out").Discarded, "[]")
 		f.wantOutput("cat build/out; ls -d x.log .venv dir/__pycache__ 2>/dev/null", "old\n")
 	},
+	"the ignore files that a proposal brings count": func(f *fixture) {
+		f.stage(".gitignore", "dist/\nb.txt\n")
+		r := f.run("mkdir dist build web; echo x | tee dist/a build/gen.py web/m.o; echo '*.o' > web/.gitignore; rm b.txt")
+		f.equal("changed", r.Changed, "[b.txt build/gen.py web/.gitignore]")
+		f.equal("discarded", r.Discarded, "[dist/ web/m.o]")
+	},
+	"a view follows the draft's ignore files from one command to the next": func(f *fixture) {
+		view := f.open(Options{})
+		defer view.Close()
+		run := func(script string) []string {
+			r, err := view.Run(f.Context(), f.draft, Command{Script: script, Harvest: true, Env: f.env})
+			f.must(err)
+			return r.Changed
+		}
+		f.equal("changed", run("mkdir build dist; echo x | tee build/gen.py dist/a; echo dist/ >> .gitignore"), "[.gitignore]")
+		f.stage(".gitignore", "dist/\n")
+		f.equal("changed", run("mkdir -p build; cp dist/a build/gen.py"), "[build/gen.py]")
+	},
 	"without a harvest nothing is left": func(f *fixture) {
 		f.runCommand(models(Command{Script: "echo x > a.txt; rm b.txt; mkdir locked; echo c > locked/cover.out; chmod 0 locked"}))
 		f.wantDraft()

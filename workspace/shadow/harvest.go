@@ -63,6 +63,7 @@ func (s *View) harvest(d *workspace.Draft, rebase func(workspace.Change) (worksp
 	}
 	defer h.close()
 	h.draft = d
+	h.followIgnoreFiles()
 	if err := h.readChanges(); err != nil {
 		h.spoilAll()
 		d.NoteMissing(err.Error())
@@ -99,7 +100,8 @@ type harvester struct {
 	touches
 	draft       *workspace.Draft
 	disk, files *os.Root // the workspace and the store
-	leftOut     *leftOut
+	leftOut     *leftOut // by the view's ignore files
+	leftOutNow  *leftOut // by those on disk
 	out         relocation
 	skipped     []string // folders of the view that were not looked into
 
@@ -112,7 +114,8 @@ func (s *View) newHarvester() (h *harvester, err error) {
 	if s.closed {
 		return nil, ErrClosed
 	}
-	h = &harvester{View: s, leftOut: newLeftOut(s.shadow), out: relocation{s.backend.root(), s.ws.Root()}}
+	h = &harvester{View: s, leftOutNow: newLeftOut(s.shadow), out: relocation{s.backend.root(), s.ws.Root()}}
+	h.leftOut = newLeftOut(s.shadow).withRules(s.layer.ignoreFiles())
 	h.touches, err = s.backend.touched(h.skip)
 	if err != nil {
 		return nil, fmt.Errorf("reading what the command changed: %w", err)
@@ -135,9 +138,23 @@ func (h *harvester) close() {
 	h.files.Close()
 }
 
+// followIgnoreFiles takes in the .gitignore files that commands have just changed.
+func (h *harvester) followIgnoreFiles() {
+	texts := h.layer.ignoreFiles()
+	for rel := range h.present {
+		if !isIgnoreFile(rel) {
+			continue
+		}
+		if content, err := h.read(rel); err == nil {
+			texts[rel] = content.Text
+		}
+	}
+	h.leftOut.withRules(texts)
+}
+
 // skip passes over build caches, and over ignored folders that have been named before.
 func (h *harvester) skip(rel, dir string) bool {
-	uninteresting := h.reported[rel+"/"] || h.leftOut.cache(rel, dir)
+	uninteresting := h.reported[rel+"/"] && h.leftOut.folder(rel) || h.leftOut.cache(rel, dir)
 	if !uninteresting || h.layer.editsUnder(rel) {
 		return false
 	}
@@ -225,7 +242,7 @@ func (h *harvester) change(rel string) (c workspace.Change, err error) {
 
 // unwanted returns rel, or the outermost folder above it, if no proposal is
 // meant to hold that. A file that the user or the draft edits is wanted even
-// where it is ignored.
+// where it is ignored, and so is one on disk that only the draft's rules ignore.
 func (h *harvester) unwanted(rel string) string {
 	if slices.Contains(h.secrets.hidden, rel) || slices.Contains(h.secrets.shown, rel) {
 		return rel
@@ -233,7 +250,11 @@ func (h *harvester) unwanted(rel string) string {
 	if h.layer[rel].Exists {
 		return ""
 	}
-	return h.leftOut.name(rel)
+	name := h.leftOut.name(rel)
+	if name != "" && h.leftOutNow.name(rel) == "" && exists(filepath.Join(h.ws.Root(), rel)) {
+		return ""
+	}
+	return name
 }
 
 // discard reports a change under the name that unwanted gave it.

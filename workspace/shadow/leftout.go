@@ -33,6 +33,29 @@ func newLeftOut(s *Shadow) *leftOut {
 	return l
 }
 
+// withRules has l go by these .gitignore files, as it would once they are accepted. It returns l.
+func (l *leftOut) withRules(texts map[string]string) *leftOut {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.inside = l.ws.IgnorerWith(texts)
+	return l
+}
+
+// ignoreFiles returns the text of each .gitignore file in the layer.
+func (l layer) ignoreFiles() map[string]string {
+	texts := map[string]string{}
+	for rel, content := range l {
+		if isIgnoreFile(rel) {
+			texts[rel] = content.Text
+		}
+	}
+	return texts
+}
+
+func isIgnoreFile(rel string) bool {
+	return path.Base(rel) == ".gitignore" && !strings.HasPrefix(rel, "../")
+}
+
 // name returns rel, or the outermost folder above it with a final slash, if that
 // is ignored, secret or installed. Otherwise it is empty.
 func (l *leftOut) name(rel string) string {
@@ -65,7 +88,7 @@ func (l *leftOut) tracked(rel string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.repository == nil {
-		l.repository = ignore.At(l.top, l.top)
+		l.repository = ignore.At(l.top, l.top, nil)
 	}
 	return l.repository.Tracks(filepath.Join(l.ws.Root(), rel))
 }

@@ -57,7 +57,7 @@ func (m *mirror) sync(ctx context.Context, _ layer, _ map[string]bool) error {
 // scanReplaceable returns what the tree holds, without what is the mirror's own: tagged
 // caches such as Cargo's target folder, and the ignored files that this view's commands made.
 func (m *mirror) scanReplaceable(want map[string]source) (map[string]stamp, error) {
-	leftOut := newLeftOut(m.shadow)
+	leftOut := newLeftOut(m.shadow).withRules(m.layer.ignoreFiles())
 	made := func(rel string) bool {
 		_, wanted := want[rel]
 		_, copied := m.ledger[rel]
