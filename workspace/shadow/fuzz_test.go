@@ -25,6 +25,7 @@ func FuzzSettings(f *testing.F) {
 func FuzzStrictScript(f *testing.F) {
 	for _, script := range []string{
 		"a && b\nc", "! a | b |& c", "for x in y; do a && break; done", "cat <<E | b\nx\nE\n", "case a in a) b || c;; esac",
+		"(a; b) && c & wait",
 	} {
 		f.Add(script)
 	}

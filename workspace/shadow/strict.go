@@ -14,6 +14,11 @@ const (
 	failAgain = "(exit $?)"
 	// allowBrokenPipe runs its STAGE, which may end by SIGPIPE because the next has read enough.
 	allowBrokenPipe = "(set +e; (set -e; STAGE); status=$?; exit $((status == 141 ? 0 : status)))"
+	// forgetJobs, noteJob and waitForJobs stand in for a bare wait, which succeeds whatever the jobs did.
+	forgetJobs  = "pillion_jobs="
+	noteJob     = `pillion_jobs="${pillion_jobs-} $!"`
+	waitForJobs = "{ pillion_status=0; for pillion_job in ${pillion_jobs-}; do wait $pillion_job || pillion_status=$?; done; " +
+		forgetJobs + "; (exit $pillion_status); }"
 )
 
 // strictly returns a script that fails when any line or any part of a pipeline does.
@@ -23,8 +28,9 @@ func strictly(script string) string {
 	if err != nil {
 		return strictOptions + script // for the shell to complain about
 	}
-	changed := false
-	for _, node := range slices.Collect(syntax.Preorder(file)) {
+	nodes := slices.Collect(syntax.Preorder(file))
+	changed := failWithJobs(nodes)
+	for _, node := range nodes {
 		if pipe, ok := node.(*syntax.BinaryCmd); ok && isPipe(pipe) {
 			wrapLastStage(&pipe.X)
 			changed = true
@@ -79,12 +85,88 @@ func bodyOf(node syntax.Node) *[]*syntax.Stmt {
 func withFailAgain(body []*syntax.Stmt) []*syntax.Stmt {
 	var all []*syntax.Stmt
 	for _, stmt := range body {
+		if !overlooked(stmt) {
+			all = append(all, stmt)
+			continue
+		}
+		all = append(all, splitAfterBodies(stmt)...)
+		all = append(all, statement(failAgain))
+	}
+	return all
+}
+
+// splitAfterBodies turns `LOOP && b` into `LOOP; (exit $?) && b`, and likewise for any other
+// command with a body. Before an &&, set -e is off for all of that body's lines.
+func splitAfterBodies(stmt *syntax.Stmt) []*syntax.Stmt {
+	list, ok := stmt.Cmd.(*syntax.BinaryCmd)
+	if !ok || list.Op != syntax.AndStmt || stmt.Background || !hasBody(list.X) {
+		return []*syntax.Stmt{stmt}
+	}
+	first := splitAfterBodies(list.X)
+	list.X = statement(failAgain)
+	return append(first, stmt)
+}
+
+func hasBody(stmt *syntax.Stmt) bool {
+	for node := range syntax.Preorder(stmt) {
+		if bodyOf(node) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// failWithJobs has each bare wait fail if a job did, and reports whether there is one.
+// A script that names a job, to wait for it or to kill it, sees to their statuses itself.
+func failWithJobs(nodes []syntax.Node) bool {
+	var waits []*syntax.Stmt
+	for _, node := range nodes {
+		stmt, ok := node.(*syntax.Stmt)
+		if !ok {
+			continue
+		}
+		switch name, args := callOf(stmt); {
+		case name == "wait" && args == 0:
+			waits = append(waits, stmt)
+		case name == "wait", name == "kill", name == "pkill":
+			return false
+		}
+	}
+	if len(waits) == 0 {
+		return false
+	}
+	for _, wait := range waits {
+		wait.Cmd = statement(waitForJobs).Cmd
+	}
+	for _, node := range nodes {
+		if body := bodyOf(node); body != nil {
+			*body = withJobsNoted(*body)
+		}
+		if subshell, ok := node.(*syntax.Subshell); ok { // it cannot wait for its parent's jobs
+			subshell.Stmts = slices.Insert(subshell.Stmts, 0, statement(forgetJobs))
+		}
+	}
+	return true
+}
+
+func withJobsNoted(body []*syntax.Stmt) []*syntax.Stmt {
+	var all []*syntax.Stmt
+	for _, stmt := range body {
 		all = append(all, stmt)
-		if overlooked(stmt) {
-			all = append(all, statement(failAgain))
+		if stmt.Background {
+			all = append(all, statement(noteJob))
 		}
 	}
 	return all
+}
+
+// callOf returns the command that a statement calls, or "", and the number of its arguments.
+func callOf(stmt *syntax.Stmt) (name string, args int) {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return "", 0
+	}
+	return call.Args[0].Lit(), len(call.Args) - 1
 }
 
 // overlooked reports whether set -e would go on after stmt has failed. A line such
@@ -94,9 +176,12 @@ func overlooked(stmt *syntax.Stmt) bool {
 	if !ok || isPipe(list) {
 		return stmt.Negated
 	}
-	call, ok := list.Y.Cmd.(*syntax.CallExpr)
-	branches := ok && len(call.Args) > 0 && slices.Contains([]string{"break", "continue", "return", "exit"}, call.Args[0].Lit())
-	return !branches
+	last := list.Y
+	if block, ok := last.Cmd.(*syntax.Block); ok && len(block.Stmts) > 0 {
+		last = block.Stmts[len(block.Stmts)-1]
+	}
+	name, _ := callOf(last)
+	return !slices.Contains([]string{"break", "continue", "return", "exit"}, name)
 }
 
 // statement parses one of the constants above.
