@@ -212,6 +212,9 @@ func (h *harvester) change(rel string) (c workspace.Change, err error) {
 	if held && !before.Exists && !h.present[rel] {
 		return c, nil
 	}
+	if slices.Contains(h.secrets.shown, rel) && h.differs(rel) { // git tracks it, so it is part of the change
+		return c, fmt.Errorf("%s %w", rel, workspace.ErrSecret)
+	}
 	if name := h.unwanted(rel); name != "" {
 		h.discard(rel, name)
 		return c, nil

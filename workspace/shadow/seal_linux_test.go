@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"pillion/editors/testenv"
+	"pillion/workspace"
 )
 
 // TestMain lets the test binary play a server and a client inside a shadow.
@@ -164,6 +165,14 @@ func TestATrackedSecretFileIsHiddenOnceItHoldsASecretOfTheUsers(t *testing.T) {
 	f.equal("hidden with another port", f.run("true").Hidden, "[]")
 	f.sh("echo API_KEY=made-up-456 >> .env.test")
 	f.equal("hidden with a key", f.run("true").Hidden, "[.env.test]")
+}
+
+func TestAChangeToATrackedSecretFileLeavesTheDraftIncomplete(t *testing.T) {
+	f := newFixture(t, Overlay, map[string]string{".env.test": "OLD=1\n", "a.txt": "OLD\n"})
+	f.sh(commitAll)
+	f.equal("lost though the same", f.run("sed -i s/NONE/NEW/ .env.test").Lost, "[]")
+	f.equal("lost", f.run("sed -i s/OLD/NEW/ .env.test a.txt").Lost, "[.env.test "+workspace.ErrSecret.Error()+"]")
+	f.wantDraft(`a.txt "OLD\n" "NEW\n"`)
 }
 
 func TestACommandCannotUseWhatTheKeeperHasOpen(t *testing.T) {
