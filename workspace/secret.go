@@ -69,6 +69,17 @@ func holdsPrivateKey(s string) bool {
 	return i >= 0 && privateKey().MatchString(s[i:])
 }
 
+// TemplateName reports whether a file is named as one to copy and fill in, as .env.example is.
+func TemplateName(name string) bool {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
+		switch word {
+		case "example", "examples", "sample", "template", "tmpl", "dist":
+			return true
+		}
+	}
+	return false
+}
+
 // secretName judges an absolute path with forward slashes.
 func secretName(abs string) bool {
 	dir, name := path.Split(abs)
@@ -79,13 +90,7 @@ func secretName(abs string) bool {
 	}
 	ext := path.Ext(name)
 	if strings.HasPrefix(name, ".env") || ext == ".env" {
-		for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
-			switch word {
-			case "example", "examples", "sample", "template", "tmpl", "dist":
-				return false
-			}
-		}
-		return true
+		return !TemplateName(name)
 	}
 	switch ext {
 	case ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars":

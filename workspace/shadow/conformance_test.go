@@ -351,6 +351,13 @@ var conformance = map[string]func(*fixture){
 		f.wantOutput("echo "+text+" | tee a.txt", text+"\n")
 		f.wantDraft(`a.txt "a\n" "` + text + `\n"`)
 	},
+	"placeholders are no secrets": func(f *fixture) {
+		const template = "JWT_SECRET=dev-secret-change-me\nAPP_KEY=a1b2c3d4e5f6\n"
+		testenv.WriteFiles(f, f.root, map[string]string{".env.example": template, ".env": template + "TOKEN=made-up-123\n"})
+		const text = "dev-secret-change-me pg://%s:%s@%s/db"
+		f.wantOutput("echo "+text+" | tee a.txt; echo made-up-123 a1b2c3d4e5f6", text+"\n[redacted] [redacted]\n")
+		f.wantDraft(`a.txt "a\n" "` + text + `\n"`)
+	},
 	"a model's output is plain text": func(f *fixture) {
 		f.wantOutput(`printf '\033[1;31mred\033[0m \033]8;;x\007link\033[2K\033(B\n'`, "red link\n")
 	},

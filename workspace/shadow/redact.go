@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -107,10 +108,10 @@ func (r *redactor) line(line string) string {
 	return line
 }
 
-// redactLogin replaces a match of urlLogin, unless its password is an ordinary word.
+// redactLogin replaces a match of urlLogin, unless its password is an ordinary word or is yet to be filled in.
 func redactLogin(login string) string {
 	_, password, hasUser := strings.Cut(strings.Trim(login, ":/@"), ":")
-	if hasUser && credential.Ordinary(password) {
+	if hasUser && (credential.Ordinary(password) || formatVerb().MatchString(password)) {
 		return login
 	}
 	return "://" + credential.StandIn + "@"
@@ -150,6 +151,8 @@ var (
 	escapes   = pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|[ -/]*[0-~])`)
 	patchLine = pattern(`^([-+ @\\\n]|$|(index|new|deleted|old|mode|(dis)?similarity|rename|copy) )`)
 	keyBody   = pattern(`[A-Za-z0-9+/]{40,}=*`)
+	// formatVerb is where a program's source leaves room for a value.
+	formatVerb = pattern(`^%(\(\w+\))?[sv]$`)
 	// urlLogin is a password, or a token in place of the user, as in a remote's address.
 	urlLogin = pattern(`://(?:[\w.%+-]*:[\w.%~+=!*&-][^\s/@"'<>]*|[\w-]{20,})@`)
 )
@@ -158,9 +161,14 @@ var (
 type secretTexts struct {
 	values       []string          // that look like secrets
 	replacements map[string]string // for those, and for whole lines that set a password
+	templates    string            // of the file that is being read
 }
 
+// add passes over a placeholder that was copied from a template, unless it looks random.
 func (s *secretTexts) add(value string) {
+	if strings.Contains(s.templates, value) && !credential.Secret("", value) {
+		return
+	}
 	s.values = append(s.values, value)
 	s.replacements[value] = credential.StandIn
 }
@@ -174,12 +182,28 @@ func readSecrets(ws *workspace.Workspace, files secretFiles) secretTexts {
 		if len(disk) > 1<<20 || workspace.NewContent(disk, 0).Binary() {
 			continue
 		}
+		found.templates = readTemplates(ws, rel)
 		printable := slices.Contains(files.shown, rel)
 		for line := range strings.Lines(open.Text + "\n" + string(disk)) {
 			found.addLine(strings.TrimSpace(line), printable)
 		}
 	}
 	return found
+}
+
+// readTemplates returns the text of the files that a secret file may be a copy of, such as the .env.example beside it.
+func readTemplates(ws *workspace.Workspace, rel string) string {
+	dir := path.Dir(rel)
+	stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(rel), "."), ".")
+	var texts strings.Builder
+	for _, e := range readDir(filepath.Join(ws.Root(), dir)) {
+		other := path.Join(dir, e.Name())
+		if e.Type().IsRegular() && strings.Contains(e.Name(), stem) && workspace.TemplateName(e.Name()) && !ws.SecretName(other) {
+			data, _ := os.ReadFile(filepath.Join(ws.Root(), other))
+			texts.Write(data)
+		}
+	}
+	return texts.String()
 }
 
 // addLine finds the secrets in one line. If a command can print the file, a weak
