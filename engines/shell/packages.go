@@ -33,6 +33,8 @@ var installers = map[string]struct {
 	"bun.lock":          {node, "bun install"},
 	"uv.lock":           {python, "uv sync"},
 	"poetry.lock":       {python, "poetry install"},
+	"pdm.lock":          {python, "pdm install"},
+	"Pipfile.lock":      {python, "pipenv install --dev"},
 }
 
 // fetcher returns the command that downloads what a lock file of Go or Cargo lists, or "".
@@ -46,10 +48,17 @@ func manifestOf(rel string) ecosystem {
 	switch {
 	case name == "package.json":
 		return node
-	case name == "pyproject.toml", strings.HasPrefix(name, "requirements") && path.Ext(name) == ".txt":
+	case name == "pyproject.toml", name == "Pipfile", isRequirements(rel):
 		return python
 	}
 	return installers[name].ecosystem
+}
+
+// isRequirements reports whether a file is named as pip's lists are: requirements-dev.txt, dev-requirements.txt or requirements/dev.txt.
+func isRequirements(rel string) bool {
+	stem, isText := strings.CutSuffix(path.Base(rel), ".txt")
+	named := strings.HasPrefix(stem, "requirements") || strings.HasSuffix(stem, "requirements")
+	return isText && (named || path.Base(path.Dir(rel)) == "requirements")
 }
 
 // Dependencies returns the part of a file's text that decides which packages are
@@ -71,7 +80,10 @@ func Dependencies(rel, text string) string {
 	case "pyproject.toml":
 		_ = toml.Unmarshal([]byte(text), &fields)
 		project, _ := fields["project"].(map[string]any)
-		return pick(project, "dependencies", "optional-dependencies") + pick(fields, "dependency-groups")
+		tools, _ := fields["tool"].(map[string]any)
+		poetry, _ := tools["poetry"].(map[string]any)
+		return pick(project, "dependencies", "optional-dependencies") + pick(fields, "dependency-groups") +
+			pick(poetry, "dependencies", "dev-dependencies", "group")
 	}
 	var lines []string
 	for line := range strings.Lines(text) {
@@ -155,10 +167,26 @@ func calls(script string) [][]string {
 	return all
 }
 
+// programOf returns the program that a call runs and its arguments. It looks past one that only starts another, such as env.
+func programOf(words []string) (program string, args []string) {
+	starters := strings.Fields("env timeout nice nohup exec command xvfb-run corepack")
+	for i, word := range words {
+		program, args = strings.Trim(word, `"'`), words[i+1:]
+		forStarter := i > 0 && (strings.Contains(word, "=") || strings.IndexAny(word, "-0123456789") == 0)
+		if !forStarter && !slices.Contains(starters, path.Base(program)) {
+			break
+		}
+	}
+	return program, args
+}
+
+// unversioned returns a program's name without its folder and version: pip for .venv/bin/pip3.
+func unversioned(program string) string { return strings.TrimRight(path.Base(program), "0123456789.") }
+
 // installedBy returns the ecosystem in which a call installs or removes packages, or "".
 func installedBy(words []string) ecosystem {
-	program := strings.TrimRight(path.Base(words[0]), "0123456789.")
-	args := words[1:]
+	file, args := programOf(words)
+	program := unversioned(file)
 	has := func(verbs string) bool {
 		return slices.ContainsFunc(strings.Fields(verbs), func(verb string) bool { return slices.Contains(args, verb) })
 	}
@@ -172,7 +200,7 @@ func installedBy(words []string) ecosystem {
 		if has("install uninstall") && (program == "pip" || has("pip")) && !has("--dry-run") {
 			return python
 		}
-	case "uv", "poetry", "pdm":
+	case "uv", "poetry", "pdm", "pipenv":
 		if has("install uninstall add remove sync update") && !has("run --dry-run --no-sync") {
 			return python
 		}
@@ -200,13 +228,16 @@ func installsOnly(script string) string {
 // uses reports whether a script may run code of an ecosystem, and whether it installs what that needs first.
 func uses(script string, e ecosystem) (runs, installs bool) {
 	programs := map[ecosystem]string{
-		node:   "node npm npx pnpm yarn bun vitest jest tsc eslint mocha",
-		python: "python pytest mypy pyright uv poetry pdm",
+		node:   "node npm npx pnpm yarn bun bunx vitest jest tsc eslint mocha turbo nx ng",
+		python: "python pytest mypy pyright uv poetry pdm pipenv coverage django-admin",
 	}
 	for _, words := range calls(script) {
-		program := strings.TrimRight(path.Base(words[0]), "0123456789.")
-		mayRunAnything := slices.Contains(strings.Fields("make just task sh bash"), program) || strings.HasPrefix(words[0], "./")
-		runs = runs || mayRunAnything || slices.Contains(strings.Fields(programs[e]), program)
+		file, _ := programOf(words)
+		program := unversioned(file)
+		belongsTo := func(e ecosystem) bool { return slices.Contains(strings.Fields(programs[e]), program) }
+		isProjectsOwn := strings.Contains(file, "/") && !path.IsAbs(file) && !belongsTo(node) && !belongsTo(python)
+		mayRunAnything := isProjectsOwn || slices.Contains(strings.Fields("make just task mise sh bash zsh"), program)
+		runs = runs || mayRunAnything || belongsTo(e)
 		syncsByItself := e == python && program == "uv" && !slices.Contains(words, "--no-sync")
 		installs = installs || syncsByItself || installedBy(words) == e
 	}
