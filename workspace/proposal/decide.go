@@ -205,6 +205,9 @@ func (t *target) plan(files []*locatedFile, picked hunkSet, forward bool) ([]Fil
 		ops = append(ops, t.ops(l, m, forward)...)
 	}
 	slices.SortStableFunc(ops, func(a, b FileOp) int { return a.rank() - b.rank() })
+	if forward {
+		t.pruneEmptied(ops)
+	}
 	return ops, nil
 }
 

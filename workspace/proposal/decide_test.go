@@ -296,6 +296,21 @@ func TestTidyRemovesOnlyTheFoldersThatWereMade(t *testing.T) {
 	r.wantTree(files{"old/": ""})
 }
 
+func TestAFolderGoesWithItsLastFile(t *testing.T) {
+	before := files{"old/src/a": "a\n", "half/b": "b\n", "half/c": "c\n", "open/d": "d\n"}
+	r := newRig(t, before)
+	d := r.draft(files{"new/a": "a\n"})
+	for _, rel := range []string{"old/src/a", "half/b", "open/d"} {
+		r.must(d.Delete(rel))
+	}
+	p := r.create(d, Meta{Summary: "test"})
+	r.ws.Buffers().Set(workspace.Buffer{Path: filepath.Join(r.dir, "open", "unsaved"), Text: "typed\n", Dirty: true})
+	r.must(r.accept(p))
+	r.wantTree(files{"new/a": "a\n", "half/c": "c\n", "open/": ""})
+	r.must(r.undo(p))
+	r.wantTree(before)
+}
+
 type failing struct{}
 
 func (failing) Apply(context.Context, []FileOp) error { return errors.New("refused") }

@@ -2,8 +2,11 @@ package proposal
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
 
 	"pillion/workspace"
 	"pillion/workspace/proposal/txn"
@@ -36,8 +39,8 @@ type FileOp struct {
 	disk   txn.Op // the same step, for Disk
 }
 
-// Tidy removes the folders that an accept made and that this op, its undo, has
-// left empty. An editor's Applier calls it afterwards; Disk needs no call.
+// Tidy removes the folders that this op has left empty: after an undo, only those
+// that the accept made. An editor's Applier calls it afterwards; Disk needs no call.
 func (op FileOp) Tidy() {
 	if op.disk.Prune == "" {
 		return
@@ -96,6 +99,36 @@ func (t *target) ops(l *locatedFile, m merged, forward bool) []FileOp {
 		ops = append(ops, op.as(Move))
 	}
 	return ops
+}
+
+// pruneEmptied has an accept's moves and deletions remove the folders that they leave empty.
+// It spares those that an editor has yet to save a file into.
+func (t *target) pruneEmptied(ops []FileOp) {
+	unsaved := slices.AppendSeq(t.ws.Buffers().Dirty(), maps.Keys(t.dirty))
+	leaving := map[string]bool{}
+	for _, op := range ops {
+		file := filepath.Join(t.ws.Root(), op.disk.Path)
+		switch op.Kind {
+		case Create:
+			unsaved = append(unsaved, file)
+		case Move, Delete:
+			leaving[file] = true
+		}
+	}
+	needed := map[string]bool{}
+	for _, file := range slices.DeleteFunc(unsaved, func(file string) bool { return leaving[file] }) {
+		for dir := filepath.Dir(file); !needed[dir]; dir = filepath.Dir(dir) {
+			needed[dir] = true
+		}
+	}
+	for i, op := range ops {
+		if op.Kind != Move && op.Kind != Delete {
+			continue
+		}
+		for dir := path.Dir(op.disk.Path); dir != "." && !needed[filepath.Join(t.ws.Root(), dir)]; dir = path.Dir(dir) {
+			ops[i].disk.Prune = dir
+		}
+	}
 }
 
 // changeContent returns op as the create, edit or delete that its contents call for.

@@ -18,7 +18,8 @@ type Command struct {
 	// Script is text for the shell. Without it, Argv is run as it is.
 	Script string
 	Argv   []string
-	// Strict makes Script fail with any of its lines or any part of a pipeline.
+	// Strict is for a verdict. Script fails with any of its lines or any part of a pipeline,
+	// and Run first removes the empty folders that accepting the draft would not leave.
 	Strict bool
 	Dir    string   // relative to the root
 	Env    []string // besides the view's

@@ -78,6 +78,16 @@ var conformance = map[string]func(*fixture){
 		f.run("mv dir/sub moved; rm -r dir; mkdir dir; echo n > dir/n.txt")
 		f.wantDraft(`dir/c.txt "c\n" -`, `dir/n.txt - "n\n"`, `dir/sub/d.txt > moved/d.txt "d\n" "d\n"`)
 	},
+	"a check meets the folders that accepting would leave": func(f *fixture) {
+		f.sh("mkdir kept")
+		base := f.open(Options{})
+		f.in(base, "mkdir made")
+		f.must(f.draft.Delete("dir/sub/d.txt"))
+		var out strings.Builder
+		_, err := f.open(Options{Base: base}).Run(f.Context(), f.draft, Command{Script: "find . -type d | sort", Strict: true, Output: &out})
+		f.must(err)
+		f.equal("folders", out.String(), ".\n./dir\n./kept\n")
+	},
 	"a save made meanwhile is not reverted": func(f *fixture) {
 		f.runAnd(users(Command{Script: "echo command >> a.txt; rm dir/c.txt", Harvest: true}), func() {
 			testenv.WriteFiles(f, f.root, map[string]string{"a.txt": "user\na\n", "b.txt": "saved\n", "dir/c.txt": "saved\n", "fresh.txt": "f\n"})

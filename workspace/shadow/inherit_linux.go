@@ -71,7 +71,13 @@ func (o *overlay) inherit() error {
 	base.mu.Lock()
 	defer base.mu.Unlock()
 	leftOut := newLeftOut(base.shadow).withRules(base.layer.ignoreFiles())
-	changed, err := base.touched(func(rel, dir string) bool { return leftOut.folder(rel) || leftOut.cache(rel, dir) })
+	changed, err := base.touched(func(rel, dir string) bool {
+		skipped := leftOut.folder(rel) || leftOut.cache(rel, dir)
+		if name := base.fromTop(rel); !skipped && !exists(filepath.Join(o.shadow.top, name)) {
+			o.baseFolders = append(o.baseFolders, name)
+		}
+		return skipped
+	})
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,13 @@ func (m *mirror) sync(ctx context.Context, _ layer, _ map[string]bool) error {
 	return m.ledger.save(file, began)
 }
 
+func (m *mirror) removeEmpty(folders []string) {
+	if tree, err := os.OpenRoot(m.tree); err == nil {
+		defer tree.Close()
+		removeEmptyIn(tree, folders)
+	}
+}
+
 // scanReplaceable returns what the tree holds, without what is the mirror's own: tagged
 // caches such as Cargo's target folder, and the ignored files that this view's commands made.
 func (m *mirror) scanReplaceable(want map[string]source) (map[string]stamp, error) {

@@ -26,6 +26,8 @@ import (
 // that end with the view. The kernel puts every change in the folder upper.
 type overlay struct {
 	*View
+	baseFolders []string // that the base's commands made and the disk lacks, from the repository's top
+
 	dir     string         // scratch space
 	lasting string         // holds the layers over caches that outlive the view; may be empty
 	locks   []*flock.Flock // keep others out of those two

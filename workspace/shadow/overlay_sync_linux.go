@@ -140,7 +140,7 @@ func (o *overlay) write(name string, mode fs.FileMode, content io.Reader) error 
 	return errors.Join(err, file.Chmod(mode), file.Close())
 }
 
-// remove takes a file out of the view, and the folders that this leaves empty, as accepting would.
+// remove takes a file out of the view, and the folders that this leaves empty and that the disk lacks.
 func (o *overlay) remove(name string) error {
 	info, err := o.merged.Lstat(name)
 	if err != nil || info.IsDir() {
@@ -153,6 +153,14 @@ func (o *overlay) remove(name string) error {
 		dir = path.Dir(dir)
 	}
 	return err
+}
+
+func (o *overlay) removeEmpty(folders []string) {
+	names := slices.Clone(o.baseFolders)
+	for _, rel := range folders {
+		names = append(names, o.fromTop(rel))
+	}
+	removeEmptyIn(o.merged, names)
 }
 
 // mkdirAll makes a folder, in place of any file or link that a command has put in its way.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"net"
+	"os"
+	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -30,6 +32,8 @@ type backend interface {
 	// touched returns what commands may have changed. It does not look inside a
 	// folder for which skip holds.
 	touched(skip func(rel, dir string) bool) (touches, error)
+	// removeEmpty removes those of the folders that are empty, and any empty one that an earlier view made.
+	removeEmpty(folders []string)
 	start(launch) (child, error)
 	dial(ctx context.Context, port int) (net.Conn, error)
 	// doubt says why a command might work on the real files, or is empty.
@@ -166,6 +170,9 @@ func (s *View) Run(ctx context.Context, d *workspace.Draft, c Command) (Report, 
 	if _, err := s.syncFor(ctx, d, c); err != nil {
 		return Report{}, err
 	}
+	if c.Strict {
+		s.removeEmptied(d)
+	}
 	if c.Output == nil {
 		c.Output = io.Discard
 	}
@@ -186,6 +193,32 @@ func (s *View) Run(ctx context.Context, d *workspace.Draft, c Command) (Report, 
 	report.Exit = exit
 	s.Describe(&report, c)
 	return report, err
+}
+
+// removeEmptied leaves the view with the folders that accepting d would leave, since tools such as Cargo trip over an empty one.
+func (s *View) removeEmptied(d *workspace.Draft) {
+	folders := map[string]bool{}
+	for _, c := range d.Changes() {
+		gone := c.From
+		if !c.After.Exists {
+			gone = c.Path
+		}
+		for dir := path.Dir(gone); dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backend.removeEmpty(slices.Collect(maps.Keys(folders)))
+}
+
+// removeEmptyIn removes those of the folders in root that are empty, innermost first.
+func removeEmptyIn(root *os.Root, folders []string) {
+	for _, dir := range slices.Backward(slices.Sorted(slices.Values(folders))) {
+		if info, err := root.Lstat(dir); err == nil && info.IsDir() {
+			_ = root.Remove(dir) // refused unless it is empty
+		}
+	}
 }
 
 // Describe fills in what a report says of the view in which c ran.
