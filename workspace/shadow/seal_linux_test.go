@@ -175,6 +175,18 @@ func TestAChangeToATrackedSecretFileLeavesTheDraftIncomplete(t *testing.T) {
 	f.wantDraft(`a.txt "OLD\n" "NEW\n"`)
 }
 
+func TestLinkedPackagesAreShownAndNothingBesideThem(t *testing.T) {
+	f := newFixture(t, Overlay, map[string]string{".gitignore": "node_modules\n*venv\n"})
+	other := testenv.TempDir(t)
+	testenv.WriteFiles(t, other, map[string]string{"node_modules/p": "p\n", "py/pyvenv.cfg": "v\n", "notes/n": "n\n"})
+	for link, target := range map[string]string{"node_modules": "node_modules", ".venv": "py", "venv": "notes"} {
+		f.must(os.Symlink(filepath.Join(other, target), f.path(link)))
+	}
+	before := treeHash(t, other)
+	f.wantOutput("cat node_modules/p .venv/pyvenv.cfg venv/n 2>/dev/null; echo x > node_modules/p", "p\nv\n")
+	f.equal("the real packages", treeHash(t, other), before)
+}
+
 func TestACommandCannotUseWhatTheKeeperHasOpen(t *testing.T) {
 	f := newFixture(t, Overlay, map[string]string{"a.txt": ""})
 	s := f.open(Options{})

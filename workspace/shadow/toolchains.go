@@ -51,6 +51,7 @@ func (p places) toolchains(programs []string) []string {
 	for _, dir := range []string{p.root, p.top} {
 		f.addInterpreter(filepath.Join(dir, ".venv"))
 		f.addInterpreter(filepath.Join(dir, "venv"))
+		f.addLinkedPackages(dir)
 	}
 	for _, program := range programs {
 		if filepath.IsAbs(program) {
@@ -141,6 +142,17 @@ func (f *toolchainFinder) addInterpreter(venv string) {
 	if exists(filepath.Join(venv, "pyvenv.cfg")) && exists(filepath.Join(venv, "bin", "python")) {
 		f.addTarget(filepath.Join(venv, "bin", "python"))
 		f.addTarget(filepath.Join(venv, "bin", "python3"))
+	}
+}
+
+// addLinkedPackages adds the packages that a project links to, as a worktree may to those of the main checkout.
+func (f *toolchainFinder) addLinkedPackages(project string) {
+	for _, name := range []string{"node_modules", ".venv", "venv"} {
+		real := workspace.RealPath(filepath.Join(project, name))
+		holdsPackages := filepath.Base(real) == "node_modules" || exists(filepath.Join(real, "pyvenv.cfg"))
+		if holdsPackages && !workspace.Within(workspace.RealPath(f.top), real) {
+			f.add(real)
+		}
 	}
 }
 
