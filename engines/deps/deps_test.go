@@ -155,6 +155,61 @@ func TestQuery(t *testing.T) {
 	}
 }
 
+func TestOneOfSeveralVersions(t *testing.T) {
+	isolate(t)
+	const (
+		pnpm  = "packages:\n  debug@2.6.9:\n  debug@4.4.3:\n"
+		crate = `source = "registry+https://github.com/rust-lang/crates.io-index"`
+		cargo = `package = [{name = "app", version = "0.1.0", dependencies = ["rand 0.9.2"]},
+			{name = "old", version = "1.0.0", dependencies = ["rand 0.8.5"], ` + crate + `},
+			{name = "rand", version = "0.8.5", ` + crate + `}, {name = "rand", version = "0.9.2", ` + crate + `}]`
+	)
+	for name, c := range map[string]struct {
+		files            map[string]string
+		text, file, want string
+	}{
+		"installed": {
+			files: map[string]string{"pnpm-lock.yaml": pnpm, "node_modules/debug/package.json": `{"version": "4.4.3"}`},
+			text:  "'debug'", want: "debug 4.4.3",
+		},
+		"not installed": {
+			files: map[string]string{
+				"yarn.lock":    "debug@2.6.9:\n  version \"2.6.9\"\ndebug@^4:\n  version \"4.4.3\"\n",
+				"package.json": `{"devDependencies": {"debug": "^4"}}`,
+			},
+			text: "'debug'", want: "debug 4.4.3",
+		},
+		"of a workspace's member": {
+			files: map[string]string{
+				"package-lock.json":               `{"packages": {"node_modules/debug": {"version": "2.6.9"}, "web/node_modules/debug": {"version": "4.4.3"}}}`,
+				"node_modules/debug/package.json": `{"version": "2.6.9"}`, "web/node_modules/debug/package.json": `{"version": "4.4.3"}`,
+			},
+			text: "'debug'", file: "web/src/a.js", want: "debug 4.4.3",
+		},
+		"in pnpm's trace": {
+			files: map[string]string{"pnpm-lock.yaml": pnpm, "node_modules/debug/package.json": `{"version": "2.6.9"}`},
+			text:  "at f (/p/node_modules/.pnpm/debug@4.4.3/node_modules/debug/a.js:1:2)", want: "debug 4.4.3",
+		},
+		"for this Python": {
+			files: map[string]string{
+				"uv.lock": `package = [{name = "numpy", version = "2.0.2"}, {name = "numpy", version = "2.3.1"}]`,
+				sitePackages + "numpy-2.3.1.dist-info/RECORD": "",
+			},
+			text: "'numpy'", want: "numpy 2.3.1",
+		},
+		"a crate's own": {files: map[string]string{"Cargo.lock": cargo}, text: "rand::rng", want: "rand 0.9.2"},
+		"in Cargo's trace": {
+			files: map[string]string{"Cargo.lock": cargo}, text: "at /c/registry/src/index/rand-0.8.5/src/rng.rs:1:2", want: "rand 0.8.5",
+		},
+	} {
+		root := testenv.TempDir(t)
+		testenv.WriteFiles(t, root, c.files)
+		if got, _ := Load(root, c.file).Library(c.text, Origin{Path: c.file}); got.String() != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestPrivateNamesThatNoLockfileMarks(t *testing.T) {
 	const (
 		pnpmLock     = "packages:\n  acme-ledger@1.0.0:\n"

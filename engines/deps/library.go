@@ -88,7 +88,7 @@ func (p *Project) Library(text string, origin Origin) (Package, bool) {
 		}
 		tried[name] = true
 		if pkg, ok := p.provider(name, origin.ecosystem()); ok && pkg.Public {
-			return pkg, true
+			return p.versionConcerned(pkg, text, origin.Path), true
 		}
 	}
 	return Package{}, false
