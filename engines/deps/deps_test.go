@@ -148,6 +148,23 @@ func TestQuery(t *testing.T) {
 			want: "socket.io: lookup for in at failed"},
 		{text: `open /srv/Big Secret Plan/a.txt, C:\Program Files (x86)\Plan\a, $HOME/plan/a or 'plans/big q3/a.xlsx': denied`,
 			want: "open or: denied"},
+		{text: "Error: getaddrinfo ENOTFOUND pay.example.dev in config.dev", want: "Error: getaddrinfo ENOTFOUND in config.dev"},
+		{text: "Pool(host='db.example.de'): Failed to resolve 'db.example.de'", want: "Pool(host=): Failed to resolve"},
+		{text: "Error: connect ETIMEDOUT 2001:db8::8a2e:370:443 in feed::add", want: "Error: connect ETIMEDOUT in feed::add"},
+		{text: "no cus_NffrFeUfNV2Hib for user_id:1234567 in test_parseHTTP2Response", want: "no for user_id in test_parseHTTP2Response"},
+		{text: "No such file or directory: 'q3 layoffs.xlsx'", want: "No such file or directory"},
+		{text: "Command '['psql', '--password', 'hunter2']' failed", want: "Command '['psql', ]' failed"},
+		{text: "Traceback (most recent call last):\n  File \"a.py\", line 4\nKeyError: 'a'\n\nDuring handling of the above exception:\n\n" +
+			"Traceback (most recent call last):\n  File \"a.py\", line 5\n    raise DoesNotExist(why)\nDoesNotExist: no such user\nINFO: bye",
+			want: "DoesNotExist: no such user"},
+		{text: "Traceback (most recent call last):\n  File \"a.py\", line 4\npydantic.ValidationError: 1 validation error for U\nage\n" +
+			"  Input should be a valid integer [type=int_parsing, input_value='Ann', input_type=str]",
+			want: "pydantic.ValidationError: 1 validation error for U age Input should be a valid integer [type=int_parsing pydantic 2.7.1"},
+		{text: "    Finished `dev` profile in 5.36s\n\nthread 'main' panicked at src/main.rs:1:78:\nattempt to divide by zero\n" +
+			"stack backtrace:\n   0: rust_begin_unwind", want: "thread 'main' panicked at: attempt to divide by zero"},
+		{text: "ERROR in ./src/index.js\nModule not found: Error: Can't resolve 'zod'\n\nwebpack compiled with 1 error",
+			want: "ERROR in Module not found: Error: Can't resolve 'zod'"},
+		{text: "    cart_test.go:12: \n\tError Trace:\t/p/cart_test.go:12\n\tError:  \tShould be true\nFAIL", want: "Error: Should be true"},
 	} {
 		if got := Load(root, c.origin.Path).Query(c.text, c.origin); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.text, got, c.want)

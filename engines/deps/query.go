@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -38,15 +39,20 @@ func (p *Project) WithLibrary(query, text string, origin Origin) string {
 }
 
 type queryPatterns struct {
-	frame, verdict, placed, spacedPath, noise, word, id, host, sourceFile, leftovers *regexp.Regexp
+	frame, verdict, placed, raised, heading                                         *regexp.Regexp
+	spacedPath, noise, word, id, prefixedID, host, namedHost, sourceFile, leftovers *regexp.Regexp
 }
 
 var queryWording = sync.OnceValue(func() queryPatterns {
 	return queryPatterns{
-		frame:   regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |note: run with|\^)`),
-		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|: (fatal )?error\b| - error |^E {3,}\S`),
+		frame:   regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |Error Trace:|note: run with|\^)`),
+		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|: (fatal )?error\b| - error |^E {3,}\S| panicked at `),
 		// A compiler's message that has no word such as "error".
 		placed: regexp.MustCompile(`^\s*\S+\.\w+:\d+(:\d+)?: \S`),
+		// The line that ends a Python traceback. An exception may have any name.
+		raised: regexp.MustCompile(`(?m)^[A-Za-z_][\w.]*(: .*)?\r?$`),
+		// A line that only announces what the next ones say.
+		heading: regexp.MustCompile(`[:\[{]\s*$|^ERROR in |\d validation errors? for |Failed to compile\.?\s*$`),
 		// Outside quotes, a path goes on past a space where capitalised words lead to another separator.
 		spacedPath: regexp.MustCompile(`(?:\B/|\b[A-Z]:\\)[^\s:]+(?:(?: [A-Z(][^\s:/\\]*)+[/\\][^\s:]*)+`),
 		noise: regexp.MustCompile(strings.Join([]string{
@@ -59,12 +65,20 @@ var queryWording = sync.OnceValue(func() queryPatterns {
 			`(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)`,
 			`\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d(?::\d\d)?[.,\d]*(?:Z|[+-]\d\d:?\d\d)?`,
 			`\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b|\[[\da-f]*:[\da-f:]+\](?::\d+)?`,
+			`\b(?:[23][\da-f]{3}|f[cd][\da-f]{2}|fe80)(?::[\da-f]{1,4})*::[\da-f:]*|\b(?:[\da-f]{1,4}:){7}[\da-f:]+`,
+			`["'][^"'\n/]+\.(?:xlsx?|csv|tsv|pdf|docx?|pptx?|parquet|ipynb)["']`,
+			// A failed command's secret arguments, and the data that Pydantic refused.
+			`--(?:password|token|secret|api-key)(?:["'], ["'][^"']*| [^\s-]\S*)|, input_value=.*`,
 			`\b[\w.-]+\.(?:internal|corp|lan|intranet|(?:svc\.)?cluster\.local)\b(?::\d+)?`,
-			`(?i:\b(?:line|column|pid|goroutine|id)[ :=#]+\d+\b)`,
+			`(?i:\b(?:line|column|pid|goroutine|id)[ :=#]+\d+\b)|:\d{6,}\b`,
 		}, "|")),
-		word: regexp.MustCompile(`(?:\b[A-Za-z]:\\)?[\pL\pN_@~./\\+-]+(?::\d+){0,2}(?:\(\d+,\d+\))?`),
+		word: regexp.MustCompile(`(?:\b[A-Za-z]:\\)?[\pL\pN_@~./\\+-]+(?::\d+\b){0,2}(?:\(\d+,\d+\))?`),
 		id: regexp.MustCompile(`^\+?(0x[[:xdigit:]]{9,}|[[:xdigit:]-]{12,}|\d{6,}|` +
 			`[a-z]+[_-]([[:xdigit:]]{8,}|[[:alnum:]]{14,})|[[:alnum:]_-]{24,}|[a-z-]+-[[:alnum:]]{8,10}-[[:alnum:]]{5})$`),
+		prefixedID: regexp.MustCompile(`^[a-z]{2,5}_([[:alnum:]]{14,})$`),
+		// Only the words before it tell a host under any other domain from code such as config.dev.
+		namedHost: regexp.MustCompile(`(?i)\b(?:ENOTFOUND|EAI_AGAIN|lookup|host ?name|host|server at|connect(?:ing|ion)? to|valid for|DNS)` +
+			`[\s:=("']+([a-z\d-]+(?:\.[a-z\d-]+)+)\b`),
 		// Names such as socket.io and java.net are no hosts.
 		host:       regexp.MustCompile(`^([a-z\d-]+\.)+(com|[a-z\d-]+\.(net|org|io|cloud|local|co\.[a-z]{2}))$`),
 		sourceFile: regexp.MustCompile(`\.(go|py|pyi|rs|[cm]?[jt]sx?|vue|svelte|c|cc|cpp|h|hpp|java|kt|rb|php|cs|swift|sh|css|html)$`),
@@ -72,9 +86,9 @@ var queryWording = sync.OnceValue(func() queryPatterns {
 	}
 })
 
-func isPythonTraceback(text string) bool {
-	return strings.Contains(text, "Traceback (most recent call")
-}
+const tracebackStart = "Traceback (most recent call"
+
+func isPythonTraceback(text string) bool { return strings.Contains(text, tracebackStart) }
 
 // gist picks from a tool's output the line that says what went wrong. A text
 // with no such line, such as code, is kept whole but for stack frames.
@@ -86,12 +100,16 @@ func gist(text string) string {
 	lines := slices.DeleteFunc(strings.Split(text, "\n"), patterns.frame.MatchString)
 	order := slices.All(lines)
 	if isPythonTraceback(text) {
+		last := text[strings.LastIndex(text, tracebackStart):]
+		if at := patterns.raised.FindStringIndex(last); at != nil {
+			return withDetails(strings.Split(last[at[0]:], "\n"))
+		}
 		order = slices.Backward(lines)
 	}
 	for _, sign := range []*regexp.Regexp{patterns.verdict, patterns.placed} {
-		for _, line := range order {
+		for i, line := range order {
 			if sign.MatchString(line) {
-				return line
+				return withDetails(lines[i:])
 			}
 		}
 	}
@@ -101,15 +119,29 @@ func gist(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// withDetails returns the first of some lines and, if that is only a heading, the paragraph below it.
+func withDetails(lines []string) string {
+	const maxDetails = 10
+	if !queryWording().heading.MatchString(lines[0]) {
+		return lines[0]
+	}
+	details := strings.TrimSpace(strings.Join(lines[1:min(len(lines), 1+maxDetails)], "\n"))
+	for _, end := range []string{"\n\n", "\n\r\n", "\nstack backtrace:"} {
+		details, _, _ = strings.Cut(details, end)
+	}
+	return lines[0] + "\n" + details
+}
+
 // Scrub removes from a text what is peculiar to this machine, this run or this
 // company: paths, addresses, ids, keys and the names of private packages.
 func (p *Project) Scrub(text string) string {
 	patterns := queryWording()
 	text = p.Conceal(patterns.spacedPath.ReplaceAllString(text, ""))
 	text = patterns.noise.ReplaceAllString(text, "")
+	hosts := captures(patterns.namedHost, text)
 	text = patterns.word.ReplaceAllStringFunc(text, func(word string) string {
 		word = strings.TrimRight(word, ".") // the end of a sentence
-		if p.isLocalPath(word) || isID(word) || patterns.host.MatchString(word) {
+		if p.isLocalPath(word) || isID(word) || patterns.host.MatchString(word) || slices.Contains(hosts, word) {
 			return ""
 		}
 		return word
@@ -224,11 +256,22 @@ func (p *Project) isLocalPath(word string) bool {
 // isID reports whether a word is an address in memory, a hash or a generated
 // id. Error codes such as E0382, TS2345 and 0x80070005 are not.
 func isID(word string) bool {
-	digits := 0
-	for _, c := range word {
-		if '0' <= c && c <= '9' {
-			digits++
+	patterns := queryWording()
+	// An id such as cus_NffrFeUfNV2Hib may have few digits, but changes case more often than a name does.
+	if match := patterns.prefixedID.FindStringSubmatch(word); match != nil {
+		size, lower := len(match[1]), count(match[1], unicode.IsLower)
+		if lower > 0 && lower*3 < size*2 {
+			return true
 		}
 	}
-	return digits >= 3 && queryWording().id.MatchString(word)
+	return count(word, unicode.IsDigit) >= 3 && patterns.id.MatchString(word)
+}
+
+func count(text string, counts func(rune) bool) (n int) {
+	for _, c := range text {
+		if counts(c) {
+			n++
+		}
+	}
+	return n
 }
