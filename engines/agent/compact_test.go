@@ -20,6 +20,9 @@ func TestALongConversationKeepsWhatMatters(t *testing.T) {
 		var requests []llmtest.Request
 		server := llmtest.New(t, llmtest.Always(llmtest.Func(func(r llmtest.Request) llmtest.Reply {
 			if strings.Contains(r.Body, "Write your notes now") {
+				if current := fmt.Sprint("request ", len(requests)/rounds); !strings.Contains(r.Body, current) {
+					t.Errorf("the notes are written without %q", current)
+				}
 				return summary
 			}
 			requests = append(requests, r)

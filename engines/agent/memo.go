@@ -131,7 +131,14 @@ func (a *Agent) summary(ctx context.Context, c session.Compaction, from, budget 
 			fmt.Fprintf(&story, "called %s: %s\n", call.Name, abridge(call.Arguments, perItem/3))
 		}
 	}
-	text := c.Memo + "\n\n" + abridge(story.String(), max(budget-len(c.Memo), perItem)) + "\n\nWrite your notes now."
+	// The current request stays in the window, so neither the earlier memo nor these messages need have it.
+	known := c.Memo
+	if turns := a.Session.Turns; len(turns) > 0 && turns[len(turns)-1].At < len(a.Session.Messages) {
+		turn := turns[len(turns)-1]
+		request := withInput(turn.Prompt, a.Session.Messages[turn.At].Text)
+		known += "\n\nThe request that you are working on:\n" + abridge(request, budget/4)
+	}
+	text := known + "\n\n" + abridge(story.String(), max(budget-len(known), perItem)) + "\n\nWrite your notes now."
 
 	a.Emit.Progress("Summing up the conversation")
 	req := llm.Request{System: summaryPrompt, Messages: []llm.Message{{Role: llm.User, Text: strings.TrimSpace(text)}}}
