@@ -3,8 +3,11 @@ package mcp
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 // object is a JSON Schema, or any other JSON object.
@@ -22,8 +25,29 @@ func portableSchema(schema any) json.RawMessage {
 	for _, keyword := range []string{"not", "enum", "const", "if", "then", "else"} { // refused at the top
 		delete(root, keyword)
 	}
+	keepTargets(root, original)
 	data, _ := json.Marshal(modernize(root)) // it was decoded from JSON
 	return data
+}
+
+// intoCombinator finds, in JSON, the references into the lists that flatten takes apart. Zod writes a reused schema so.
+var intoCombinator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"\$ref":"#/(allOf|anyOf|oneOf)/(\d+)`) })
+
+// keepTargets copies to $defs the branches of the original that references lead into, and points those there.
+func keepTargets(flat, original object) {
+	data, _ := json.Marshal(original) // it was decoded from JSON
+	definitions := object{}
+	own, _ := flat["$defs"].(object)
+	maps.Copy(definitions, own)
+	for _, match := range intoCombinator().FindAllStringSubmatch(string(data), -1) {
+		branches, _ := original[match[1]].([]any)
+		if i, err := strconv.Atoi(match[2]); err == nil && i < len(branches) {
+			definitions[match[1]+match[2]] = branches[i]
+			flat["$defs"] = definitions
+		}
+	}
+	data, _ = json.Marshal(flat)
+	_ = json.Unmarshal(intoCombinator().ReplaceAll(data, []byte(`"$$ref":"#/$$defs/${1}${2}`)), &flat)
 }
 
 // maxNesting ends the flattening of a schema that refers to itself.
@@ -177,7 +201,9 @@ func repair(schema object) {
 		delete(schema, "items")
 		delete(schema, "additionalItems")
 	}
-	if schema["type"] == "array" && schema["items"] == nil { // OpenAI and Gemini insist on it
+	types, _ := schema["type"].([]any)
+	mayBeArray := schema["type"] == "array" || slices.Contains(types, any("array"))
+	if mayBeArray && schema["items"] == nil { // OpenAI and Gemini insist on it
 		schema["items"] = object{}
 	}
 	if _, isList := schema["required"].([]any); !isList {

@@ -31,6 +31,12 @@ func TestSchemasAreMadePortable(t *testing.T) {
 			`{"$ref":"#/$defs/x","$defs":{"x":{"$ref":"#/$defs/x"}}}`,
 			`{"type":"object","properties":{},"$defs":{"x":{"$ref":"#/$defs/x"}}}`,
 		},
+		"a reference into an alternative": {
+			`{"anyOf":[{"properties":{"a":{"type":"string"},"b":{"$ref":"#/anyOf/0/properties/a"}}}]}`,
+			`{"type":"object","properties":{"a":{"type":"string"},"b":{"$ref":"#/$defs/anyOf0/properties/a"}},
+			"$defs":{"anyOf0":{"properties":{"a":{"type":"string"},"b":{"$ref":"#/$defs/anyOf0/properties/a"}}}}}`,
+		},
+		"a list or null":    {property(`{"type":["array","null"]}`), property(`{"type":["array","null"],"items":{}}`)},
 		"a tuple":           {property(`{"type":"array","items":[{}]}`), property(`{"type":"array","prefixItems":[{}],"items":{}}`)},
 		"type beside anyOf": {property(`{"type":"string","anyOf":[{"const":"a"}]}`), property(`{"anyOf":[{"type":"string","const":"a"}]}`)},
 		"an old draft":      {property(`{"required":true,"minimum":1,"exclusiveMinimum":true}`), property(`{"exclusiveMinimum":1}`)},
