@@ -68,6 +68,9 @@ func (t *turn) nestedInstructions(paths []string) string {
 			continue
 		}
 		for _, dir := range foldersAbove(rel) {
+			if holdsDependencies(dir) {
+				break
+			}
 			if c.instructed[dir] {
 				continue
 			}
@@ -82,6 +85,12 @@ func (t *turn) nestedInstructions(paths []string) string {
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// holdsDependencies reports whether a package manager fills a folder. The instructions
+// that a package comes with are a stranger's, and must not pass for the user's.
+func holdsDependencies(dir string) bool {
+	return dir == "vendor" || path.Base(dir) == "node_modules" || path.Base(dir) == "site-packages"
 }
 
 // foldersAbove returns the folders that lead to a relative path, from the top, without the root.
