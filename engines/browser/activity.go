@@ -1,9 +1,7 @@
 package browser
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -151,58 +149,4 @@ func (a *activity) consoleErrors(p *proxy) []string {
 		lines[maxErrors] = "(further errors were left out)"
 	}
 	return lines
-}
-
-// remoteObject is a JavaScript value.
-type remoteObject struct {
-	Value       any
-	Description string
-}
-
-func (o remoteObject) String() string {
-	if o.Value != nil {
-		return fmt.Sprint(o.Value)
-	}
-	// An error's description is its stack. The message and the top frame are enough.
-	message, stack, hasStack := strings.Cut(o.Description, "\n    at ")
-	if !hasStack {
-		return message
-	}
-	top, _, _ := strings.Cut(stack, "\n")
-	return message + " at " + top
-}
-
-// errorIn returns the console error that an event reports, if it reports one.
-func errorIn(m message) consoleError {
-	var event struct {
-		Type             string
-		Args             []remoteObject
-		Entry            struct{ Level, Text, URL string }
-		ExceptionDetails struct {
-			Text, URL  string
-			LineNumber int
-			Exception  remoteObject
-		}
-	}
-	if json.Unmarshal(m.Params, &event) != nil {
-		return consoleError{}
-	}
-	switch {
-	case m.Method == "Log.entryAdded" && event.Entry.Level == "error":
-		return consoleError{text: event.Entry.Text, url: event.Entry.URL}
-	case m.Method == "Runtime.exceptionThrown":
-		thrown := event.ExceptionDetails
-		text := thrown.Text + " " + thrown.Exception.String()
-		if thrown.URL != "" && !strings.Contains(text, thrown.URL) { // a syntax error has no stack
-			text += fmt.Sprintf(" at %s:%d", thrown.URL, thrown.LineNumber+1)
-		}
-		return consoleError{text: text}
-	case m.Method == "Runtime.consoleAPICalled" && (event.Type == "error" || event.Type == "assert"):
-		var words []string
-		for _, arg := range event.Args {
-			words = append(words, arg.String())
-		}
-		return consoleError{text: cmp.Or(strings.Join(words, " "), "console."+event.Type)}
-	}
-	return consoleError{}
 }

@@ -132,6 +132,35 @@ func TestAPageIsReadAfterItsScripts(t *testing.T) {
 	}
 }
 
+func TestAPageThatIsDrawnLate(t *testing.T) {
+	n, _ := newNetwork(t, map[string]string{"/app": `<!doctype html><body style="margin:0">Loading…<script>
+		const timer = setInterval(() => {
+			clearInterval(timer);
+			document.body.innerHTML = '<div style="height:3000px">drawn</div><div id=end style="height:100px"></div>';
+			new IntersectionObserver(([seen]) => seen.isIntersecting && (end.style.background = "#00f")).observe(end);
+		}, 400);
+		</script>`})
+	page := render(t, Request{URL: "http://site.example/app", Guard: n.guard(), Width: 400, Screenshot: true})
+	shot, err := png.Decode(bytes.NewReader(page.Screenshot))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if red, _, blue, _ := shot.At(200, 3050).RGBA(); red != 0 || blue != 0xffff || page.Unsettled {
+		t.Errorf("the screenshot is %v, and %v where scrolling colours it; unsettled: %v", shot.Bounds(), shot.At(200, 3050), page.Unsettled)
+	}
+}
+
+func TestConsoleErrorsReadAsInTheBrowser(t *testing.T) {
+	files := fstest.MapFS{"a.html": {Data: []byte(`<!doctype html><link rel=stylesheet href=gone.css>text<script>
+		console.error("%cNo key in <%s>", "color: red", "List", 1234567890, null, undefined);
+		console.error({code: 42});
+		Promise.reject({status: 500});
+		</script>`)}}
+	page := render(t, Request{URL: "a.html", Files: files.ReadFile, Offline: true})
+	wantIn(t, strings.Join(page.Errors, "\n"), "No key in <List> 1234567890 null undefined", "{code: 42}", "{status: 500}",
+		"404 (Not Found) (gone.css)")
+}
+
 func TestEveryRequestOfAPageMeetsTheGuard(t *testing.T) {
 	// Whatever went around the proxy would arrive at one of these two.
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")

@@ -29,7 +29,8 @@ func (p *proxy) serveFile(w http.ResponseWriter, req *http.Request) {
 		_, _ = w.Write(data)                        // the browser may have gone
 		return
 	}
-	http.NotFound(w, req)
+	// With a body, a missing style sheet would be reported as having the wrong type.
+	w.WriteHeader(http.StatusNotFound)
 }
 
 // isForDisplay reports whether a file is asked for as a part of a page, and not

@@ -59,6 +59,9 @@ func visit(ctx context.Context, d *devtools, proxy *proxy, r Request) (*Page, er
 		return nil, err
 	}
 	settled, err := t.settle(ctx)
+	if err == nil && r.Screenshot && t.scrollThrough(ctx) && settled {
+		settled, err = t.settle(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +114,8 @@ func (t *tab) evaluate(ctx context.Context, script string, value any) error {
 			Description string
 		}
 	}
-	if err := t.call(ctx, "Runtime.evaluate", params{"expression": script, "returnByValue": true}, &reply); err != nil {
+	p := params{"expression": script, "returnByValue": true, "awaitPromise": true}
+	if err := t.call(ctx, "Runtime.evaluate", p, &reply); err != nil {
 		return err
 	}
 	if reply.Result.Value == nil {
@@ -182,6 +186,33 @@ func (t *tab) settle(ctx context.Context) (settled bool, err error) {
 		time.Sleep(pollInterval)
 	}
 	return false, context.Cause(ctx)
+}
+
+// scrollScript shows each part of a long page for two frames, and evaluates to whether there was more than one.
+const scrollScript = `(async () => {
+  const start = scrollY;
+  const end = Math.min(document.documentElement.scrollHeight, %d);
+  if (end <= innerHeight) return false;
+  const stop = performance.now() + %d;
+  const show = async (top) => {
+    scrollTo({top, behavior: "instant"});
+    await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+  };
+  for (let top = 0; top < end && performance.now() < stop; top += innerHeight / 2) await show(top);
+  await show(start);
+  return true;
+})()`
+
+// scrollThrough brings out what a page loads or reveals only once it is in view. It reports whether the page moved.
+func (t *tab) scrollThrough(ctx context.Context) (moved bool) {
+	deadline, _ := ctx.Deadline()
+	limit := min(scriptPatience, time.Until(deadline)/4)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	// The script leaves itself time to scroll back. A page that does not answer is pictured as it stands.
+	_ = t.evaluate(ctx, fmt.Sprintf(scrollScript, MaxHeight, (limit*2/3).Milliseconds()), &moved)
+	return moved
 }
 
 // freeze stops a page's loading and its scripts, even one in an endless loop.

@@ -39,6 +39,18 @@
     return root;
   };
 
-  const isBusy = () => pending.size > 0 || document.readyState !== "complete" || document.fonts.status !== "loaded";
+  // Nothing tells when an interval, a worker or a socket will draw, so a page that has one is waited for while it is blank.
+  let mayDrawLater = false;
+  const noting = (use) => (...args) => {
+    mayDrawLater = true;
+    return use(...args);
+  };
+  for (const name of ["setInterval", "Worker", "WebSocket"]) {
+    window[name] = new Proxy(window[name], { apply: noting(Reflect.apply), construct: noting(Reflect.construct) });
+  }
+  const isBlank = () => /^(loading\W*)?$/i.test(document.body?.innerText.trim() ?? "");
+  const awaitsContent = () => mayDrawLater && now() - lastChange < longestWait && isBlank();
+
+  const isBusy = () => pending.size > 0 || document.readyState !== "complete" || document.fonts.status !== "loaded" || awaitsContent();
   Object.defineProperty(window, "__pillionIdle", { value: () => (isBusy() ? 0 : now() - lastChange) });
 })();

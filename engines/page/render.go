@@ -56,6 +56,9 @@ func (r Reader) runScripts(ctx context.Context, address string) (*Page, error) {
 	}
 	notes := renderingNotes(shown)
 	if p.Content == "" || len(p.Content) < minProse && asksToWait(p.Content) {
+		if len(shown.Errors) > 0 {
+			notes = append(notes, "its console says: "+shown.Errors[0])
+		}
 		return nil, errors.New(strings.Join(append([]string{"the browser showed no content either"}, notes...), "; "))
 	}
 	p.Status, p.Notes = shown.Status, notes
