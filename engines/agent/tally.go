@@ -2,6 +2,7 @@ package agent
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -117,8 +118,20 @@ func (t *tally) countFailedEdit(r run) {
 	}
 }
 
-// durations matches what differs between two runs of a test that went the same way.
-var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+(\.\d+)? ?m?s\b`) })
+// noise matches what differs between two runs of a test that went the same way: durations, times of day and addresses in memory.
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d+(\.\d+)? ?m?s\b|\d\d:\d\d:\d\d([.,]\d+)?|\b0x[[:xdigit:]]{9,}`)
+})
+
+// key is the same for two calls that mean the same and gave the same, however their arguments are spelled.
+func (r *run) key() callKey {
+	arguments, _ := r.tool.Arguments(json.RawMessage(r.call.Arguments)) // with an error, they are as given
+	result := r.result.Text
+	if r.tool.Asks {
+		result = noise().ReplaceAllString(result, "")
+	}
+	return sha256.Sum256([]byte(r.call.Name + "\x00" + string(arguments) + "\x00" + result))
+}
 
 func (t *tally) countRepeats(runs []run) {
 	if t.seen == nil {
@@ -126,11 +139,7 @@ func (t *tally) countRepeats(runs []run) {
 	}
 	anyNew := false
 	for _, r := range runs {
-		result := r.result.Text
-		if r.tool.Asks {
-			result = durations().ReplaceAllString(result, "")
-		}
-		key := sha256.Sum256([]byte(r.call.Name + "\x00" + r.call.Arguments + "\x00" + result))
+		key := r.key()
 		made := t.seen[key]
 		if made == nil && r.edits() && r.err == nil {
 			// To build or read again after a new edit is no repetition, even if the result is the same.
