@@ -198,7 +198,8 @@ func TestOneOfSeveralVersions(t *testing.T) {
 		},
 		"of a workspace's member": {
 			files: map[string]string{
-				"package-lock.json":               `{"packages": {"node_modules/debug": {"version": "2.6.9"}, "web/node_modules/debug": {"version": "4.4.3"}}}`,
+				"package-lock.json": `{"packages": {"node_modules/debug": {"version": "2.6.9"},
+					"web/node_modules/debug": {"version": "4.4.3"}}}`,
 				"node_modules/debug/package.json": `{"version": "2.6.9"}`, "web/node_modules/debug/package.json": `{"version": "4.4.3"}`,
 			},
 			text: "'debug'", file: "web/src/a.js", want: "debug 4.4.3",

@@ -45,8 +45,9 @@ type queryPatterns struct {
 
 var queryWording = sync.OnceValue(func() queryPatterns {
 	return queryPatterns{
-		frame:   regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |Error Trace:|note: run with|\^)`),
-		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|: (fatal )?error\b| - error |^E {3,}\S| panicked at `),
+		frame: regexp.MustCompile(`^\s*(at |File "|-->|\d*\s*\||goroutine \d|Traceback |Error Trace:|note: run with|\^)`),
+		verdict: regexp.MustCompile(`^\W*([\w.]*(Error|Exception)\b|(?i:error|panic|fatal)\b)|` +
+			`: (fatal )?error\b| - error |^E {3,}\S| panicked at `),
 		// A compiler's message that has no word such as "error".
 		placed: regexp.MustCompile(`^\s*\S+\.\w+:\d+(:\d+)?: \S`),
 		// The line that ends a Python traceback. An exception may have any name.
