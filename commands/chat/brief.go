@@ -63,7 +63,7 @@ func (t *turn) brief(ctx context.Context, a AskArgs) (*brief, error) {
 			b.request += "\n\n"
 		}
 		b.request += input
-		b.attach(event.Input, project.Headline(input))
+		b.attach(event.Input, prose.Headline(input))
 	}
 	return b, t.addImages(ctx, b, a)
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"pillion/commands/project"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 	"pillion/workspace/git"
 )
@@ -40,7 +40,7 @@ func (t *turn) runGit(ctx context.Context, env []string, args ...string) (string
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("git: %w: %s", err, project.Headline(stderr.String()))
+		return "", fmt.Errorf("git: %w: %s", err, prose.Headline(stderr.String()))
 	}
 	return string(out), nil
 }

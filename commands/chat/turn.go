@@ -17,6 +17,7 @@ import (
 	"pillion/engines/agent/session"
 	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
 	"pillion/engines/secret"
 )
 
@@ -141,7 +142,7 @@ func (a *AskArgs) request() string {
 	if prompt := strings.TrimSpace(a.text()); prompt != "" {
 		return secret.Hide(prompt)
 	}
-	return cmp.Or(project.Headline(secret.Hide(a.Input)), "(an image)")
+	return cmp.Or(prose.Headline(secret.Hide(a.Input)), "(an image)")
 }
 
 // message words a brief for the agent.
@@ -210,7 +211,7 @@ func whyIncomplete(end event.TurnEnd, err error) string {
 	case event.Cancelled:
 		return "the turn was cancelled before it ended"
 	}
-	return "the turn failed: " + project.Headline(secret.Hide(err.Error()))
+	return "the turn failed: " + prose.Headline(secret.Hide(err.Error()))
 }
 
 func (t *turn) result(end event.TurnEnd) *AskResult {

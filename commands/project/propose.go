@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"pillion/engines/agent/event"
+	"pillion/engines/prose"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
 )
@@ -85,7 +84,7 @@ func (e *Env) AddVerdict(ctx context.Context, d *workspace.Draft, p *proposal.Pr
 
 // store saves a draft as a new proposal, or as the next revision of base.
 func (e *Env) store(ctx context.Context, d *workspace.Draft, meta proposal.Meta, base *proposal.Proposal) (*proposal.Proposal, error) {
-	meta.Summary = Headline(meta.Summary)
+	meta.Summary = prose.Headline(meta.Summary)
 	if base == nil {
 		return e.Proposals.Create(d, meta)
 	}
@@ -103,14 +102,4 @@ func proposedEvent(p *proposal.Proposal) event.Proposed {
 		}
 	}
 	return data
-}
-
-// Headline returns the start of text's first line.
-func Headline(text string) string {
-	const most = 120
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if short := fmt.Sprintf("%.*s", most, line); short != line {
-		return short + "…"
-	}
-	return strings.TrimSpace(line)
 }

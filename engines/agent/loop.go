@@ -12,6 +12,7 @@ import (
 	"pillion/engines/agent/textcall"
 	"pillion/engines/agent/tools"
 	"pillion/engines/llm"
+	"pillion/engines/prose"
 )
 
 // roundsOfWarning is how many rounds before the limit the model is told of it.
@@ -85,6 +86,10 @@ func (a *Agent) act(ctx context.Context, reply llm.Message) (next llm.Message, d
 		return next, false, nil
 	}
 	a.Result.Final = final
+	if prose.Headline(final) != final && !a.JSON {
+		// A proposal shows only the headline, and the rest may be a caveat.
+		a.say(final, a.newStreamedReply())
+	}
 	next = a.withInbox(ctx, withText(next, a.tally.reminder()))
 	if next.Text != "" {
 		return next, false, nil

@@ -78,13 +78,18 @@ func (a *Agent) newStreamedReply() *streamedReply {
 func (a *Agent) taken(reply llm.Reply, r *streamedReply) (_ llm.Reply, err error) {
 	reply.Message, err = a.withTextCalls(reply.Message)
 	if text := reply.Message.Text; text != "" {
-		if r.shown.Len() == 0 {
-			r.show(text) // it was held back
-		}
-		a.Result.Text += r.gap + text
-		a.Result.Last = text
+		a.say(text, r)
 	}
 	return reply, err
+}
+
+// say adds text to the answer, and shows it unless r has done so already.
+func (a *Agent) say(text string, r *streamedReply) {
+	if r.shown.Len() == 0 {
+		r.show(text)
+	}
+	a.Result.Text += r.gap + text
+	a.Result.Last = text
 }
 
 // counted makes a request whose reply the user does not see, and counts its cost.

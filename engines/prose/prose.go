@@ -26,6 +26,16 @@ func Line(s string, limit int) string {
 	return s
 }
 
+// Headline returns the start of text's first line.
+func Headline(text string) string {
+	const most = 120
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if short := fmt.Sprintf("%.*s", most, line); short != line {
+		return short + "…"
+	}
+	return strings.TrimSpace(line)
+}
+
 // Count returns "1 hunk" or "2 hunks".
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -466,3 +466,24 @@ func TestAFailedCommandIsShownAsOne(t *testing.T) {
 		t.Errorf("%+v", ended)
 	}
 }
+
+func TestASummaryThatSaysMoreThanAHeadlineIsShownWhole(t *testing.T) {
+	t.Parallel()
+	long := "Shout" + strings.Repeat(" loudly", 20) + ", but only in a.txt"
+	for name, c := range map[string]struct{ summary, answer string }{
+		"a short line": {"Shout", ""},
+		"a long line":  {long, long},
+		"two lines":    {"Shout\nb.txt still whispers", "Shout\nb.txt still whispers"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, twoFiles)
+			u.model("", llmtest.Calls(replaceCall("a.txt", "top", "TOP", c.summary)))
+			shown := ""
+			for _, text := range eventsOf[event.Text](u.run("ask", "--events", "--propose", "shout").ok().events()) {
+				shown += text.Text
+			}
+			wantEqual(t, "the answer", shown, c.answer)
+		})
+	}
+}

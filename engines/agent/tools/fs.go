@@ -79,7 +79,7 @@ func (f fileTools) editing(edit func(*arguments) (string, error)) func(context.C
 		}
 		switch args.bare("final") {
 		case "true":
-			return Result{Text: done, Final: done}, nil
+			return Result{Text: done, Final: prose.Headline(done)}, nil
 		case "false":
 			return Result{Text: done}, nil
 		}
