@@ -59,7 +59,7 @@ func modelFinding(role string, p *llm.Provider, model string, err error) Finding
 	endpoint := p.Endpoint(cmp.Or(model, p.DefaultModel()))
 	f.Detail = p.Name + "/" + cmp.Or(endpoint.Model, "(asked of the server)") + " over " + string(endpoint.Protocol)
 	if date := endpoint.Info().Retires; date != "" {
-		f.Detail += "; its vendor ends it on " + date
+		f.Detail += "; its vendor's retirement date is " + date
 	}
 	if problem := p.Problem(); problem != nil {
 		f.Broken, f.Detail, f.Fix = true, f.Detail+": "+problem.Problem, problem.Fix
