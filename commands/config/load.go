@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"pillion/commands/config/yamledit"
 	"pillion/engines/vision"
@@ -64,6 +65,14 @@ func readFiles(user, root string) files {
 	return f
 }
 
+// warnOfMisnamed names a .yaml file that stands where the .yml file is missing.
+func (f file) warnOfMisnamed(d *decoder) {
+	stem, isYML := strings.CutSuffix(f.path, ".yml")
+	if isYML && f.data == nil && exists(stem+".yaml") {
+		d.warn(Position{File: stem + ".yaml"}, "is not read; rename it to %s", filepath.Base(f.path))
+	}
+}
+
 // tree parses the file. A file that cannot be read adds a problem and is empty.
 func (f file) tree(d *decoder) *yamledit.Node {
 	root := &yamledit.Node{}
@@ -90,6 +99,8 @@ func (f files) load(getenv func(string) string) (*Config, error) {
 	if f.user.expected {
 		d.warn(Position{File: f.user.path}, "leads to no file, so the defaults apply")
 	}
+	f.user.warnOfMisnamed(d)
+	f.project.warnOfMisnamed(d)
 	c.lay(d, FromFile, f.user.tree(d))
 	c.layProject(d, f.project.tree(d))
 	c.layEnvironment(d, environment(getenv))

@@ -102,3 +102,10 @@ func TestCompletions(t *testing.T) {
 		t.Error(roles)
 	}
 }
+
+func TestSettingsThatEndInYAMLAreNamed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{".pillion.yaml": "check: make test\n"})
+	testenv.WriteFiles(t, u.home, map[string]string{".config/pillion/config.yaml": "default-model: m\n"})
+	u.run("ask", "hi").exits(1, "config.yaml: is not read; rename it to config.yml", "rename it to .pillion.yml")
+}
