@@ -297,16 +297,17 @@ func TestTidyRemovesOnlyTheFoldersThatWereMade(t *testing.T) {
 }
 
 func TestAFolderGoesWithItsLastFile(t *testing.T) {
-	before := files{"old/src/a": "a\n", "half/b": "b\n", "half/c": "c\n", "open/d": "d\n"}
+	before := files{"old/src/a": "a\n", "half/b": "b\n", "half/c": "c\n", "open/d": "d\n", "here/e": "e\n"}
 	r := newRig(t, before)
 	d := r.draft(files{"new/a": "a\n"})
-	for _, rel := range []string{"old/src/a", "half/b", "open/d"} {
+	for _, rel := range []string{"old/src/a", "half/b", "open/d", "here/e"} {
 		r.must(d.Delete(rel))
 	}
 	p := r.create(d, Meta{Summary: "test"})
 	r.ws.Buffers().Set(workspace.Buffer{Path: filepath.Join(r.dir, "open", "unsaved"), Text: "typed\n", Dirty: true})
+	t.Chdir(filepath.Join(r.dir, "here"))
 	r.must(r.accept(p))
-	r.wantTree(files{"new/a": "a\n", "half/c": "c\n", "open/": ""})
+	r.wantTree(files{"new/a": "a\n", "half/c": "c\n", "open/": "", "here/": ""})
 	r.must(r.undo(p))
 	r.wantTree(before)
 }

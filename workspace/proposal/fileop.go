@@ -102,7 +102,7 @@ func (t *target) ops(l *locatedFile, m merged, forward bool) []FileOp {
 }
 
 // pruneEmptied has an accept's moves and deletions remove the folders that they leave empty.
-// It spares those that an editor has yet to save a file into.
+// It spares those that an editor has yet to save a file into, and the one that the user's shell is in.
 func (t *target) pruneEmptied(ops []FileOp) {
 	unsaved := slices.AppendSeq(t.ws.Buffers().Dirty(), maps.Keys(t.dirty))
 	leaving := map[string]bool{}
@@ -115,7 +115,8 @@ func (t *target) pruneEmptied(ops []FileOp) {
 			leaving[file] = true
 		}
 	}
-	needed := map[string]bool{}
+	current, _ := os.Getwd() // if it is gone already, there is nothing to spare
+	needed := map[string]bool{workspace.RealPath(current): true}
 	for _, file := range slices.DeleteFunc(unsaved, func(file string) bool { return leaving[file] }) {
 		for dir := filepath.Dir(file); !needed[dir]; dir = filepath.Dir(dir) {
 			needed[dir] = true
