@@ -24,7 +24,8 @@ func (s *shellTool) notes(o shell.Result, c shadow.Command) (notes []string) {
 	note(o.TimedOut, "give a longer timeout, or use background")
 	note(o.TimedOut && c.Harvest || s.ReadOnly, "any changes to files were thrown away")
 	note(o.LeftRunning, "what it left running has been ended; to keep a server up, start it with background: true and no &")
-	note(o.Refused(c.Script), "the copy cannot change .git or files outside the workspace. Use live if that must really happen")
+	note(o.Refused(c.Script), "the copy cannot change .git or files outside the workspace. "+
+		"Plain mv and rm work, and your edits need no git add. Use live if that must really happen")
 	note(o.Offline && o.MissedNetwork(),
 		"the copy reaches no host, and no server but those started in it. If it must, run it again with network: true")
 	note(o.Sealed && shell.WritesHome(c.Script), "the copy has a home folder of its own. Use live to change the user's")
