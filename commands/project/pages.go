@@ -19,11 +19,12 @@ import (
 // means the default.
 func (e *Env) LoadPage(ctx context.Context, source string, width, height int) (*vision.Image, error) {
 	request := browser.Request{URL: source, Width: width, Height: height}
-	path := vision.LocalPath(source, e.Workspace.Abs("."))
+	file, route := browser.CutRoute(source)
+	path := vision.LocalPath(file, e.Workspace.Abs("."))
 	if path == "" || strings.Contains(source, "://") && !strings.HasPrefix(source, "file:") {
 		return e.RenderPage(ctx, source, request)
 	}
-	if _, err := os.Stat(path); err != nil && lacksScheme(source) {
+	if _, err := os.Stat(path); err != nil && lacksScheme(file) {
 		return e.LoadPage(ctx, withScheme(source), width, height)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -39,6 +40,7 @@ func (e *Env) LoadPage(ctx context.Context, source string, width, height int) (*
 		return nil, err
 	}
 	request.URL = rel
+	request.Route = route
 	request.Files = SiteFiles(ws.NewDraft())
 	return e.RenderPage(ctx, path, request)
 }

@@ -76,6 +76,7 @@ func (e *Eyes) render(ctx context.Context, target tools.Target, w window, view *
 			return nil, err
 		}
 		request.URL = rel
+		request.Route = target.Route
 		request.Files = project.SiteFiles(target.Draft)
 		if view != nil && target.Draft == e.Draft {
 			request.Files = withBuilt(ctx, request.Files, e.Draft.Workspace(), view)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"pillion/engines/agent/tools"
+	"pillion/engines/browser"
 	"pillion/engines/vision"
 	"pillion/workspace"
 	"pillion/workspace/proposal"
@@ -33,7 +34,8 @@ func (e *Eyes) notePage(look pageLook) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	i := slices.IndexFunc(e.pages, func(other pageLook) bool {
-		return other.target.Name == look.target.Name && other.window.width == look.window.width
+		isSamePage := other.target.Name == look.target.Name && other.target.Route == look.target.Route
+		return isSamePage && other.window.width == look.window.width
 	})
 	if i >= 0 {
 		if e.pages[i].window == look.window {
@@ -69,7 +71,7 @@ func (e *Eyes) Pictures(ctx context.Context, base *proposal.Proposal) (pictures 
 		if look.before == nil {
 			look.before = e.screenshotWithoutDraft(ctx, look, after)
 		}
-		picture, err := e.save(look.target.Name, look.before, after)
+		picture, err := e.save(look.target.Name+look.target.Route, look.before, after)
 		if err != nil {
 			e.Env.Warn(fmt.Sprintf("the pictures of %s could not be kept: %v", look.target.Name, err))
 			continue
@@ -84,7 +86,8 @@ func (e *Eyes) looksOf(p *proposal.Proposal) (looks []pageLook) {
 	for _, picture := range p.Pictures {
 		data, _ := os.ReadFile(picture.After) // without it, the page gets the default width
 		size, _ := png.DecodeConfig(bytes.NewReader(data))
-		target := tools.Target{Kind: tools.FileTarget, Name: picture.Page, Draft: e.Draft}
+		file, route := browser.CutRoute(picture.Page)
+		target := tools.Target{Kind: tools.FileTarget, Name: file, Route: route, Draft: e.Draft}
 		if vision.IsURL(picture.Page) {
 			target = tools.Target{Kind: tools.ShadowTarget, Name: picture.Page}
 		}

@@ -41,6 +41,8 @@ type Request struct {
 	URL string
 	// Files, if set, are served to the page as a site of their own.
 	Files Files
+	// Route follows the path of a page in Files: a query, a fragment or both.
+	Route string
 	// Guard checks every request that is not for Files or Loopback.
 	Guard httpx.Guard
 	// Loopback, if set, opens the connections to localhost in place of Guard.

@@ -5,12 +5,24 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
 // Files returns the content of the file at a clean, slash-separated path.
 type Files func(name string) ([]byte, error)
+
+// CutRoute splits a name such as shop.html?id=1#/cart after its HTML file. Any other name has no route.
+func CutRoute(name string) (file, route string) {
+	if match := routedPage().FindStringSubmatch(name); match != nil {
+		return match[1], match[2]
+	}
+	return name, ""
+}
+
+var routedPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(.*?\.x?html?)([?#].*)$`) })
 
 // serveFile answers a page's request for one of its files.
 func (p *proxy) serveFile(w http.ResponseWriter, req *http.Request) {

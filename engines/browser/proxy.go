@@ -78,7 +78,7 @@ func (p *proxy) start() string {
 	if p.request.Files == nil {
 		return strings.TrimSpace(p.request.URL)
 	}
-	return (&url.URL{Scheme: "http", Host: p.filesHost, Path: "/" + p.request.URL}).String()
+	return (&url.URL{Scheme: "http", Host: p.filesHost, Path: "/" + p.request.URL}).String() + p.request.Route
 }
 
 // shorten turns the addresses of files in a text back into paths.

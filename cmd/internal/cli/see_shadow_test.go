@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -199,4 +200,22 @@ func TestAViteAppIsChangedLookedAtAndProposed(t *testing.T) {
 		t.Errorf("the model saw %v", seen)
 	}
 	u.wantTree(files)
+}
+
+func TestAFilesQueryAndFragmentReachThePage(t *testing.T) {
+	testenv.Need(t, "chromium")
+	const page = "index.html?shop=1#/cart"
+	files := map[string]string{
+		"index.html": buttonPage + "<script>console.error('at ' + location.search + location.hash)</script>",
+		"style.css":  buttonStyle(blue),
+	}
+	u, _ := seer(t, files, llmtest.Always(llmtest.Text(vt.Answer)))
+	for _, source := range []string{page, "file://" + u.dir + "/" + page} {
+		wantIn(t, strings.Join(u.run("see", "--page", source).reading().Page.ConsoleErrors, "\n"), "at ?shop=1#/cart")
+	}
+
+	u = newUser(t, files)
+	model := u.model("", recolour(blue, red), callTool("see_image", map[string]any{"path": page}), llmtest.Text("done"))
+	wantPictures(t, u.run("ask", "--propose", "--json", "recolour the button"), page+" "+blue+" "+red)
+	wantIn(t, model.Wait(3).Last().Results[0].Text, "at ?shop=1#/cart")
 }

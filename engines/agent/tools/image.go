@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pillion/engines/agent/policy"
+	"pillion/engines/browser"
 	"pillion/engines/httpx"
 	"pillion/engines/llm"
 	"pillion/workspace"
@@ -40,6 +41,8 @@ type Target struct {
 	Kind TargetKind
 	// Name is the path, URL or attachment's name.
 	Name string
+	// Route is the query or fragment with which to open a FileTarget that is a page.
+	Route string
 	// Draft holds a FileTarget. For a file outside the workspace it is not the turn's.
 	Draft *workspace.Draft
 }
@@ -117,12 +120,13 @@ func (t imageTool) reach(ctx context.Context, name string) (Target, error) {
 	if strings.HasPrefix(name, "localhost:") || strings.HasPrefix(name, "127.0.0.1:") {
 		name = "http://" + name
 	}
-	if u, err := url.Parse(name); err == nil && u.Scheme == "file" {
-		name = u.Path
+	file, route := browser.CutRoute(name)
+	if u, err := url.Parse(file); err == nil && u.Scheme == "file" {
+		file = u.Path
 	}
-	if !strings.Contains(name, "://") {
-		d, path, err := fileTools{draft: t.viewer.draft, viewer: t.viewer, gate: t.gate}.reach(ctx, name)
-		return Target{Kind: FileTarget, Name: path, Draft: d}, err
+	if !strings.Contains(file, "://") {
+		d, path, err := fileTools{draft: t.viewer.draft, viewer: t.viewer, gate: t.gate}.reach(ctx, file)
+		return Target{Kind: FileTarget, Name: path, Route: route, Draft: d}, err
 	}
 	address, err := httpx.ParseURL(name)
 	if err != nil {
