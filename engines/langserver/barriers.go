@@ -85,6 +85,14 @@ func (s *server) pull(ctx context.Context, file string) ([]finding, error) {
 	return s.errorsOf(file, result.Items), err
 }
 
+// pullOpened opens files before it pulls, since servers may call any other file clean.
+func pullOpened(ctx context.Context, s *server, files []string) (report, error) {
+	for _, file := range files {
+		s.open(file)
+	}
+	return askEach(ctx, files, s.pull)
+}
+
 // askTypeScript pulls from TypeScript 7, which needs no file to be open.
 func askTypeScript(ctx context.Context, s *server, files []string) (report, error) {
 	if len(files) > 0 {

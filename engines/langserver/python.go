@@ -10,12 +10,9 @@ import (
 	"strings"
 )
 
-// askPython opens files before it pulls, since the servers may call any other file clean.
+// askPython pulls the errors of files, and names the changed ones that the server leaves out.
 func askPython(ctx context.Context, s *server, files []string) (report, error) {
-	for _, file := range files {
-		s.open(file)
-	}
-	r, err := askEach(ctx, files, s.pull)
+	r, err := pullOpened(ctx, s, files)
 	if err != nil {
 		return r, err
 	}
