@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
 	"time"
@@ -14,6 +15,8 @@ const (
 	maxLine = 128 << 20
 	// maxForwarded is within the SDK's limit on a message.
 	maxForwarded = 8 << 20
+	// maxStarts is how many braces of a line are tried as the start of a message.
+	maxStarts = 8
 )
 
 // message is one line from the agent.
@@ -40,10 +43,11 @@ func (c *Client) read(forward *io.PipeWriter) {
 	lines := bufio.NewScanner(c.process.Stdout)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
-		var m message
-		line := lines.Bytes()
-		if json.Unmarshal(line, &m) != nil || m.Version == "" {
-			_, _ = c.log.Write(append([]byte(lines.Text()), '\n')) // such as a prompt to sign in
+		noise, line, m := splitLine(lines.Bytes())
+		if len(noise) > 0 {
+			_, _ = c.log.Write(append(bytes.Clone(noise), '\n')) // such as a prompt to sign in
+		}
+		if len(line) == 0 {
 			continue
 		}
 		switch {
@@ -58,6 +62,23 @@ func (c *Client) read(forward *io.PipeWriter) {
 		}
 		c.hear()
 	}
+}
+
+// splitLine finds the message that ends a line, if there is one. Before it may stand
+// whatever the agent printed without a newline, such as a progress mark or a terminal's title.
+func splitLine(line []byte) (noise, encoded []byte, m message) {
+	for start, tries := 0, 0; tries < maxStarts; start, tries = start+1, tries+1 {
+		skipped := bytes.IndexByte(line[start:], '{')
+		if skipped < 0 {
+			break
+		}
+		start += skipped
+		var found message
+		if json.Unmarshal(line[start:], &found) == nil && found.Version != "" {
+			return line[:start], line[start:], found
+		}
+	}
+	return line, nil, message{}
 }
 
 // withoutFiles returns a request without the parts that hold a file's text.

@@ -31,6 +31,8 @@ func (f *fake) step(verb, argument string) (reason string) {
 	switch verb {
 	case "say":
 		f.say(argument)
+	case "noise": // on its stdout, without a newline
+		fmt.Print(argument)
 	case "flood":
 		for range 20_000 {
 			f.say("x")
