@@ -198,6 +198,7 @@ func commandIn(input json.RawMessage) string {
 // report emits the events that a call's latest update calls for. An agent
 // announces a call while the model is still writing its arguments, so its start waits for those.
 func (r *run) report(c *call) {
+	r.release()
 	r.newMessage = true
 	switch {
 	case c.ended:

@@ -191,6 +191,7 @@ func (r *run) stopped(reason sdk.StopReason) error {
 func (r *run) account(tokens *sdk.Usage, started time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.release()
 	r.Result.Requests++
 	var total llm.Usage
 	if tokens != nil {

@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +30,7 @@ type run struct {
 
 	mu         sync.Mutex // guards the rest, and Result
 	finished   bool
+	speech     speech
 	calls      []*call
 	asking     int      // open questions
 	newMessage bool     // the next text starts one
@@ -43,6 +43,7 @@ type run struct {
 
 func newRun(ctx context.Context, c *Client, t Turn) *run {
 	r := &run{Turn: t, client: c, rests: make(chan struct{}, 1), answered: make(chan struct{}, 1)}
+	r.speech.keys = c.agent.keys()
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	return r
 }
@@ -53,9 +54,9 @@ func (r *run) update(u sdk.SessionUpdate) {
 	switch {
 	case r.finished:
 	case u.AgentMessageChunk != nil:
-		r.say(textOf(u.AgentMessageChunk.Content))
+		r.stream(textOf(u.AgentMessageChunk.Content), false)
 	case u.AgentThoughtChunk != nil:
-		r.Emit(event.Reasoning{Text: secret.Hide(textOf(u.AgentThoughtChunk.Content))})
+		r.stream(textOf(u.AgentThoughtChunk.Content), true)
 	case u.ToolCall != nil:
 		r.report(r.merge(asUpdate(u.ToolCall)))
 	case u.ToolCallUpdate != nil:
@@ -81,23 +82,6 @@ func (r *run) beginMessage() {
 	case <-r.rests:
 	default:
 	}
-}
-
-func (r *run) say(text string) {
-	text = secret.Hide(text)
-	if text == "" {
-		return
-	}
-	gap := ""
-	if r.newMessage && r.Result.Text != "" && !strings.HasSuffix(r.Result.Text, "\n\n") {
-		gap = "\n\n"
-	}
-	if r.newMessage {
-		r.newMessage, r.Result.Last = false, ""
-	}
-	r.Result.Text += gap + text
-	r.Result.Last = r.Result.Text[len(r.Result.Text)-len(r.Result.Last)-len(text):]
-	r.Emit(event.Text{Text: gap + text})
 }
 
 func textOf(block sdk.ContentBlock) string {
@@ -133,6 +117,7 @@ func (r *run) decide(ctx context.Context, asked sdk.RequestPermissionRequest) (o
 		r.mu.Unlock()
 		return "", false
 	}
+	r.release()
 	c := r.merge(asked.ToolCall)
 	r.announce(c)
 	about := c.describe(r.Dir)
@@ -205,6 +190,7 @@ func (r *run) finish() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.finished = true
+	r.release()
 	for _, c := range r.calls {
 		r.end(c)
 	}

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"pillion/engines/acp/acptest"
+	"pillion/engines/agent/event"
 )
 
 func TestNoiseOnAnAgentsStdoutCostsNoMessage(t *testing.T) {
@@ -13,4 +15,18 @@ func TestNoiseOnAnAgentsStdoutCostsNoMessage(t *testing.T) {
 	answer := u.run("ask", steps("noise \ufeff", "say a", "noise \x1b]0;a title\a", "say b",
 		`noise {"level":"info"} {`, "say c", "noise 50%")).ok().stdout
 	wantEqual(t, "the answer", strings.TrimSpace(answer), "abc")
+}
+
+func TestAKeyThatAnAgentStreamsInPiecesIsHidden(t *testing.T) {
+	u := newAgentUser(t)
+	u.env = append(u.env, "FAKE_API_KEY=the-fakes-own-key-91")
+	events := u.run("ask", "--events", steps("spell thought the $FAKE_API_KEY, the", "spell message I have $FAKE_API_KEY, not the-fakes",
+		"sh true", "spell message That is it")).ok().events()
+	thought := ""
+	for _, piece := range eventsOf[event.Reasoning](events) {
+		thought += piece.Text
+	}
+	wantEqual(t, "the thought", thought, "the [redacted], the")
+	wantEqual(t, "the answer", answerOf(events), "I have [redacted], not the-fakes\n\nThat is it")
+	wantNotIn(t, fmt.Sprint(tree(t, u.home)), "own-key-91")
 }

@@ -33,6 +33,11 @@ func (f *fake) step(verb, argument string) (reason string) {
 		f.say(argument)
 	case "noise": // on its stdout, without a newline
 		fmt.Print(argument)
+	case "spell": // spell KIND TEXT, a character at a time
+		kind, text, _ := strings.Cut(argument, " ")
+		for _, character := range os.ExpandEnv(text) {
+			f.update("agent_"+kind+"_chunk", object{"content": object{"type": "text", "text": string(character)}})
+		}
 	case "flood":
 		for range 20_000 {
 			f.say("x")
