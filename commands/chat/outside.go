@@ -105,11 +105,16 @@ func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 	err := a.client.Prompt(sending, a.worded(message), acp.Turn{
 		ID: fmt.Sprint("a", len(t.session.Messages)), Model: a.Model().String(), Dir: a.root,
 		Emit: t.warmingSink(t.Emit), Result: &a.result,
-		Permit: a.permit, Worked: a.harvestSoFar, Inbox: a.inbox, Mail: t.conversation.mail,
+		Permit: a.permit, Worked: a.harvestSoFar, Unfinished: a.noteUnfinished, Inbox: a.inbox, Mail: t.conversation.mail,
 	})
 	a.keepChoices()
 	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.result.Text[said:]), "(no answer)")}
 	return errors.Join(err, a.harvest(acp.Work{}), t.session.Add(answer))
+}
+
+func (a *outsideAgent) noteUnfinished(why string) {
+	a.once.Warn(why + ", so its work may be unfinished")
+	a.turn.draft.NoteMissing(why)
 }
 
 // keepChoices follows the agent when it leaves a mode or model that the user picked, as it does on an approved plan.

@@ -86,6 +86,7 @@ func withoutTag(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
 func (r *run) merge(u sdk.ToolCallUpdate) *call {
 	i := slices.IndexFunc(r.calls, func(c *call) bool { return c.theirs == u.ToolCallId })
 	if i < 0 {
+		r.halted.Store(false)
 		i = len(r.calls)
 		r.calls = append(r.calls, &call{id: fmt.Sprintf("%s.%d", r.ID, i+1), theirs: u.ToolCallId, began: time.Now()})
 	}

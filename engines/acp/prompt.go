@@ -33,6 +33,8 @@ type Turn struct {
 	Permit func(context.Context, Call) error
 	// Worked is called after an edit, and when other calls that may have changed files have ended and none is open.
 	Worked func(Work)
+	// Unfinished is told why an agent that met no error has left its work undone.
+	Unfinished func(why string)
 	// Inbox returns what the user has said since its last call. Mail signals that there may be some.
 	Inbox func(context.Context) (llm.Message, bool)
 	Mail  <-chan struct{}
@@ -60,6 +62,9 @@ func (c *Client) Prompt(ctx context.Context, message llm.Message, t Turn) error 
 		} else {
 			message, more = t.Inbox(ctx)
 		}
+	}
+	if r.halted.Load() {
+		t.Unfinished(c.agent.Name + " stopped at a call that was denied")
 	}
 	return cmp.Or(r.sandboxError(), c.SandboxError())
 }
@@ -179,7 +184,7 @@ func (r *run) stopped(reason sdk.StopReason) error {
 		if !r.denied.Load() {
 			return fmt.Errorf("%s stopped by itself: %w", name, policy.ErrCancelled)
 		}
-		r.Emit.Warn(name + " stopped at a call that was denied, so its work may be unfinished")
+		r.halted.Store(true)
 	default:
 		return fmt.Errorf("%s stopped for a reason that pillion does not know: %q", name, reason)
 	}

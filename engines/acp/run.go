@@ -27,6 +27,7 @@ type run struct {
 	rests    chan struct{} // gets a value when the last open call ends
 	answered chan struct{} // and this one soon after a question is answered
 	denied   atomic.Bool   // a call has been
+	halted   atomic.Bool   // and the agent has not gone on since
 
 	mu         sync.Mutex // guards the rest, and Result
 	finished   bool
@@ -78,6 +79,7 @@ func (r *run) beginMessage() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.newMessage, r.broken, r.Result.Last = true, false, ""
+	r.halted.Store(false)
 	select {
 	case <-r.rests:
 	default:
@@ -141,6 +143,7 @@ func (r *run) decide(ctx context.Context, asked sdk.RequestPermissionRequest) (o
 	if err != nil {
 		kind, c.refusal = sdk.PermissionOptionKindRejectOnce, err
 		r.denied.Store(true)
+		r.halted.Store(true)
 	}
 	for _, o := range asked.Options {
 		if o.Kind == kind && question.Err() == nil {

@@ -68,6 +68,7 @@ func (r *run) show(text string) {
 }
 
 func (r *run) say(text string) {
+	r.halted.Store(false)
 	gap := ""
 	if r.newMessage && r.Result.Text != "" && !strings.HasSuffix(r.Result.Text, "\n\n") {
 		gap = "\n\n"

@@ -30,3 +30,14 @@ func TestAKeyThatAnAgentStreamsInPiecesIsHidden(t *testing.T) {
 	wantEqual(t, "the answer", answerOf(events), "I have [redacted], not the-fakes\n\nThat is it")
 	wantNotIn(t, fmt.Sprint(tree(t, u.home)), "own-key-91")
 }
+
+func TestAnAgentThatStopsAtADenialLeavesAnIncompleteProposal(t *testing.T) {
+	const stopped = "fake stopped at a call that was denied"
+	for next, want := range map[string]string{"stop end_turn": stopped, "stop cancelled": stopped, "say Done without it.": "", "sh true": ""} {
+		t.Run(next, func(t *testing.T) {
+			u := newAgentUser(t)
+			events := u.run("ask", "--propose", "--events", steps("edit c.txt", "ask-sh touch d.txt", next)).ok().events()
+			wantEqual(t, "what it lacks", eventsOf[event.Proposed](events)[0].Incomplete, want)
+		})
+	}
+}
