@@ -36,6 +36,7 @@ type outsideAgent struct {
 	turn   *turn
 	tools  []tools.Tool
 	result agent.Result
+	edited bool       // it has used a tool for editing
 	once   event.Sink // drops a warning that the turn has had
 
 	harvesting sync.Mutex
@@ -43,7 +44,7 @@ type outsideAgent struct {
 
 // Prepare starts the agent if need be, in a shadow that reads as the turn's draft does.
 func (a *outsideAgent) Prepare(ctx context.Context, t *turn) error {
-	a.turn, a.result, a.once = t, agent.Result{}, warningOnce(t.Emit)
+	a.turn, a.result, a.edited, a.once = t, agent.Result{}, false, warningOnce(t.Emit)
 	if a.turnsSeen != len(t.session.Turns) || a.session != t.state.AgentSession {
 		a.end(t.Emit) // the conversation went on in another process
 	}
@@ -109,7 +110,26 @@ func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 	})
 	a.keepChoices()
 	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.result.Text[said:]), "(no answer)")}
-	return errors.Join(err, a.harvest(acp.Work{}), t.session.Add(answer))
+	lost, harvestErr := a.harvest(acp.Work{})
+	err = errors.Join(err, harvestErr)
+	if err == nil {
+		err = a.confirmOutcome(lost)
+	}
+	return errors.Join(err, t.session.Add(answer))
+}
+
+// confirmOutcome fails a turn that the agent ended as usual, but of which nothing came.
+func (a *outsideAgent) confirmOutcome(lost []error) error {
+	t := a.turn
+	isSilent := strings.TrimSpace(a.result.Text) == "" && len(a.result.Calls) == 0
+	switch {
+	case t.changed():
+	case a.edited && len(lost) > 0:
+		return fmt.Errorf("none of %s's changes can be proposed: %s", a.entry.Name, shell.List(lost, "; "))
+	case isSilent && !a.isCommand(strings.TrimSpace(t.args.Prompt)):
+		return fmt.Errorf("%s: %w", a.entry.Name, agent.ErrEmpty)
+	}
+	return nil
 }
 
 func (a *outsideAgent) noteUnfinished(why string) {
@@ -177,27 +197,29 @@ func (a *outsideAgent) inbox(ctx context.Context) (llm.Message, bool) {
 // the manifest as it is then. After a failure the changes stay in the shadow, and the last harvest reports it.
 func (a *outsideAgent) harvestSoFar(work acp.Work) {
 	if !a.turn.readOnly() {
-		_ = a.harvest(work)
+		_, _ = a.harvest(work)
 	}
 }
 
-// harvest adds what the agent has changed to the draft. In a turn that may change nothing, the next sync undoes it.
-func (a *outsideAgent) harvest(work acp.Work) error {
+// harvest adds what the agent has changed to the draft, and says why that could not hold the
+// rest. In a turn that may change nothing, the next sync undoes it all.
+func (a *outsideAgent) harvest(work acp.Work) (lost []error, err error) {
 	a.harvesting.Lock()
 	defer a.harvesting.Unlock()
 	t := a.turn
 	if !t.readOnly() {
 		report, err := a.shell.Harvest(t.draft, work.Commands...)
 		a.warnOf(report, work.Edited)
+		a.edited = a.edited || len(work.Edited) > 0
 		t.checkpoint()
-		return err
+		return report.Lost, err
 	}
 	report, err := a.shell.Harvest(t.Workspace.NewDraft())
 	if len(report.Changed)+len(report.Lost) > 0 {
 		t.Warn(a.entry.Name + " changed files for a request that may change none; that was dropped")
 		a.untold += "Your last request allowed no edits, so those that you made for it were undone.\n\n"
 	}
-	return err
+	return nil, err
 }
 
 // warnOf says what the proposal will lack. Of ignored folders, which hold builds and

@@ -132,7 +132,7 @@ func sparingLoopback() []string {
 func (a *outsideAgent) ready(ctx context.Context) error {
 	t := a.turn
 	if a.shell.IsOpen() { // a command that it left running may have edited since, which the sync would undo
-		_ = a.harvest(acp.Work{}) // the draft has a note of a failure, or the sync meets it too
+		_, _ = a.harvest(acp.Work{}) // the draft has a note of a failure, or the sync meets it too
 	}
 	view, err := a.shell.Sync(ctx, t.draft)
 	if err != nil {

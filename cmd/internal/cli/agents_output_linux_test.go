@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"pillion/editors/testenv"
 	"pillion/engines/acp/acptest"
 	"pillion/engines/agent/event"
 )
@@ -40,4 +41,16 @@ func TestAnAgentThatStopsAtADenialLeavesAnIncompleteProposal(t *testing.T) {
 			wantEqual(t, "what it lacks", eventsOf[event.Proposed](events)[0].Incomplete, want)
 		})
 	}
+}
+
+func TestAnAgentsTurnOfWhichNothingCameFails(t *testing.T) {
+	u := newAgentUser(t)
+	u.run("ask", steps("stop end_turn")).exits(1, "fake: the model sent an empty answer")
+	u.run("ask", "/review\n!stop end_turn").ok()
+
+	u.other("git").run("init", "-q").ok()
+	testenv.WriteFiles(t, u.dir, map[string]string{"sub/c.txt": "c\n"})
+	u.run("ask", "--workspace", "sub", "-N", steps("edit ../a.txt", "say Done.")).
+		exits(1, "none of fake's changes can be proposed: ../a.txt is outside the workspace")
+	u.run("ask", steps("sh ln -s a.txt left-by-a-test", "say The tests pass.")).ok("left-by-a-test is a symbolic link")
 }

@@ -16,6 +16,9 @@ func (f *fake) prompt(id json.RawMessage, text string) {
 	if _, rest, retold := strings.Cut(text, "The conversation so far:"); retold { // whose steps are done
 		text = rest[strings.LastIndex(rest, "```"):]
 	}
+	if !strings.HasPrefix(text, "!") && !strings.Contains(text, "\n!") {
+		f.say("Noted.")
+	}
 	for line := range strings.Lines(text) {
 		if step, ok := strings.CutPrefix(strings.TrimSpace(line), "!"); ok && reason == "end_turn" {
 			verb, argument, _ := strings.Cut(step, " ")
