@@ -111,11 +111,20 @@ func (a *outsideAgent) Send(ctx context.Context, message llm.Message) error {
 	a.keepChoices()
 	answer := llm.Message{Role: llm.Assistant, Text: cmp.Or(strings.TrimSpace(a.result.Text[said:]), "(no answer)")}
 	lost, harvestErr := a.harvest(acp.Work{})
+	if len(lost) > 0 && harvestErr == nil {
+		a.undoLost(ctx, lost)
+	}
 	err = errors.Join(err, harvestErr)
 	if err == nil {
 		err = a.confirmOutcome(lost)
 	}
 	return errors.Join(err, t.session.Add(answer))
+}
+
+// undoLost takes out of the shadow what the draft could not hold, which the next turn would count as its own loss.
+func (a *outsideAgent) undoLost(ctx context.Context, lost []error) {
+	_, _ = a.shell.Sync(context.WithoutCancel(ctx), a.turn.draft) // the next sync meets a failure too
+	a.untold += "Some of your changes could not be kept, and were undone: " + shell.List(lost, "; ") + "\n\n"
 }
 
 // confirmOutcome fails a turn that the agent ended as usual, but of which nothing came.

@@ -108,3 +108,14 @@ func TestInAMirrorTheUsersOwnPathsAreQuestions(t *testing.T) {
 	answer := u.run("ask", steps("ask read a.txt", "ask read "+real)).exits(1, "needed approval").stdout
 	wantIn(t, answer, "[read a.txt: true]", "[read "+real+": false]")
 }
+
+func TestWhatAnAgentLostInOneTurnDoesNotMarkTheNext(t *testing.T) {
+	eachShadow(t, twoFiles, func(t *testing.T, u *user) {
+		u.configure(acptest.Fake(t))
+		e := u.inEditor()
+		session := e.Done(e.Do("pillion.ask", steps("sh ln -s a.txt link"))).Session
+		e.Done(e.Do("pillion.ask", lsptest.Object{"session": session, "prompt": steps("edit c.txt")}))
+		wantEqual(t, "what it lacks", eventsOf[event.Proposed](storedEvents(t, e, session))[0].Incomplete, "")
+		wantIn(t, u.lastPrompt(), "were undone: link is a symbolic link")
+	})
+}
