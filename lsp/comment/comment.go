@@ -122,7 +122,7 @@ func parseComment(m *lspwire.Mapper, language string, n int) *Comment {
 		c := &Comment{Mode: mode, First: n, Last: n, Start: m.LineStart(n) + at}
 		body := m.LineStart(n) + from + len(suffix) + 1
 		if mark.close == "" || !c.readBlock(m, body, mark.close) {
-			c.readLines(m, body, line[:word], at)
+			c.readLines(m, body, line[:word], at, language)
 		}
 		if c.Prompt == "" {
 			return nil
@@ -193,11 +193,14 @@ func (c *Comment) readBlock(m *lspwire.Mapper, body int, closer string) bool {
 // readLines takes the prompt from body to the end of its line, and from the
 // lines below that begin with the same head and are then indented further. A
 // line that is not indented is some other comment, which must not be removed.
-func (c *Comment) readLines(m *lspwire.Mapper, body int, head string, at int) {
+func (c *Comment) readLines(m *lspwire.Mapper, body int, head string, at int, language string) {
 	c.End = m.LineStart(c.First) + len(m.Line(c.First))
 	c.Prompt = strings.TrimSpace(m.Text[body:c.End])
 	if inside, closed := strings.CutSuffix(c.Prompt, "*/"); closed && strings.TrimSpace(head) == "*" {
 		c.Prompt, c.End = strings.TrimSpace(inside), body+strings.LastIndex(m.Text[body:c.End], "*/")
+		return
+	}
+	if language == "diff" && head == "" { // the indented lines below are the hunk's context
 		return
 	}
 	parts := []string{c.Prompt}

@@ -35,6 +35,7 @@ func TestComments(t *testing.T) {
 		{"haskell", "«{- pillion: a -}»", "", "a"},
 		{"jinja", "«{# pillion: a #}»", "", "a"},
 		{"markdown", "«pillion: and why?»", "", "and why?"},
+		{"diff", "+new\n«pillion: shorter»\n context\n", "", "shorter"},
 		{"go", "«// pillion: one\n//   two»\n// Fetch is documented here.", "", "one\ntwo"},
 		{"go", "«// pillion:\n//   on the next line»", "", "on the next line"},
 
