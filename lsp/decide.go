@@ -79,9 +79,9 @@ func (s *server) admit(verb *commands.Verb, ref *project.HunkRef, r *request) er
 	if err != nil {
 		return err
 	}
-	if verb.Decides == event.Accepted || verb.Judges { // they must be of the text that the user sees
+	if verb.Decides == event.Accepted || verb.Judges || verb.Revises { // they must be of the text that the user sees
 		hunks := ref.Hunks
-		if hunks == nil {
+		if hunks == nil || verb.Revises { // a revision replaces every hunk
 			hunks = v.Located.Numbers(review.Pending)
 		}
 		r.hunkEdits, err = v.EditsInDiff(s.documents.Snapshot(), hunks)

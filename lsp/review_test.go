@@ -122,6 +122,16 @@ func TestCommentsOnHunksAreOneRefinement(t *testing.T) {
 	wantEqual(t, "the revision", e.Proposal(job.Proposal).Revision, 2)
 }
 
+func TestARefinementBuildsOnWhatWasEditedInTheDiff(t *testing.T) {
+	w, e, diff := reviewOfThree(t)
+	e.Type(diff, "+1\n", "+11\n")
+	e.Type(diff, "+2\n", "+22\npillion: no trailing space below\n")
+	w.model.Add(llmtest.Calls(replace("a.go", "3 \n", "3\n")))
+	e.Done(e.Pick(diff, e.Cursor(diff, "pillion: no"), "Refine the proposal"))
+	e.Done(e.Do("pillion.accept"))
+	wantEqual(t, "the buffer", e.Text("a.go"), "11"+gap+"22"+gap+"3\n")
+}
+
 func TestARejectionIsTakenBack(t *testing.T) {
 	_, e, diff := reviewOfThree(t)
 	id := e.Done(e.Pick(diff, e.Cursor(diff, "+2"), "Reject hunk 2")).Proposal
