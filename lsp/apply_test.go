@@ -56,6 +56,19 @@ func TestUndoOfAnUnsavedNewFileLeavesNothingToSave(t *testing.T) {
 	})
 }
 
+func TestARetryTakesFilesBackAsAnUndoDoes(t *testing.T) {
+	eachEditor(t, func(t *testing.T, profile lsptest.Profile) {
+		before := files{"a.go": "a\n", "gone.go": "bye\n"}
+		w := newWorld(t, before, llmtest.Calls(patch("*** Add File: new.go\n+hello\n*** Delete File: gone.go\n")), llmtest.Text("ok"))
+		e := w.edit(profile, "a.go")
+		session := e.Done(e.Do("pillion.ask", "change it")).Session
+		e.Done(e.Do("pillion.accept"))
+		e.Done(e.Do("pillion.ask", object{"session": session, "retry": true}))
+		e.SaveAll()
+		w.wantTree(before)
+	})
+}
+
 func TestAFileGainsItsFinalNewline(t *testing.T) {
 	before := files{"closed.go": "a", "open.go": "a", "only.go": "a", "dirty.go": "top\na"}
 	after := files{"closed.go": "a\nb\n", "open.go": "a\nb\n", "only.go": "a\n", "dirty.go": "top\na\n"}

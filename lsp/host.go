@@ -65,10 +65,15 @@ func (h *host) warn(message string) {
 }
 
 // Applier implements job.Editor.
-func (h *host) Applier() proposal.Applier {
+func (h *host) Applier() proposal.Applier { return h.applier(h.verb.Decides == event.Undone) }
+
+// UndoApplier implements chat.Undoer.
+func (h *host) UndoApplier() proposal.Applier { return h.applier(true) }
+
+func (h *host) applier(undoing bool) proposal.Applier {
 	return edit.Applier{
 		Client: h.s.client, Documents: h.s.documents, Shelf: h.s.shelf, Abandon: h.s.ctx.Done(),
-		Undoing: h.verb.Decides == event.Undone || h.verb.Rewinds, Warn: h.warn,
+		Undoing: undoing, Warn: h.warn,
 	}
 }
 

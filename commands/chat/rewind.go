@@ -134,7 +134,7 @@ func takeBack(ctx context.Context, e *project.Env, made []*proposal.Proposal, si
 		if len(hunks[i]) == 0 {
 			continue
 		}
-		_, err := e.Proposals.Undo(ctx, e.Workspace, p.ID, proposal.Choice{Hunks: hunks[i]}, e.Applier())
+		_, err := e.Proposals.Undo(ctx, e.Workspace, p.ID, proposal.Choice{Hunks: hunks[i]}, undoApplier(e))
 		if err != nil {
 			return 0, errors.Join(err, acceptAgain(context.WithoutCancel(ctx), e, made[:i], hunks))
 		}
@@ -147,6 +147,18 @@ func takeBack(ctx context.Context, e *project.Env, made []*proposal.Proposal, si
 		}
 	}
 	return undone, nil
+}
+
+// An Undoer is a job.Editor that writes an undo differently from an accept. One job can do both, as a retry does.
+type Undoer interface {
+	UndoApplier() proposal.Applier
+}
+
+func undoApplier(e *project.Env) proposal.Applier {
+	if undoer, ok := e.Host.(Undoer); ok {
+		return undoer.UndoApplier()
+	}
+	return e.Applier()
 }
 
 // acceptAgain puts back the hunks of each proposal, from the last.
