@@ -37,7 +37,7 @@ func (t *turn) recoverDraft(ctx context.Context) error {
 		return nil
 	}
 
-	meta := proposal.Meta{Summary: t.subject(), Session: t.session.ID, Incomplete: "pillion was stopped before the turn ended"}
+	meta := proposal.Meta{Summary: t.subject(), Session: t.session.ID, Incomplete: whyKilled}
 	rejected := t.rejectedSinceTheKill()
 	p, err := t.Propose(ctx, draft, meta, t.pendingProposal())
 	if p == nil && err != nil {

@@ -159,7 +159,7 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 	switch {
 	case t.isProposedEarly():
 		t.proposal, err = t.AddVerdict(ctx, t.draft, t.base, t.currentCheck())
-	case t.changed() || t.early != nil:
+	case t.changed() || t.early != nil || incomplete == "" && t.resumesBase():
 		meta := t.meta(ctx)
 		meta.Check, meta.Incomplete = t.currentCheck(), incomplete
 		t.proposal, err = t.Propose(ctx, t.draft, meta, t.base)
@@ -168,6 +168,12 @@ func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 	}
 	t.base, t.early, t.applied = nil, nil, false
 	return err
+}
+
+// resumesBase reports whether the turn goes on with edits that are incomplete only because their turn
+// was stopped. If it finishes with nothing to add, they are all of the work.
+func (t *turn) resumesBase() bool {
+	return t.args.Action == Continue && t.base != nil && (t.base.Incomplete == whyCancelled || t.base.Incomplete == whyKilled)
 }
 
 // meta returns what a proposal of the draft says about itself, apart from its verdict.

@@ -203,13 +203,19 @@ func endOf(ctx context.Context, err error) event.TurnEnd {
 	return event.Failed
 }
 
+// Why the edits of a turn that was stopped are incomplete.
+const (
+	whyCancelled = "the turn was cancelled before it ended"
+	whyKilled    = "pillion was stopped before the turn ended"
+)
+
 // whyIncomplete says why the edits of a turn that ended so may be only a part of the work.
 func whyIncomplete(end event.TurnEnd, err error) string {
 	switch end {
 	case event.Done:
 		return ""
 	case event.Cancelled:
-		return "the turn was cancelled before it ended"
+		return whyCancelled
 	}
 	return "the turn failed: " + prose.Headline(secret.Hide(err.Error()))
 }
