@@ -176,8 +176,12 @@ func (v vscodeChat) goesBack() {
 	v.seesDraft("frist")
 	v.do("press", "Shift+Home")
 	v.do("type", "first")
+	v.do("pastePicture", base64.StdEncoding.EncodeToString(visiontest.PNG(visiontest.Screenshot(300, 100, "Retry"))))
+	v.sees("chat:.composer .chip:has(img)", `pasted\.png`)
 	v.do("press", "Enter")
-	wantNotIn(v.t, v.answers("Try three times").Body, "frist")
+	replacement := v.answers("Try three times")
+	wantNotIn(v.t, replacement.Body, "frist")
+	wantIn(v.t, replacement.Body, "300x100")
 	wantNotIn(v.t, v.read(transcript), "Mended.")
 
 	v.t.Log("a double click accepts once, and a rewind takes the edit back")

@@ -105,6 +105,11 @@ func (a *AskArgs) addFrom(retry AskArgs) {
 	a.Role = cmp.Or(retry.Role, a.Role)
 	a.Attach = appendNew(a.Attach, retry.Attach)
 	a.Images = appendNew(a.Images, retry.Images)
+	a.Web, a.Plan = a.Web || retry.Web, a.Plan || retry.Plan
+	if a.Input != "" && retry.Input != "" {
+		a.Input += "\n\n"
+	}
+	a.Input += retry.Input
 	if retry.Place.Selects {
 		a.Place = retry.Place
 	}

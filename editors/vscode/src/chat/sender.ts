@@ -70,8 +70,8 @@ export class Sender {
   /** Asks in this conversation, and says at the end whether the request reached it. */
   async ask(fields: Argument): Promise<boolean> {
     const { server, conversation, attachments } = this.parts;
-    // A retry has the attachments of the turn that it replaces.
-    const taken = fields.retry || fields.action ? undefined : attachments.take();
+    // The chips go with what the user wrote, an edited message too. A button's request leaves them for that.
+    const taken = fields.prompt === undefined ? undefined : attachments.take();
     let arrived = false;
     try {
       const picked = { model: this.answerer?.model, agent: this.answerer?.agent, role: this.role };
