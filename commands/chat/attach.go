@@ -44,7 +44,9 @@ func mentionsOf(a AskArgs) (mentions []mention) {
 		}
 	}
 	for _, quoted := range quotedMention().FindAllStringSubmatch(prompt, -1) {
-		mentions = append(mentions, mention{quoted[1], true})
+		if !search.IsURL(quoted[1]) { // which is a string of Objective-C or C#
+			mentions = append(mentions, mention{quoted[1], true})
+		}
 	}
 	unasked := 0
 	for field := range strings.FieldsSeq(prompt) {
@@ -82,7 +84,7 @@ func endsWord(r rune) bool {
 
 // addAttachments adds what the request names. The files that it only mentions get about room bytes.
 func (t *turn) addAttachments(ctx context.Context, b *brief, a AskArgs, room int) error {
-	a.Prompt = t.spacedPrompt(ctx, a)
+	a = t.namesOf(ctx, a)
 	var seen []mention
 	for _, m := range mentionsOf(a) {
 		if slices.Contains(seen, m) || m.isPicture() {

@@ -34,14 +34,15 @@ const (
 // about the file and not the picture, or may be yet to be made, so it is left out.
 func (t *turn) addImages(ctx context.Context, b *brief, a AskArgs) error {
 	var sources []string
-	for _, name := range slices.Concat(a.Images, slices.DeleteFunc(slices.Clone(a.Attach), isNoPicture)) {
+	named := t.namesOf(ctx, a)
+	for _, name := range slices.Concat(a.Images, slices.DeleteFunc(named.Attach, isNoPicture)) {
 		source, _ := t.FindImage(a.Place.Path, name)
 		sources = append(sources, source)
 		if err := t.addImage(ctx, b, source, a.Prompt); err != nil {
 			return err
 		}
 	}
-	for _, name := range ImagesIn(t.spacedPrompt(ctx, a)) {
+	for _, name := range ImagesIn(named.Prompt) {
 		source, found := t.findNamedImage(ctx, a, name)
 		if !found || slices.Contains(sources, source) {
 			continue

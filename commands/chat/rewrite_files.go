@@ -49,7 +49,7 @@ func (t *turn) prepareRewrites(ctx context.Context, b *brief) {
 // without their folder, those that are to be made, or else those that the conversation is about.
 func (t *turn) addLikelyFiles(ctx context.Context, b *brief) {
 	var missing []string
-	for _, m := range mentionsOf(AskArgs{Prompt: t.spacedPrompt(ctx, t.args), Attach: t.args.Attach}) {
+	for _, m := range mentionsOf(t.namesOf(ctx, t.args)) {
 		name := fileNameIn(m.name)
 		if _, err := t.draft.Read(m.name); !errors.Is(err, fs.ErrNotExist) || name == "" {
 			continue

@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,11 +61,7 @@ func upTo(text string, ends func(rune) bool) string {
 func (t *turn) existingName(ctx context.Context, word string) string {
 	names := possibleNames(word)
 	for _, name := range names {
-		path, err := t.Workspace.Resolve(name)
-		if err == nil {
-			_, err = os.Stat(path)
-		}
-		if err == nil || name == "diff" || t.draft.Changed(name) {
+		if name == "diff" || t.exists(name) {
 			return name
 		}
 	}

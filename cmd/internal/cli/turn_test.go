@@ -333,18 +333,36 @@ func TestARetryAsksAgainFromTheSamePlace(t *testing.T) {
 	wantEqual(t, "the file", e.Text("a.txt"), edited(2)["a.txt"])
 }
 
+func TestARetryCarriesWhatWasAddedSince(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, twoFiles)
+	model := u.model("", llmtest.Always(llmtest.Text("ok")))
+	e := u.inEditor()
+	session := e.Done(e.Do("pillion.ask", lsptest.Object{"prompt": "why", "input": "the first log"})).Session
+	retry := lsptest.Object{"session": session, "retry": true, "prompt": "how", "input": "the second log", "plan": true}
+	wantEqual(t, "planned", e.Done(e.Do("pillion.ask", retry)).Plan, true)
+	wantIn(t, model.Wait(2).Last().Text, "how", "the first log", "the second log")
+}
+
 func TestWhatARequestAttaches(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{
 		"pkg/cut_test.go": "package cutting\n", "x/same.go": "package x\n", "y/same.go": "package y\n",
 		"pkg/Dockerfile": "FROM a\n", "pkg/deep/shot.png": whitePNG, "my notes.txt": "noted\n",
 		"pkg/設計.md": "designed\n", "資料/a.txt": "",
+		"my dir/to do": "listed\n", "it's,ok.txt": "fine\n", "shot (1).png": whitePNG, "copy(1)": "copied\n",
 	}
 	for prompt, c := range map[string]struct{ attached, sent, warning string }{
 		"see @cut_test.go":                 {attached: "[{file pkg/cut_test.go}]", sent: "package cutting"},
 		"see @pkg/, please":                {attached: "[{folder pkg/}]", sent: "cut_test.go"},
 		"see @Dockerfile":                  {attached: "[{file pkg/Dockerfile}]", sent: "FROM"},
 		`see @"my notes.txt"`:              {attached: "[{file my notes.txt}]", sent: "noted"},
+		"see @my notes.txt.":               {attached: "[{file my notes.txt}]", sent: "noted"},
+		"see @my dir/ and @it's,ok.txt":    {attached: "[{folder my dir/} {file it's,ok.txt}]", sent: "fine"},
+		"is @my dir/to do done?":           {attached: "[{file my dir/to do}]", sent: "listed"},
+		"see (@copy(1))":                   {attached: "[{file copy(1)}]", sent: "copied"},
+		"see @shot (1).png":                {attached: "[{image shot (1).png}]"},
+		`url = @"http://localhost:1/a.b";`: {attached: "[]"},
 		"see @deep/":                       {attached: "[{folder pkg/deep/}]", sent: "shot.png"},
 		"see @shot.png":                    {attached: "[{image shot.png}]"},
 		"see @gone.png":                    {attached: "[]", warning: "@gone.png was not attached"},
