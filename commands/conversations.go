@@ -34,7 +34,7 @@ func init() {
 		Run:  complete,
 	})
 	declare(spec[chat.RewindArgs, *chat.RewindResult]{
-		Verb: Verb{Name: "rewind", Summary: "Take back a turn and all after it, with their edits", Fronts: LSP, Rewinds: true},
+		Verb: Verb{Name: "rewind", Summary: "Take back a turn and all after it, with their edits", Fronts: LSP},
 		Resolve: func(a *chat.RewindArgs, place project.Place) (string, error) {
 			a.Session = cmp.Or(a.Session, place.Session)
 			if a.Session == "" {

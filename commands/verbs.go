@@ -20,6 +20,7 @@ import (
 	"pillion/commands/chat"
 	"pillion/commands/project"
 	"pillion/engines/agent/event"
+	"pillion/engines/failover"
 	"pillion/engines/llm"
 	"pillion/engines/secret"
 )
@@ -51,8 +52,6 @@ type Verb struct {
 	Converses bool
 	// Judges marks a verb that gives a verdict on the hunks that it names.
 	Judges bool
-	// Rewinds marks a verb that takes accepted hunks back on its way.
-	Rewinds bool
 	// Lists marks a verb that only answers a question from a front, and so is no job.
 	Lists bool
 	// ReadOnly marks a verb that changes nothing of the user's, and OpenWorld one that reaches other hosts. MCP clients are told both.
@@ -213,7 +212,9 @@ func (c Call) Run(ctx context.Context, e *project.Env) (Outcome, error) {
 	out.offerTests(e)
 	out.approveUnattended(e)
 	_, setupFault := errors.AsType[*llm.SetupError](err)
-	out.NeedsSetup = setupFault || errors.Is(err, llm.ErrNoModel)
+	asksTheModel := c.Verb.Converses || c.Verb.Revises
+	keyRefused := asksTheModel && failover.KindOf(err) == failover.Auth
+	out.NeedsSetup = setupFault || keyRefused || errors.Is(err, llm.ErrNoModel)
 	if d := out.Document; d != nil && d.LookedUp && c.place.Session != "" {
 		out.Session = c.place.Session
 		found := event.Found{Kind: c.Verb.Name, Title: secret.Hide(c.Title), Markdown: secret.Hide(d.Markdown), Links: d.Links}

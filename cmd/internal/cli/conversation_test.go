@@ -432,6 +432,14 @@ func TestEveryErrorComesWithItsRemedy(t *testing.T) {
 	s.Await(`at last`)
 }
 
+func TestARefusedKeyComesWithTheWayToAnother(t *testing.T) {
+	u := newShellUser(t)
+	u.model("", llmtest.Error(401, "Incorrect API key"))
+	s := u.converse("pillion")
+	s.Type("hello\r")
+	s.Await(`Incorrect API key[\s\S]*Set up a model[\s\S]*Try again`)
+}
+
 func TestALongAnswerReachesTheScrollbackWhole(t *testing.T) {
 	u := newShellUser(t)
 	var answer, want strings.Builder
