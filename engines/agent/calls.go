@@ -124,6 +124,9 @@ func (a *Agent) runOne(ctx context.Context, r *run) {
 		r.result = tools.Result{Text: r.err.Error()}
 		r.result.Note, _, _ = strings.Cut(secret.Hide(r.result.Text), "\n")
 	}
+	if errors.Is(r.err, context.Canceled) {
+		r.result = tools.Result{Text: "stopped by the user", Note: "stopped"}
+	}
 	r.result.Text = abridge(a.hide(r.result.Text), a.ResultLimit())
 	r.record.Note = r.result.Note
 	r.record.Failed = r.err != nil || r.result.Failed
