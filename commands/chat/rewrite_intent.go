@@ -24,12 +24,12 @@ var intents = sync.OnceValue(func() intentPatterns {
 		`update|use|wrap|give (?:it|the|them))\b`
 	return intentPatterns{
 		sentence: regexp.MustCompile(`(?s).+?(?:[.!?]\s+|[？。\n]|$)`),
-		question: regexp.MustCompile(`^(?:what|why|how|where|which|who|is|does|explain|describe|review|show|summari[sz]e|tell|give me)\b|` +
-			`[?？]\s*$`),
+		question: regexp.MustCompile(`^(?:what|why|how|where|which|who|is|does|explain|describe|review|summari[sz]e|tell|give me)\b|` +
+			`^show (?:me|us|the|an? example|how|what|where|which)\b|[?？]\s*$`),
 		polite:   regexp.MustCompile(`^(?:in \S+ )?(?:please )?(?:can|could|would|will) you (?:please )?` + verbs),
 		command:  regexp.MustCompile(`(?:^|[,:;] |^in \S+ )(?:(?:please|now|also|then|just) )*` + verbs),
 		document: regexp.MustCompile(`^(?:make|create) (?:me )?an? (?:list|summary|table|diagram|plan|example)\b`),
-		wish:     regexp.MustCompile(`\b(?:should|must)\b`),
+		wish:     regexp.MustCompile(`\b(?:should|shouldn't|must|(?:has|needs|ought|supposed) to)\b`),
 	}
 })
 

@@ -86,12 +86,13 @@ func TestWhatARequestIsOnItsFace(t *testing.T) {
 		wantsEdit: {
 			"In util.py, make mean return 0", "in util.py add a median", "Why does it crash? Fix it.", "Could you rename this?",
 			"mean should round", "when xs is empty, return 0", "please give it a default",
+			"It drops the last page. It has to round up.", "add shouldn't take duplicates",
 		},
 		wantsAnswer: {
 			"how do I make this faster", "should mean round?", "give me an example of calling this", "summarize util.py",
-			"make a list of its functions", "这是什么？", "Explain why we must return here",
+			"make a list of its functions", "这是什么？", "Explain why we must return here", "show me the tests",
 		},
-		unclear: {"an example, please", "mean is slow", "让 mean 返回 0", "write a haiku"},
+		unclear: {"an example, please", "mean is slow", "让 mean 返回 0", "write a haiku", "show 25 items a page", "I need to learn Go"},
 	} {
 		for _, prompt := range prompts {
 			if got := (&AskArgs{Prompt: prompt}).intent(); got != want {

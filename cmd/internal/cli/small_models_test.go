@@ -180,6 +180,20 @@ func TestASmallModelSearchesReadsAndEditsUnderASchema(t *testing.T) {
 	wantNotIn(t, server.Requests()[8].Body, "no match")
 }
 
+func TestASmallModelFindsTheClassOfAMethodThatIsYetToBeAdded(t *testing.T) {
+	t.Parallel()
+	const class = "class Bag:\n    def add(self, item):\n        self.items.append(item)\n"
+	const method = "    def is_empty(self):\n        return not self.items\n"
+	u := newUser(t, map[string]string{"things.py": class})
+	u.smallModel(
+		llmtest.Text(`{"name": "fs_search", "arguments": {"query": "is_empty"}}`),
+		llmtest.Text(`{"name": "fs_read_file", "arguments": {"path": "things.py"}}`),
+		llmtest.Text(`{"name": "fs_rewrite", "arguments": {"path": "things.py"}}`),
+		llmtest.Text("```python\n"+method+"```"))
+	u.run("ask", "-N", "Add a method is_empty to Bag").ok()
+	u.wantTree(map[string]string{"things.py": class + "\n" + method})
+}
+
 func TestASmallModelInAnEditor(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, map[string]string{"util.py": meanBefore + belowMean})

@@ -62,6 +62,9 @@ func (t *Task) Next(req llm.Request) Step {
 		step.Done = true
 	}
 	step.Call = past.looserSearch()
+	if step.Call.Name == "" && t.Edit && len(past.calls) < maxCalls {
+		step.Call = past.otherSearch(namesIn(t.Request))
+	}
 	if past.fruitless() {
 		// Shown the empty results, a small model answers "no match".
 		step.Answer.Messages = InWords(req.Messages[:past.start+1])
@@ -87,8 +90,7 @@ func (s Step) Read(reply string) (call llm.Call, ok bool) {
 		return call, false
 	}
 	call = llm.Call{Name: choice.Name, Arguments: encode(choice.Arguments)}
-	isRepeat := slices.ContainsFunc(s.past.calls, func(c llm.Call) bool { return c.Name == call.Name && c.Arguments == call.Arguments })
-	if call.Name == answer || isRepeat {
+	if call.Name == answer || s.past.has(call) {
 		return llm.Call{}, true
 	}
 	return call, true
@@ -181,6 +183,26 @@ func (h history) looserSearch() llm.Call {
 		return llm.Call{}
 	}
 	return llm.Call{Name: search, Arguments: encode(map[string]string{"query": anyCase + regexp.QuoteMeta(args.Query)})}
+}
+
+// otherSearch returns a search for the first of some names that has had none, if no search has found anything.
+// The name that a request would add is nowhere yet, but that of its class is.
+func (h history) otherSearch(names []string) llm.Call {
+	if !h.fruitless() {
+		return llm.Call{}
+	}
+	for _, name := range names {
+		call := llm.Call{Name: search, Arguments: encode(map[string]string{"query": name})}
+		if !h.has(call) {
+			return call
+		}
+	}
+	return llm.Call{}
+}
+
+// has reports whether a call has been made.
+func (h history) has(call llm.Call) bool {
+	return slices.ContainsFunc(h.calls, func(c llm.Call) bool { return c.Name == call.Name && c.Arguments == call.Arguments })
 }
 
 // unedited returns the files that have come up and have not been rewritten.

@@ -102,6 +102,18 @@ func identifiers(request string) (found []string) {
 	return found
 }
 
+// typeName matches a word with a capital that starts no sentence.
+var typeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w),] ([A-Z]\w+)`) })
+
+// namesIn returns a request's identifiers, and then the words that may be names of types.
+func namesIn(request string) []string {
+	names := identifiers(request)
+	for _, groups := range typeName().FindAllStringSubmatch(request, -1) {
+		names = append(names, without(groups[1:], names)...)
+	}
+	return names
+}
+
 // optionOf offers a tool with the arguments that it requires, and the first sentence of its description.
 func optionOf(tool llm.Tool) option {
 	var schema struct {
