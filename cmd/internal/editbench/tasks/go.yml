@@ -224,7 +224,7 @@ projects:
         checks: eq("Hello, x", greeting("x"))
         solution: {"hi(": "greeting("}
   - name: todo
-    set: reported
+    set: tuning
     files:
       go.mod: "module todo\n\ngo 1.22\n"
       todo.go: |
@@ -288,7 +288,7 @@ projects:
         checks: eq("[a b]", l.Titles())
         solution: {"// Finish marks": "func (l *List) Titles() (all []string) {\n\tfor _, it := range l.items {\n\t\tall = append(all, it.Title)\n\t}\n\treturn all\n}\n\n// Finish marks"}
   - name: retry
-    set: reported
+    set: tuning
     files:
       go.mod: "module retry\n\ngo 1.22\n"
       doc.go: "// Package retry decides when to send an HTTP request again.\npackage retry\n"
@@ -346,3 +346,106 @@ projects:
         prompt: Change Describe in retry.go to include the maximum, like "attempt 2 of 3".
         checks: eq("attempt 2 of 3", Describe(2))
         solution: {'%d", attempt': '%d of %d", attempt, maxAttempts'}
+  - name: stack
+    set: reported
+    files:
+      go.mod: "module stack\n\ngo 1.22\n"
+      stack.go: |
+        // Package stack has a stack of limited size.
+        package stack
+
+        import "errors"
+
+        const limit = 3
+
+        // ErrFull is returned by Push when there is no room.
+        var ErrFull = errors.New("the stack is full")
+
+        type Stack struct {
+        	items []string
+        }
+
+        func (s *Stack) Push(item string) error {
+        	if len(s.items) >= limit {
+        		return ErrFull
+        	}
+        	s.items = append(s.items, item)
+        	return nil
+        }
+
+        // Pop removes the top item and returns it.
+        func (s *Stack) Pop() string {
+        	top := s.items[len(s.items)-1]
+        	s.items = s.items[:len(s.items)-1]
+        	return top
+        }
+
+        // Peek returns the top item.
+        func (s *Stack) Peek() string {
+        	return s.items[0]
+        }
+    keeps: |
+      s := &Stack{}
+      eq("<nil> a <nil> b", s.Push("a"), s.Peek(), s.Push("b"), s.Pop())
+    tasks:
+      - name: peek
+        prompt: Peek returns the bottom of the stack rather than the top. Fix it.
+        checks: eq("<nil> c", s.Push("c"), s.Peek())
+        solution: {"s.items[0]": "s.items[len(s.items)-1]"}
+      - name: empty
+        prompt: Pop in stack.go panics on an empty stack. Have it return "" then.
+        checks: eq("a true", s.Pop(), s.Pop() == "")
+        solution: {"\ttop :=": "\tif len(s.items) == 0 {\n\t\treturn \"\"\n\t}\n\ttop :="}
+      - name: len
+        prompt: add a Len() int method to Stack in stack.go
+        checks: eq("1", s.Len())
+        solution: {"// Peek returns": "func (s *Stack) Len() int { return len(s.items) }\n\n// Peek returns"}
+      - name: limit
+        prompt: The stack in stack.go should hold up to 100 items.
+        checks: 'for range 99 { eq("<nil>", s.Push("x")) }; eq("true", s.Push("x") == ErrFull)'
+        solution: {"= 3": "= 100"}
+  - name: files
+    set: reported
+    files:
+      go.mod: "module files\n\ngo 1.22\n"
+      files.go: |
+        package files
+
+        import (
+        	"fmt"
+        	"path"
+        )
+
+        // IsImage reports whether a name has a picture's extension.
+        func IsImage(name string) bool {
+        	ext := path.Ext(name)
+        	return ext == ".png" || ext == ".jpg"
+        }
+
+        func kb(size int) int {
+        	return size / 1000
+        }
+
+        // Describe returns a line for a listing.
+        func Describe(name string, size int) string {
+        	return fmt.Sprintf("%s (%d KB)", name, kb(size))
+        }
+    keeps: |
+      eq("true true false a (2 KB)", IsImage("a.png"), IsImage("a.jpg"), IsImage("a.txt"), Describe("a", 2048))
+    tasks:
+      - name: gif
+        prompt: IsImage should accept .gif files as well.
+        checks: eq("true", IsImage("a.gif"))
+        solution: {'== ".jpg"': '== ".jpg" || ext == ".gif"'}
+      - name: case
+        prompt: IsImage("PHOTO.JPG") is false. Make the check in files.go case-insensitive.
+        checks: eq("true", IsImage("PHOTO.JPG"))
+        solution: {"path.Ext(name)": "strings.ToLower(path.Ext(name))", "\"path\"\n": "\"path\"\n\t\"strings\"\n"}
+      - name: unit
+        prompt: In files.go, a KB should be 1024 bytes, not 1000.
+        checks: eq("a (0 KB)", Describe("a", 1023))
+        solution: {"1000": "1024"}
+      - name: hidden
+        prompt: Write a function IsHidden(name string) bool in files.go, true if the name starts with a dot.
+        checks: eq("true false false", IsHidden(".git"), IsHidden("a.txt"), IsHidden(""))
+        solution: {"func kb": "func IsHidden(name string) bool { return name != \"\" && name[0] == '.' }\n\nfunc kb"}

@@ -196,7 +196,7 @@ projects:
         checks: c.reset(); eq(c.value, 0);
         solution: {"  increment() {": "  reset() {\n    this.value = 0;\n  }\n\n  increment() {"}
   - name: links
-    set: reported
+    set: tuning
     files:
       package.json: "{\"type\": \"module\"}\n"
       links.js: |
@@ -240,7 +240,7 @@ projects:
         checks: eq([m.ext("app.min.js"), m.ext("a.b.c.d")], ["js", "d"]);
         solution: {"[1]": ".pop()"}
   - name: cache
-    set: reported
+    set: tuning
     files:
       cache.js: |
         'use strict';
@@ -297,3 +297,93 @@ projects:
         prompt: mk is a bad name. Rename it to makeKey everywhere in cache.js.
         checks: eq([m.makeKey("a", 1), m.mk], ["a:1", undefined]);
         solution: {mk: makeKey}
+  - name: pages
+    set: reported
+    files:
+      pages.js: |
+        const PAGE_SIZE = 10;
+
+        function pageCount(total) {
+          return Math.floor(total / PAGE_SIZE);
+        }
+
+        // Pages are numbered from 1.
+        function pageOf(items, page) {
+          const start = (page - 1) * PAGE_SIZE;
+          return items.slice(start, start + PAGE_SIZE);
+        }
+
+        function label(count) {
+          return `${count} results`;
+        }
+
+        module.exports = { pageCount, pageOf, label };
+    keeps: |
+      eq([m.pageCount(0), m.pageOf([1, 2], 1), m.pageOf([1, 2], 2), m.label(3)], [0, [1, 2], [], "3 results"]);
+    tasks:
+      - name: round
+        prompt: pageCount drops the last page when it is not full. It has to round up.
+        checks: eq([m.pageCount(11), m.pageCount(20)], [2, 2]);
+        solution: {floor: ceil}
+      - name: size
+        prompt: show 25 items per page in pages.js
+        checks: eq(m.pageOf(Array(60).fill(0), 1).length, 25);
+        solution: {"= 10": "= 25"}
+      - name: singular
+        prompt: label in pages.js says "1 results". Use "1 result" for one.
+        checks: eq([m.label(1), m.label(0)], ["1 result", "0 results"]);
+        solution: {"return `${count}": "return count === 1 ? '1 result' : `${count}"}
+      - name: range
+        prompt: In pages.js, pageOf should throw a RangeError if page is less than 1.
+        checks: throws(() => m.pageOf([], 0), RangeError);
+        solution: {"  const start": "  if (page < 1) throw new RangeError('page');\n  const start"}
+  - name: events
+    set: reported
+    files:
+      package.json: '{"type": "module"}'
+      events.js: |
+        export class Emitter {
+          constructor() {
+            this.listeners = {};
+          }
+
+          on(name, listener) {
+            this.listeners[name] ??= [];
+            this.listeners[name].push(listener);
+          }
+
+          emit(name, value) {
+            for (const listener of this.listeners[name]) {
+              listener(value);
+            }
+          }
+        }
+
+        export function fwd(from, to, name) {
+          from.on(name, (value) => to.emit(name, value));
+        }
+
+        export function forwardAll(from, to, names) {
+          names.forEach((name) => fwd(from, to, name));
+        }
+    keeps: |
+      const a = new m.Emitter(), b = new m.Emitter(), seen = [];
+      b.on("x", (value) => seen.push(value)); m.forwardAll(a, b, ["x"]); a.emit("x", 1);
+      eq(seen, [1]);
+    tasks:
+      - name: nobody
+        prompt: emit crashes with "TypeError" when nobody listens for that name. It should do nothing. See events.js.
+        checks: a.emit("other", 1);
+        solution: {"of this.listeners[name])": "of this.listeners[name] ?? [])"}
+      - name: chain
+        prompt: Have on() in events.js return this, so that calls can be chained.
+        checks: eq(a.on("y", () => {}) === a, true);
+        solution: {"push(listener);": "push(listener);\n    return this;"}
+      - name: count
+        prompt: Add a listenerCount(name) method to Emitter that returns how many listeners a name has, or 0.
+        checks: eq([a.listenerCount("x"), a.listenerCount("none")], [1, 0]);
+        solution: {"  emit(name": "  listenerCount(name) {\n    return this.listeners[name]?.length ?? 0;\n  }\n\n  emit(name"}
+      - name: rename
+        prompt: Please rename fwd to forward in events.js.
+        checks: eq([typeof m.forward, m.fwd], ["function", undefined]);
+        solution: {fwd: forward}

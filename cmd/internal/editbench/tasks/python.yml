@@ -203,7 +203,7 @@ projects:
         checks: assert interest(200, 5) == 10 and "calc" not in globals()
         solution: {calc: interest}
   - name: library
-    set: reported
+    set: tuning
     files:
       library.py: |
         from dataclasses import dataclass
@@ -259,7 +259,7 @@ projects:
         checks: s.add(Book("Dracula", "Stoker", 1897)); assert s.titles == ["Dracula", "Emma", "Ulysses"]
         solution: {"[b.title for b in self.books]": "sorted(b.title for b in self.books)"}
   - name: envfile
-    set: reported
+    set: tuning
     files:
       envfile.py: |
         """Read KEY=value files."""
@@ -317,3 +317,93 @@ projects:
         prompt: Add load(path) to envfile.py. It reads the file and returns the parsed settings.
         checks: 'open("a.env", "w").write("A=1\n"); assert load("a.env") == {"A": "1"}'
         solution: {"def is_on": "def load(path):\n    with open(path) as f:\n        return parse(f.read())\n\n\ndef is_on"}
+  - name: timesheet
+    set: reported
+    files:
+      timesheet.py: |
+        """Hours worked, and what they pay."""
+
+        WEEKLY_HOURS = 40
+        OVERTIME_RATE = 1.5
+
+
+        def to_minutes(clock):
+            hours, minutes = clock.split(":")
+            return int(hours) * 60 + int(minutes)
+
+
+        def duration(start, end):
+            """Return the minutes between two times of one day."""
+            return to_minutes(start) - to_minutes(end)
+
+
+        def pay(hours, rate):
+            overtime = max(hours - WEEKLY_HOURS, 0)
+            return (hours - overtime) * rate + overtime * rate * OVERTIME_RATE
+
+
+        def show(minutes):
+            return f"{minutes // 60}:{minutes % 60}"
+    keeps: |
+      assert to_minutes("01:30") == 90 and pay(10, 2) == 20 and show(75) == "1:15" and abs(duration("09:00", "10:00")) == 60
+    tasks:
+      - name: sign
+        prompt: duration("09:00", "10:00") gives -60 instead of 60. Fix that.
+        checks: assert duration("09:00", "10:30") == 90
+        solution: {"to_minutes(start) - to_minutes(end)": "to_minutes(end) - to_minutes(start)"}
+      - name: pad
+        prompt: In timesheet.py, show(65) should be "1:05", not "1:5".
+        checks: assert show(65) == "1:05" and show(120) == "2:00"
+        solution: {"% 60}": "% 60:02}"}
+      - name: rate
+        prompt: Overtime is paid double now. Update timesheet.py.
+        checks: assert pay(41, 10) == 420
+        solution: {"= 1.5": "= 2"}
+      - name: negative
+        prompt: Make pay in timesheet.py raise a ValueError when hours is negative.
+        checks: assert raises(ValueError, pay, -1, 10) and pay(0, 10) == 0
+        solution: {"    overtime = max": "    if hours < 0:\n        raise ValueError(hours)\n    overtime = max"}
+  - name: playlist
+    set: reported
+    files:
+      playlist.py: |
+        class Playlist:
+            def __init__(self, name):
+                self.name = name
+                self.songs = []
+                self.position = 0
+
+            def add(self, title, seconds):
+                self.songs.append((title, seconds))
+
+            def current(self):
+                return self.songs[self.position][0]
+
+            def skip(self):
+                self.position += 1
+
+            def tot(self):
+                return sum(seconds for _, seconds in self.songs)
+
+            def describe(self):
+                return f"{self.name}: {len(self.songs)} songs, {self.tot()} s"
+    keeps: |
+      p = Playlist("mix"); p.add("a", 10); p.add("b", 20); p.skip()
+      assert p.current() == "b" and p.describe() == "mix: 2 songs, 30 s"
+    tasks:
+      - name: wrap
+        prompt: In playlist.py, skip should go back to the first song after the last one.
+        checks: p.skip(); assert p.current() == "a"
+        solution: {"self.position += 1": "self.position = (self.position + 1) % len(self.songs)"}
+      - name: empty
+        prompt: "playlist.py: current() throws IndexError on an empty playlist, return None instead"
+        checks: assert Playlist("x").current() is None
+        solution: {"[self.position][0]": "[self.position][0] if self.songs else None"}
+      - name: len
+        prompt: Add __len__ to Playlist so that len(playlist) is the number of songs.
+        checks: assert len(p) == 2
+        solution: {"    def skip": "    def __len__(self):\n        return len(self.songs)\n\n    def skip"}
+      - name: rename
+        prompt: In playlist.py, rename the method tot to total_seconds.
+        checks: assert p.total_seconds() == 30 and not hasattr(p, "tot")
+        solution: {"tot(": "total_seconds("}
