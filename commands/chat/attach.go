@@ -44,7 +44,7 @@ func mentionsOf(a AskArgs) (mentions []mention) {
 		}
 	}
 	for _, quoted := range quotedMention().FindAllStringSubmatch(prompt, -1) {
-		if !search.IsURL(quoted[1]) { // which is a string of Objective-C or C#
+		if !search.IsURL(quoted[1]) { // @"https://…" is a string literal in pasted Objective-C or C#
 			mentions = append(mentions, mention{quoted[1], true})
 		}
 	}

@@ -156,10 +156,11 @@ func (t *turn) store(ctx context.Context, incomplete string) error {
 // propose stores the draft, unless it is as it started.
 func (t *turn) propose(ctx context.Context, incomplete string) (err error) {
 	t.followDecisions()
+	completesBase := incomplete == "" && t.resumesBase()
 	switch {
 	case t.isProposedEarly():
 		t.proposal, err = t.AddVerdict(ctx, t.draft, t.base, t.currentCheck())
-	case t.changed() || t.early != nil || incomplete == "" && t.resumesBase():
+	case t.changed() || t.early != nil || completesBase:
 		meta := t.meta(ctx)
 		meta.Check, meta.Incomplete = t.currentCheck(), incomplete
 		t.proposal, err = t.Propose(ctx, t.draft, meta, t.base)

@@ -10,8 +10,8 @@ import (
 
 // A name such as "my notes.txt" or "copy (1).png" is longer than a word, so only the files can tell where it ends.
 
-// namesOf returns a request as it is read for what it names, which is not what is sent. Each
-// @name that is longer than a word has moved from its Prompt to its Attach, which is a copy.
+// namesOf returns a copy of a request in which to look for the names of files. Each @name that is
+// longer than a word has moved from Prompt to Attach. The model is sent the original, not this copy.
 func (t *turn) namesOf(ctx context.Context, a AskArgs) AskArgs {
 	a.Attach = slices.Clone(a.Attach)
 	parts := strings.SplitN(a.Prompt, "@", maxMentions+1)

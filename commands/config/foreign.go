@@ -27,11 +27,10 @@ func (f ForeignFile) read() file {
 func LoadOr(root string, fallback func() ForeignFile) (*Config, error) {
 	f := readFiles(Dirs().Config, root)
 	hasOwn := f.user.data != nil || f.user.err != nil || f.user.expected
-	if hasOwn {
-		return f.load(os.Getenv)
-	}
-	if foreign := fallback(); foreign.Path != "" {
-		f.user = foreign.read()
+	if !hasOwn {
+		if foreign := fallback(); foreign.Path != "" {
+			f.user = foreign.read()
+		}
 	}
 	return f.load(os.Getenv)
 }

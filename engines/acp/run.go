@@ -26,8 +26,8 @@ type run struct {
 	cancel   context.CancelCauseFunc
 	rests    chan struct{} // gets a value when the last open call ends
 	answered chan struct{} // and this one soon after a question is answered
-	denied   atomic.Bool   // a call has been
-	halted   atomic.Bool   // and the agent has not gone on since
+	denied   atomic.Bool   // the user has denied a call
+	halted   atomic.Bool   // the agent has said and called nothing since a denial
 
 	mu         sync.Mutex // guards the rest, and Result
 	finished   bool

@@ -12,7 +12,7 @@ import (
 type speech struct {
 	keys      []string // the agent's own, which it can read
 	held      string
-	isThought bool // held is
+	isThought bool // held is part of a thought, not of the answer
 }
 
 // keys returns those of the agent's variables that are hidden as secrets.

@@ -120,12 +120,12 @@ func (a *Agent) runOne(ctx context.Context, r *run) {
 	output := event.NewOutputWriter(a.Emit, r.id)
 	r.result, r.err = a.execute(tools.WithCall(ctx, r.id, output), r, args)
 	output.Close()
-	if r.err != nil {
+	switch {
+	case errors.Is(r.err, context.Canceled):
+		r.result = tools.Result{Text: "stopped by the user", Note: "stopped"}
+	case r.err != nil:
 		r.result = tools.Result{Text: r.err.Error()}
 		r.result.Note, _, _ = strings.Cut(secret.Hide(r.result.Text), "\n")
-	}
-	if errors.Is(r.err, context.Canceled) {
-		r.result = tools.Result{Text: "stopped by the user", Note: "stopped"}
 	}
 	r.result.Text = abridge(a.hide(r.result.Text), a.ResultLimit())
 	r.record.Note = r.result.Note

@@ -59,8 +59,11 @@ func visit(ctx context.Context, d *devtools, proxy *proxy, r Request) (*Page, er
 		return nil, err
 	}
 	settled, err := t.settle(ctx)
-	if err == nil && r.Screenshot && t.scrollThrough(ctx) && settled {
-		settled, err = t.settle(ctx)
+	if err == nil && r.Screenshot {
+		moved := t.scrollThrough(ctx)
+		if moved && settled {
+			settled, err = t.settle(ctx)
+		}
 	}
 	if err != nil {
 		return nil, err

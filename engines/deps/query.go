@@ -260,17 +260,17 @@ func isID(word string) bool {
 	patterns := queryWording()
 	// An id such as cus_NffrFeUfNV2Hib may have few digits, but changes case more often than a name does.
 	if match := patterns.prefixedID.FindStringSubmatch(word); match != nil {
-		size, lower := len(match[1]), count(match[1], unicode.IsLower)
+		size, lower := len(match[1]), countRunes(match[1], unicode.IsLower)
 		if lower > 0 && lower*3 < size*2 {
 			return true
 		}
 	}
-	return count(word, unicode.IsDigit) >= 3 && patterns.id.MatchString(word)
+	return countRunes(word, unicode.IsDigit) >= 3 && patterns.id.MatchString(word)
 }
 
-func count(text string, counts func(rune) bool) (n int) {
+func countRunes(text string, matches func(rune) bool) (n int) {
 	for _, c := range text {
-		if counts(c) {
+		if matches(c) {
 			n++
 		}
 	}

@@ -27,9 +27,13 @@ func askClangd(ctx context.Context, s *server, files []string) (report, error) {
 			continue
 		}
 		header := moduleIn(missing)
+		// The project's own build may have the header's folder on its search path.
 		mayBeFound := !s.hasBuildSettings() && s.hasHeader(header)
 		r.doubt(missing.path, "clangd does not find "+header, func(f finding) bool {
-			return f.code == "expected_expression" || f.code == missingHeader && (f != missing || !mayBeFound)
+			if f == missing {
+				return !mayBeFound
+			}
+			return f.code == "expected_expression" || f.code == missingHeader
 		})
 	}
 	return r, err

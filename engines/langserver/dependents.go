@@ -20,7 +20,8 @@ type importRule struct {
 	names func(text string) []string
 	// index is the name of a module that stands for its folder.
 	index string
-	// namesDots says that names has "" for a text that imports a folder as "." or "..". Otherwise any file in it may.
+	// namesDots says that names reports an import of "." or ".." as the name "". Without
+	// that, every file in a folder is taken to import the folder's index.
 	namesDots bool
 	// global, if set, tells files that others see without importing them.
 	global func(file, text string) bool

@@ -50,7 +50,7 @@ type finding struct {
 type report struct {
 	findings []finding
 	skipped  map[string]string // why it did not check a file
-	// doubts says of some findings why they may come from its not knowing how their file is built.
+	// doubts has the findings that may be false because the program does not know how their file is built, each with the reason.
 	doubts map[finding]string
 	// topLevel says that it is about the whole project at the workspace's root, and no other.
 	topLevel bool

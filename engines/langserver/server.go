@@ -48,7 +48,7 @@ type server struct {
 	timeouts  int               // how many checks in a row it has not answered
 	// reload is set when files have changed that it learns of only by loading the project anew.
 	reload bool
-	// checked says, for the Python files about which that has been found out, whether it looks at them.
+	// checked remembers the answers of checksPython, by file.
 	checked map[string]bool
 	// compileCommands are read for clangd when they are first needed.
 	compileCommands map[string]compileCommand

@@ -36,10 +36,14 @@ var intoCombinator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCo
 // keepTargets copies to $defs the branches of the original that references lead into, and points those there.
 func keepTargets(flat, original object) {
 	data, _ := json.Marshal(original) // it was decoded from JSON
+	references := intoCombinator().FindAllStringSubmatch(string(data), -1)
+	if len(references) == 0 {
+		return
+	}
 	definitions := object{}
 	own, _ := flat["$defs"].(object)
 	maps.Copy(definitions, own)
-	for _, match := range intoCombinator().FindAllStringSubmatch(string(data), -1) {
+	for _, match := range references {
 		branches, _ := original[match[1]].([]any)
 		if i, err := strconv.Atoi(match[2]); err == nil && i < len(branches) {
 			definitions[match[1]+match[2]] = branches[i]

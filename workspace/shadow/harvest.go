@@ -98,12 +98,12 @@ func (s *View) Discard() {
 type harvester struct {
 	*View
 	touches
-	draft       *workspace.Draft
-	disk, files *os.Root // the workspace and the store
-	leftOut     *leftOut // by the view's ignore files
-	leftOutNow  *leftOut // by those on disk
-	out         relocation
-	skipped     []string // folders of the view that were not looked into
+	draft         *workspace.Draft
+	disk, files   *os.Root // the workspace and the store
+	leftOut       *leftOut // by the view's ignore files
+	leftOutOnDisk *leftOut // by those on disk
+	out           relocation
+	skipped       []string // folders of the view that were not looked into
 
 	changes []workspace.Change
 	dropped []string // the touched paths that are not among the changes
@@ -114,8 +114,8 @@ func (s *View) newHarvester() (h *harvester, err error) {
 	if s.closed {
 		return nil, ErrClosed
 	}
-	h = &harvester{View: s, leftOutNow: newLeftOut(s.shadow), out: relocation{s.backend.root(), s.ws.Root()}}
-	h.leftOut = newLeftOut(s.shadow).withRules(s.layer.ignoreFiles())
+	h = &harvester{View: s, leftOutOnDisk: newLeftOut(s.shadow), out: relocation{s.backend.root(), s.ws.Root()}}
+	h.leftOut = s.leftOutInView()
 	h.touches, err = s.backend.touched(h.skip)
 	if err != nil {
 		return nil, fmt.Errorf("reading what the command changed: %w", err)
@@ -149,7 +149,7 @@ func (h *harvester) followIgnoreFiles() {
 			texts[rel] = content.Text
 		}
 	}
-	h.leftOut.withRules(texts)
+	h.leftOut.setRules(texts)
 }
 
 // skip passes over build caches, and over ignored folders that have been named before.
@@ -254,7 +254,7 @@ func (h *harvester) unwanted(rel string) string {
 		return ""
 	}
 	name := h.leftOut.name(rel)
-	if name != "" && h.leftOutNow.name(rel) == "" && exists(filepath.Join(h.ws.Root(), rel)) {
+	if name != "" && h.leftOutOnDisk.name(rel) == "" && exists(filepath.Join(h.ws.Root(), rel)) {
 		return ""
 	}
 	return name

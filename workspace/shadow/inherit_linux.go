@@ -47,7 +47,7 @@ func (o *overlay) inheritedLayers() map[string]string {
 func (o *overlay) changedIgnoredFolder() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	leftOut, changed := newLeftOut(o.shadow).withRules(o.layer.ignoreFiles()), false
+	leftOut, changed := o.leftOutInView(), false
 	_, err := o.touched(func(rel, dir string) bool {
 		if buildCache(dir) || buildCache(filepath.Join(o.ws.Root(), rel)) {
 			return true
@@ -70,7 +70,7 @@ func (o *overlay) inherit() error {
 	}
 	base.mu.Lock()
 	defer base.mu.Unlock()
-	leftOut := newLeftOut(base.shadow).withRules(base.layer.ignoreFiles())
+	leftOut := base.leftOutInView()
 	changed, err := base.touched(func(rel, dir string) bool {
 		skipped := leftOut.folder(rel) || leftOut.cache(rel, dir)
 		if name := base.fromTop(rel); !skipped && !exists(filepath.Join(o.shadow.top, name)) {

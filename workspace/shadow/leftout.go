@@ -33,12 +33,18 @@ func newLeftOut(s *Shadow) *leftOut {
 	return l
 }
 
-// withRules has l go by these .gitignore files, as it would once they are accepted. It returns l.
-func (l *leftOut) withRules(texts map[string]string) *leftOut {
+// leftOutInView is newLeftOut by the view's .gitignore files, which a draft may have changed.
+func (s *View) leftOutInView() *leftOut {
+	l := newLeftOut(s.shadow)
+	l.setRules(s.layer.ignoreFiles())
+	return l
+}
+
+// setRules has l go by these .gitignore files, as it would once they are accepted.
+func (l *leftOut) setRules(texts map[string]string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.inside = l.ws.IgnorerWith(texts)
-	return l
 }
 
 // ignoreFiles returns the text of each .gitignore file in the layer.

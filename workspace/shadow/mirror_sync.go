@@ -64,7 +64,7 @@ func (m *mirror) removeEmpty(folders []string) {
 // scanReplaceable returns what the tree holds, without what is the mirror's own: tagged
 // caches such as Cargo's target folder, and the ignored files that this view's commands made.
 func (m *mirror) scanReplaceable(want map[string]source) (map[string]stamp, error) {
-	leftOut := newLeftOut(m.shadow).withRules(m.layer.ignoreFiles())
+	leftOut := m.leftOutInView()
 	made := func(rel string) bool {
 		_, wanted := want[rel]
 		_, copied := m.ledger[rel]

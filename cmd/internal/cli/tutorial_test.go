@@ -25,7 +25,7 @@ func TestTheReadmesFirstCommandProposesAnEdit(t *testing.T) {
 	command, _, _ = strings.Cut(command, "\n")
 	u := newCompilingUser(t, "go", map[string]string{"go.mod": projectFile(t, "go.mod")})
 	u.configure(withOnlyGo)
-	if err := os.CopyFS(filepath.Join(u.dir, "example"), os.DirFS(filepath.Join(testenv.Root(), "example"))); err != nil {
+	if err := os.CopyFS(filepath.Join(u.dir, "docs", "example"), os.DirFS(filepath.Join(testenv.Root(), "docs", "example"))); err != nil {
 		t.Fatal(err)
 	}
 	before := tree(t, u.dir)

@@ -82,10 +82,11 @@ func Of(file, text string) *Format {
 		return jsonc
 	}
 	format := formatNamed(name)
+	nameDecides := format != nil && format != script
 	switch {
 	case format == plainJSON && name != "package.json" && strings.Contains(text, `"compilerOptions"`):
 		return jsonc // TypeScript's settings can extend a file of any name
-	case format != nil && format != script || !strings.HasPrefix(text, "#!"):
+	case nameDecides || !strings.HasPrefix(text, "#!"):
 		return format
 	case shebang().MatchString(text):
 		return script

@@ -70,7 +70,7 @@ export class Sender {
   /** Asks in this conversation, and says at the end whether the request reached it. */
   async ask(fields: Argument): Promise<boolean> {
     const { server, conversation, attachments } = this.parts;
-    // The chips go with what the user wrote, an edited message too. A button's request leaves them for that.
+    // Attachments go with a message that the user wrote or edited. A button's request leaves them in the composer.
     const taken = fields.prompt === undefined ? undefined : attachments.take();
     let arrived = false;
     try {
