@@ -55,6 +55,7 @@ function M.apply(err, params, context)
   local change = params.edit.documentChanges[1]
   local buf = with_mixed_endings(change)
   if not buf then
+    params.label = nil -- Neovim would print it, and beside another message that makes it wait for Enter
     return vim.lsp.handlers["workspace/applyEdit"](err, params, context)
   end
   if vim.lsp.util.buf_versions[buf] > change.textDocument.version then
